@@ -1,0 +1,1 @@
+"""Tag photos, search them with one object swapped for another, and classify tables."""
