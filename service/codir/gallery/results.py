@@ -1,0 +1,124 @@
+"""What the use cases return. The HTTP routes send these as they are."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Scalar = bool | int | float | str
+Metadata = dict[str, Scalar | list[Scalar]]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Label(Result):
+    """A label that an image shows."""
+
+    label: str
+    score: float
+
+
+class Tag(Label):
+    """A label's score for an image, whether or not the image shows it."""
+
+    present: bool
+    heatmap: list[list[float]] | None = Field(
+        default=None,
+        exclude_if=lambda heatmap: heatmap is None,
+        description="With `explain`: where the model looked, as rows from the top.",
+    )
+
+
+class Classification(Result):
+    model: str
+    labels: list[Tag] = Field(description="Best first.")
+
+
+class Factors(Result):
+    """The rank-k factors of an image's distance matrix."""
+
+    u: list[list[float]] = Field(description="rows x k")
+    s: list[float] = Field(description="k")
+    v: list[list[float]] = Field(description="k x environments")
+
+
+class Embedding(Result):
+    model: str
+    vector: list[float] = Field(description="The search vector. Compare by dot product.")
+    factors: Factors
+
+
+class Outcome(Result):
+    """What became of one file."""
+
+    name: str
+    id: str | None = None
+    status: Literal["added", "updated", "unchanged", "failed"]
+    labels: list[Label] = []
+    error: str | None = None
+
+
+class Outcomes(Result):
+    results: list[Outcome] = Field(description="In the order sent.")
+
+
+class Summary(Result):
+    id: str
+    name: str
+    labels: list[Label] = Field(description="The labels present, best first.")
+    metadata: Metadata
+    sources: list[str] = Field(description="Paths of the indexed files that hold this image.")
+    preview_url: str
+
+
+class Photo(Summary):
+    """A stored image."""
+
+    width: int
+    height: int
+
+
+class Listing(Result):
+    images: list[Photo] = Field(description="In the order added.")
+    total: int = Field(description="How many images match, over all pages.")
+    next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+
+
+class LabelCount(Result):
+    label: str
+    parent: str | None
+    count: int
+
+
+class LabelCounts(Result):
+    labels: list[LabelCount]
+
+
+class Hit(Summary):
+    score: float
+
+
+class SearchQuery(Result):
+    labels: list[Label] = Field(description="What the query image shows.")
+    edited_labels: list[Label] = Field(description="What it shows after the edits.")
+
+
+class SearchResults(Result):
+    query: SearchQuery
+    hits: list[Hit] = Field(description="Best first.")
+    warnings: list[str]
+
+
+class Indexing(Result):
+    """Progress on a folder, in files."""
+
+    running: bool = False
+    total: int = Field(default=0, description="Photos found in the folder.")
+    added: int = 0
+    updated: int = Field(default=0, description="Edited, moved, or a copy of a stored image.")
+    unchanged: int = 0
+    missing: int = Field(default=0, description="Indexed before and gone now.")
+    failed: int = 0
+    pruned: int = Field(default=0, description="Images removed because their files are gone.")
+    errors: list[str] = Field(default=[], description="The first 100 failures, with their causes.")

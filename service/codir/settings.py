@@ -1,0 +1,64 @@
+"""Every setting. Each is also an environment variable: `data_dir` is `CODIR_DATA_DIR`."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from codir.errors import InvalidInput
+
+
+class Settings(BaseSettings):
+    # Compose files pass an unset variable on as an empty one.
+    model_config = SettingsConfigDict(env_prefix="CODIR_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(
+        default_factory=lambda: user_data_path("codir", appauthor=False),
+        description="The folder that holds the collection and the table models.",
+    )
+    model: str | None = Field(
+        default=None,
+        description="A shipped model's name or a bundle's folder. "
+        "Unset: the collection's own, or `small` for a new one.",
+    )
+    device: Literal["auto", "cpu", "cuda"] = Field(
+        default="auto", description="Where the network runs."
+    )
+
+    qdrant_url: str | None = Field(
+        default=None, description="A Qdrant server or cluster. Unset: the embedded engine."
+    )
+    qdrant_api_key: SecretStr | None = Field(default=None, description="That server's key.")
+    qdrant_shards: int = Field(default=1, ge=1, description="Shards of a new index on the server.")
+    qdrant_replication: int = Field(default=1, ge=1, description="Copies of each of those shards.")
+
+    host: str = Field(default="127.0.0.1", description="The address to listen on.")
+    port: int = Field(default=8000, ge=0, le=65535, description="The port to listen on.")
+    api_key: SecretStr | None = Field(
+        default=None, description="When set, clients send it as `Authorization: Bearer`."
+    )
+
+    max_file_bytes: int = Field(default=100 * 2**20, ge=1, description="The largest single file.")
+    max_body_bytes: int = Field(default=512 * 2**20, ge=1, description="The largest request.")
+    max_files: int = Field(default=100, ge=1, description="The most files in one request.")
+    max_pixels: int = Field(default=120_000_000, ge=1, description="The largest image.")
+    queue_size: int = Field(
+        default=128, ge=1, description="Requests that may wait for their turn before a 429."
+    )
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().absolute()
+
+    @classmethod
+    def read(cls, **given: Any) -> Self:
+        """The environment's settings, overridden by those given that are not None."""
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = str(first["loc"][0])
+            raise InvalidInput(f"Setting {name} (CODIR_{name.upper()}): {first['msg']}.") from None
