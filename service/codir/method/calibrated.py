@@ -1,0 +1,65 @@
+"""`method=calibrated`: the read-out and the edit for a structured critic.
+
+That critic is f_ij = (e_j - p_i) / (e_j (1 + e_j) + p_i), where p_i is the chance of class i and
+e_j >= 1 the expected count of environment j's labels. The last row is a reference class with
+p = 0, so it shows what an absent class looks like in this very image.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from codir.method.factors import Factors
+
+
+def absent_row(factors: Factors, means: np.ndarray) -> np.ndarray:
+    """b = 1 / (1 + e), (n_e,): the critics at p = 0, from the reference row."""
+    # e >= 1 bounds b, but truncation to rank k may step outside the bounds.
+    return np.clip(means[-1] - (factors.u[-1] * factors.s) @ factors.v, 1e-3, 0.5)
+
+
+def present_step(absent: np.ndarray) -> np.ndarray:
+    """How a row of D moves, (n_e,), when p goes from 0 to 1."""
+    e = 1 / absent - 1
+    return absent - (e - 1) / (e * e + e + 1)
+
+
+def occupancy(factors: Factors, means: np.ndarray) -> np.ndarray:
+    """How far each class's row lies on the way from absent (0) to present (1), (n_c,).
+
+    It is measured in the image's own basis V, where U S = D V' holds exactly at any rank. In the
+    full space, the part of E that rank k drops would be read as faint objects.
+    """
+    critics = means @ factors.v.T - factors.u * factors.s
+    step = factors.v @ present_step(absent_row(factors, means))
+    return np.clip((critics[-1] - critics[:-1]) @ step / max(step @ step, 1e-12), 0, 1)
+
+
+def log_odds(occupancies: np.ndarray) -> np.ndarray:
+    """The logit of occupancies, kept finite at 0 and 1."""
+    return np.log((occupancies + 0.001) / (1.001 - occupancies))
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    means: np.ndarray  # E, (n_c + 1, n_e)
+    slope: float
+    bias: np.ndarray  # (n_c,)
+    cut: float  # A label is present above this score.
+
+    def scores(self, factors: Factors) -> np.ndarray:
+        """q, (n_c,): the calibrated chance that each class is in the image."""
+        logits = self.slope * log_odds(occupancy(factors, self.means)) + self.bias
+        return 1 / (1 + np.exp(-logits))
+
+    def edit(self, factors: Factors, add: Iterable[int], remove: Iterable[int]) -> Factors:
+        """Set rows of U to what this image's would be with p = 0 (remove) or p = 1 (add)."""
+        step = factors.project(present_step(absent_row(factors, self.means)))
+
+        def absent(i: int) -> np.ndarray:
+            return factors.u[-1] + factors.project(self.means[i] - self.means[-1])
+
+        return factors.with_rows(
+            {i: absent(i) for i in remove} | {i: absent(i) + step for i in add}
+        )
