@@ -1,0 +1,81 @@
+"""Changes to an ONNX graph: giving a thin one its weights, and lowering its precision."""
+
+import logging
+from pathlib import Path
+from typing import Self
+
+import onnx
+from onnx import helper, numpy_helper
+from pydantic import BaseModel
+from safetensors import safe_open
+
+_KEY = "codir"
+
+
+class Loan(BaseModel):
+    """Where in the backbone's checkpoint a weight is found."""
+
+    tensor: str
+    transposed: bool
+
+
+class Notes(BaseModel):
+    """What the exporter knows about a graph and the service cannot. Kept in its metadata."""
+
+    borrowed: dict[str, Loan] = {}  # By the name of the weight, which the graph holds empty.
+    int8: list[str] = []  # The nodes that keep their accuracy in INT8.
+    fp16: list[str] = []  # The same, in FP16.
+
+    @classmethod
+    def read(cls, model: onnx.ModelProto) -> Self:
+        return cls.model_validate_json({p.key: p.value for p in model.metadata_props}[_KEY])
+
+    def write(self, model: onnx.ModelProto) -> None:
+        helper.set_model_props(model, {_KEY: self.model_dump_json()})
+
+
+def fill(model: onnx.ModelProto, checkpoint: Path) -> None:
+    """Put the borrowed weights back, in place."""
+    borrowed = Notes.read(model).borrowed
+    with safe_open(checkpoint, "numpy") as tensors:
+        for weight in model.graph.initializer:
+            if loan := borrowed.get(weight.name):
+                values = tensors.get_tensor(loan.tensor)
+                values = (values.T if loan.transposed else values).reshape(weight.dims)
+                values = values.astype(helper.tensor_dtype_to_np_dtype(weight.data_type))
+                weight.CopyFrom(numpy_helper.from_array(values, weight.name))
+
+
+def save(model: onnx.ModelProto, precision: str, path: Path) -> None:
+    """Write the graph with every node that can bear it in `precision`."""
+    notes = Notes.read(model)
+    if precision == "int8" and notes.int8:
+        _save_int8(model, notes.int8, path)
+    elif precision == "fp16" and notes.fp16:
+        from onnxruntime.transformers.float16 import convert_float_to_float16
+
+        kept = {node.name for node in model.graph.node} - set(notes.fp16)
+        half = convert_float_to_float16(model, keep_io_types=True, node_block_list=list(kept))
+        onnx.save(half, path)
+    else:
+        onnx.save(model, path)
+
+
+def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+
+    # The quantiser advises, through the root logger, a step that the exporter has already done.
+    silenced = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        # Weights get 7 bits: on CPUs without VNNI, sums of full 8-bit products saturate.
+        quantize_dynamic(
+            model,
+            path,
+            op_types_to_quantize=["MatMul"],
+            nodes_to_quantize=nodes,
+            per_channel=True,
+            reduce_range=True,
+        )
+    finally:
+        logging.disable(silenced)

@@ -1,0 +1,84 @@
+"""A bundle's manifest: all that the service knows about a model."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT_VERSION = 1
+
+Method = Literal["calibrated", "paper"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Label(Frozen):
+    name: str
+    parent: str | None = None
+
+
+class Backbone(Frozen):
+    """The pretrained network that a model was built on."""
+
+    name: str
+    revision: str | None = None
+    borrowed: dict[str, str] = Field(
+        default={},
+        description="SHA-256 by name of the files that a thin bundle takes from the Hugging Face hub",
+    )
+
+
+class Environments(Frozen):
+    count: int
+    most_labels: int
+    source: Literal["captions", "classes", "model-labelled words"]
+    labels: list[str]
+
+
+class Ranking(Frozen):
+    """How the parts of a search vector are weighed."""
+
+    context: float = Field(description="How much the scene counts when a search does not say")
+    push: float = Field(description="How far past an edit its query goes")
+    group_weight: float = Field(description="What a group label counts beside a plain one")
+
+
+class Training(Frozen):
+    data: str
+    images: int
+    held_out: int = Field(description="How many of the images the scores were measured on")
+    options: dict[str, str | int | float | bool | None]
+
+
+class Description(Frozen):
+    """What a model is and what it can do."""
+
+    id: str = Field(description="A hash of what was trained, whatever runs it")
+    name: str
+    labels: list[Label]
+    exclusive: bool = Field(description="Whether a photo has at most one label")
+    methods: list[Method]
+    default_method: Method
+    heatmaps: bool
+    text: bool
+    image_size: int = Field(description="Photos are squashed to a square with this side")
+    rank: int
+    vector_size: int
+    ranking: Ranking
+    environments: Environments
+    backbone: Backbone
+    training: Training
+    scores: dict[str, float]
+
+
+class Manifest(Description):
+    format_version: int = FORMAT_VERSION
+    files: dict[str, str] = Field(description="SHA-256 by name of the bundle's other files")
+
+
+class Card(Description):
+    """The model in use, and what really runs it."""
+
+    provider: str
+    precision: Literal["int8", "fp16", "fp32"]

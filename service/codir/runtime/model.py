@@ -1,0 +1,62 @@
+"""A bundle, running: photos in, factors and queries out. Safe to share between threads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from codir.errors import InvalidInput
+from codir.method.factors import Factors
+from codir.runtime.bundle import Bundle
+from codir.runtime.manifest import Card
+from codir.runtime.query import Query, build_query
+from codir.runtime.reader import Reader
+from codir.runtime.session import open_network
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    factors: Factors
+    embedding: np.ndarray | None  # The backbone's own, in float16, if the model has a text side.
+    heatmaps: np.ndarray | None  # (labels, height, width), in the manifest's order, peaks at 1.
+
+
+def squash(image: Image.Image, size: int) -> np.ndarray:
+    """A network's input, (size, size, 3) in uint8. No crop, so that nothing at the edge is lost."""
+    return np.array(image.resize((size, size), Image.Resampling.BICUBIC))
+
+
+class Model(Reader):
+    def __init__(self, bundle: Bundle, device: str = "auto") -> None:
+        super().__init__(bundle.manifest, bundle.arrays())
+        self.bundle = bundle
+        self._network = open_network(bundle, device)
+        self.workers = self._network.workers
+        self.provider: str = self._network.session.get_providers()[0]
+
+    def card(self) -> Card:
+        fields = self.description.model_dump()
+        return Card(**fields, provider=self.provider, precision=self._network.precision)
+
+    def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
+        outputs = self._network.run(squash(image, self.description.image_size))
+        embedding = outputs["embedding"].astype(np.float16) if "embedding" in outputs else None
+        return Encoding(self.factors(outputs["critics"], rank), embedding, outputs.get("heatmaps"))
+
+    def query(
+        self,
+        factors: Factors | None,
+        embedding: np.ndarray | None = None,
+        *,
+        add: Sequence[str] = (),
+        remove: Sequence[str] = (),
+        text: str | None = None,
+        context: float | None = None,
+        method: str | None = None,
+    ) -> Query:
+        if text is not None:
+            raise InvalidInput(
+                f"The model '{self.description.name}' has no text side. Search by its labels."
+            )
+        return build_query(self, factors, add, remove, context, method)

@@ -1,0 +1,83 @@
+"""From a photo's factors and what the user asked for to the vector that searches."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from codir.errors import InvalidInput
+from codir.method.factors import Factors
+from codir.method.hierarchy import spread_edit
+from codir.method.vectors import query_profile
+from codir.runtime.reader import Reader, Tag
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    vector: np.ndarray
+    factors: Factors | None  # After the edit.
+    labels: list[Tag]  # Present before the edit...
+    edited_labels: list[Tag]  # ...and after it.
+    added: list[str]  # What a strict search requires...
+    removed: list[str]  # ...and rules out.
+    warnings: list[str]
+    rescore: Callable[[Sequence[Factors]], np.ndarray] | None
+
+
+def build_query(
+    reader: Reader,
+    factors: Factors | None,
+    add: Sequence[str] = (),
+    remove: Sequence[str] = (),
+    context: float | None = None,
+    method: str | None = None,
+    words: np.ndarray | None = None,
+) -> Query:
+    """`add` and `remove` are labels; `words` is a direction in the backbone's embedding space."""
+    chosen, labels = reader.method(method), reader.labels
+    added, removed = _rows(reader, add, remove)
+    before = np.zeros(len(labels.names)) if factors is None else reader.scores(factors, method)
+    present = reader.present(before, method)
+    to_add, to_remove = spread_edit(added, removed, present, labels.parents)
+    if reader.description.exclusive and to_add:
+        to_remove |= set(np.flatnonzero(present).tolist()) - to_add
+
+    if factors is None:
+        edited = None
+        old, new = np.isin(np.arange(len(before)), list(to_remove)) * 1.0, before.copy()
+        new[list(to_add)] = 1
+        edited_labels = [Tag(labels.names[i], 1.0, True) for i in sorted(to_add)]
+    else:
+        edited = chosen.edit(factors, to_add, to_remove)
+        # Stored vectors hold the default method's scores, so the query's must as well.
+        old, new = reader.scores(factors), reader.scores(edited)
+        edited_labels = [tag for tag in reader.tags(edited, method) if tag.present]
+
+    ranking, scene = reader.description.ranking, reader.scene(factors)
+    context = (ranking.context if context is None else context) if scene.any() else 0.0
+    objects = query_profile(old, new, reader.weights, ranking.push)
+    reranked = edited is not None and chosen is reader.paper and words is None
+    return Query(
+        vector=reader.query_vector((1 - context) * objects, context * scene, words),
+        factors=edited,
+        labels=[tag for tag in reader.tags(factors, method) if tag.present] if factors else [],
+        edited_labels=edited_labels,
+        added=[labels.names[i] for i in added],
+        # "Replace animal with dog" cannot rule out the group that the dog belongs to.
+        removed=[labels.names[i] for i in removed if i not in to_add],
+        warnings=[
+            f"The query photo does not seem to show '{labels.names[i]}'."
+            for i in removed
+            if factors and not present[i]
+        ],
+        rescore=partial(reader.paper.similarities, edited) if edited and reranked else None,
+    )
+
+
+def _rows(reader: Reader, add: Sequence[str], remove: Sequence[str]) -> tuple[list[int], list[int]]:
+    added, removed = (sorted({reader.labels.row(x) for x in side}) for side in (add, remove))
+    if both := set(added) & set(removed):
+        name = reader.labels.names[min(both)]
+        raise InvalidInput(f"'{name}' is both added and removed. Leave it out of one side.")
+    return added, removed

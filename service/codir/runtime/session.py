@@ -1,0 +1,123 @@
+"""Running a bundle's network: a photo a core on the CPU, batches on a GPU."""
+
+import logging
+import shutil
+import threading
+from collections import deque
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import onnxruntime as ort
+from joblib import cpu_count
+
+from codir.errors import InvalidInput, Unavailable
+from codir.runtime.bundle import NETWORK, Bundle
+from codir.runtime.cache import network_file
+
+log = logging.getLogger(__name__)
+
+Outputs = dict[str, np.ndarray]
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+GPU_BATCH = 16
+
+
+def load(path: Path, provider: str, threads: int) -> ort.InferenceSession:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return ort.InferenceSession(path, options, providers=[provider], enable_fallback=False)
+
+
+def _run(session: ort.InferenceSession, batch: np.ndarray) -> list[Outputs]:
+    names = [output.name for output in session.get_outputs()]
+    values = session.run(names, {"pixels": batch})
+    return [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
+
+
+class PerCore:
+    """Each photo runs alone on one core.
+
+    That gives more photos a second than sharing cores, and dynamic quantisation would make a
+    photo's result depend on the rest of its batch.
+    """
+
+    precision: Literal["int8"] = "int8"
+
+    def __init__(self, session: ort.InferenceSession) -> None:
+        self.session = session
+        self.workers: int = cpu_count()  # Unlike the standard library, it heeds container quotas.
+        self._cores = threading.Semaphore(self.workers)
+
+    def run(self, pixels: np.ndarray) -> Outputs:
+        with self._cores:
+            return _run(self.session, pixels[None])[0]
+
+
+class Batched:
+    """Photos that arrive while the device is busy go through it together. None waits for more."""
+
+    precision: Literal["fp16"] = "fp16"
+
+    def __init__(self, session: ort.InferenceSession, size: int = GPU_BATCH) -> None:
+        self.session = session
+        self.workers = 2 * size  # One batch runs while the next is decoded.
+        self._size = size
+        self._waiting: deque[tuple[np.ndarray, Future[Outputs]]] = deque()
+        self._device = threading.Lock()
+
+    def run(self, pixels: np.ndarray) -> Outputs:
+        result: Future[Outputs] = Future()
+        self._waiting.append((pixels, result))
+        with self._device:
+            while not result.done():
+                self._run_waiting()
+        return result.result()
+
+    def _run_waiting(self) -> None:
+        taken = [self._waiting.popleft() for _ in range(min(self._size, len(self._waiting)))]
+        try:
+            # A batch of one fixed size always gets the same kernels, and so the same rounding.
+            batch = np.zeros((self._size, *taken[0][0].shape), np.uint8)
+            batch[: len(taken)] = [pixels for pixels, _ in taken]
+            for (_, result), outputs in zip(taken, _run(self.session, batch), strict=False):
+                result.set_result(outputs)
+        except Exception as error:
+            for _, result in taken:
+                result.set_exception(error)
+
+
+def open_network(bundle: Bundle, device: str) -> PerCore | Batched:
+    """`auto` takes a GPU that works and otherwise the CPU; `cuda` never falls back."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise InvalidInput(f"There is no device '{device}'. Use auto, cpu or cuda.")
+    if device == "cuda" or (device == "auto" and shutil.which("nvidia-smi")):
+        try:
+            return Batched(_load_on_gpu(bundle))
+        except Unavailable as error:
+            if device == "cuda":
+                raise
+            log.warning("Using the CPU. %s", error)
+    return PerCore(load(network_file(bundle, NETWORK, "int8"), CPU, threads=1))
+
+
+def _load_on_gpu(bundle: Bundle) -> ort.InferenceSession:
+    missing = Unavailable(
+        "CUDA cannot be used here. It needs an NVIDIA driver and the `gpu` extra "
+        '(pip install ".[gpu]"); or set CODIR_DEVICE=cpu.'
+    )
+    if CUDA not in ort.get_available_providers():
+        raise missing
+    ort.preload_dlls()
+    path = network_file(bundle, NETWORK, "fp16")
+    try:
+        session = load(path, CUDA, threads=1)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise missing from error
+    # Without its libraries, ONNX Runtime hands back a CPU session and raises nothing.
+    if session.get_providers()[0] != CUDA:
+        raise missing
+    return session
