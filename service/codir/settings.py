@@ -36,16 +36,19 @@ class Settings(BaseSettings):
 
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=8000, ge=0, le=65535, description="The port to listen on.")
+    workers: int = Field(default=1, ge=1, description="API processes. Several need `qdrant_url`.")
+    allowed_hosts: str = Field(
+        default="", description="Public host names to answer without a key, separated by commas."
+    )
     api_key: SecretStr | None = Field(
         default=None, description="When set, clients send it as `Authorization: Bearer`."
     )
 
-    max_file_bytes: int = Field(default=100 * 2**20, ge=1, description="The largest single file.")
-    max_body_bytes: int = Field(default=512 * 2**20, ge=1, description="The largest request.")
-    max_files: int = Field(default=100, ge=1, description="The most files in one request.")
+    max_bytes: int = Field(default=256 * 2**20, ge=1, description="The largest file or request.")
+    max_files: int = Field(default=256, ge=1, description="The most files in one request.")
     max_pixels: int = Field(default=120_000_000, ge=1, description="The largest image.")
     queue_size: int = Field(
-        default=128, ge=1, description="Requests that may wait for their turn before a 429."
+        default=256, ge=1, description="Requests that may wait for their turn before a 429."
     )
 
     @field_validator("data_dir")
