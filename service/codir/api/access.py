@@ -1,0 +1,88 @@
+"""Who may reach the data: holders of the key or, without one, anyone but another site's page."""
+
+import hmac
+import ipaddress
+import socket
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from codir.api.problems import problem
+from codir.settings import Settings
+
+# Public DNS has no such names, so no site can point one at this machine (DNS rebinding).
+_PRIVATE_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
+
+
+def is_public(path: str) -> bool:
+    """Whether a path holds no data. Whatever is not listed here is guarded."""
+    pages = ("/", "/health", "/ready", "/docs", "/openapi.json")
+    return path in pages or path.startswith(("/static/", "/docs/"))
+
+
+class Access:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None
+        self._listed = {_hostname(host.strip()) for host in settings.allowed_hosts.split(",")} - {
+            ""
+        }
+        self._own = {_hostname(socket.gethostname()), _hostname(settings.host)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = None
+        if scope["type"] == "http" and not is_public(scope["path"]):
+            refusal = self._refusal(Headers(scope=scope))
+        await (refusal or self._app)(scope, receive, send)
+
+    def _refusal(self, headers: Headers) -> Response | None:
+        if self._key:
+            scheme, _, key = headers.get("authorization", "").encode("latin-1").partition(b" ")
+            if scheme.lower() == b"bearer" and hmac.compare_digest(key.strip(), self._key):
+                return None
+            cause = "The API key is wrong." if key else "This service needs its API key."
+            return problem(401, f"{cause} Send it in the header `Authorization: Bearer KEY`.")
+        host = _hostname(headers.get("host", "localhost"))
+        if not self._is_our_name(host):
+            return problem(
+                403,
+                f"This service does not know itself by the name `{host}`. "
+                "Add the name to CODIR_ALLOWED_HOSTS, or set CODIR_API_KEY.",
+            )
+        if not self._is_from_our_page(headers):
+            return problem(
+                403,
+                "Another site's page may not use this service. If this is the service's own page, "
+                "behind a proxy, pass the Host header on or add the name to CODIR_ALLOWED_HOSTS.",
+            )
+        return None
+
+    def _is_our_name(self, host: str) -> bool:
+        if host in self._listed or host in self._own or host.endswith(_PRIVATE_SUFFIXES):
+            return bool(host)
+        try:
+            ipaddress.ip_address(host)
+        except ValueError:
+            return bool(host) and "." not in host
+        return True
+
+    def _is_from_our_page(self, headers: Headers) -> bool:
+        """True too for a client that is no browser, since it sends neither header."""
+        if site := headers.get("sec-fetch-site"):
+            return site in ("same-origin", "none")
+        # Over plain HTTP to another machine, browsers send only the origin.
+        if (origin := headers.get("origin")) is None:
+            return True
+        address = origin.partition("://")[2]
+        ours = (headers.get("host"), headers.get("x-forwarded-host"))
+        return address in ours or _hostname(address) in self._listed
+
+
+def _hostname(address: str) -> str:
+    """The lower-case name in `name:port` or a URL; empty where there is none."""
+    try:
+        return (urlsplit(address if "//" in address else f"//{address}").hostname or "").rstrip(".")
+    except ValueError:
+        return ""

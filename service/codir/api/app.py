@@ -1,0 +1,64 @@
+"""The application: its routes, and the layers that a request passes on its way to them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from pathlib import Path
+
+from fastapi import Depends, FastAPI
+from fastapi.middleware import Middleware
+from fastapi_offline import FastAPIOffline
+
+from codir.api import images, operations, page, problems, queries, spec
+from codir.api.access import Access
+from codir.api.keeper import Keeper
+from codir.api.lanes import Lanes
+from codir.api.limits import Limits
+from codir.api.metrics import Metrics
+from codir.api.observe import Observe
+from codir.api.parameters import refuse_unknown
+from codir.settings import Settings
+
+
+def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
+    """The service over `settings.data_dir`. Once started, it indexes `folder` meanwhile."""
+    metrics = Metrics()
+    app = FastAPIOffline(
+        title="codir",
+        summary="Tag photos, search them with one object swapped for another, and classify tables.",
+        description=spec.DESCRIPTION,
+        # The interface only ever grows, so it has one version, whatever the release.
+        version="1",
+        redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"tryItOutEnabled": True, "displayRequestDuration": True},
+        generate_unique_id_function=lambda route: route.name,
+        # The redirect would name the address behind a proxy.
+        redirect_slashes=False,
+        lifespan=_running,
+        middleware=[
+            Middleware(Observe, metrics),
+            Middleware(Access, settings),
+            Middleware(Limits, settings, metrics),
+        ],
+        dependencies=[Depends(refuse_unknown)],
+    )
+    app.state.settings, app.state.metrics = settings, metrics
+    app.state.keeper = keeper = Keeper(settings, folder)
+    app.state.lanes = Lanes(lambda: keeper.gallery.model.workers)
+    problems.install(app)
+    page.install(app)
+    for router in (queries.router, images.router, operations.router):
+        app.include_router(router)
+    generate = app.openapi
+    app.openapi = cache(lambda: spec.completed(generate()))  # type: ignore[method-assign]
+    return app
+
+
+@asynccontextmanager
+async def _running(app: FastAPI) -> AsyncIterator[None]:
+    app.state.keeper.start()
+    yield
+    app.state.lanes.close()
+    await asyncio.to_thread(app.state.keeper.stop)

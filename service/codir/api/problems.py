@@ -1,0 +1,73 @@
+"""The one place where an error becomes an HTTP answer (RFC 9457)."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+
+from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable, UnreadableFile
+
+MEDIA_TYPE = "application/problem+json"
+STATUS = {UnreadableFile: 415, TooLarge: 413, InvalidInput: 422, NotFound: 404, Unavailable: 503}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    # Closing the connection is what stops a client from sending the rest of its body.
+    408: {"Connection": "close"},
+    413: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "2"},
+}
+
+
+class Problem(BaseModel):
+    """Why a request failed."""
+
+    type: str
+    title: str
+    status: int
+    detail: str = Field(description="The cause, and the way out.")
+
+
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, **members: Any
+) -> JSONResponse:
+    title = HTTPStatus(status).phrase
+    body = Problem(type="about:blank", title=title, status=status, detail=detail)
+    return JSONResponse(
+        body.model_dump() | members,
+        status,
+        {**_HEADERS.get(status, {}), **(headers or {})},
+        MEDIA_TYPE,
+    )
+
+
+def install(app: FastAPI) -> None:
+    for kind in STATUS:
+        app.add_exception_handler(kind, _own_error)
+    app.exception_handler(RequestValidationError)(_wrong_parameters)
+    app.exception_handler(HTTPException)(_http_error)
+
+
+async def _own_error(request: Request, error: Exception) -> JSONResponse:
+    status = next(status for kind, status in STATUS.items() if isinstance(error, kind))
+    return problem(status, str(error))
+
+
+async def _wrong_parameters(request: Request, error: RequestValidationError) -> JSONResponse:
+    causes = [
+        f"`{'.'.join(map(str, cause['loc'][1:] or cause['loc']))}`: {cause['msg']}."
+        for cause in error.errors()[:5]
+    ]
+    return problem(422, " ".join(causes))
+
+
+async def _http_error(request: Request, error: HTTPException) -> JSONResponse:
+    detail = error.detail
+    if detail == HTTPStatus(error.status_code).phrase:
+        detail = f"There is no {request.method} {request.scope['path']}. /docs lists the routes."
+    return problem(error.status_code, detail, error.headers)

@@ -1,0 +1,66 @@
+"""What the OpenAPI spec says beyond the routes' own declarations: errors and the key.
+
+`python -m codir.api.spec > openapi/openapi.json` writes the published copy.
+"""
+
+import json
+from copy import deepcopy
+from typing import Any
+
+from codir.api.access import is_public
+from codir.api.problems import MEDIA_TYPE, Problem
+
+DESCRIPTION = """\
+Options are query parameters, and an unknown one is an error. Errors are
+`application/problem+json`, whose `detail` names the cause and the way out.
+
+The `curl` examples run from top to bottom beside any `photo.jpg`. If the service has a key,
+press *Authorize* here, and give `curl` the option `--oauth2-bearer KEY`.
+"""
+_ERRORS = {
+    "401": "A key is set, and the request lacks it.",
+    "403": "No key is set, and the request comes from another site or under an unknown host name.",
+    "404": "No such image or table model.",
+    "408": "The body stopped coming.",
+    "413": "Past a limit of bytes, pixels, files, rows or columns.",
+    "415": "Not a file that can be read.",
+    "422": "A wrong parameter or body.",
+    "429": "The queue is full. Try again after `Retry-After` seconds.",
+    "503": "The model, the index or the disk is not ready. Try again after `Retry-After` seconds.",
+}
+
+
+def completed(generated: dict[str, Any]) -> dict[str, Any]:
+    spec = deepcopy(generated)
+    components = spec["components"]
+    for unused in "HTTPValidationError", "ValidationError":
+        components["schemas"].pop(unused, None)
+    components["schemas"]["Problem"] = Problem.model_json_schema()
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    components["responses"] = {
+        status: {"description": meaning, "content": content} for status, meaning in _ERRORS.items()
+    }
+    for path, operations in spec["paths"].items():
+        for operation in operations.values():
+            for status in _statuses(path, "requestBody" in operation):
+                operation["responses"][status] = {"$ref": f"#/components/responses/{status}"}
+            operation["responses"] = dict(sorted(operation["responses"].items()))
+            if not is_public(path):
+                operation["security"] = [{}, {"key": []}]
+    return spec
+
+
+def _statuses(path: str, has_body: bool) -> list[str]:
+    if is_public(path):
+        return ["422", "503"] if path == "/ready" else ["422"]
+    names_a_thing = ["404"] if "{" in path or has_body else []
+    of_the_body = ["408", "413", "415"] if has_body else []
+    return ["401", "403", "422", "429", "503", *names_a_thing, *of_the_body]
+
+
+if __name__ == "__main__":
+    from codir.api.app import create_app
+    from codir.settings import Settings
+
+    print(json.dumps(create_app(Settings()).openapi(), indent=2))

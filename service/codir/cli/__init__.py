@@ -1,0 +1,61 @@
+"""The `codir` command. Commands import what they need when they run, so `--help` is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from codir.cli import collection, photos, service
+from codir.cli.output import complain
+from codir.errors import CodirError, Unavailable
+
+app = typer.Typer(
+    name="codir",
+    help="Tag photos, search them with one object swapped for another, and classify tables.",
+    epilog="Exit status: 0 done, 1 some files failed, 2 wrong input, 3 something is unavailable.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_PANELS = {
+    "Photos": (service.serve, collection.index, photos.classify, photos.search),
+    "Upkeep": (collection.backup, collection.restore, collection.reindex),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("codir"))
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    if context.invoked_subcommand in ("serve", "index", "classify", "search", "reindex"):
+        # BLAS's threads would fight the network's. This has to be set before NumPy loads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def main() -> None:
+    """The one place where an error becomes a message and an exit status."""
+    try:
+        app(prog_name="codir")
+    except CodirError as error:
+        complain(str(error))
+        sys.exit(3 if isinstance(error, Unavailable) else 2)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(2 if error.filename else 3)

@@ -1,0 +1,90 @@
+"""The commands that fill, keep and move a collection."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from codir.cli import options
+from codir.cli.output import complain, note, progress_bar
+
+
+def index(
+    folder: Annotated[
+        Path,
+        typer.Argument(help="Nothing is written there.", exists=True, file_okay=False),
+    ],
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove the images whose files are gone.")
+    ] = False,
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+    model: options.Model = None,
+) -> None:
+    """Add a folder's photos. A second run does only what is new, changed or moved."""
+    from codir.api.mailbox import summary
+    from codir.cli.remote import reach
+
+    settings = options.settings(data_dir=data_dir, model=model)
+    with reach(settings) as gallery, progress_bar("Indexing") as advance:
+        done = gallery.index(
+            folder,
+            prune=prune,
+            progress=lambda p: advance(p.added + p.updated + p.unchanged + p.failed, p.total),
+        )
+    for failure in done.errors:
+        complain(failure)
+    print(done.model_dump_json() if as_json else summary(done))
+    if done.missing and not prune:
+        note("Images whose files are missing were kept. --prune removes them.")
+    raise typer.Exit(int(done.failed > 0))
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write.", dir_okay=False)],
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Save the collection and the table models in one file, even while the service runs."""
+    from codir import gallery
+
+    images = gallery.backup(options.settings(data_dir=data_dir), file)
+    print(json.dumps({"images": images}) if as_json else f"Saved {images:,} images in {file}.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A backup.", exists=True, dir_okay=False)],
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Fill an empty data folder from a backup."""
+    from codir import gallery
+
+    settings = options.settings(data_dir=data_dir)
+    images = gallery.restore(settings, file)
+    told = f"Restored {images:,} images into {settings.data_dir}."
+    print(json.dumps({"images": images}) if as_json else told)
+
+
+def reindex(
+    model: Annotated[
+        str | None, typer.Option(help="The model to move to: small, accurate, or a folder.")
+    ] = None,
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Move the collection to another model or, without one, rebuild its search index."""
+    from codir import gallery
+
+    with progress_bar("Reindexing") as advance:
+        done = gallery.reindex(options.settings(data_dir=data_dir, model=model), advance)
+    if as_json:
+        print(done.model_dump_json())
+    elif done.from_files or done.from_previews:
+        print(
+            f"Reindexed {done.images:,} images: {done.from_files:,} from their files, "
+            f"{done.from_previews:,} from their previews."
+        )
+    else:
+        print(f"Rebuilt the index of {done.images:,} images.")

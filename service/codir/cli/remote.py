@@ -1,0 +1,122 @@
+"""The collection as a command sees it: through the service that holds it, or else directly."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from codir import errors
+from codir.api import mailbox
+from codir.api.mailbox import Job, Mailbox, Report
+from codir.gallery.results import Classification, Indexing, SearchResults
+from codir.settings import Settings
+
+if TYPE_CHECKING:
+    from codir.gallery import Gallery
+    from codir.runtime.manifest import Card
+
+_ERRORS = {
+    404: errors.NotFound,
+    413: errors.TooLarge,
+    415: errors.UnreadableFile,
+    422: errors.InvalidInput,
+}
+
+
+def reach(settings: Settings) -> "closing[Gallery | Remote]":
+    if url := Mailbox(settings.data_dir).service_url():
+        return closing(Remote(url, settings))
+    from codir.gallery import Gallery
+
+    return closing(Gallery(settings))
+
+
+class Remote:
+    """The part of `Gallery` that the commands use, done by a running service."""
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._url, self._mailbox = url, Mailbox(settings.data_dir)
+        key = settings.api_key.get_secret_value() if settings.api_key else None
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {key}".encode()} if key else {},
+            timeout=httpx.Timeout(600, connect=5),
+            # The service is on this machine, so no proxy applies.
+            trust_env=False,
+        )
+        if settings.model:
+            self._check_model(settings.model)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def card(self) -> "Card":
+        from codir.runtime.manifest import Card
+
+        return Card.model_validate_json(self._ask("GET", "/model"))
+
+    def classify(self, image: Path, **parameters: Any) -> Classification:
+        return Classification.model_validate_json(self._ask("POST", "/classify", image, parameters))
+
+    def search(
+        self, image: Path | None, *, replace: Sequence[tuple[str, str]], **parameters: Any
+    ) -> SearchResults:
+        parameters["replace"] = [old for old, _ in replace]
+        parameters["with"] = [new for _, new in replace]
+        return SearchResults.model_validate_json(self._ask("POST", "/search", image, parameters))
+
+    def preview(self, id: str) -> bytes:
+        return self._ask("GET", f"/images/{id}/preview")
+
+    def index(self, folder: Path, *, prune: bool, progress: Callable[[Indexing], None]) -> Indexing:
+        job = self._mailbox.post(Job(folder=folder.absolute(), prune=prune))
+        try:
+            while job.exists() and self._mailbox.service_url():
+                if report := mailbox.read(mailbox.report_of(job), Report):
+                    progress(report.progress)
+                time.sleep(0.1)
+            report = mailbox.read(mailbox.report_of(job), Report)
+        finally:
+            job.unlink(missing_ok=True)
+            mailbox.report_of(job).unlink(missing_ok=True)
+        if report and report.error:
+            raise errors.Unavailable(report.error)
+        if report is None or report.progress.running:
+            raise errors.Unavailable("The service stopped meanwhile. Run this again to go on.")
+        return report.progress
+
+    def _check_model(self, name: str) -> None:
+        from codir.runtime.bundle import Bundle
+
+        card = self.card()
+        if name != card.name and Bundle.find(name).id != card.id:
+            raise errors.InvalidInput(
+                f"The service at {self._url} runs the model '{card.name}', not '{name}'. "
+                "Name no model, or stop the service and run `codir reindex --model`."
+            )
+
+    def _ask(
+        self,
+        method: str,
+        route: str,
+        image: Path | None = None,
+        parameters: dict[str, Any] | None = None,
+    ) -> bytes:
+        given = {name: value for name, value in (parameters or {}).items() if value is not None}
+        name = image.name.encode(errors="replace").decode() if image else ""
+        files = {"file": (name, image.read_bytes())} if image else None
+        try:
+            answer = self._http.request(method, route, params=given, files=files)
+            if answer.is_success:
+                return answer.content
+            detail = answer.json()["detail"]
+        except (httpx.HTTPError, ValueError) as error:
+            raise errors.Unavailable(
+                f"The service at {self._url} holds this data folder, but does not answer: {error}"
+            ) from error
+        if answer.status_code == 401:
+            raise errors.InvalidInput(f"The service at {self._url} wants its key in CODIR_API_KEY.")
+        raise _ERRORS.get(answer.status_code, errors.Unavailable)(detail)
