@@ -14,6 +14,9 @@ from codir.errors import CodirError, TooLarge, UnreadableFile
 from codir.runtime import exif, pixels
 
 pillow_heif.register_heif_opener()
+# glibc keeps freed blocks of up to 32 MB for the thread that used them. With Pillow's usual 16 MB,
+# every worker that once read a huge photo would hold on to its 400 MB.
+Image.core.set_block_size(64 * 2**20)
 
 MAX_PIXELS = 120_000_000
 PREVIEW_SIDE = 512
