@@ -83,6 +83,7 @@ class Listing(Result):
     images: list[Photo] = Field(description="In the order added.")
     total: int = Field(description="How many images match, over all pages.")
     next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+    warnings: list[str]
 
 
 class LabelCount(Result):
@@ -122,3 +123,11 @@ class Indexing(Result):
     failed: int = 0
     pruned: int = Field(default=0, description="Images removed because their files are gone.")
     errors: list[str] = Field(default=[], description="The first 100 failures, with their causes.")
+
+
+class Reindexed(Result):
+    """Without a change of model, no image is read again."""
+
+    images: int
+    from_files: int = 0
+    from_previews: int = Field(default=0, description="Uploaded, or their files are gone.")

@@ -1,0 +1,256 @@
+"""A collection of photos and the model that reads them."""
+
+import logging
+import math
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace as changed
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from codir.errors import InvalidInput, Unavailable
+from codir.gallery import results, search, stored, tagging
+from codir.gallery.bundles import open_model
+from codir.gallery.folders import FolderRun
+from codir.gallery.inputs import ImageLike, Loaded, each
+from codir.gallery.intake import Intake
+from codir.gallery.search import Conditions, Window, Words, check_range
+from codir.runtime.model import Encoding
+from codir.settings import Settings
+from codir.store.collection import Collection
+from codir.store.metadata import checked
+
+log = logging.getLogger(__name__)
+
+
+class Gallery:
+    """Safe to share between threads. An image is a path, bytes, a Pillow image or an Upload."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._progress = results.Indexing()
+        self._closing = threading.Event()
+        self._indexer = threading.RLock()
+        with ExitStack() as opened:
+            self._collection = opened.enter_context(closing(Collection(settings)))
+            self._database = self._collection.database
+            self.model = open_model(self._database, settings)
+            self._intake = opened.enter_context(
+                closing(Intake(self.model, self._database, settings))
+            )
+            try:
+                self.check()
+            except Unavailable as error:
+                log.warning("Only classify and embed work for now. %s", error)
+            self._opened = opened.pop_all()
+
+    @classmethod
+    def open(
+        cls,
+        data_dir: str | os.PathLike[str] | None = None,
+        model: str | os.PathLike[str] | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Open a data folder, or start one. What is not given comes from `CODIR_*` variables."""
+        return cls(Settings.read(data_dir=data_dir, model=model and os.fspath(model), **settings))
+
+    def close(self) -> None:
+        """Stop indexing after the current batch, and free the data folder."""
+        self._closing.set()
+        with self._indexer:
+            self._opened.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def check(self) -> None:
+        """Raise Unavailable unless images can be stored and searched right now."""
+        self._collection.check()
+
+    def classify(
+        self,
+        image: ImageLike | None = None,
+        *,
+        id: str | None = None,
+        all: bool = False,
+        threshold: float | None = None,
+        method: str | None = None,
+        explain: bool = False,
+    ) -> results.Classification:
+        """The labels that an image, or a stored one, shows. With `all`, every label's score."""
+        check_range("threshold", threshold, -math.inf, math.inf)
+        if (image is None) == (id is None):
+            raise InvalidInput("Give either an image or the id of a stored one.")
+        if image is not None:
+            encoding = self._encode(image)
+        else:
+            with self._database.read() as records:
+                record = stored.find(records, id or "")
+                preview = records.preview(record) if explain else None
+            encoding = stored.encoding(record)
+            if preview:  # Heat maps are not stored.
+                encoding = changed(encoding, heatmaps=self._encode(preview).heatmaps)
+        return tagging.classification(self.model, encoding, all, threshold, method, explain)
+
+    def embed(self, image: ImageLike, *, rank: int | None = None) -> results.Embedding:
+        """An image's search vector and factors. Nothing is stored."""
+        return tagging.embedding(self.model, self._encode(image, rank))
+
+    def add(
+        self, images: ImageLike | Iterable[ImageLike], metadata: Mapping[str, Any] | None = None
+    ) -> results.Outcomes:
+        """Store images under their hashes. One that cannot be read fails alone, in its result."""
+        patch = checked({} if metadata is None else metadata)
+        outcomes = []
+        for batch in self._intake.batches(self._intake.read, each(images)):
+            with self._collection.write() as records:
+                outcomes += [stored.add(records, *pair, patch) for pair in batch]
+        return results.Outcomes(results=outcomes)
+
+    def put(
+        self, id: str, image: ImageLike, metadata: Mapping[str, Any] | None = None
+    ) -> results.Photo:
+        """Store an image under your own id. Without `metadata`, the id's old metadata stays."""
+        stored.check_id(id)
+        given = None if metadata is None else checked(metadata)
+        reading = self._intake.read(image)
+        with self._collection.write() as records:
+            return stored.photo(stored.put(records, id, reading, given))
+
+    def get(self, id: str) -> results.Photo:
+        with self._database.read() as records:
+            return stored.photo(stored.find(records, id))
+
+    def update(self, id: str, metadata: Mapping[str, Any] | None) -> results.Photo:
+        """Merge in metadata. None as a value removes its key, and as the whole removes all."""
+        patch = None if metadata is None else checked(metadata)
+        with self._collection.write() as records:
+            record = stored.find(records, id)
+            patch = dict.fromkeys(record.metadata) if patch is None else patch
+            return stored.photo(records.save(record.patched(patch)))
+
+    def delete(self, id: str) -> None:
+        """Remove an image from the collection. Its files are left alone."""
+        with self._collection.write() as records:
+            records.delete(stored.find(records, id))
+
+    def preview(self, id: str) -> bytes:
+        """An upright JPEG of at most 512 px."""
+        with self._database.read() as records:
+            return records.preview(stored.find(records, id))
+
+    def images(
+        self,
+        *,
+        must: Words = (),
+        exclude: Words = (),
+        where: Words = (),
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> results.Listing:
+        """A page of the stored images, in the order added."""
+        conditions = Conditions.of(self.model, must, exclude, where)
+        return search.listing(self._collection, conditions, limit, cursor)
+
+    def labels(self) -> results.LabelCounts:
+        """The model's labels, each with the number of stored images that show it."""
+        with self._database.read() as records:
+            counts = [
+                results.LabelCount(
+                    label=label.name, parent=label.parent, count=records.tally("label", label.name)
+                )
+                for label in self.model.bundle.manifest.labels
+            ]
+        return results.LabelCounts(labels=counts)
+
+    def search(
+        self,
+        image: ImageLike | None = None,
+        *,
+        id: str | None = None,
+        text: str | None = None,
+        replace: Mapping[str, str] | Iterable[tuple[str, str]] = (),
+        add: Words = (),
+        remove: Words = (),
+        strict: bool = True,
+        must: Words = (),
+        exclude: Words = (),
+        where: Words = (),
+        context: float | None = None,
+        limit: int = 20,
+        offset: int = 0,
+        min_score: float | None = None,
+        method: str | None = None,
+    ) -> results.SearchResults:
+        """Stored images like this one after the edits, such as `replace={"dog": "cat"}`."""
+        window = Window(limit, offset, min_score)
+        conditions = Conditions.of(self.model, must, exclude, where)
+        check_range("context", context, 0, 1)
+        add, remove = search.edits(replace, add, remove)
+        text = (text or "").strip() or None
+        if image is None and id is None and not add and not text:
+            raise InvalidInput(
+                "There is nothing to search for. Give an image, the id of a stored one, "
+                "a label to add, or text."
+            )
+        factors, embedding, itself = self._subject(image, id)
+        query = self.model.query(
+            factors, embedding, add=add, remove=remove, text=text, context=context, method=method
+        )
+        return search.search(self._collection, query, conditions, window, strict, itself)
+
+    def index(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        prune: bool = False,
+        progress: Callable[[results.Indexing], object] | None = None,
+    ) -> results.Indexing:
+        """Add a tree's photos, or what changed in it. `prune` drops those whose files are gone."""
+        run = FolderRun(self._collection, self._intake, Path(folder))
+        with self._indexer, ExitStack() as turn:
+            lock = FileLock(self.settings.data_dir / "indexing.lock")
+            while not lock.is_locked and not self._closing.is_set():
+                with suppress(Timeout):
+                    turn.enter_context(lock.acquire(timeout=0.2))
+            try:
+                for _ in turn.enter_context(closing(run.steps(prune))):
+                    self._progress = run.progress(running=True)
+                    if progress:
+                        progress(self._progress)
+                    if self._closing.is_set():
+                        break
+            finally:
+                self._progress = run.progress(running=False)
+            return self._progress
+
+    def indexing(self) -> results.Indexing:
+        """How far the current or the last `index` got."""
+        return self._progress
+
+    def _encode(self, image: ImageLike, rank: int | None = None) -> Encoding:
+        return self.model.encode(Loaded.of(image, self.settings).picture().image, rank)
+
+    def _subject(self, image: ImageLike | None, id: str | None) -> tuple[Any, Any, list[int]]:
+        """A query image's factors and embedding, and the stored images that are itself."""
+        if image is not None and id is not None:
+            raise InvalidInput("Give either an image or the id of a stored one, not both.")
+        if id is not None:
+            with self._database.read() as records:
+                itself = [stored.find(records, id)]
+            encoding = stored.encoding(itself[0])
+        elif image is not None:
+            loaded = Loaded.of(image, self.settings)
+            encoding = self.model.encode(loaded.picture().image)
+            with self._database.read() as records:
+                itself = records.by_hash(loaded.hash())
+        else:
+            return None, None, []
+        return encoding.factors, encoding.embedding, [record.number for record in itself]

@@ -1,0 +1,100 @@
+"""The forms in which a caller can hand over an image."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, Self, cast
+
+from PIL import Image
+
+from codir.errors import InvalidInput, TooLarge, UnreadableFile
+from codir.runtime.images import Picture, decode
+from codir.settings import Settings
+from codir.store.metadata import printable
+
+MAX_NAME_LENGTH = 1024
+
+
+class Upload(NamedTuple):
+    """An image's bytes, or an open binary file, with a name to show for it."""
+
+    name: str
+    data: bytes | BinaryIO
+
+
+ImageLike = str | os.PathLike | bytes | Image.Image | Upload
+
+
+def each(images: ImageLike | Iterable[ImageLike]) -> Iterable[ImageLike]:
+    one = isinstance(images, ImageLike) or hasattr(images, "read") or hasattr(images, "shape")
+    return [cast(ImageLike, images)] if one else cast(Iterable[ImageLike], images)
+
+
+def name_of(image: ImageLike) -> str:
+    if isinstance(image, Upload):
+        name = image.name
+    elif isinstance(image, str | os.PathLike):
+        name = Path(image).name
+    else:
+        name = Path(os.fsdecode(getattr(image, "filename", ""))).name
+    return printable(name[:MAX_NAME_LENGTH]) or "image"
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """An image in memory and not yet decoded."""
+
+    name: str
+    data: bytes | Image.Image
+    max_pixels: int
+
+    @classmethod
+    def of(cls, image: ImageLike, settings: Settings) -> Self:
+        name = name_of(image)
+        data = image.data if isinstance(image, Upload) else image
+        try:
+            if isinstance(data, str | os.PathLike):
+                name = printable(os.fsdecode(data))  # In an error, the whole path helps.
+                data = _read_path(Path(data).expanduser(), name, settings.max_bytes)
+            elif isinstance(data, Image.Image):
+                data.load()
+            elif hasattr(data, "read"):
+                data = data.read(settings.max_bytes + 1)
+        except OSError as error:
+            raise UnreadableFile(f"Cannot read {name}: {error.strerror or error}.") from error
+        if isinstance(data, bytes):
+            _check_size(len(data), name, settings.max_bytes)
+        elif not isinstance(data, Image.Image):
+            raise InvalidInput(
+                f"An image is a path, bytes or a Pillow image, not {type(data).__name__}."
+            )
+        return cls(name, data, settings.max_pixels)
+
+    def hash(self) -> str:
+        """SHA-256 of the file, or of a Pillow image's pixels."""
+        if isinstance(self.data, bytes):
+            return hashlib.sha256(self.data).hexdigest()
+        shape = f"{self.data.mode} {self.data.size} {self.data.getpalette()}".encode()
+        return hashlib.sha256(shape + self.data.tobytes()).hexdigest()
+
+    def picture(self) -> Picture:
+        if isinstance(self.data, bytes):
+            return decode(self.data, self.name, self.max_pixels)
+        return Picture.from_image(self.data)
+
+
+def _read_path(path: Path, name: str, max_bytes: int) -> bytes:
+    if path.is_dir():
+        raise UnreadableFile(f"Cannot read {name}: it is a folder. Index it, or name its files.")
+    _check_size(path.stat().st_size, name, max_bytes)
+    return path.read_bytes()
+
+
+def _check_size(size: int, name: str, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise TooLarge(
+            f"Cannot read {name}: it has more than the limit of {max_bytes:,} bytes. "
+            "Send a smaller file, or raise CODIR_MAX_BYTES."
+        )

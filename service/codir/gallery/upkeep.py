@@ -1,0 +1,128 @@
+"""Jobs on a whole data folder: backup, restore, and moving to another model."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from codir.errors import InvalidInput, Unavailable
+from codir.gallery import bundles
+from codir.gallery.inputs import Loaded
+from codir.gallery.intake import BATCH_SIZE, Intake
+from codir.gallery.results import Reindexed
+from codir.runtime.bundle import Bundle
+from codir.runtime.model import Model
+from codir.settings import Settings
+from codir.store import archive
+from codir.store.collection import Collection
+from codir.store.database import FILE_NAME, Database
+from codir.store.record import Analysis, Record
+from codir.store.records import Records
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[int, int], object]
+
+
+def backup(settings: Settings, file: Path) -> int:
+    """Write the collection and the table models to one file, even while a service runs.
+
+    Returns the number of images.
+    """
+    return archive.pack(settings.data_dir, file, [bundles.FOLDER, "tables"])
+
+
+def restore(settings: Settings, file: Path) -> int:
+    """Unpack a backup into a new data folder and build its index. Returns the number of images."""
+    archive.unpack(file, settings.data_dir)
+    with closing(Collection(settings, alone=True)) as collection:
+        with collection.database.read() as records:
+            total, has_model = records.tally("image"), records.fact("bundle")
+        try:
+            if has_model:
+                collection.catch_up()
+        except Unavailable as error:
+            log.warning("Restored, and the index will be built at the next start. %s", error)
+    return total
+
+
+def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
+    """Rebuild the index, after reading every image again if the settings name another model.
+
+    The collection changes over in one step at the end, and an interrupted run resumes.
+    """
+    nothing = InvalidInput(f"There is no collection in {settings.data_dir}. Check --data-dir.")
+    if not (settings.data_dir / FILE_NAME).is_file():
+        raise nothing
+    with closing(Collection(settings, alone=True)) as collection:
+        with collection.database.read() as records:
+            own, done = records.fact("bundle"), Reindexed(images=records.tally("image"))
+        if own is None:
+            raise nothing
+        if settings.model and (bundle := Bundle.find(settings.model)).id != own:
+            model = Model(bundle, settings.device)
+            for count in _stage(collection.database, model, settings):
+                if progress:
+                    progress(count, done.images)
+            done = _change_over(collection.database, bundle, settings.data_dir)
+        collection.catch_up(rebuild=True)
+    return done
+
+
+def _stage(database: Database, model: Model, settings: Settings) -> Iterator[int]:
+    """Analyse every image with the new model, yielding how many are done."""
+
+    def everything() -> Iterator[Record]:
+        last = 0
+        while True:
+            with database.read() as records:
+                page = records.after(last, BATCH_SIZE)
+            if not page:
+                return
+            yield from page
+            last = page[-1].number
+
+    def analyse(record: Record) -> tuple[Analysis, bool]:
+        with database.read() as records:
+            if staged := records.staged(model.bundle.id, record.content.hash):
+                return staged
+            preview = records.preview(record)
+            twins = records.by_hash(record.content.hash)
+        for source in (source for twin in twins for source in twin.sources):
+            with suppress(InvalidInput):
+                file = Loaded.of(source.path, settings)
+                if file.hash() == record.content.hash:
+                    return intake.analyse(file.picture(), record.name), True
+        return intake.analyse(Loaded.of(preview, settings).picture(), record.name), False
+
+    count = 0
+    with closing(Intake(model, database, settings)) as intake:
+        for batch in intake.batches(analyse, everything()):
+            with database.write() as records:
+                for record, result in batch:
+                    if isinstance(result, InvalidInput):
+                        raise InvalidInput(f"{result} Delete the image {record.id} and run again.")
+                    records.stage(model.bundle.id, record.content.hash, *result)
+            count += len(batch)
+            yield count
+
+
+def _change_over(database: Database, bundle: Bundle, data_dir: Path) -> Reindexed:
+    images = from_files = last = 0
+    with database.write() as records:
+        while page := records.after(last, BATCH_SIZE):
+            from_files += sum(_take_staged(records, record, bundle) for record in page)
+            images, last = images + len(page), page[-1].number
+        records.clear_staged()
+        bundles.adopt(records, bundle, data_dir)
+    bundles.drop_all_but(bundle, data_dir)
+    return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
+
+
+def _take_staged(records: Records, record: Record, bundle: Bundle) -> bool:
+    staged = records.staged(bundle.id, record.content.hash)
+    assert staged, "nobody else can write while the folder is held alone"
+    analysis, from_file = staged
+    records.save(replace(record, content=replace(record.content, analysis=analysis)))
+    return from_file

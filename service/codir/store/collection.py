@@ -1,0 +1,131 @@
+"""Records and index together, kept in step.
+
+A write commits the record with a note that the index is behind. Whoever comes next, usually the
+writer itself, brings the index up to date and clears the note. Recovery is that same step.
+"""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+from filelock import FileLock, Timeout
+
+from codir.errors import Unavailable
+from codir.settings import Settings
+from codir.store import InUse
+from codir.store.database import WAIT_SECONDS, Database, hold
+from codir.store.embedded import EmbeddedIndex
+from codir.store.index import Index, Point
+from codir.store.records import Records
+
+log = logging.getLogger(__name__)
+
+NOTES_PER_STEP = 1024
+
+
+class Collection:
+    def __init__(self, settings: Settings, *, alone: bool = False) -> None:
+        """Open the data folder. With a Qdrant server it is shared, unless wanted `alone`."""
+        folder = settings.data_dir
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Unavailable(
+                f"Cannot use {folder} as the data folder: {error.strerror}. Choose another."
+            ) from error
+        with ExitStack() as opened:
+            self.database = opened.enter_context(closing(Database(folder)))
+            lock = hold(folder, shared=bool(settings.qdrant_url) and not alone)
+            if lock is None:
+                raise InUse(
+                    f"The collection in {folder} is in use by another process, such as "
+                    "`codir serve`. Stop that, or use its HTTP API, or choose another data folder."
+                )
+            opened.callback(lock.close)
+            self._index = opened.enter_context(closing(self._adapter(settings)))
+            self._opened = opened.pop_all()
+        self._threads = threading.Lock()
+        self._processes = FileLock(folder / "index.lock")
+
+    @contextmanager
+    def write(self) -> Iterator[Records]:
+        """A transaction whose changes reach the index. If it raises, nothing was stored."""
+        self.check()
+        with self.database.write() as records:
+            yield records
+        try:
+            self.catch_up()
+        except Unavailable as error:
+            # The write is safe, and no search is answered until the index has it.
+            log.warning("The index is behind: %s", error)
+
+    def index(self) -> Index:
+        """The index, holding every write that was acknowledged before this call."""
+        self.check()
+        return self._index
+
+    def check(self) -> None:
+        """Bring the index up to date if it is not. Raises Unavailable if that cannot be done."""
+        with self.database.read() as records:
+            current = records.fact("index") == self._index.place and not records.notes(1)
+        if not (current and self._index.exists()):
+            self.catch_up()
+
+    def catch_up(self, *, rebuild: bool = False) -> None:
+        with self._turn():
+            with self.database.read() as records:
+                place = records.fact("index")
+            if rebuild or not self._index.exists() or place != self._index.place:
+                self._start_over()
+            # Stop after a step that was not full: later notes have writers of their own.
+            while self._step() == NOTES_PER_STEP:
+                pass
+
+    def close(self) -> None:
+        self.database.close()  # Ends a long catch-up at its next step.
+        with self._threads:
+            self._opened.close()
+
+    def _step(self) -> int:
+        with self.database.read() as records:
+            notes = records.notes(NOTES_PER_STEP)
+            found = records.by_numbers(notes.values())
+        if notes:
+            gone = sorted({*notes.values()} - {*found})
+            self._index.write([Point.of(record) for record in found.values()], gone)
+            with self.database.write() as records:
+                records.clear_notes(max(notes))
+        return len(notes)
+
+    def _start_over(self) -> None:
+        """Empty the index and note every image. A crash at any point only repeats this."""
+        with self.database.write() as records:
+            records.set_fact("index", "")
+            size, total = int(records.fact("vector_size") or 0), records.tally("image")
+        if total:
+            log.warning("Rebuilding the search index from %d records.", total)
+        self._index.reset(size)
+        with self.database.write() as records:
+            records.note_all()
+            records.set_fact("index", self._index.place)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One at a time, or an older state of an image could reach the index after a newer one."""
+        with ExitStack() as held:
+            if self._threads.acquire(timeout=WAIT_SECONDS):
+                held.callback(self._threads.release)
+                with suppress(Timeout):
+                    held.enter_context(self._processes.acquire(WAIT_SECONDS, poll_interval=0.005))
+            if not self._processes.is_locked:
+                raise Unavailable("The search index is being rebuilt. Try again in a while.")
+            yield
+
+    def _adapter(self, settings: Settings) -> Index:
+        if not settings.qdrant_url:
+            return EmbeddedIndex(settings.data_dir / "index")
+        from codir.store.server import ServerIndex  # The client takes a second to import.
+
+        with self.database.read() as records:
+            return ServerIndex(settings, records.fact("id") or "")

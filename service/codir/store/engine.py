@@ -1,0 +1,135 @@
+"""The child process of `embedded`: answers pickled calls on its standard input, one at a time.
+
+It imports nothing of codir, so that it starts at once and stays small.
+"""
+
+import os
+import pickle
+import signal
+import sys
+import time
+from typing import Any
+
+import qdrant_edge as edge
+
+# A segment gets its graph once it has this many points; until then it is searched exactly.
+# Larger segments answer faster, and make searches wait longer while a graph is built.
+SEGMENT_POINTS = 50_000
+# A filter that leaves fewer points than this in a segment is searched exactly.
+FULL_SCAN_POINTS = 6_000
+LOCK_WAIT_SECONDS = 120
+
+
+class Engine:
+    shard: edge.EdgeShard
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def load(self) -> str | None:
+        """Open the index, or say what is wrong with it."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self.shard = edge.EdgeShard.load(self.folder)
+            except BaseException as error:  # A panic in Rust is no Exception.
+                # The engine of a killed service finishes its last call before it notices.
+                if "WouldBlock" not in str(error):
+                    return str(error)
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+            else:
+                return None
+
+    def create(self, size: int, indexes: dict[str, str]) -> None:
+        def kilobytes(points: int) -> int:
+            return points * size * 4 // 1024
+
+        config = edge.EdgeConfig(
+            vectors=edge.EdgeVectorParams(size, edge.Distance.Dot),
+            hnsw_config=edge.HnswIndexConfig(16, 64, kilobytes(FULL_SCAN_POINTS), payload_m=0),
+            optimizers=edge.EdgeOptimizersConfig(
+                indexing_threshold=kilobytes(SEGMENT_POINTS),
+                max_segment_size=kilobytes(SEGMENT_POINTS * 11 // 10),
+            ),
+        )
+        self.shard = edge.EdgeShard.create(self.folder, config)
+        for field, kind in indexes.items():
+            nested = field.partition("[]")[0] if "[]" in field else None
+            params = edge.FloatIndexParams if kind == "float" else edge.KeywordIndexParams
+            self.shard.update(edge.UpdateOperation.create_field_index(field, params(nested=nested)))
+        self.shard.flush()
+
+    def write(self, points: list[tuple[Any, ...]], deleted: list[Any]) -> None:
+        if points:
+            self.shard.update(edge.UpdateOperation.upsert_points([edge.Point(*p) for p in points]))
+        if deleted:
+            self.shard.update(edge.UpdateOperation.delete_points(deleted))
+        self.shard.flush()
+
+    def nearest(
+        self, vector: list[float], selection: dict[str, Any], limit: int, factors: bool
+    ) -> list[tuple[Any, ...]]:
+        request = edge.QueryRequest(
+            limit,
+            query=edge.Query.Nearest(vector),
+            filter=_filter(selection),
+            with_payload=["factors"] if factors else False,
+        )
+        return [(point.id, point.score, point.payload) for point in self.shard.query(request)]
+
+    def page(self, selection: dict[str, Any], first: int, limit: int) -> list[Any]:
+        request = edge.ScrollRequest(first, limit, _filter(selection), with_payload=False)
+        return [point.id for point in self.shard.scroll(request)[0]]
+
+    def count(self, selection: dict[str, Any]) -> int:
+        return self.shard.count(edge.CountRequest(exact=True, filter=_filter(selection)))
+
+    def close(self) -> None:
+        self.shard.close()
+
+
+def _filter(selection: dict[str, Any]) -> edge.Filter | None:
+    clauses: dict[str, Any] = {
+        clause: [_condition(part) for part in parts] for clause, parts in selection.items() if parts
+    }
+    return edge.Filter(**clauses) if clauses else None
+
+
+def _condition(part: dict[str, Any]) -> Any:
+    match part:
+        case {"key": key, "match": {"any": values}}:
+            return edge.FieldCondition(key, match=edge.MatchAny(values))
+        case {"key": key, "range": bounds}:
+            return edge.FieldCondition(key, range=edge.RangeFloat(**bounds))
+        case {"nested": {"key": key, "filter": inner}}:
+            return edge.NestedCondition(key, _condition(inner))
+        case {"has_id": numbers}:
+            return edge.HasIdCondition(set(numbers))
+    return _filter(part)
+
+
+def main() -> None:
+    # Ctrl-C and service managers signal the whole group, and the parent still has work to finish.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    engine = Engine(sys.argv[1])
+    try:
+        while True:
+            method, arguments = pickle.load(sys.stdin.buffer)
+            failure = answer = None
+            try:
+                answer = getattr(engine, method)(*arguments)
+            except BaseException as error:
+                failure = repr(error)
+            pickle.dump((failure, answer), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            if method == "write" and not failure:  # After the reply: the writer need not wait.
+                engine.shard.optimize()
+    except (EOFError, OSError, pickle.UnpicklingError):
+        os._exit(0)  # The parent is gone. Every write is flushed, so free the files at once.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""Label and `where` filters, as the JSON that Qdrant takes."""
+
+import calendar
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from codir.errors import InvalidInput, TooLarge
+from codir.store import metadata
+
+Filter = dict[str, Any]
+
+MAX_WHERE = 100
+_WHERE = re.compile(rf"({metadata.KEY.pattern})\s*(:|!=|>=|<=|>|<)(.*)", re.DOTALL)
+_PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
+_BOUNDS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
+_DAY_SECONDS = 86_400
+
+
+def build(
+    must: Sequence[str], exclude: Sequence[str], where: Sequence[str], in_use: Callable[[str], int]
+) -> tuple[Filter, list[str]]:
+    """A filter and its warnings. `in_use` counts the images that have a key or a scale."""
+    if len(where) > MAX_WHERE:
+        raise TooLarge(f"At most {MAX_WHERE} where filters can be combined, not {len(where)}.")
+    required = [_any_of("labels", [label]) for label in dict.fromkeys(must)]
+    forbidden = [_any_of("labels", sorted(set(exclude)))] if exclude else []
+    matches: dict[str, list[str]] = defaultdict(list)
+    warnings = []
+    for key, operator, text in map(_parse, where):
+        if not in_use(key):
+            warnings.append(f"No image has the metadata key {key!r}.")
+        if operator == ":":
+            matches[key] += metadata.terms_matching(key, text)
+        elif operator == "!=":
+            forbidden.append(_any_of("terms", metadata.terms_matching(key, text)))
+        else:
+            readings = _readings(key, operator, text)
+            usable = [scale for scale in readings if in_use(scale)]
+            if in_use(key) and not usable:
+                warnings.append(f"No value under {key!r} can be compared with {text!r}.")
+            options = [_within(scale, readings[scale]) for scale in usable or readings]
+            required.append(options[0] if len(options) == 1 else {"should": options})
+    required += [_any_of("terms", terms) for terms in matches.values()]
+    return {"must": required, "must_not": forbidden}, list(dict.fromkeys(warnings))
+
+
+def without(selection: Filter, numbers: Collection[int]) -> Filter:
+    if not numbers:
+        return selection
+    return selection | {"must_not": [*selection["must_not"], {"has_id": sorted(numbers)}]}
+
+
+def _parse(where: str) -> tuple[str, str, str]:
+    match = _WHERE.fullmatch(metadata.printable(where).strip())
+    if match is None:
+        raise InvalidInput(
+            f"Cannot read the filter {where!r:.80}. Write album:trips to match, album!=trips "
+            "for the opposite, or compare with >, >=, < or <=, as in taken_at>=2020-06-01."
+        )
+    return match[1], match[2], match[3].strip()
+
+
+def _readings(key: str, operator: str, text: str) -> dict[str, dict[str, float]]:
+    """The bound on each scale where the text makes sense: 2020 is both a number and a year."""
+    readings = {}
+    if (number := metadata.as_number(text)) is not None:
+        readings[metadata.number_scale(key)] = {_BOUNDS[operator]: number}
+    if period := _period(text):
+        # "Up to June" includes all of June, and "after June" none of it.
+        edge = period[0] if operator in (">=", "<") else period[1]
+        readings[metadata.date_scale(key)] = {"gte" if ">" in operator else "lt": edge}
+    elif (moment := metadata.as_moment(text)) is not None:
+        readings[metadata.date_scale(key)] = {_BOUNDS[operator]: moment}
+    if not readings:
+        raise InvalidInput(
+            f"{key}{operator} needs a number or an ISO date such as 2020-06-01, not {text!r:.80}."
+        )
+    return readings
+
+
+def _period(text: str) -> tuple[float, float] | None:
+    """Where a year, month or day starts, and where the next one does."""
+    if not (match := _PERIOD.fullmatch(text)):
+        return None
+    year, month, day = match.groups()
+    start = metadata.as_moment(f"{year}-{month or '01'}-{day or '01'}")
+    if start is None:
+        return None
+    if day:
+        days = 1
+    elif month:
+        days = calendar.monthrange(int(year), int(month))[1]
+    else:
+        days = 365 + calendar.isleap(int(year))
+    return start, start + days * _DAY_SECONDS
+
+
+def _any_of(key: str, values: list[str]) -> Filter:
+    return {"key": key, "match": {"any": values}}
+
+
+def _within(scale: str, bound: dict[str, float]) -> Filter:
+    both = [_any_of("scale", [scale]), {"key": "value", "range": bound}]
+    return {"nested": {"key": "ranges[]", "filter": {"must": both}}}

@@ -1,0 +1,72 @@
+"""What is stored about one image."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from codir.store.metadata import Value, checked
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What the model made of a picture."""
+
+    labels: dict[str, float]
+    vector: np.ndarray
+    factors: bytes
+    embedding: bytes | None
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """All that follows from a file's bytes."""
+
+    hash: str
+    width: int
+    height: int
+    exif: dict[str, str]
+    analysis: Analysis
+
+
+@dataclass(frozen=True)
+class Source:
+    """An indexed file. While its size and time stay the same, it is not read again."""
+
+    path: str
+    size: int
+    mtime_ns: int
+    folder: str
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    id: str
+    name: str
+    content: Content
+    # The caller's metadata. None hides a value that the service would fill in.
+    given: dict[str, Value | None] = field(default_factory=dict)
+    sources: tuple[Source, ...] = ()
+    # An image that was sent to us stays, whatever becomes of the files that also hold it.
+    uploaded: bool = False
+    # The order of arrival, and the point's id in Qdrant. 0 until first saved.
+    number: int = 0
+
+    @property
+    def filled(self) -> dict[str, Value]:
+        """The metadata that the service knows by itself."""
+        filled: dict[str, Value] = dict(self.content.exif)
+        if folders := sorted({source.folder for source in self.sources}):
+            filled["folder"] = folders[0] if len(folders) == 1 else [*folders]
+        return filled
+
+    @property
+    def metadata(self) -> dict[str, Value]:
+        merged = {**self.filled, **self.given}
+        return {key: value for key, value in merged.items() if value is not None}
+
+    def patched(self, patch: dict[str, Value | None]) -> Self:
+        """With its metadata changed as by a JSON merge patch, where None removes a key."""
+        filled, merged = self.filled, self.given | patch
+        given = {key: value for key, value in merged.items() if value is not None or key in filled}
+        return replace(self, given=checked(given))
