@@ -1,0 +1,30 @@
+// The address is the page's whole state: `#search?id=…&replace=dog&with=cat`.
+// Its parameters are the HTTP API's own, so a search goes to the service as it stands.
+
+export function current() {
+  const [, view, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+  return { view: view || "photos", params: new URLSearchParams(query) };
+}
+
+export function link(view, params = {}) {
+  const query = String(new URLSearchParams(params));
+  return query ? `#${view}?${query}` : `#${view}`;
+}
+
+export function go(view, params) {
+  location.hash = link(view, params);
+}
+
+/** A copy of `params` in which each name in `changes` has the given value or values, or none. */
+export function changed(params, changes) {
+  const copy = new URLSearchParams(params);
+  for (const [name, values] of Object.entries(changes)) {
+    copy.delete(name);
+    for (const value of [values ?? []].flat()) copy.append(name, value);
+  }
+  return copy;
+}
+
+export function others(params, name, value) {
+  return params.getAll(name).filter((each) => each !== value);
+}

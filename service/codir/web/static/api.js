@@ -1,0 +1,58 @@
+// Every request goes through here. Paths are relative, so the page works behind a proxy's sub-path.
+
+import { askForKey, storedKey } from "./key.js";
+
+export class Problem extends Error {
+  constructor(message, { status = 0, retryAfter = 0, body = {} } = {}) {
+    super(message);
+    Object.assign(this, { status, retryAfter, body });
+  }
+}
+
+export function url(path, params = {}) {
+  const address = new URL(path.replace(/^\//, ""), document.baseURI);
+  address.search = new URLSearchParams(params);
+  return address.href;
+}
+
+export function form(field, files) {
+  const body = new FormData();
+  for (const file of files) body.append(field, file);
+  return body;
+}
+
+export async function request(path, { params, headers, ...options } = {}) {
+  for (;;) {
+    const key = storedKey();
+    const response = await fetch(url(path, params), {
+      ...options,
+      headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
+    }).catch((error) => {
+      if (error.name === "AbortError") throw error;
+      throw new Problem("The service does not answer. Is codir still running?", { retryAfter: 5 });
+    });
+    if (response.ok) return response;
+    const problem = await problemIn(response);
+    if (problem.status === 401) await askForKey(key);
+    else if (problem.status === 429) await pause(problem.retryAfter || 1);
+    else throw problem;
+  }
+}
+
+export async function json(path, options) {
+  return (await request(path, options)).json();
+}
+
+export function pause(seconds) {
+  return new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+}
+
+async function problemIn(response) {
+  // A proxy in front of the service answers in HTML.
+  const body = await response.json().catch(() => ({}));
+  return new Problem(body.detail ?? `The service answered with status ${response.status}.`, {
+    status: response.status,
+    retryAfter: Number(response.headers.get("Retry-After")) || 0,
+    body,
+  });
+}

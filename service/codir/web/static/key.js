@@ -1,0 +1,41 @@
+// The API key stays in this browser and travels only in the Authorization header.
+
+import { dialog } from "./ui/dialog.js";
+import { el } from "./ui/dom.js";
+
+const STORED_AS = "codir-api-key";
+let asking = null;
+
+export function storedKey() {
+  return localStorage.getItem(STORED_AS);
+}
+
+export function forgetKey() {
+  localStorage.removeItem(STORED_AS);
+  location.reload();
+}
+
+/** Resolves once there is a key to try other than `refused`. Waiting requests share one dialog. */
+export async function askForKey(refused) {
+  if (storedKey() !== refused) return;
+  asking ??= prompt(refused).finally(() => (asking = null));
+  await asking;
+}
+
+async function prompt(refused) {
+  const input = el("input", {
+    type: "password",
+    required: true,
+    pattern: "[ -~]+",
+    autocomplete: "current-password",
+  });
+  const body = [
+    refused
+      ? el("p", { class: "notice error", role: "alert" }, "The service refused that key.")
+      : el("p", {}, "Enter the key that the service was started with (CODIR_API_KEY)."),
+    el("label", { class: "field" }, "API key", input),
+  ];
+  while (!(await dialog("This collection is locked", body, { accept: "Unlock", cancel: null })));
+  localStorage.setItem(STORED_AS, input.value.trim());
+  dispatchEvent(new Event("key-stored"));
+}

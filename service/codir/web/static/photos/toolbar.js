@@ -1,0 +1,51 @@
+// The search box and the buttons in the page's header.
+
+import { changed, current, go, others } from "../address.js";
+import { pause } from "../api.js";
+import { catalog } from "../catalog.js";
+import { forgetKey, storedKey } from "../key.js";
+import { searchByFile } from "../search/search.js";
+import { el, fileButton, fill, icon, iconButton } from "../ui/dom.js";
+import { picker } from "../ui/picker.js";
+import { addButton, IMAGE_TYPES } from "./uploads.js";
+
+export async function buildToolbar() {
+  showActions();
+  addEventListener("key-stored", showActions);
+  // The view below reports why the service is not ready.
+  let model;
+  while (!(model = await catalog().catch(() => null))) await pause(3);
+  const finder = picker({
+    name: model.hasText ? "Search for anything" : "Find photos by label",
+    choices: catalog,
+    onLabel: filterBy,
+    onWords: (text) => go("search", { text }),
+    wordsFirst: true,
+  });
+  fill(document.getElementById("finder"), icon("search"), finder);
+}
+
+function filterBy(label) {
+  const { view, params } = current();
+  const kept = view === "photos" ? params : new URLSearchParams();
+  go(
+    "photos",
+    changed(kept, {
+      must: [...others(kept, "must", label), label],
+      exclude: others(kept, "exclude", label),
+    }),
+  );
+}
+
+function showActions() {
+  fill(
+    document.getElementById("actions"),
+    fileButton(
+      { accept: IMAGE_TYPES, take: searchByFile, "aria-label": "Search by photo" },
+      icon("photo"),
+      el("span", {}, "Search by photo"),
+    ),
+    addButton(),
+    storedKey() && iconButton("lock", "Forget the API key", forgetKey),
+  );
+}

@@ -1,0 +1,120 @@
+// The query's labels as chips: point at one to see where it is, click it to swap it.
+
+import { go } from "../address.js";
+import { specific } from "../catalog.js";
+import { button, el, fill, icon, iconButton, percent } from "../ui/dom.js";
+import { picker } from "../ui/picker.js";
+import { edit, editsIn, replace, undo } from "./edits.js";
+
+export function labelChips(allTags, model, picture) {
+  const tags = specific(allTags, model);
+  const row = el("div", { class: "chips" });
+  const editor = el("div", { class: "editor" });
+  let params;
+  let editing = null; // the tag whose replacement is being chosen
+
+  /** Opens the label picker; `apply` turns the choice into the next search. */
+  function choose(opener, name, apply, tag = null) {
+    const taken = new Set([...tags.map(({ label }) => label), ...editsIn(params).gained]);
+    const parent = model.parents.get(tag?.label);
+    // For a dog, offer the other animals first.
+    const rank = (choice) =>
+      model.groups.has(choice.label) ? 2 : parent && choice.parent === parent ? 0 : 1;
+    const labels = model.labels
+      .filter(({ label }) => !taken.has(label))
+      .sort((a, b) => rank(a) - rank(b));
+    const onLabel = (label) => {
+      opener.focus({ preventScroll: true });
+      go("search", apply(label));
+    };
+    const input = fill(
+      editor,
+      picker({ name, choices: () => ({ ...model, labels }), onLabel }),
+    ).querySelector("input");
+    input.addEventListener("keydown", ({ key }) => key === "Escape" && opener.focus());
+    input.addEventListener("blur", () => {
+      editor.hidden = true;
+      picture?.explain((editing = null));
+    });
+    editor.hidden = false;
+    input.focus();
+    picture?.explain((editing = tag));
+  }
+
+  function chip(label, tag) {
+    const replacement = editsIn(params).swaps.get(label);
+    const isRemoved = params.getAll("remove").includes(label);
+    const isAdded = params.getAll("add").includes(label);
+    const isEdited = replacement !== undefined || isRemoved || isAdded;
+    const face = isAdded
+      ? el("span", { class: "face" }, el("ins", {}, `+ ${label}`))
+      : button(
+          {
+            class: "face",
+            title: `Replace ${label}`,
+            "data-key": `face ${label}`,
+            onclick: () =>
+              choose(face, `Replace ${label} with…`, (other) => replace(params, label, other), tag),
+            onfocus: () => face.matches(":focus-visible") && !isEdited && picture?.explain(tag),
+            onblur: () => picture?.explain(editing),
+          },
+          el(isEdited ? "del" : "span", {}, label),
+          replacement !== undefined && ["→", el("ins", {}, replacement)],
+          !isEdited && el("small", {}, percent(tag.score)),
+        );
+    const key = { "data-key": `action ${label}` };
+    return el(
+      "div",
+      {
+        class: isEdited ? "chip label edited" : "chip label",
+        onpointerenter: () => picture?.explain(tag),
+        onpointerleave: () => picture?.explain(editing),
+      },
+      face,
+      isEdited
+        ? iconButton(
+            "undo",
+            `Undo the change to ${label}`,
+            () => go("search", undo(params, label)),
+            key,
+          )
+        : iconButton(
+            "close",
+            `Remove ${label}`,
+            () => go("search", edit(params, "remove", label)),
+            key,
+          ),
+    );
+  }
+
+  function opener(verb, symbol, text, name) {
+    const onclick = () => choose(element, name, (label) => edit(params, verb, label));
+    const element = button({ class: "chip more", "data-key": verb, onclick }, icon(symbol), text);
+    return element;
+  }
+
+  function update(next) {
+    params = next;
+    const byLabel = new Map(allTags.map((tag) => [tag.label, tag]));
+    const labels = new Set([
+      ...tags.map(({ label }) => label),
+      ...editsIn(params).lost,
+      ...params.getAll("add"),
+    ]);
+    fill(
+      row,
+      [...labels].map((label) => chip(label, byLabel.get(label))),
+      opener("add", "plus", "Add", "Add an object…"),
+      opener("remove", "minus", "Without", "Leave out an object…"),
+    );
+  }
+
+  editor.hidden = true;
+  const hint = tags.length
+    ? `Click a label to swap it for another.${model.hasHeatmaps ? " Point at it to see where it is." : ""}`
+    : picture && "The model sees none of its labels here, so results follow the scene.";
+  return {
+    element: el("div", { class: "labels" }, row, editor, hint && el("small", {}, hint)),
+    update,
+  };
+}

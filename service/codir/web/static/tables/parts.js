@@ -1,0 +1,53 @@
+import { el, fileButton, icon } from "../ui/dom.js";
+
+export function chooseTable(text, take, attributes = {}) {
+  return fileButton(
+    { accept: ".csv,.tsv,.txt,.xlsx,.parquet", take, ...attributes },
+    icon("table"),
+    text,
+  );
+}
+
+export function section(title, ...children) {
+  return el("section", { class: "sheet" }, el("h2", {}, title), children);
+}
+
+export function table(label, head, rows) {
+  return el(
+    "div",
+    { class: "scroller", tabindex: 0, role: "region", "aria-label": label },
+    el(
+      "table",
+      {},
+      el(
+        "thead",
+        {},
+        el(
+          "tr",
+          {},
+          head.map((cell) => el("th", { scope: "col" }, cell)),
+        ),
+      ),
+      el(
+        "tbody",
+        {},
+        rows.map((row) =>
+          el(
+            "tr",
+            {},
+            row.map((cell) => el("td", {}, cell)),
+          ),
+        ),
+      ),
+    ),
+  );
+}
+
+export function bar(share, text) {
+  return el(
+    "span",
+    { class: "bar" },
+    el("progress", { value: share, "aria-hidden": "true" }),
+    text,
+  );
+}

@@ -1,0 +1,63 @@
+// Table models: the stored ones on one side; on the other a new one, or one model's card.
+
+import { current, link } from "../address.js";
+import { json } from "../api.js";
+import { el, fill, icon } from "../ui/dom.js";
+import { failure, warnings } from "../ui/notices.js";
+import { modelCard } from "./card.js";
+import { fitForm } from "./fit.js";
+
+const side = el("aside", { class: "side", "aria-label": "Table models" });
+const content = el("section", { class: "content sheets" });
+let shown = null; // { element, take }
+
+export function dropTable(files) {
+  shown?.take(files);
+}
+
+export async function showTables(root, params) {
+  const name = params.get("model");
+  if (!root.children.length) fill(root, side, content);
+  shown = null;
+  try {
+    const stored = await json("tabular/models");
+    const card =
+      name && (await json(`tabular/models/${encodeURIComponent(name)}`).catch((error) => error));
+    if (current().params.get("model") !== name) return;
+    fill(side, modelList(stored.models, name));
+    if (card instanceof Error) throw card;
+    shown = card ? modelCard(card) : fitForm(stored.models.map((model) => model.name));
+    fill(content, warnings(stored.warnings), shown.element);
+    scrollTo(0, 0);
+  } catch (error) {
+    fill(
+      content,
+      failure(error, () => showTables(root, params)),
+    );
+  }
+}
+
+function modelList(models, chosen) {
+  const row = (name, ...children) =>
+    el(
+      "li",
+      {},
+      el(
+        "a",
+        {
+          href: link("tables", name ? { model: name } : {}),
+          "aria-current": name === chosen && "page",
+        },
+        children,
+      ),
+    );
+  return [
+    el("h2", {}, "Models"),
+    el(
+      "ul",
+      {},
+      row(null, el("span", {}, "New model"), icon("plus")),
+      models.map(({ name, target }) => row(name, el("span", {}, name), el("small", {}, target))),
+    ),
+  ];
+}

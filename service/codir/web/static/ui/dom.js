@@ -1,0 +1,78 @@
+// Elements are built here and nowhere parsed, so text from users and files always stays text.
+
+const ICONS = {
+  back: "M15 5l-7 7 7 7",
+  close: "M6 6l12 12M18 6L6 18",
+  download: "M12 4v11M7 10l5 5 5-5M5 20h14",
+  filter: "M4 7h16M7 12h10M10 17h4",
+  lock: "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 017 0v3",
+  minus: "M6 12h12",
+  photo: "M4 5h16v14H4zM4 16l5-5 4 4 3-2 4 3M15.5 9h.01",
+  plus: "M12 6v12M6 12h12",
+  search: "M11 4a7 7 0 100 14 7 7 0 000-14zM16 16l4 4",
+  table: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14",
+  terminal: "M5 7l5 5-5 5M13 17h6",
+  trash: "M5 7h14M10 4h4M7 7l1 13h8l1-13",
+  undo: "M9 5L5 9l4 4M5 9h9a5 5 0 010 10h-3",
+  upload: "M12 16V5M7 10l5-5 5 5M5 20h14",
+};
+
+/** `el("a", { href, onclick }, "text", child, [more])`. Null and false leave things out. */
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+/** Replaces the children. Keyboard focus moves to the successor with the same `data-key`. */
+export function fill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  return element;
+}
+
+export function icon(name) {
+  const [svg, path] = ["svg", "path"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("class", "icon");
+  svg.ariaHidden = "true";
+  path.setAttribute("d", ICONS[name]);
+  svg.append(path);
+  return svg;
+}
+
+export function button(attributes, ...children) {
+  return el("button", { type: "button", ...attributes }, children);
+}
+
+export function iconButton(name, label, onclick, attributes = {}) {
+  return button(
+    { class: "quiet square", title: label, "aria-label": label, onclick, ...attributes },
+    icon(name),
+  );
+}
+
+/** A button that opens the file chooser and hands the choice to `take`. */
+export function fileButton({ accept = "", multiple = false, take, ...attributes }, ...children) {
+  const choose = () => {
+    const input = el("input", { type: "file", accept, multiple });
+    input.onchange = () => input.files.length && take([...input.files]);
+    input.click();
+  };
+  return button({ ...attributes, onclick: choose }, children);
+}
+
+export function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function percent(share, digits = 0) {
+  return `${(share * 100).toFixed(digits)}%`;
+}

@@ -1,0 +1,26 @@
+import { el, icon } from "./dom.js";
+
+export function warnings(messages) {
+  return messages.map((message) => el("p", { class: "notice" }, message));
+}
+
+/** The service's own message. Where it says that the trouble will pass, `retry` runs by itself. */
+export function failure(error, retry) {
+  const passing = retry && error.retryAfter;
+  const notice = el(
+    "p",
+    { class: passing ? "notice" : "notice error", role: "alert" },
+    error.message,
+    passing ? " Trying again…" : null,
+  );
+  if (passing) setTimeout(() => notice.checkVisibility() && retry(), error.retryAfter * 1000);
+  return notice;
+}
+
+export function working(text) {
+  return el("p", { class: "working", role: "status" }, text);
+}
+
+export function emptyState(picture, title, ...body) {
+  return el("div", { class: "empty" }, icon(picture), el("h2", {}, title), body);
+}
