@@ -11,7 +11,6 @@ from codir.api.lanes import run
 from codir.api.problems import problem
 from codir.api.uploads import received
 from codir.errors import InvalidInput
-from codir.gallery import Upload
 from codir.gallery.results import Indexing, LabelCounts, Listing, Outcomes, Photo
 
 router = APIRouter(tags=["collection"])
@@ -44,7 +43,7 @@ async def add_images(request: Request) -> Outcomes | Response:
     """
     gallery = gallery_of(request)
     async with received(request, "files", "metadata") as body:
-        files = [Upload(part.name or "image", part) for part in body.files("files")]
+        files = [inputs.as_upload(part) for part in body.files("files")]
         if not files:
             raise InvalidInput("No files came. Send each as the multipart field `files`.")
         metadata = parse_json(body.text("metadata"), "`metadata`")

@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO, cast
 
 from fastapi import Path, Query, Request
 from pydantic_core import from_json
 
-from codir.api.uploads import Body, received
+from codir.api.uploads import Body, Part, received
 from codir.errors import InvalidInput
 from codir.gallery import Gallery, Upload
 from codir.runtime import manifest
@@ -80,7 +80,12 @@ def _image(body: Body) -> Upload | None:
     parts = [body.raw] if body.raw else body.files("file")
     if len(parts) > 1:
         raise InvalidInput(f"This route takes one image, and {len(parts)} came. Send each alone.")
-    return Upload(parts[0].name or "image", parts[0]) if parts else None
+    return as_upload(parts[0]) if parts else None
+
+
+def as_upload(part: Part) -> Upload:
+    # The gallery only calls `read`, in its own thread, once the image's turn has come.
+    return Upload(part.name, cast(BinaryIO, part))
 
 
 def parse_json(text: str | None, what: str) -> Any:

@@ -11,7 +11,7 @@ from uvicorn.config import STARTUP_FAILURE
 
 from codir.api import mailbox
 from codir.api.mailbox import Job, Mailbox, Report
-from codir.errors import CodirError, Unavailable
+from codir.errors import CodirError, InvalidInput, Unavailable
 from codir.gallery import Gallery
 from codir.gallery.results import Indexing
 from codir.settings import Settings
@@ -43,9 +43,9 @@ class Keeper:
     def indexing(self) -> Indexing:
         """Read from the mailbox, since another of the service's processes may be doing the work."""
         waiting = bool(self._mailbox.jobs()) or (self._gallery is None and bool(self._folder))
-        report = mailbox.read(self._mailbox.latest, Report)
-        progress = report.progress if report else Indexing()
-        return progress.model_copy(update={"running": waiting})
+        report = mailbox.read(self._mailbox.latest, Report) or Report(progress=Indexing())
+        errors = [*report.progress.errors, *([report.error] if report.error else [])]
+        return report.progress.model_copy(update={"running": waiting, "errors": errors})
 
     def start(self) -> None:
         self._thread.start()
@@ -117,7 +117,11 @@ class Keeper:
                 # Nobody is there to ask for the served folder again, so its job stays.
                 self._stopping.wait(_LOG_SECONDS)
                 return
-            tell(Report(progress=latest, error=str(error)))
+            tell(
+                Report(
+                    progress=latest, error=str(error), wrong_input=isinstance(error, InvalidInput)
+                )
+            )
         else:
             tell(Report(progress=done))
             for failure in done.errors:

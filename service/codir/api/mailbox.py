@@ -33,6 +33,7 @@ class Report(BaseModel):
 
     progress: Indexing
     error: str | None = None
+    wrong_input: bool = False
 
 
 class Mailbox:

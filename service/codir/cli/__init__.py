@@ -16,17 +16,21 @@ app = typer.Typer(
     epilog="Exit status: 0 done, 1 some files failed, 2 wrong input, 3 something is unavailable.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-_PANELS = {
-    "Photos": (service.serve, collection.index, photos.classify, photos.search),
-    "Upkeep": (collection.backup, collection.restore, collection.reindex),
-}
-for panel, commands in _PANELS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
+for command in (
+    service.serve,
+    collection.index,
+    photos.classify,
+    photos.search,
+    collection.backup,
+    collection.restore,
+    collection.reindex,
+):
+    app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

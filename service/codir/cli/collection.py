@@ -11,10 +11,7 @@ from codir.cli.output import complain, note, progress_bar
 
 
 def index(
-    folder: Annotated[
-        Path,
-        typer.Argument(help="Nothing is written there.", exists=True, file_okay=False),
-    ],
+    folder: Annotated[Path, typer.Argument(help="Nothing is written there.", file_okay=False)],
     prune: Annotated[
         bool, typer.Option("--prune", help="Remove the images whose files are gone.")
     ] = False,
@@ -46,7 +43,10 @@ def backup(
     as_json: options.AsJson = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Save the collection and the table models in one file, even while the service runs."""
+    """Save the collection and the table models in one file.
+
+    This works while the service runs.
+    """
     from codir import gallery
 
     images = gallery.backup(options.settings(data_dir=data_dir), file)
@@ -74,7 +74,7 @@ def reindex(
     as_json: options.AsJson = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Move the collection to another model or, without one, rebuild its search index."""
+    """Rebuild the search index, or move to another model."""
     from codir import gallery
 
     with progress_bar("Reindexing") as advance:

@@ -36,7 +36,10 @@ def classify(
     data_dir: options.DataDir = None,
     model: options.Model = None,
 ) -> None:
-    """Print the labels of photos, without storing them. With --json, one object a line."""
+    """Print the labels of photos, without storing them.
+
+    With --json, each photo is one object on a line of its own.
+    """
     from codir.cli.remote import reach
     from codir.runtime import walk
 
@@ -70,18 +73,33 @@ def search(
         Path | None, typer.Argument(help="The photo to start from.", exists=True, dir_okay=False)
     ] = None,
     id: Annotated[str | None, typer.Option(help="A stored image, in place of PHOTO.")] = None,
-    replace: Annotated[Words, typer.Option(help="A label to swap out; needs --with.")] = None,
-    with_: Annotated[Words, typer.Option("--with", help="The label to swap in.")] = None,
-    add: Annotated[Words, typer.Option(help="A label to add to the query.")] = None,
-    remove: Annotated[Words, typer.Option(help="A label to take out of it.")] = None,
+    replace: Annotated[
+        Words, typer.Option(metavar="LABEL", help="A label to swap out; needs --with.")
+    ] = None,
+    with_: Annotated[
+        Words, typer.Option("--with", metavar="LABEL", help="The label to swap in.")
+    ] = None,
+    add: Annotated[
+        Words, typer.Option(metavar="LABEL", help="A label to add to the query.")
+    ] = None,
+    remove: Annotated[
+        Words, typer.Option(metavar="LABEL", help="A label to take out of it.")
+    ] = None,
     text: Annotated[str | None, typer.Option(help="Free text, if the model reads it.")] = None,
     strict: Annotated[
         bool, typer.Option(help="Hits must carry the added labels and not the removed ones.")
     ] = True,
-    must: Annotated[Words, typer.Option(help="A label that hits must carry.")] = None,
-    exclude: Annotated[Words, typer.Option(help="A label that they must not.")] = None,
+    must: Annotated[
+        Words, typer.Option(metavar="LABEL", help="A label that hits must carry.")
+    ] = None,
+    exclude: Annotated[
+        Words, typer.Option(metavar="LABEL", help="A label that they must not.")
+    ] = None,
     where: Annotated[
-        Words, typer.Option(help="A metadata filter: album:trips, 'taken_at>=2020-06-01'.")
+        Words,
+        typer.Option(
+            metavar="FILTER", help="A metadata filter: album:trips, 'taken_at>=2020-06-01'."
+        ),
     ] = None,
     context: Annotated[
         float | None, typer.Option(help="0 to 1: how much the scene counts beside the objects.")
@@ -97,7 +115,10 @@ def search(
     data_dir: options.DataDir = None,
     model: options.Model = None,
 ) -> None:
-    """Find photos like PHOTO, after edits: codir search photo.jpg --replace dog --with cat"""
+    """Find photos like PHOTO, after edits to its labels.
+
+    For example: codir search photo.jpg --replace dog --with cat
+    """
     from codir.cli.remote import reach
 
     if len(replace or ()) != len(with_ or ()):

@@ -42,7 +42,7 @@ class Remote:
         key = settings.api_key.get_secret_value() if settings.api_key else None
         self._http = httpx.Client(
             base_url=url,
-            headers={"Authorization": f"Bearer {key}".encode()} if key else {},
+            headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
             timeout=httpx.Timeout(600, connect=5),
             # The service is on this machine, so no proxy applies.
             trust_env=False,
@@ -83,7 +83,7 @@ class Remote:
             job.unlink(missing_ok=True)
             mailbox.report_of(job).unlink(missing_ok=True)
         if report and report.error:
-            raise errors.Unavailable(report.error)
+            raise (errors.InvalidInput if report.wrong_input else errors.Unavailable)(report.error)
         if report is None or report.progress.running:
             raise errors.Unavailable("The service stopped meanwhile. Run this again to go on.")
         return report.progress

@@ -6,16 +6,14 @@ from typing import Annotated
 import typer
 
 from codir.cli import options
-from codir.errors import Unavailable
+from codir.errors import InvalidInput, Unavailable
 
 
 def serve(
     folder: Annotated[
         Path | None,
         typer.Argument(
-            help="Photos to index meanwhile. Nothing is written there.",
-            exists=True,
-            file_okay=False,
+            help="Photos to index meanwhile. Nothing is written there.", file_okay=False
         ),
     ] = None,
     host: Annotated[
@@ -35,6 +33,9 @@ def serve(
     settings = options.settings(
         host=host, port=port, workers=workers, data_dir=data_dir, model=model
     )
+    # A collection may know the folder from a drive that is not mounted now, and is served anyway.
+    if folder and not folder.exists() and not settings.data_dir.exists():
+        raise InvalidInput(f"{folder} is not a folder. Check the path.")
     if not settings.qdrant_url and (url := Mailbox(settings.data_dir).service_url()):
         raise Unavailable(
             f"The service at {url} already holds {settings.data_dir}. "
