@@ -1,0 +1,212 @@
+"""Records and index agree again by themselves, whatever happened in between."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import psutil
+import pytest
+
+from codir.errors import InvalidInput, Unavailable
+from codir.settings import Settings
+from codir.store import InUse, filters
+from codir.store.collection import Collection
+from codir.store.records import VERSION
+from tests.store.made import EVERYTHING, SIZE, record
+from tests.store.stand_in import StandIn
+
+
+@contextmanager
+def opened(folder, **settings):
+    with closing(Collection(Settings(data_dir=folder, **settings))) as collection:
+        with collection.database.write() as records:
+            records.set_fact("vector_size", str(SIZE))
+        yield collection
+
+
+@pytest.fixture
+def server():
+    server = StandIn()
+    yield server
+    server.stop()
+
+
+def save(collection, *items):
+    with collection.write() as records:
+        for item in items:
+            records.save(item, b"jpeg")
+
+
+def found(collection, *where):
+    """The ids that the index gives, with None for a point that has no record."""
+    numbers = collection.index().page(filters.build([], [], where, bool)[0], 0, 5000)
+    with collection.database.read() as records:
+        known = records.by_numbers(numbers)
+    return [known[number].id if number in known else None for number in numbers]
+
+
+def test_changes_that_never_reached_the_index_are_worked_off_at_the_next_start(tmp_path):
+    with opened(tmp_path) as collection:
+        save(collection, record("a", state="old"), record("b"))
+        with collection.database.write() as records:  # As if killed right after the commit.
+            records.save(record("a", state="new"))
+            records.delete(records.by_id("b"))
+            records.save(record("c"), b"jpeg")
+    with opened(tmp_path) as collection:
+        assert found(collection) == ["a", "c"]
+        assert found(collection, "state:new") == ["a"]
+
+
+def test_a_write_that_fails_halfway_leaves_nothing(tmp_path):
+    with opened(tmp_path) as collection:
+        with pytest.raises(ZeroDivisionError), collection.write() as records:
+            records.save(record("a", labels=["dog"]), b"jpeg")
+            records.save(record(1 / 0), b"jpeg")
+        assert found(collection) == []
+        with collection.database.read() as records:
+            assert records.tally("image") == records.tally("label", "dog") == 0
+
+
+@pytest.mark.parametrize("harm", ["removed", "damaged"])
+def test_a_lost_index_is_rebuilt_from_the_records(tmp_path, harm):
+    with opened(tmp_path) as collection:
+        save(collection, *(record(n, odd=n % 2) for n in range(1100)))
+    if harm == "removed":
+        shutil.rmtree(tmp_path / "index")
+    for file in tmp_path.glob("index/**/*.json"):
+        file.write_text("{")
+    with opened(tmp_path) as collection:
+        assert found(collection, "odd:1") == [str(n) for n in range(1, 1100, 2)]
+
+
+def test_an_engine_that_dies_costs_one_request(tmp_path):
+    with opened(tmp_path) as collection:
+        save(collection, record("a"))
+        [engine] = [p for p in psutil.Process().children() if str(tmp_path) in str(p.cmdline())]
+        engine.kill()
+        with pytest.raises(Unavailable, match="No image is lost"):
+            found(collection)
+        assert found(collection) == ["a"]
+
+
+def test_the_index_follows_from_embedded_to_a_server_and_back(tmp_path, server):
+    with opened(tmp_path) as collection:
+        save(collection, record("a"), record("b"))
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        assert found(collection) == ["a", "b"]
+        with collection.write() as records:
+            records.delete(records.by_id("a"))
+    with opened(tmp_path) as collection:
+        assert found(collection) == ["b"]
+
+
+def test_two_collections_on_one_server_keep_apart(tmp_path, server):
+    cluster = {"qdrant_url": server.url, "qdrant_shards": 6, "qdrant_replication": 3}
+    with opened(tmp_path / "1", **cluster) as one, opened(tmp_path / "2", **cluster) as two:
+        save(one, record("a", side="one"))
+        save(two, record("b", side="two"))
+        assert (found(one, "side:one"), found(two, "side:one")) == (["a"], [])
+    asked = [(made.shard_number, made.replication_factor) for made in server.created.values()]
+    assert asked == [(6, 3), (6, 3)]
+
+
+def test_while_the_server_is_down_nothing_is_stored_and_then_it_recovers(tmp_path, server):
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        save(collection, record("a"))
+        server.stop()
+        with pytest.raises(Unavailable, match="does not answer"):
+            save(collection, record("b"))
+        server.start()
+        assert found(collection) == ["a"]
+
+
+def test_a_write_that_the_index_refuses_is_kept_and_no_stale_answer_is_given(tmp_path, server):
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        collection.check()
+        server.takes_writes = False
+        save(collection, record("a"))
+        with pytest.raises(Unavailable, match="No space left"):
+            found(collection)
+        server.takes_writes = True
+        assert found(collection) == ["a"]
+
+
+def test_a_server_that_comes_back_empty_is_filled_again(tmp_path, server):
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        save(collection, record("a"))
+        server.local.delete_collection(*server.created)
+        assert found(collection) == ["a"]
+
+
+@pytest.mark.filterwarnings("ignore:Api key is used with an insecure connection")
+def test_the_servers_key_is_sent_and_a_wrong_one_is_named(tmp_path, server):
+    server.key = "right"
+    wrong = opened(tmp_path, qdrant_url=server.url, qdrant_api_key="wrong")
+    with wrong as collection, pytest.raises(Unavailable, match="CODIR_QDRANT_API_KEY"):
+        collection.check()
+    with opened(tmp_path, qdrant_url=server.url, qdrant_api_key="right") as collection:
+        assert collection.index().count(EVERYTHING) == 0
+
+
+def test_a_server_address_without_a_scheme_is_explained(tmp_path):
+    with pytest.raises(InvalidInput, match="must look like http://"):
+        Collection(Settings(data_dir=tmp_path, qdrant_url="127.0.0.1:1"))
+
+
+def test_writers_that_share_a_folder_leave_the_last_state_in_the_index(tmp_path, server):
+    def count_up(collection):
+        for _ in range(10):
+            with collection.write() as records:
+                records.save(record("a", n=records.by_id("a").given["n"] + 1))
+
+    shared = {"qdrant_url": server.url}
+    with opened(tmp_path, **shared) as one, opened(tmp_path, **shared) as two:
+        save(one, record("a", n=0))
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(count_up, [one, two, one, two]))
+        assert found(two, "n:40") == ["a"]
+
+
+@pytest.mark.parametrize(("first", "second"), [(False, False), (False, True), (True, False)])
+def test_the_embedded_index_shares_its_folder_with_nobody(tmp_path, server, first, second):
+    one, two = ({"qdrant_url": server.url if remote else None} for remote in (first, second))
+    with opened(tmp_path, **one), pytest.raises(InUse, match="in use by another process"):
+        Collection(Settings(data_dir=tmp_path, **two))
+    Collection(Settings(data_dir=tmp_path, **two)).close()
+
+
+def test_a_folder_from_a_newer_release_is_refused_and_left_untouched(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "collection.sqlite")) as db:
+        db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA user_version = {VERSION + 1};")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(InvalidInput, match="newer codir"):
+        Collection(Settings(data_dir=tmp_path))
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+FILL_THE_DISK = """
+import resource, sys
+from codir.errors import Unavailable
+from tests.store.test_collection import opened, record, save
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+with opened(sys.argv[1], qdrant_url=sys.argv[2]) as collection:
+    try:
+        for n in range(1000):
+            save(collection, record(n, filler="x" * 10_000))
+            print(n)
+    except Unavailable as error:
+        sys.exit(str(error))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+def test_a_full_disk_loses_nothing_acknowledged(tmp_path, server, pytestconfig):
+    command = [sys.executable, "-c", FILL_THE_DISK, tmp_path, server.url]
+    run = subprocess.run(command, capture_output=True, text=True, cwd=pytestconfig.rootpath)
+    assert "free space" in run.stderr
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        assert found(collection) == run.stdout.split() != []
