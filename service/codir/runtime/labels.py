@@ -21,6 +21,7 @@ class Labels:
         self.names = [label.name for label in labels]
         self._rows = {label_key(name): row for row, name in enumerate(self.names)}
         self.parents = np.array([self.row(x.parent) if x.parent else -1 for x in labels])
+        self.is_group = np.isin(np.arange(len(labels)), self.parents)
 
     def __contains__(self, text: str) -> bool:
         return label_key(text) in self._rows

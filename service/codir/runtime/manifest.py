@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 FORMAT_VERSION = 1
 
 Method = Literal["calibrated", "paper"]
+ContextSource = Literal["captions", "classes", "model-labelled words"]
 
 
 class Frozen(BaseModel):
@@ -25,14 +26,14 @@ class Backbone(Frozen):
     revision: str | None = None
     borrowed: dict[str, str] = Field(
         default={},
-        description="SHA-256 by name of the files that a thin bundle takes from the Hugging Face hub",
+        description="SHA-256 by name of the files that a thin bundle downloads",
     )
 
 
 class Environments(Frozen):
     count: int
     most_labels: int
-    source: Literal["captions", "classes", "model-labelled words"]
+    source: ContextSource
     labels: list[str]
 
 

@@ -12,6 +12,8 @@ from codir.method.hierarchy import spread_edit
 from codir.method.vectors import query_profile
 from codir.runtime.reader import Reader, Tag
 
+CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
+
 
 @dataclass(frozen=True, eq=False)
 class Query:

@@ -39,8 +39,7 @@ class Reader:
             )
             self._scene = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
         self._embedding_centre = arrays.get("embedding_centre", np.zeros(0))
-        is_group = np.isin(np.arange(len(description.labels)), self.labels.parents)
-        self.weights = np.where(is_group, description.ranking.group_weight, 1.0)
+        self.weights = np.where(self.labels.is_group, description.ranking.group_weight, 1.0)
 
     def label(self, text: str) -> str:
         """The label as the model spells it."""

@@ -1,0 +1,138 @@
+"""`codir train`, `evaluate` and `export`: the only way from the service into PyTorch."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from codir.cli.options import AsJson
+from codir.cli.output import note, table
+from codir.errors import Unavailable
+
+Photos = Annotated[
+    Path,
+    typer.Argument(help="A folder per class, a CSV of files and labels, or a COCO-format set."),
+]
+Out = Annotated[Path, Option(help="The folder to write the bundle to.", file_okay=False)]
+Split = Annotated[str | None, Option(help="Which split of a COCO-format set, such as val2014.")]
+Device = Annotated[str, Option(help="auto, cpu or cuda.", envvar="CODIR_DEVICE")]
+
+
+def train(
+    photos: Photos,
+    out: Out,
+    split: Split = None,
+    recipe: Annotated[
+        str, Option(help="default (a frozen backbone) or paper (end to end).")
+    ] = "default",
+    backbone: Annotated[
+        str | None,
+        Option(
+            help="dinov2-small (default), siglip2-base or a folder; with the paper's recipe, "
+            "resnet18 (default), resnet101 or inception_v3."
+        ),
+    ] = None,
+    pretrained: Annotated[bool, Option(help="Start the paper's recipe from ImageNet.")] = True,
+    context: Annotated[
+        str | None,
+        Option(
+            help="What environments are made of: captions (default, if there are any), classes, "
+            "or words (model-labelled, for photos without captions)."
+        ),
+    ] = None,
+    environments: Annotated[int | None, Option(help="The paper's n_e. Default: 300.")] = None,
+    context_labels: Annotated[int | None, Option(help="The paper's n_l. Default: 300.")] = None,
+    most_labels: Annotated[
+        int | None, Option(help="The paper's R, the most labels in an environment. Default: 40.")
+    ] = None,
+    rho: Annotated[float | None, Option(help="The Fisher penalty's weight. Default: 0.03.")] = None,
+    rank: Annotated[int | None, Option(help="The k of the stored factors. Default: 5.")] = None,
+    copies: Annotated[
+        int | None,
+        Option(help="Cached views of a photo: itself, its mirror image, then crops. Default: 2."),
+    ] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the photos.")] = None,
+    batch_size: Annotated[int | None, Option(help="Over all processes. Default: 64.")] = None,
+    learning_rate: Annotated[float | None, Option(help="The peak rate.")] = None,
+    image_size: Annotated[int | None, Option(help="In pixels. Default: the backbone's.")] = None,
+    seed: Annotated[int, Option(help="Fixes the environments, the split and the order.")] = 0,
+    device: Device = "auto",
+) -> None:
+    """Train a model on labelled photos. After an interruption, the same command carries on."""
+    given = dict(locals())
+    _need_extra()
+    from codir_training.data import read_photos
+    from codir_training.options import Options
+    from codir_training.report import REPORT
+    from codir_training.run import train as run
+    from codir_training.world import join
+
+    options = Options.of(**{name: given[name] for name in Options.model_fields})
+    with join(device) as world:
+        bundle = run(read_photos(photos, split), out, options, world)
+    if bundle:
+        _print_figures(bundle.manifest.scores, f"{bundle.manifest.training.held_out} held out")
+        note(f"Report: {out / REPORT}\nServe it: codir serve --model {out} --data-dir NEW_FOLDER")
+
+
+def evaluate(
+    photos: Photos,
+    model: Annotated[
+        str, Option(help="A shipped model's name, or a bundle's folder.", envvar="CODIR_MODEL")
+    ] = "small",
+    split: Split = None,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Score a model's tags and searches on labelled photos, by each method that it has."""
+    _need_extra()
+    from codir_training.evaluation import evaluate as run
+
+    results = run(model, photos, split, device)
+    if as_json:
+        print(json.dumps({method: x.model_dump() for method, x in results.items()}))
+        return
+    default = next(iter(results.values()))
+    table(
+        ["label", "photos", "precision", "recall", "f1", "average precision"],
+        (
+            [x.label, str(x.photos)]
+            + [f"{value:.2f}" for value in (x.precision, x.recall, x.f1, x.average_precision)]
+            for x in default.labels
+        ),
+    )
+    print()
+    table(
+        ["figure", *results],
+        ([name, *(f"{x.figures[name]:.3f}" for x in results.values())] for name in default.figures),
+    )
+
+
+def export(
+    model: Annotated[
+        str, typer.Argument(help="A shipped model's name, or a folder that `codir train` wrote.")
+    ],
+    out: Out,
+) -> None:
+    """Write a self-contained bundle, which needs no download, checked against PyTorch."""
+    _need_extra()
+    from codir.runtime.bundle import shipped
+    from codir_training.checkpoint import Checkpoint
+    from codir_training.export import export as run
+
+    run(Checkpoint.load(shipped().get(model, Path(model))), out, thin=False)
+    note(f"Serve it: codir serve --model {out}")
+
+
+def _print_figures(figures: dict[str, float], title: str) -> None:
+    table(["figure", title], ([name, f"{value:.3f}"] for name, value in figures.items()))
+
+
+def _need_extra() -> None:
+    if not all(map(find_spec, ("torch", "torchvision", "transformers", "onnxscript"))):
+        raise Unavailable(
+            'This command needs the `train` extra. In a clone of codir: pip install ".[train]"'
+        )

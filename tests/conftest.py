@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_settings(tmp_path_factory):
+    """Tests see neither the developer's settings nor their cache, and never take a GPU unasked."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("CODIR_") and not name.startswith("CODIR_TEST_"):
+                patch.delenv(name)
+        patch.setenv("CODIR_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CODIR_DEVICE", "cpu")
+        yield
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    """The folder of a tiny real model, which knows the pictures that tests/pictures.py draws."""
+    return SAMPLES / "bundle"

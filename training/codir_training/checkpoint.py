@@ -1,0 +1,48 @@
+"""What a run trained, in PyTorch's terms. Export turns it into what the service loads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from codir.errors import InvalidInput
+from codir.runtime.manifest import Description
+from codir_training.files import replacing
+
+CHECKPOINT = "checkpoint.safetensors"
+_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    description: Description
+    weights: dict[str, np.ndarray]
+    arrays: dict[str, np.ndarray]
+    run: str  # The fingerprint of the photos and options that made it.
+
+    def save(self, folder: Path) -> None:
+        tensors = {f"weights/{name}": x for name, x in self.weights.items()}
+        tensors |= {f"arrays/{name}": x for name, x in self.arrays.items()}
+        notes = {"version": str(_VERSION), "description": self.description.model_dump_json()}
+        with replacing(folder / CHECKPOINT) as path:
+            path.write_bytes(save(tensors, notes | {"run": self.run}))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        parts: dict[str, dict[str, np.ndarray]] = {"weights": {}, "arrays": {}}
+        try:
+            with safe_open(folder / CHECKPOINT, "numpy") as file:
+                notes = file.metadata()
+                if int(notes["version"]) > _VERSION:
+                    raise InvalidInput(f"A newer codir trained {folder}. Upgrade to export it.")
+                for name in file.keys():  # noqa: SIM118 (it is no mapping)
+                    part, key = name.split("/", 1)
+                    parts[part][key] = file.get_tensor(name)
+        except (OSError, SafetensorError) as error:
+            raise InvalidInput(
+                f"{folder} has no readable {CHECKPOINT}. Name a folder that `codir train` wrote."
+            ) from error
+        return cls(Description.model_validate_json(notes["description"]), **parts, run=notes["run"])

@@ -1,0 +1,40 @@
+"""Context labels: what environments are made of."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from codir.runtime.manifest import ContextSource
+from codir_training.data.photos import Photo, PhotoSet
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    source: ContextSource
+    labels: list[str]
+    carried: np.ndarray  # (n, n_l): which photo has which label.
+    known: np.ndarray  # (n,): False where a photo has no caption to tell.
+
+
+def caption_words(photo: Photo) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{3,}", " ".join(photo.captions).lower())) - ENGLISH_STOP_WORDS
+
+
+def from_captions(photos: Sequence[Photo], n_l: int) -> Context:
+    """The n_l commonest caption words. Dropping stop words stands in for the paper's tagger."""
+    counts = Counter(word for photo in photos for word in sorted(caption_words(photo)))
+    labels = [word for word, _ in counts.most_common(n_l)]
+    columns = {word: column for column, word in enumerate(labels)}
+    carried = np.zeros((len(photos), len(labels)), bool)
+    for row, photo in zip(carried, photos, strict=True):
+        row[[columns[word] for word in caption_words(photo) & columns.keys()]] = True
+    return Context("captions", labels, carried, np.array([bool(x.captions) for x in photos]))
+
+
+def from_classes(photos: PhotoSet) -> Context:
+    names = [label.name for label in photos.labels]
+    return Context("classes", names, photos.truth(), np.ones(len(photos.photos), bool))

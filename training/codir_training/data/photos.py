@@ -1,0 +1,77 @@
+"""A set of labelled photos, whatever it was read from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from codir.errors import UnreadableFile
+from codir.runtime.images import decode
+from codir.runtime.labels import Labels
+from codir.runtime.manifest import Label
+
+_MOST_HELD_OUT = 10_000  # More would cost memory and time, and calibrate no better.
+
+
+class Box(NamedTuple):
+    """Where a label is, as shares of the photo's width and height."""
+
+    label: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    labels: tuple[str, ...]
+    captions: tuple[str, ...] = ()
+    boxes: tuple[Box, ...] = ()
+
+    def open(self) -> Image.Image:
+        """Decoded exactly as the service would."""
+        try:
+            return decode(self.path.read_bytes(), str(self.path)).image
+        except OSError as error:
+            raise UnreadableFile(f"Cannot read {self.path}: {error.strerror}.") from error
+
+
+@dataclass(frozen=True)
+class PhotoSet:
+    name: str
+    photos: list[Photo]
+    labels: list[Label]
+    exclusive: bool = False
+    skipped: Sequence[str] = ()  # Why each file that the reader passed over is not among them.
+
+    def truth(self, labels: Labels | None = None) -> np.ndarray:
+        """Which photo has which of `labels` (by default the set's own), groups included."""
+        labels = labels or Labels(self.labels)
+        rows = {x.name: labels.row(x.name) for x in self.labels if x.name in labels}
+        truth = np.zeros((len(self.photos), len(labels.names)), bool)
+        for present, photo in zip(truth, self.photos, strict=True):
+            present[[rows[name] for name in photo.labels if name in rows]] = True
+        for member in np.flatnonzero(labels.parents >= 0):
+            truth[:, labels.parents[member]] |= truth[:, member]
+        return truth
+
+    def without_unused_labels(self) -> Self:
+        used = self.truth().any(axis=0)
+        return replace(self, labels=[x for x, kept in zip(self.labels, used, strict=True) if kept])
+
+
+def hold_out(truth: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The photos to fit on and the fifth to hold out, with rare labels shared between the two."""
+    rarest = np.where(truth, truth.sum(axis=0), np.inf).argmin(axis=1)
+    groups = defaultdict(list)
+    for photo in np.random.default_rng(seed).permutation(len(truth)):
+        groups[rarest[photo]].append(photo)
+    step = max(5, len(truth) // _MOST_HELD_OUT)
+    held = np.sort([photo for group in groups.values() for photo in group[2::step]]).astype(int)
+    return np.setdiff1d(np.arange(len(truth)), held), held

@@ -1,0 +1,165 @@
+"""Scoring a model's tags and searches on labelled photos, with the service's own read-out."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+from threadpoolctl import threadpool_limits
+
+from codir.errors import InvalidInput
+from codir.runtime.bundle import Bundle
+from codir.runtime.model import Encoding, Model
+from codir.runtime.query import CANDIDATES, build_query
+from codir.runtime.reader import Reader
+from codir_training.data import read_photos
+from codir_training.data.context import from_captions
+from codir_training.data.photos import Photo, PhotoSet
+from codir_training.metrics import LabelScore, Tagging, photo_f1
+from codir_training.world import World
+
+_MOST_QUERIES = 1000
+_SCENE_WORDS = 300
+_ECHO = 0.45  # A word whose F1 with one object reaches this names the object, not the scene.
+
+
+class Swap(NamedTuple):
+    photo: int
+    old: int
+    new: int
+
+
+class Result(BaseModel):
+    figures: dict[str, float]
+    labels: list[LabelScore]
+
+
+def evaluate(name: str, source: Path, split: str | None, device: str) -> dict[str, Result]:
+    """By method, the default first."""
+    photos = read_photos(source, split, purpose="test")
+    model = Model(Bundle.find(name), device)
+    with threadpool_limits(1, "blas"):  # Its threads would fight the network's.
+        photos, encodings = encode_all(model, photos)
+        each = {x: Evaluation(model, photos, encodings, x) for x in model.description.methods}
+        return {
+            k: Result(figures=x.figures(), labels=x.tagging.by_label()) for k, x in each.items()
+        }
+
+
+def encode_all(model: Model, photos: PhotoSet) -> tuple[PhotoSet, list[Encoding]]:
+    """The readable photos and their encodings."""
+    world = World()
+    if not any(label.name in model.labels for label in photos.labels):
+        raise InvalidInput(f"The model knows none of the labels in {photos.name}.")
+
+    def encode(photo: Photo) -> Encoding | None:
+        try:
+            return replace(model.encode(photo.open()), heatmaps=None)
+        except InvalidInput as error:
+            world.say(f"Skipped. {error}")
+            return None
+
+    with ThreadPoolExecutor(model.workers) as pool:
+        found = list(world.track(pool.map(encode, photos.photos), "Tagging", len(photos.photos)))
+    readable = [photo for photo, done in zip(photos.photos, found, strict=True) if done]
+    if not readable:
+        raise InvalidInput(f"None of the photos in {photos.name} can be read.")
+    return replace(photos, photos=readable), [x for x in found if x]
+
+
+class Evaluation:
+    def __init__(
+        self, reader: Reader, photos: PhotoSet, encodings: Sequence[Encoding], method: str | None
+    ) -> None:
+        self.reader, self.method, self.photos = reader, method, photos.photos
+        self.factors = [x.factors for x in encodings]
+        self.vectors = np.array([reader.vector(x.factors, x.embedding) for x in encodings])
+        labels, truth = reader.labels, photos.truth(reader.labels)
+        scores = np.array([reader.scores(x, method) for x in self.factors])
+        present = np.array([reader.present(x, method) for x in scores])
+        self.tagging = Tagging(labels.names, labels.is_group, truth, scores, present)
+        self.objects = truth & ~labels.is_group
+        # A strict search filters on the stored labels, which are the default method's.
+        self.stored = np.array([reader.present(reader.scores(x)) for x in self.factors])
+        words = from_captions(photos.photos, _SCENE_WORDS)
+        self.captioned = words.known
+        objects = self.objects[words.known].T
+        echo = [photo_f1(objects, word).max() for word in words.carried[words.known].T]
+        self.scenes = words.carried[:, np.array(echo) < _ECHO]
+
+    def figures(self) -> dict[str, float]:
+        figures = self.tagging.figures()
+        if swaps := self.swaps():
+            plain = [self.search(swap.photo) for swap in swaps]
+            figures |= self.judge("nn", swaps, plain, edited=False)
+            for name, strict in ("swap", True), ("unfiltered", False):
+                figures |= self.judge(name, swaps, [self.swapped(x, strict) for x in swaps])
+        return {name: round(value, 3) for name, value in figures.items()}
+
+    def swaps(self) -> list[Swap]:
+        """One seeded swap a photo, within a group, to objects that another photo has exactly.
+
+        Where photos have several objects, those with one are left out as too easy.
+        """
+        rng, parents = np.random.default_rng(0), self.reader.labels.parents
+        shown = [frozenset(np.flatnonzero(row).tolist()) for row in self.objects]
+        known, fewest = set(shown), min(2, max(map(len, shown)))
+        swaps = []
+        for photo in rng.permutation(len(shown)):
+            objects = shown[photo]
+            options = [
+                Swap(photo, old, new)
+                for old in sorted(objects)
+                for new in np.flatnonzero(parents == parents[old]).tolist()
+                if new not in objects and objects - {old} | {new} in known
+            ]
+            if options and len(objects) >= fewest:
+                swaps.append(options[rng.integers(len(options))])
+            if len(swaps) == _MOST_QUERIES:
+                break
+        return swaps
+
+    def swapped(self, swap: Swap, strict: bool) -> np.ndarray:
+        names = self.reader.labels.names
+        allowed = self.stored[:, swap.new] & ~self.stored[:, swap.old] if strict else True
+        return self.search(swap.photo, [names[swap.new]], [names[swap.old]], allowed)
+
+    def search(
+        self,
+        photo: int,
+        add: Sequence[str] = (),
+        remove: Sequence[str] = (),
+        allowed: np.ndarray | bool = True,
+    ) -> np.ndarray:
+        """The first 20 hits of an exact search."""
+        query = build_query(self.reader, self.factors[photo], add, remove, method=self.method)
+        others = np.flatnonzero((np.arange(len(self.vectors)) != photo) & allowed)
+        hits = others[np.argsort(-(self.vectors @ query.vector)[others])][:CANDIDATES]
+        if query.rescore and len(hits):
+            hits = hits[np.argsort(-query.rescore([self.factors[i] for i in hits]))]
+        return hits[:20]
+
+    def judge(
+        self, name: str, swaps: list[Swap], results: list[np.ndarray], edited: bool = True
+    ) -> dict[str, float]:
+        wanted = self.objects[[swap.photo for swap in swaps]]
+        first = np.array([self.objects[hits[:1]].any(axis=0) for hits in results])
+        figures = {}
+        if edited:
+            (_, old, new), each = np.transpose(swaps), np.arange(len(swaps))
+            wanted[each, old], wanted[each, new] = False, True
+            figures[f"{name}_precision"] = float((first[each, new] & ~first[each, old]).mean())
+        figures[f"{name}_object_f1"] = float(photo_f1(first, wanted).mean())
+        scenes = [
+            self._scene_f1(swap.photo, hits)
+            for swap, hits in zip(swaps, results, strict=True)
+            if self.captioned[swap.photo]
+        ]
+        return figures | ({f"{name}_scene_f1": float(np.mean(scenes))} if scenes else {})
+
+    def _scene_f1(self, photo: int, hits: np.ndarray) -> float:
+        told = hits[self.captioned[hits]][:3]
+        return photo_f1(self.scenes[told], self.scenes[photo]).mean() if len(told) else 0.0

@@ -1,0 +1,75 @@
+"""The structured critic: it predicts classes and environments, and computes f from the two."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from codir_training.networks.frozen import Backbone, Seen
+
+
+class Guess(NamedTuple):
+    logits: Tensor  # (n, n_c): of p.
+    counts: Tensor  # (n, n_e): e - 1, the expected count of each environment's labels.
+    attention: Tensor  # (n, tokens, n_c): logits of where each class is.
+
+    def critics(self) -> Tensor:
+        """The best critic for Algorithm 1 given p and e, up to a scale, (n, n_c + 1, n_e).
+
+        The last row is the reference class, with p = 0. The 1 in e is a label that every photo
+        carries, which keeps an absent class's row apart from a present one's.
+        """
+        p = functional.pad(self.logits.float().sigmoid(), (0, 1))[:, :, None]
+        e = 1 + self.counts.float()[:, None, :]
+        return (e - p) / (e * (1 + e) + p)
+
+
+class Head(nn.Module):
+    def __init__(self, width: int, n_c: int, n_e: int) -> None:
+        super().__init__()
+        self.where = nn.Linear(width, n_c)
+        self.evidence = nn.Linear(width, n_c)
+        self.overall = nn.Linear(2 * width, n_c)
+        self.environments = nn.Linear(2 * width, n_e)
+
+    @torch.no_grad()
+    def start_at(self, class_shares: Tensor, mean_counts: Tensor) -> None:
+        """Begin by guessing the priors, whatever the photo."""
+        for layer in self.where, self.evidence, self.overall, self.environments:
+            nn.init.zeros_(layer.weight)
+            nn.init.zeros_(layer.bias)
+        self.overall.bias.copy_(class_shares.logit(eps=1e-4))
+        self.environments.bias.copy_(mean_counts.clamp(1e-3, 50).expm1().log())
+
+    def forward(self, seen: Seen) -> Guess:
+        # The scales set how fast each part learns beside the others.
+        tokens = seen.tokens.float() / 2
+        whole = torch.cat([seen.summary.float() / 2, tokens.mean(1)], 1) / 4
+        attention = self.where(tokens)
+        found = (attention.softmax(1) * self.evidence(tokens)).sum(1)
+        counts = functional.softplus(self.environments(whole))
+        return Guess(found + self.overall(whole), counts, attention)
+
+
+class StructuredNetwork(nn.Module):
+    def __init__(self, backbone: Backbone, head: Head) -> None:
+        super().__init__()
+        self.backbone, self.head, self.size = backbone, head, backbone.size
+
+    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+        seen = self.backbone(pixels)
+        guess = self.head(seen)
+        heat = (guess.attention - guess.attention.amax(1, keepdim=True)).exp()
+        heat = heat.gather(1, seen.owners[:, :, None].expand(-1, -1, heat.shape[2]))
+        grid = self.backbone.grid
+        outputs = {
+            "critics": guess.critics(),
+            "heatmaps": heat.transpose(1, 2).unflatten(2, (grid, grid)),
+        }
+        if self.backbone.has_text:
+            outputs["embedding"] = functional.normalize(seen.summary, dim=1)
+        return outputs
+
+    def trained(self) -> nn.Module:
+        return self.head

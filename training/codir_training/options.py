@@ -1,0 +1,50 @@
+"""What a training run can be told, and what each recipe does when it is not."""
+
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from codir.errors import InvalidInput
+
+_BY_RECIPE: dict[str, dict[str, Any]] = {
+    "default": {"backbone": "dinov2-small", "epochs": 8, "learning_rate": 3e-3},
+    "paper": {"backbone": "resnet18", "epochs": 20, "learning_rate": 1e-3},
+}
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    recipe: Literal["default", "paper"]
+    backbone: str
+    epochs: PositiveInt
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt = 64
+    image_size: PositiveInt | None = None  # The backbone's own.
+    pretrained: bool = True
+    copies: PositiveInt = 2
+    context: Literal["captions", "classes", "words"] | None = None  # Captions, if there are any.
+    environments: PositiveInt = 300  # n_e
+    context_labels: PositiveInt = 300  # n_l
+    most_labels: PositiveInt = 40  # R
+    rho: PositiveFloat = 0.03  # The paper's 1e-6 does not hold the constraint in a short run.
+    rank: PositiveInt = 5
+    seed: NonNegativeInt = 0
+
+    @classmethod
+    def of(cls, recipe: str = "default", **given: object) -> Self:
+        """The recipe's defaults, overridden by every given value that is not None."""
+        chosen = {name: value for name, value in given.items() if value is not None}
+        try:
+            return cls.model_validate({"recipe": recipe} | _BY_RECIPE.get(recipe, {}) | chosen)
+        except ValidationError as error:
+            first = error.errors()[0]
+            flag = str(first["loc"][0]).replace("_", "-")
+            raise InvalidInput(f"--{flag} cannot be {first['input']}. {first['msg']}.") from None

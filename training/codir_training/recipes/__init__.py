@@ -1,0 +1,16 @@
+"""The two ways to train. Each is a module with `network` and `learn`."""
+
+from dataclasses import dataclass
+
+from codir.runtime.model import Encoding
+from codir_training.calibration import Arrays
+from codir_training.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    task: Task
+    arrays: Arrays  # Those of the final network.
+    trial_arrays: Arrays  # Those of a network that never saw the held-out photos...
+    trial: list[Encoding]  # ...and what it made of them.
+    losses: list[float]

@@ -1,0 +1,98 @@
+"""The paper's recipe: dense critics on a convolutional network, trained end to end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from codir.runtime.model import Encoding
+from codir_training import calibration
+from codir_training.data.photos import PhotoSet
+from codir_training.fisher import Fisher
+from codir_training.loop import Batch, fit, in_order
+from codir_training.networks.dense import Convnet, DenseNetwork
+from codir_training.options import Options
+from codir_training.recipes import Learned
+from codir_training.task import Task, check, given_context
+from codir_training.views import View
+from codir_training.world import World
+
+
+def network(options: Options, n_c: int, pretrained: bool = False) -> DenseNetwork:
+    backbone = Convnet(options.backbone, options.image_size, pretrained)
+    return DenseNetwork(backbone, n_c, options.environments)
+
+
+def learn(
+    photos: PhotoSet, options: Options, world: World, progress: Path
+) -> tuple[DenseNetwork, Learned] | None:
+    photos = check(photos, world, seen=lambda _: False)
+    task = Task.of(photos, given_context(photos, options), options)
+    fitted = task.fitted[task.context.known[task.fitted]]
+    if left_out := len(task.fitted) - len(fitted):
+        world.say(f"{left_out:,} photos have no caption, so Algorithm 1 cannot use them.")
+    torch.manual_seed(options.seed)
+    model = network(options, len(photos.labels), options.pretrained)
+    examples, objective = Examples(task, model.size), Objective(model, options.rho)
+    groups = parameter_groups(model.backbone, model.head, options)
+    losses = fit(objective, groups, examples, fitted, options, world, progress / "final.pt")
+    if world.rank > 0:
+        return None
+
+    world.say("Setting templates and thresholds.")
+    critics = partial(_critics, model, examples, world)
+    # Section 3.0.4: two thirds of the training set give the templates, the rest the thresholds.
+    for_thresholds = fitted[::3]
+    for_means = np.setdiff1d(fitted, for_thresholds) if len(fitted) > 1 else fitted
+    arrays, _ = calibration.template_arrays(
+        critics, for_means, for_thresholds, task.truth, options.rank
+    )
+    held = calibration.factors_of(critics, task.held, arrays["means"], options.rank)
+    encodings = [Encoding(factors, None, None) for factors in held]
+    return model.cpu(), Learned(task, arrays, arrays, encodings, losses)
+
+
+@dataclass(frozen=True)
+class Examples:
+    task: Task
+    size: int
+
+    def __call__(self, i: int, seed: int | None) -> dict[str, np.ndarray]:
+        view = View() if seed is None else View.random(np.random.default_rng(seed))
+        pixels = view.pixels(self.task.photos.photos[i].open(), self.size)
+        return {"pixels": pixels} | self.task.targets(i)
+
+
+class Objective(nn.Module):
+    def __init__(self, model: DenseNetwork, rho: float) -> None:
+        super().__init__()
+        self.model, self.fisher = model, Fisher(*model.shape, rho)
+
+    def forward(self, batch: Batch) -> Tensor:
+        critics = self.model(batch["pixels"])["critics"]
+        return self.fisher(critics, batch["classes"], batch["environments"]).sum()
+
+
+def parameter_groups(
+    backbone: nn.Module, head: nn.Module, options: Options
+) -> list[dict[str, Any]]:
+    """Pretrained weights move at a tenth of the rate, or the new head's first steps wreck them."""
+    rate = options.learning_rate / (10 if options.pretrained else 1)
+    return [
+        {"params": list(backbone.parameters()), "lr": rate},
+        {"params": list(head.parameters())},
+    ]
+
+
+@torch.inference_mode()
+def _critics(
+    model: DenseNetwork, examples: Examples, world: World, photos: np.ndarray
+) -> Iterator[tuple[np.ndarray, ...]]:
+    for batch in in_order(examples, photos, world):
+        parts = model(batch["pixels"])["critics"], batch["classes"], batch["environments"]
+        yield tuple(part.cpu().numpy() for part in parts)

@@ -1,0 +1,122 @@
+"""One training run, from labelled photos to a bundle and its report."""
+
+import hashlib
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from codir.runtime.bundle import Bundle
+from codir.runtime.cache import cache_folder
+from codir.runtime.manifest import Backbone, Description, Environments, Ranking, Training
+from codir.runtime.reader import Reader
+from codir_training.checkpoint import CHECKPOINT, Checkpoint
+from codir_training.data.photos import PhotoSet
+from codir_training.evaluation import Evaluation
+from codir_training.export import RECIPES, claim, export
+from codir_training.files import fingerprint
+from codir_training.networks.dense import DenseNetwork
+from codir_training.networks.structured import StructuredNetwork
+from codir_training.options import Options
+from codir_training.recipes import Learned
+from codir_training.report import REPORT, write_report
+from codir_training.world import World
+
+# Chosen on held-out photos of COCO's training split.
+_RANKING = Ranking(context=0.14, push=0.15, group_weight=0.5)
+
+
+def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle | None:
+    """Running it again after an interruption carries on. Only the first process gets the bundle."""
+    claim(out)
+    run = _fingerprint(photos, options)
+    progress = cache_folder() / "runs" / run
+    if (out / CHECKPOINT).exists() and Checkpoint.load(out).run == run:
+        world.say(f"{out} is already trained on these photos with these options.")
+    elif result := RECIPES[options.recipe].learn(photos, options, world, progress):
+        _finish(*result, options, out, run).save(out)
+    if world.local_rank == 0:
+        shutil.rmtree(progress, ignore_errors=True)
+    if world.rank > 0:
+        return None
+    world.say("Exporting to ONNX, and checking it against PyTorch.")
+    return export(Checkpoint.load(out), out, thin=True)
+
+
+def _fingerprint(photos: PhotoSet, options: Options) -> str:
+    """It leaves out where the photos are, so a run can be finished on another machine."""
+    files = [
+        (x.path.name, x.path.is_file() and x.path.stat().st_size, x.labels, x.captions, x.boxes)
+        for x in photos.photos
+    ]
+    return fingerprint(files, [x.model_dump() for x in photos.labels], options.model_dump())
+
+
+def _finish(
+    network: StructuredNetwork | DenseNetwork,
+    learned: Learned,
+    options: Options,
+    out: Path,
+    run: str,
+) -> Checkpoint:
+    weights = {k: x.contiguous().numpy() for k, x in network.trained().state_dict().items()}
+    arrays = {k: np.ascontiguousarray(x, np.float32) for k, x in learned.arrays.items()}
+    description = _describe(network, learned, options, out.resolve().name)
+    task = learned.task
+    held = replace(task.photos, photos=[task.photos.photos[i] for i in task.held])
+    evaluation = Evaluation(Reader(description, learned.trial_arrays), held, learned.trial, None)
+    identity = _identity(description, weights | arrays)
+    description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
+    write_report(out / REPORT, description, evaluation.tagging, held.photos, learned.losses)
+    return Checkpoint(description, weights, arrays, run)
+
+
+def _describe(
+    network: StructuredNetwork | DenseNetwork, learned: Learned, options: Options, name: str
+) -> Description:
+    task, arrays = learned.task, learned.arrays
+    if structured := isinstance(network, StructuredNetwork):
+        source = network.backbone.source
+        backbone = Backbone(name=source.name, revision=source.revision)
+    else:
+        backbone = Backbone(name=options.backbone)
+    scene = arrays["scene_axes"].shape[1] if structured else 0
+    embedding = len(arrays.get("embedding_centre", []))
+    return Description(
+        id="",
+        name=name,
+        labels=task.photos.labels,
+        exclusive=task.photos.exclusive,
+        methods=["calibrated", "paper"] if structured else ["paper"],
+        default_method="calibrated" if structured else "paper",
+        heatmaps=structured,
+        text=embedding > 0,
+        image_size=network.size,
+        rank=min(options.rank, *arrays["means"].shape),
+        vector_size=len(task.photos.labels) + 1 + scene + embedding,
+        ranking=_RANKING,
+        environments=Environments(
+            count=options.environments,
+            most_labels=min(options.most_labels, len(task.context.labels)),
+            source=task.context.source,
+            labels=task.context.labels,
+        ),
+        backbone=backbone,
+        training=Training(
+            data=task.photos.name,
+            images=len(task.truth),
+            held_out=len(task.held),
+            options=options.model_dump(),
+        ),
+        scores={},
+    )
+
+
+def _identity(description: Description, tensors: dict[str, np.ndarray]) -> str:
+    answers = {"labels", "exclusive", "image_size", "rank", "ranking"}
+    digest = hashlib.sha256(description.model_dump_json(include=answers).encode())
+    digest.update(str(description.backbone.revision).encode())
+    for name in sorted(tensors):
+        digest.update(tensors[name].tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,90 @@
+"""Everything that a recipe learns from: checked photos, their labels, and the environments."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from joblib import cpu_count
+
+from codir.errors import InvalidInput
+from codir.method.environments import environment_mask, sample_environments
+from codir_training.data.context import Context, from_captions, from_classes
+from codir_training.data.photos import Photo, PhotoSet, hold_out
+from codir_training.options import Options
+from codir_training.world import World
+
+THIN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    photos: PhotoSet
+    truth: np.ndarray  # (n, n_c)
+    context: Context
+    members: np.ndarray  # Algorithm 1's V, (n_l, n_e)
+    fitted: np.ndarray  # The numbers of the photos to fit on...
+    held: np.ndarray  # ...and of those held out.
+
+    @classmethod
+    def of(cls, photos: PhotoSet, context: Context, options: Options) -> Self:
+        truth = photos.truth()
+        fitted, held = hold_out(truth, options.seed)
+        if not len(held):
+            raise InvalidInput(f"There are too few photos to train on. Give each label {THIN}.")
+        if not context.known[fitted].any():
+            raise InvalidInput("Too few photos have captions. Add some, or use --context classes.")
+        members = sample_environments(
+            len(context.labels), options.environments, options.most_labels, options.seed
+        )
+        return cls(photos, truth, context, members, fitted, held)
+
+    def targets(self, photo: int) -> dict[str, np.ndarray]:
+        """One photo's masks from Algorithm 1, and whether its environments are known."""
+        return {
+            "classes": self.truth[photo].astype(np.float32),
+            "environments": environment_mask(self.context.carried[photo], self.members),
+            "known": self.context.known[photo],
+        }
+
+
+def given_context(photos: PhotoSet, options: Options) -> Context:
+    """Context labels from what came with the photos: captions where there are any, else classes."""
+    captions = from_captions(photos.photos, options.context_labels)
+    if options.context == "captions" and not captions.labels:
+        raise InvalidInput("These photos have no captions. Use --context classes.")
+    return captions if captions.labels and options.context != "classes" else from_classes(photos)
+
+
+def check(photos: PhotoSet, world: World, seen: Callable[[Photo], bool]) -> PhotoSet:
+    """The photos that can be read. Those that cannot, and thin labels, are named."""
+
+    def problem(photo: Photo) -> str | None:
+        try:
+            if not seen(photo):
+                photo.open()
+        except InvalidInput as error:
+            return str(error)
+        return None
+
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        found = pool.map(problem, photos.photos)
+        problems = list(world.track(found, "Checking photos", len(photos.photos)))
+    for message in filter(None, [*photos.skipped, *problems]):
+        world.say(f"Skipped. {message}")
+    readable = [x for x, bad in zip(photos.photos, problems, strict=True) if not bad]
+    photos = replace(photos, photos=readable)
+
+    for label, count in zip(photos.labels, photos.truth().sum(axis=0), strict=True):
+        if count == 0:
+            world.say(f"The label '{label.name}' has no readable photo, and is left out.")
+        elif count < THIN:
+            world.say(f"The label '{label.name}' is thin: {count} photos, where {THIN} are wanted.")
+    photos = photos.without_unused_labels()
+    if len(photos.labels) < 2:
+        raise InvalidInput(
+            f"Training needs readable photos of two labels or more, and {photos.name} has "
+            f"{len(photos.labels)}."
+        )
+    return photos

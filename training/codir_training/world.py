@@ -1,0 +1,73 @@
+"""Where a run takes place: its device, and under torchrun its share of the work."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from joblib import cpu_count
+from rich.console import Console
+from rich.progress import track
+from torch import distributed
+
+from codir.errors import InvalidInput, Unavailable
+
+T = TypeVar("T")
+CPU = torch.device("cpu")
+
+
+@dataclass(frozen=True)
+class World:
+    device: torch.device = CPU
+    rank: int = 0
+    size: int = 1
+    local_rank: int = 0  # Among the processes on this machine, which share a cache.
+    local_size: int = 1
+
+    @property
+    def loaders(self) -> int:
+        """Processes that load batches. On a CPU they would only take cores from the network."""
+        return min(12, cpu_count() // self.local_size) if self.device.type == "cuda" else 0
+
+    def autocast(self) -> AbstractContextManager[object]:
+        """Mixed precision on a GPU. bfloat16 has float32's range, so it needs no loss scaling."""
+        enabled = self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
+
+    def wait_for_all(self) -> None:
+        if self.size > 1:
+            distributed.barrier()
+
+    def say(self, message: str) -> None:
+        if self.rank == 0:
+            Console(stderr=True).print(message, markup=False, highlight=False, soft_wrap=True)
+
+    def track(self, items: Iterable[T], doing: str, total: int | None = None) -> Iterable[T]:
+        return track(items, doing, total, console=Console(stderr=True), disable=self.rank > 0)
+
+
+@contextmanager
+def join(device: str = "auto") -> Iterator[World]:
+    """This process alone, or its place among those that torchrun started."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise InvalidInput(f"There is no device '{device}'. Use auto, cpu or cuda.")
+    on_gpu = device != "cpu" and torch.cuda.is_available()
+    if device == "cuda" and not on_gpu:
+        raise Unavailable("PyTorch finds no CUDA device here. Use --device cpu.")
+    local_rank = int(os.environ.get("LOCAL_RANK", 0))
+    chosen = torch.device("cuda", local_rank) if on_gpu else CPU
+    if "WORLD_SIZE" not in os.environ:
+        yield World(chosen)
+        return
+    if on_gpu:
+        torch.cuda.set_device(chosen)
+    distributed.init_process_group("nccl" if on_gpu else "gloo")
+    try:
+        local_size = int(os.environ["LOCAL_WORLD_SIZE"])
+        yield World(
+            chosen, distributed.get_rank(), distributed.get_world_size(), local_rank, local_size
+        )
+    finally:
+        distributed.destroy_process_group()
