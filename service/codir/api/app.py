@@ -10,7 +10,7 @@ from fastapi import Depends, FastAPI
 from fastapi.middleware import Middleware
 from fastapi_offline import FastAPIOffline
 
-from codir.api import images, operations, page, problems, queries, spec
+from codir.api import images, operations, page, problems, queries, spec, tabular
 from codir.api.access import Access
 from codir.api.keeper import Keeper
 from codir.api.lanes import Lanes
@@ -49,7 +49,8 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
     app.state.lanes = Lanes(lambda: keeper.gallery.model.workers)
     problems.install(app)
     page.install(app)
-    for router in (queries.router, images.router, operations.router):
+    tables = tabular.router(settings.data_dir / "tables")
+    for router in (queries.router, images.router, tables, operations.router):
         app.include_router(router)
     generate = app.openapi
     app.openapi = cache(lambda: spec.completed(generate()))  # type: ignore[method-assign]

@@ -14,7 +14,7 @@ DESCRIPTION = """\
 Options are query parameters, and an unknown one is an error. Errors are
 `application/problem+json`, whose `detail` names the cause and the way out.
 
-The `curl` examples run from top to bottom beside any `photo.jpg`. If the service has a key,
+The examples run in order, deleting last, beside any `photo.jpg`. If the service has a key,
 press *Authorize* here, and give `curl` the option `--oauth2-bearer KEY`.
 """
 _ERRORS = {

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from codir.cli import collection, photos, service
+from codir.cli import collection, photos, service, tabular, training
 from codir.cli.output import complain
 from codir.errors import CodirError, Unavailable
 
@@ -29,8 +29,12 @@ for command in (
     collection.backup,
     collection.restore,
     collection.reindex,
+    training.train,
+    training.evaluate,
+    training.export,
 ):
     app.command()(command)
+app.add_typer(tabular.app, name="tabular")
 
 
 def _print_version(asked: bool) -> None:

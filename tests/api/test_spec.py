@@ -1,0 +1,66 @@
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.pictures import encoded
+
+ROOT = Path(__file__).parents[2]
+ADDRESS = "http://127.0.0.1:8000"
+
+
+@pytest.fixture
+def spec(http):
+    return http.get("/openapi.json").json()
+
+
+def operations(spec):
+    """In the reference's order, but deleting last."""
+    listed = [
+        (method, path, op) for path, ops in spec["paths"].items() for method, op in ops.items()
+    ]
+    return sorted(listed, key=lambda entry: entry[0] == "delete")
+
+
+def test_the_published_spec_is_current(spec):
+    published = json.loads((ROOT / "openapi/openapi.json").read_text("utf-8"))
+    assert published == spec, "run: python -m codir.api.spec > openapi/openapi.json"
+
+
+def test_the_reference_loads_everything_from_the_service(http):
+    links = re.findall(r'(?:src|href)="([^"]+)"', http.get("/docs").text)
+    assert len(links) >= 2
+    assert all(re.match("/[^/]", link) and http.get(link).is_success for link in links)
+
+
+@pytest.mark.parametrize("source", ["/docs", "docs/api.md"])
+def test_the_curl_examples_run_as_they_stand(service, spec, tmp_path, source):
+    (tmp_path / "photo.jpg").write_bytes(encoded("dog", format="JPEG"))
+    descriptions = "\n".join(op.get("description", "") for *_, op in operations(spec))
+    text = descriptions if source == "/docs" else (ROOT / source).read_text("utf-8")
+    examples = "".join(re.findall("```sh\n(.*?)```", text, re.DOTALL))
+    assert examples.count("curl") >= 4
+    strict = """set -ex; curl() { command curl --fail-with-body --noproxy '*' "$@"; }\n"""
+    script = strict + examples.replace(ADDRESS, service.url)
+    result = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-1000:] + result.stdout[-1000:]
+
+
+def test_the_reference_forms_succeed_as_they_are_filled_in(http, spec):
+    """With a photo chosen wherever a form asks for a file."""
+    for method, path, operation in operations(spec):
+        filled = {"path": {}, "query": {}}
+        for parameter in operation.get("parameters", ()):
+            for example in parameter.get("examples", {}).values():
+                filled[parameter["in"]][parameter["name"]] = example["value"]
+        content, body = operation.get("requestBody", {}).get("content", {}), {}
+        if "application/json" in content:
+            body = {"json": content["application/json"]["example"]}
+        elif form := content.get("multipart/form-data"):
+            (field, _), *others = form["schema"]["properties"].items()
+            body = {"files": {field: encoded("dog")}}
+            body["data"] = {name: schema["examples"][0] for name, schema in others}
+        answer = http.request(method, path.format(**filled["path"]), params=filled["query"], **body)
+        assert answer.is_success, f"{method} {path}: {answer.text}"

@@ -1,0 +1,91 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.pictures import encoded
+
+SWAP = ("search", "photo.jpg", "--replace", "dog", "--with", "cat")
+
+
+def test_the_documented_commands_run_as_they_stand(run):
+    manual = (Path(__file__).parents[2] / "docs/shell.md").read_text("utf-8")
+    commands = re.findall("^codir (.*)", manual.replace("~/Pictures", "photos"), re.MULTILINE)
+    assert len(commands) >= 4
+    for command in commands:
+        result = run(*shlex.split(command))
+        assert result.returncode == 0, f"{command}\n{result.stderr}"
+    assert run(*SWAP, "--data-dir", "restored").stdout == run(*SWAP).stdout
+
+
+def test_a_search_prints_its_hits_in_order_and_draws_them(run):
+    assert run("index", "photos").stdout == "3 found: 3 added.\n"
+    result = run(*SWAP, "--contact-sheet", "hits.png")
+    assert re.findall(r"\w+\+\w+", result.stdout) == ["cat+chair", "cat+person"]
+    assert re.search("Looking for: .*cat", result.stderr)
+    sheet = Image.open("hits.png")
+    assert sheet.width > sheet.height
+    assert any(blue > 200 > 3 * red for _, (red, _, blue) in sheet.getcolors(2**24))
+
+
+def test_classify_goes_on_past_a_bad_file_and_says_so_in_its_status(run):
+    Path("broken.jpg").write_text("words")
+    result = run("classify", "broken.jpg", "photo.jpg", "photos", "--json")
+    lines = [json.loads(line) for line in result.stdout.splitlines()]
+    assert (result.returncode, len(lines), lines[0]["file"]) == (1, 4, "photo.jpg")
+    assert "dog" in {label["label"] for label in lines[0]["labels"]}
+    assert "broken.jpg" in result.stderr
+
+
+def test_index_names_failures_and_removes_missing_images_only_when_told(run):
+    Path("photos/broken.jpg").write_text("words")
+    result = run("index", "photos")
+    assert result.returncode == 1 and "broken.jpg" in result.stderr
+    Path("photos/broken.jpg").unlink()
+    Path("photos/cat+person.png").unlink()
+    assert "--prune" in run("index", "photos").stderr
+    assert json.loads(run("index", "photos", "--prune", "--json").stdout)["pruned"] == 1
+    assert run("reindex").stdout == "Rebuilt the index of 2 images.\n"
+
+
+def test_a_files_name_is_printed_as_text(run):
+    Path("photos/[red]\x1b[2J.png").write_bytes(encoded("bird"))
+    run("index", "photos")
+    for result in run("search", "--add", "bird"), run("classify", "photos"):
+        assert "[red]" in result.stdout and "\x1b" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("classify nothing.jpg", "nothing.jpg"),
+        ("index nowhere", "nowhere"),
+        ("serve nowhere", "nowhere"),
+        ("serve --workers 2", "CODIR_QDRANT_URL"),
+        ("serve --port 70000", "port"),
+        ("search photo.jpg --replace dog", "--with"),
+        ("search --add catt", "cat"),
+        ("search --id nobody", "nobody"),
+        ("search --add cat --contact-sheet hits.doc", ".png"),
+        ("search --add cat --model nothing", "nothing"),
+        ("restore photo.jpg", "backup"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_status_2(run, command, words):
+    result = run(*command.split())
+    assert (result.returncode, result.stdout) == (2, "")
+    assert words in result.stderr
+
+
+def test_help_loads_none_of_the_heavy_libraries():
+    command = [sys.executable, "-X", "importtime", "-m", "codir", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "search" in result.stdout
+    loaded = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
+    assert "typer" in loaded
+    assert not loaded & {"fastapi", "numpy", "onnxruntime", "pandas", "torch"}
