@@ -12,7 +12,7 @@ class ColumnSummary(BaseModel):
     name: str
     type: ColumnType
     missing: int = Field(description="Cells without a value.")
-    distinct: int = Field(description="Different values.")
+    distinct: int = Field(description="Different values. On a card, a text column's lengths.")
 
 
 class Inspection(BaseModel):

@@ -1,0 +1,195 @@
+"""The scikit-learn estimators. Parameters are described in docs/ifl.md."""
+
+from collections.abc import Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from codir.errors import InvalidInput
+from codir.tabular.blend import fit_profiles
+from codir.tabular.classifier import Classifier, Rows
+from codir.tabular.columns import Column, Values, encode
+from codir.tabular.distances import Profiles, margins
+from codir.tabular.folding import fold_of_rows
+from codir.tabular.frames import columns_of, values_of
+from codir.tabular.paper import PaperFeatures
+from codir.tabular.settings import PRESETS, Settings, require_one_of
+from codir.tabular.training import Task
+
+
+class _IFL(BaseEstimator):
+    def __init__(
+        self,
+        method: str = "blend",
+        *,
+        preset: str | None = None,
+        inner_folds: int = 5,
+        n_clusters: int | None = None,
+        features: Sequence[str] | None = None,
+        metrics: str | Sequence[str] = "euclidean",
+        minkowski_p: float = 3.0,
+        strategy: str = "nearest",
+        average_folds: bool = True,
+        n_estimators: int = 100,
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.method = method
+        self.preset = preset
+        self.inner_folds = inner_folds
+        self.n_clusters = n_clusters
+        self.features = features
+        self.metrics = metrics
+        self.minkowski_p = minkowski_p
+        self.strategy = strategy
+        self.average_folds = average_folds
+        self.n_estimators = n_estimators
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+    def _settings(self) -> Settings:
+        given = self.get_params()
+        preset, state = given.pop("preset"), given.pop("random_state")
+        del given["n_jobs"]
+        if preset is not None:
+            require_one_of("preset", preset, tuple(PRESETS))
+            if self.method != "paper":
+                raise InvalidInput("A preset is a setting of the paper: add method='paper'.")
+            names = "inner_folds", "n_clusters", "features", "metrics"
+            given.update(zip(names, PRESETS[preset], strict=True))
+        metrics, features = given["metrics"], given["features"]
+        given["metrics"] = (metrics,) * 3 if isinstance(metrics, str) else tuple(metrics)
+        given["features"] = None if features is None else tuple(features)
+        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
+        return Settings(**given, seed=int(seed))
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame):
+            checked = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
+            return pd.DataFrame(checked)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        if X.empty:
+            raise InvalidInput(f"X has no rows or no columns: its shape is {X.shape}.")
+        return X
+
+    def _labels(self, frame: pd.DataFrame, y: Any) -> np.ndarray:
+        if y is None:
+            raise InvalidInput("This estimator requires y to be passed, but the target y is None.")
+        labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None), warn=True)
+        check_consistent_length(frame, labels)
+        check_classification_targets(labels)
+        return labels
+
+    def _rows(self, X: Any, y: Any) -> Rows:
+        frame = self._frame(X, reset=True)
+        self.classes_, places = np.unique(self._labels(frame, y), return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InvalidInput("y has only one class. A classifier needs two or more.")
+        columns = columns_of(frame)
+        return Rows.of(columns, values_of(frame, columns), places)
+
+    def _values(self, X: Any, columns: Sequence[Column]) -> list[Values]:
+        return values_of(self._frame(X, reset=False), columns)
+
+
+class IFLClassifier(ClassifierMixin, _IFL):
+    """Classify rows of numbers, categories, dates and text, with or without gaps.
+
+    `method="blend"` needs no tuning. `method="paper"` is inverse feature learning as published,
+    and `preset` names a row of its Table IV.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        settings = self._settings()
+        self._fitted, _ = Classifier.fit(self._rows(X, y), settings, jobs=self.n_jobs)
+        self.feature_importances_ = self._fitted.importance()
+        return self
+
+    def add_rows(self, X: Any, y: Any) -> Self:
+        """Learn from more rows. A class that gets none keeps its clusters and distances."""
+        check_is_fitted(self)
+        old = self._fitted
+        frame = self._frame(X, reset=False)
+        had, added = self.classes_[old.rows.y], self._labels(frame, y)
+        unique_labels(had, added)  # refuses a mix of strings and numbers
+        classes, places = np.unique(np.concatenate([had, added]), return_inverse=True)
+        rows = old.rows.followed_by(values_of(frame, old.rows.columns), places)
+        self._fitted, _ = Classifier.fit(rows, old.settings, old.engine, self.n_jobs)
+        self.classes_, self.feature_importances_ = classes, self._fitted.importance()
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._fitted.probabilities(self._values(X, self._fitted.rows.columns))
+
+    def predict(self, X: Any) -> np.ndarray:
+        places = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[places]
+
+    def distances(self, X: Any) -> np.ndarray:
+        """From each row to the nearest training row of each class in `classes_`."""
+        check_is_fitted(self)
+        return self._fitted.distances(self._values(X, self._fitted.rows.columns))
+
+
+class IFLFeatures(TransformerMixin, _IFL):
+    """Each class's learned features, for a classifier of your choice.
+
+    As with scikit-learn's TargetEncoder, `fit_transform` differs from `fit` then `transform`: it
+    gives each training row the features that it gets from the other folds. Train on those.
+    """
+
+    _learned: PaperFeatures | Profiles
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        settings, rows = self._settings(), self._rows(X, y)
+        task = rows.task(settings, self.n_jobs)
+        self._columns = rows.columns
+        if settings.method == "paper":
+            self._learned, features = PaperFeatures.fit(task)
+        else:
+            self._learned, features = fit_profiles(task), _out_of_fold(task)
+        return self._flat(features)
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        x = encode(self._columns, self._values(X, self._columns))
+        return self._flat(self._learned.features(x))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        names = [f"ifl_{label}_{name}" for label in self.classes_ for name in self._learned.names]
+        return np.array(names, dtype=object)
+
+    def _flat(self, features: np.ndarray) -> np.ndarray:
+        features = margins(features) if isinstance(self._learned, Profiles) else features
+        return features.reshape(len(features), features[0].size)
+
+
+def _out_of_fold(task: Task) -> np.ndarray:
+    """The column weights use labels, so each fold fits its own."""
+    fold_of = fold_of_rows(len(task.y), task.settings.inner_folds, task.settings.seed)
+    features = np.empty((len(task.y), task.classes, len(task.settings.chosen_features)))
+
+    def play(held: np.ndarray) -> None:
+        features[held] = fit_profiles(task.only(~held)).features(task.x[held])
+
+    task.run([partial(play, fold_of == fold) for fold in np.unique(fold_of)])
+    return features

@@ -1,0 +1,51 @@
+"""Inner folding (section III-A), and the samples that bound the work on large tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
+    """The fold of each row: every run of `folds` rows is dealt out at random.
+
+    Stratifying would make a row's fold, and so its features, depend on its label. Dealing by runs
+    spreads a table that is sorted by class, and appending rows moves none of the earlier ones.
+    """
+    runs = np.random.default_rng(seed).random((-(-rows // folds), folds))
+    return runs.argsort(axis=1).ravel()[:rows]
+
+
+def folds_to_score(rows: int, columns: int, classes: int, folds: int) -> int:
+    """How many of the folds to hold out in turn. Each costs a fit, so costly tables get fewer."""
+    trees_per_round = classes if classes > 2 else 1
+    # Roughly proportional to a fit's time: 2 million is a few seconds of one core.
+    affordable = 2_000_000 // (rows * (trees_per_round + 2) * (columns + 15))
+    needed = -(-400 * folds // rows)
+    return min(folds, max(affordable, needed))
+
+
+def sample(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """At most `limit` of `rows`, in their order."""
+    if len(rows) <= limit:
+        return rows
+    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), limit, replace=False))]
+
+
+def sample_by_class(y: np.ndarray, limit: int, seed: int) -> np.ndarray:
+    """Indices of at most `limit` rows. Large classes give up rows first; small ones stay whole."""
+    by_size = sorted((np.flatnonzero(y == label) for label in np.unique(y)), key=len)
+    kept = []
+    for place, rows in enumerate(by_size):
+        kept.append(sample(rows, max(1, limit // (len(by_size) - place)), seed))
+        limit -= len(kept[-1])
+    return np.sort(np.concatenate(kept))
+
+
+def stack_classes(features: Sequence[np.ndarray | None]) -> np.ndarray:
+    """Each class's (n, f) -> (n, classes, f).
+
+    A rare class may have no row in a fold. It then counts as far away as the farthest other.
+    """
+    present = [block for block in features if block is not None]
+    farthest = np.max(present, axis=0) if len(present) < len(features) else present[0]
+    return np.stack([farthest if block is None else block for block in features], axis=1)

@@ -1,0 +1,81 @@
+"""What both methods are fitted on, how they share the cores, and what they report."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
+
+from codir.tabular.folding import fold_of_rows, folds_to_score, sample
+from codir.tabular.results import Scores
+from codir.tabular.settings import Settings
+
+T = TypeVar("T")
+
+SCORED_CELLS = 400_000  # held-out rows times classes, in one fold
+
+
+@dataclass(frozen=True)
+class Task:
+    x: np.ndarray  # encoded by `columns.encode`
+    y: np.ndarray  # from 0 to classes - 1
+    classes: int
+    categorical: np.ndarray
+    settings: Settings
+    jobs: int | None = -1
+
+    def only(self, rows: np.ndarray) -> "Task":
+        return replace(self, x=self.x[rows], y=self.y[rows])
+
+    def held_out_folds(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """By fold, the rows to fit on and the rows to score. A fit needs two classes."""
+        folds, seed = self.settings.inner_folds, self.settings.seed
+        fold_of = fold_of_rows(len(self.y), folds, seed)
+        found = {}
+        for fold in range(folds_to_score(*self.x.shape, self.classes, folds)):
+            rest, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+            if len(held) and len(np.unique(self.y[rest])) > 1:
+                found[fold] = rest, sample(held, SCORED_CELLS // self.classes, seed)
+        return found
+
+    def boosting(self) -> dict[str, int]:
+        """LightGBM's parameters. Two fits run at once, and threads only pay on large tables."""
+        threads = max(1, effective_n_jobs(self.jobs) // 2) if len(self.y) > 20_000 else 1
+        trees, seed = self.settings.n_estimators, self.settings.seed
+        return {"num_iterations": trees, "seed": seed, "num_threads": threads}
+
+    def run(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
+        """In threads, one to a core: the libraries underneath release the GIL."""
+        with threadpool_limits(1, user_api="blas"):
+            return Parallel(self.jobs, require="sharedmem")(delayed(job)() for job in jobs)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Probabilities for rows that the fit which predicted them did not see."""
+
+    y: np.ndarray
+    model: np.ndarray
+    baseline: np.ndarray
+
+
+def widen(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
+    """Columns for the classes that a fold has, to columns for all; 0 for the others."""
+    wide = np.zeros((len(values), classes))
+    wide[:, present] = values
+    return wide
+
+
+def score(y: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> Scores:
+    right = probabilities.argmax(axis=1) == y
+    present = np.unique(y)
+    aucs = [roc_auc_score(y == c, probabilities[:, c]) for c in present if len(present) > 1]
+    return Scores(
+        accuracy=right.mean(),
+        log_loss=-np.log(np.maximum(probabilities[np.arange(len(y)), y], 1e-15)).mean(),
+        auc=float(np.mean(aucs)) if aucs else None,
+        recall={labels[c]: right[y == c].mean() for c in present},
+    )
