@@ -12,7 +12,7 @@ from codir.gallery import stored
 from codir.gallery.results import Label, Listing, SearchQuery, SearchResults
 from codir.method.factors import Factors
 from codir.runtime.model import Model
-from codir.runtime.query import Query
+from codir.runtime.query import CANDIDATES, Query
 from codir.runtime.reader import Tag
 from codir.store import filters
 from codir.store.collection import Collection
@@ -22,7 +22,6 @@ from codir.store.records import Records
 
 MAX_LIMIT = 1000
 MAX_OFFSET = 10_000
-PAPER_CANDIDATES = 200
 
 Words = str | Iterable[str]
 
@@ -103,8 +102,8 @@ def search(
         ranking = ranked(index, query.vector.tolist(), selection, window.end)
     else:
         ranking = _rescored(index, query, selection)
-        if window.end > len(ranking) == PAPER_CANDIDATES:
-            warnings.append(f"method=paper ranks only the {PAPER_CANDIDATES} nearest images.")
+        if window.end > len(ranking) == CANDIDATES:
+            warnings.append(f"method=paper ranks only the {CANDIDATES} nearest images.")
     matches = window.of(ranking)
     with collection.database.read() as records:
         found = records.by_numbers(match.number for match in matches)
@@ -143,7 +142,7 @@ def listing(
 
 
 def _rescored(index: Index, query: Query, selection: filters.Filter) -> list[Match]:
-    candidates = index.nearest(query.vector.tolist(), selection, PAPER_CANDIDATES, factors=True)
+    candidates = index.nearest(query.vector.tolist(), selection, CANDIDATES, factors=True)
     if not candidates or query.rescore is None:
         return candidates
     scores = query.rescore([Factors.from_bytes(match.factors) for match in candidates])

@@ -58,6 +58,8 @@ def unpack(file: Path, data_dir: Path) -> None:
             scratch = Path(name)
             with zipfile.ZipFile(file) as archive:
                 archive.extractall(scratch, set(archive.namelist()) - {_MANIFEST})
+            if not (scratch / FILE_NAME).is_file():
+                raise zipfile.BadZipFile(f"it lacks {FILE_NAME}")
             with closing(Database(scratch)) as database, database.write() as records:
                 # A new id, so that the copy never touches the original's points on a server.
                 records.set_fact("id", uuid.uuid4().hex)
@@ -89,7 +91,6 @@ def _check_version(file: Path) -> None:
     try:
         with zipfile.ZipFile(file) as archive:
             version = int(json.loads(archive.read(_MANIFEST))["format_version"])
-            archive.getinfo(FILE_NAME)
     except OSError as error:
         raise InvalidInput(f"Cannot read {file}: {error.strerror}.") from error
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:

@@ -1,7 +1,8 @@
 """Records and index together, kept in step.
 
 A write commits the record with a note that the index is behind. Whoever comes next, usually the
-writer itself, brings the index up to date and clears the note. Recovery is that same step.
+writer itself, brings the index up to date, and the note is cleared once the index has the change
+on disk. Recovery is that same step.
 """
 
 import logging
@@ -68,8 +69,9 @@ class Collection:
     def check(self) -> None:
         """Bring the index up to date if it is not. Raises Unavailable if that cannot be done."""
         with self.database.read() as records:
-            current = records.fact("index") == self._index.place and not records.notes(1)
-        if not (current and self._index.exists()):
+            moved = records.fact("index") != self._index.place
+            behind = records.notes(self._index.seen, 1)
+        if moved or behind or not self._index.exists():
             self.catch_up()
 
     def catch_up(self, *, rebuild: bool = False) -> None:
@@ -89,11 +91,11 @@ class Collection:
 
     def _step(self) -> int:
         with self.database.read() as records:
-            notes = records.notes(NOTES_PER_STEP)
+            notes = records.notes(self._index.seen, NOTES_PER_STEP)
             found = records.by_numbers(notes.values())
-        if notes:
-            gone = sorted({*notes.values()} - {*found})
-            self._index.write([Point.of(record) for record in found.values()], gone)
+        points = [Point.of(record) for record in found.values()]
+        gone = sorted({*notes.values()} - {*found})
+        if notes and self._index.write(points, gone, max(notes)):
             with self.database.write() as records:
                 records.clear_notes(max(notes))
         return len(notes)

@@ -22,6 +22,10 @@ from codir.store.index import PAYLOAD_INDEXES, Match, Point
 
 log = logging.getLogger(__name__)
 
+# A flush waits for the disk dozens of times. Until the next one the notes stay, and a start
+# replays them.
+FLUSH_EVERY = 256
+
 
 class EmbeddedIndex:
     def __init__(self, folder: Path) -> None:
@@ -31,6 +35,7 @@ class EmbeddedIndex:
         self._turn = threading.RLock()
         self._engine: subprocess.Popen[bytes] | None = None
         self._loaded = False
+        self.seen = self._unflushed = 0
 
     def exists(self) -> bool:
         if self._loaded:
@@ -49,8 +54,13 @@ class EmbeddedIndex:
             self._call("create", vector_size, PAYLOAD_INDEXES)
             self._loaded = True
 
-    def write(self, points: Sequence[Point], deleted: Sequence[int]) -> None:
-        self._call("write", [tuple(point) for point in points], list(deleted))
+    def write(self, points: Sequence[Point], deleted: Sequence[int], note: int = 0) -> bool:
+        with self._turn:
+            self._unflushed += len(points) + len(deleted)
+            flush = self._unflushed >= FLUSH_EVERY
+            self._call("write", [tuple(point) for point in points], list(deleted), flush)
+            self.seen, self._unflushed = (0, 0) if flush else (note, self._unflushed)
+            return flush
 
     def nearest(
         self, vector: list[float], selection: Filter, limit: int, factors: bool = False
@@ -99,6 +109,7 @@ class EmbeddedIndex:
 
     def _stop(self) -> None:
         engine, self._engine, self._loaded = self._engine, None, False
+        self.seen = self._unflushed = 0
         if engine:
             with suppress(OSError), engine:
                 engine.kill()

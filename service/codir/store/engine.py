@@ -61,12 +61,13 @@ class Engine:
             self.shard.update(edge.UpdateOperation.create_field_index(field, params(nested=nested)))
         self.shard.flush()
 
-    def write(self, points: list[tuple[Any, ...]], deleted: list[Any]) -> None:
+    def write(self, points: list[tuple[Any, ...]], deleted: list[Any], flush: bool) -> None:
         if points:
             self.shard.update(edge.UpdateOperation.upsert_points([edge.Point(*p) for p in points]))
         if deleted:
             self.shard.update(edge.UpdateOperation.delete_points(deleted))
-        self.shard.flush()
+        if flush:
+            self.shard.flush()
 
     def nearest(
         self, vector: list[float], selection: dict[str, Any], limit: int, factors: bool
@@ -87,6 +88,7 @@ class Engine:
         return self.shard.count(edge.CountRequest(exact=True, filter=_filter(selection)))
 
     def close(self) -> None:
+        self.shard.flush()
         self.shard.close()
 
 
@@ -99,6 +101,8 @@ def _filter(selection: dict[str, Any]) -> edge.Filter | None:
 
 def _condition(part: dict[str, Any]) -> Any:
     match part:
+        case {"key": key, "match": {"any": [value]}}:
+            return edge.FieldCondition(key, match=edge.MatchValue(value))
         case {"key": key, "match": {"any": values}}:
             return edge.FieldCondition(key, match=edge.MatchAny(values))
         case {"key": key, "range": bounds}:
@@ -128,7 +132,7 @@ def main() -> None:
             if method == "write" and not failure:  # After the reply: the writer need not wait.
                 engine.shard.optimize()
     except (EOFError, OSError, pickle.UnpicklingError):
-        os._exit(0)  # The parent is gone. Every write is flushed, so free the files at once.
+        os._exit(0)  # The parent is gone. Its notes cover what is not flushed.
 
 
 if __name__ == "__main__":

@@ -49,14 +49,17 @@ class Index(Protocol):
     place: str
     """Where the points are. When it changes, the index is rebuilt."""
 
+    seen: int
+    """The last note whose change is visible and not yet durable, or 0."""
+
     def exists(self) -> bool:
         """Whether there is an index to use. Cheap enough to ask before every write."""
 
     def reset(self, vector_size: int) -> None:
         """Start again with no points."""
 
-    def write(self, points: Sequence[Point], deleted: Sequence[int]) -> None:
-        """Upsert and delete. The change is durable and visible on return."""
+    def write(self, points: Sequence[Point], deleted: Sequence[int], note: int = 0) -> bool:
+        """Upsert and delete, for the notes up to `note`. True if all so far is now durable."""
 
     def nearest(
         self, vector: list[float], selection: Filter, limit: int, factors: bool = False

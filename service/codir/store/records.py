@@ -143,9 +143,10 @@ class Records:
         self._db.execute("DELETE FROM images WHERE number = ?", [record.number])
         self._changed(record.number, record, None)
 
-    def notes(self, limit: int) -> dict[int, int]:
+    def notes(self, after: int, limit: int) -> dict[int, int]:
         """The oldest notes that the index is behind, each with its image's number."""
-        return dict(self._db.execute("SELECT * FROM behind ORDER BY note LIMIT ?", [limit]))
+        sql = "SELECT note, number FROM behind WHERE note > ? ORDER BY note LIMIT ?"
+        return dict(self._db.execute(sql, [after, limit]))
 
     def clear_notes(self, last: int) -> None:
         self._db.execute("DELETE FROM behind WHERE note <= ?", [last])

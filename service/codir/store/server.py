@@ -19,6 +19,8 @@ POINTS_PER_REQUEST = 32
 
 
 class ServerIndex:
+    seen = 0
+
     def __init__(self, settings: Settings, collection_id: str) -> None:
         url, key = settings.qdrant_url or "", settings.qdrant_api_key
         self._name = f"codir-{collection_id}"
@@ -61,7 +63,7 @@ class ServerIndex:
                 schema = models.PayloadSchemaType(kind)
                 self._client.create_payload_index(self._name, field, schema, wait=True)
 
-    def write(self, points: Sequence[Point], deleted: Sequence[int]) -> None:
+    def write(self, points: Sequence[Point], deleted: Sequence[int], note: int = 0) -> bool:
         with self._asking():
             for start in range(0, len(points), POINTS_PER_REQUEST):
                 batch = [
@@ -71,6 +73,7 @@ class ServerIndex:
                 self._client.upsert(self._name, batch, wait=True)
             if deleted:
                 self._client.delete(self._name, models.PointIdsList(points=[*deleted]), wait=True)
+        return True
 
     def nearest(
         self, vector: list[float], selection: Filter, limit: int, factors: bool = False

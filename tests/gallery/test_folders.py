@@ -1,0 +1,164 @@
+import os
+import shutil
+import sys
+import threading
+
+import pytest
+
+from codir import Gallery, InvalidInput
+from tests.pictures import encoded
+
+
+@pytest.fixture
+def folder(tmp_path):
+    files = {
+        "dog.png": encoded("dog"),
+        "2020/trips/cat.PNG": encoded("cat"),
+        "2020/bird.png": encoded("bird"),
+        "2020/._bird.png": b"junk",
+        "@eaDir/thumbnail.png": encoded("person"),
+    }
+    for name, data in files.items():
+        (tmp_path / "Pictures" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "Pictures" / name).write_bytes(data)
+    return tmp_path / "Pictures"
+
+
+def counts(progress):
+    return progress.model_dump(exclude_defaults=True, exclude={"errors", "total"})
+
+
+def showing(gallery, label):
+    [image] = gallery.images(must=label).images
+    return image
+
+
+def rewrite(path, data):
+    later = path.stat().st_mtime_ns + 10**9
+    path.write_bytes(data)
+    os.utime(path, ns=(later, later))
+
+
+def test_photos_are_indexed_failures_reported_and_the_folder_left_alone(gallery, folder):
+    (folder / "cut.png").write_bytes(encoded("chair")[:200])
+    before = {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]}
+    done = gallery.index(folder)
+    assert (done.total, counts(done)) == (4, {"added": 3, "failed": 1})
+    assert str(folder / "cut.png") in done.errors[0]
+    assert gallery.indexing() == done
+    assert {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]} == before
+    cat = showing(gallery, "cat")
+    assert (cat.name, cat.metadata) == ("cat.PNG", {"folder": "2020/trips"})
+    assert cat.sources == [str(folder / "2020/trips/cat.PNG")]
+    assert showing(gallery, "dog").metadata == {"folder": "Pictures"}
+    assert gallery.images(where="folder:2020").total == 2
+
+
+def test_a_second_run_reads_only_what_is_new(gallery, folder):
+    gallery.index(folder)
+    dog = folder / "dog.png"
+    status = dog.stat()
+    dog.write_bytes(bytes(status.st_size))  # Would fail, if it were read.
+    os.utime(dog, ns=(status.st_atime_ns, status.st_mtime_ns))
+    rewrite(folder / "2020/bird.png", encoded("bird"))
+    (folder / "new.png").write_bytes(encoded("chair"))
+    assert counts(gallery.index(folder)) == {"added": 1, "unchanged": 3}
+
+
+def test_a_moved_file_is_one_image_with_its_new_path(gallery, folder):
+    gallery.index(folder)
+    old = gallery.update(showing(gallery, "dog").id, {"stars": 5})
+    (folder / "dog.png").rename(folder / "2020/rex.png")
+    assert counts(gallery.index(folder, prune=True)) == {"updated": 1, "unchanged": 2}
+    new = showing(gallery, "dog")
+    assert (new.id, new.name, new.sources) == (old.id, "rex.png", [str(folder / "2020/rex.png")])
+    assert new.metadata == {"folder": "2020", "stars": 5}
+
+
+def test_a_renamed_root_is_a_move_too(gallery, folder):
+    gallery.index(folder)
+    renamed = folder.rename(folder.with_name("Photos"))
+    assert counts(gallery.index(renamed)) == {"updated": 3}
+    assert showing(gallery, "dog").sources == [str(renamed / "dog.png")]
+
+
+@pytest.mark.parametrize("known", [False, True])
+def test_a_file_edited_in_place_takes_over_the_old_pictures_metadata(gallery, folder, known):
+    gallery.index(folder)
+    gallery.update(showing(gallery, "dog").id, {"stars": 5})
+    if known:
+        gallery.add(encoded("chair"))
+    rewrite(folder / "dog.png", encoded("chair"))
+    assert counts(gallery.index(folder)) == {"updated": 1, "unchanged": 2}
+    assert showing(gallery, "chair").metadata == {"folder": "Pictures", "stars": 5}
+    assert (gallery.images().total, gallery.images(must="dog").total) == (3, 0)
+
+
+def test_two_files_that_trade_places_keep_their_own_metadata(gallery, folder):
+    gallery.index(folder)
+    for label in "dog", "bird":
+        gallery.update(showing(gallery, label).id, {label: True})
+    rewrite(folder / "dog.png", encoded("bird"))
+    rewrite(folder / "2020/bird.png", encoded("dog"))
+    gallery.index(folder)
+    assert showing(gallery, "dog").metadata == {"folder": "2020", "dog": True}
+    assert showing(gallery, "bird").metadata == {"folder": "Pictures", "bird": True}
+
+
+def test_an_unmounted_drive_is_counted_as_missing_and_nothing_is_deleted(gallery, folder):
+    gallery.index(folder)
+    away = folder.rename(folder.with_name("away"))
+    assert counts(gallery.index(folder)) == {"missing": 3}
+    away.rename(folder)
+    assert counts(gallery.index(folder)) == {"unchanged": 3}
+
+
+def test_prune_spares_uploads_copies_and_other_folders(gallery, folder):
+    neighbour = folder.with_name("Pictures2")
+    neighbour.mkdir()
+    (neighbour / "chair.png").write_bytes(encoded("chair"))
+    shutil.copy(folder / "2020/bird.png", folder / "copy.png")
+    gallery.index(neighbour)
+    gallery.index(folder)
+    assert showing(gallery, "bird").metadata == {"folder": ["2020", "Pictures"]}
+    gallery.add(encoded("cat"))
+    for gone in neighbour, folder / "2020":
+        shutil.rmtree(gone)
+    (folder / "dog.png").unlink()
+    assert counts(gallery.index(folder, prune=True)) == {"unchanged": 1, "missing": 3, "pruned": 1}
+    sources = {image.name: image.sources for image in gallery.images().images}
+    assert [*sources.values()] == [[str(neighbour / "chair.png")], [str(folder / "copy.png")], []]
+
+
+def test_a_path_that_was_never_a_folder_is_an_error(gallery, tmp_path):
+    with pytest.raises(InvalidInput, match="not a folder"):
+        gallery.index(tmp_path / "Picturse")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only valid names")
+def test_a_name_that_is_not_valid_text_is_indexed_once(gallery, tmp_path):
+    odd = tmp_path / os.fsdecode(b"caf\xe9")
+    odd.mkdir()
+    (odd / os.fsdecode(b"\xff.png")).write_bytes(encoded("dog"))
+    assert [counts(gallery.index(tmp_path)) for _ in "12"] == [{"added": 1}, {"unchanged": 1}]
+    assert '"folder":"caf?"' in gallery.images().model_dump_json()
+
+
+def test_search_works_meanwhile_and_closing_leaves_a_run_to_resume(tmp_path, folder, bundle):
+    for n in range(1, 300):
+        (folder / f"{n}.png").write_bytes(encoded("chair", seed=n))
+    gallery, meanwhile = Gallery.open(tmp_path / "data", bundle), []
+
+    def interrupt(progress):
+        if progress.added and not meanwhile:
+            meanwhile.extend([gallery.indexing().running, gallery.search(add="chair").hits])
+            closer.start()
+            closer.join(0.2)
+
+    closer = threading.Thread(target=gallery.close)
+    first = gallery.index(folder, progress=interrupt)
+    closer.join()
+    assert all(meanwhile) and 0 < first.added < first.total
+    with Gallery.open(tmp_path / "data") as gallery:
+        rest = gallery.index(folder)
+    assert counts(rest) == {"unchanged": first.added, "added": 302 - first.added}

@@ -1,0 +1,125 @@
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from benchmarks import kill
+from codir import Gallery, InvalidInput
+from codir.gallery import backup, reindex, restore
+from codir.settings import Settings
+from codir.store import InUse
+from tests.pictures import encoded
+from tests.store.stand_in import StandIn
+
+
+def fill(gallery, folder):
+    folder.mkdir()
+    for name in "dog", "cat", "bird":
+        (folder / f"{name}.png").write_bytes(encoded(name, "chair"))
+    gallery.index(folder)
+    gallery.put("mine", encoded("dog", "person"), {"album": "a"})
+
+
+def answers(gallery):
+    swap = gallery.search(id="mine", replace={"person": "chair"}, strict=False)
+    ranking = [(hit.id, pytest.approx(hit.score, abs=1e-6)) for hit in swap.hits]
+    return ranking, gallery.images(), gallery.labels(), gallery.preview("mine")
+
+
+@pytest.fixture
+def backup_file(gallery, tmp_path):
+    fill(gallery, tmp_path / "photos")
+    assert backup(gallery.settings, tmp_path / "backup.zip") == 4
+    return tmp_path / "backup.zip"
+
+
+def test_a_backup_of_an_open_collection_restores_to_the_same_answers(gallery, tmp_path):
+    fill(gallery, tmp_path / "photos")
+    (gallery.settings.data_dir / "tables").mkdir(exist_ok=True)
+    (gallery.settings.data_dir / "tables/iris").write_text("a table model")
+    backup(gallery.settings, tmp_path / "backup.zip")
+    assert restore(Settings(data_dir=tmp_path / "new"), tmp_path / "backup.zip") == 4
+    assert (tmp_path / "new/tables/iris").read_text() == "a table model"
+    with Gallery.open(tmp_path / "new") as restored:
+        assert answers(restored) == answers(gallery)
+
+
+def test_copies_restored_onto_one_server_each_get_their_own_index(gallery, backup_file, tmp_path):
+    server = StandIn()
+    for name in "one", "two":
+        restore(Settings(data_dir=tmp_path / name, qdrant_url=server.url), backup_file)
+    assert len(server.created) == 2
+    with Gallery.open(tmp_path / "one", qdrant_url=server.url) as restored:
+        assert answers(restored) == answers(gallery)
+    server.stop()
+
+
+def test_neither_backup_nor_restore_overwrites_what_is_not_theirs(gallery, backup_file, tmp_path):
+    with pytest.raises(InvalidInput, match="overwrites nothing"):
+        restore(gallery.settings, backup_file)
+    with pytest.raises(InvalidInput, match="is not a backup"):
+        backup(gallery.settings, tmp_path / "photos/dog.png")
+    with pytest.raises(InvalidInput, match="nothing to back up"):
+        backup(Settings(data_dir=tmp_path / "typo"), backup_file)
+    assert backup(gallery.settings, backup_file) == 4
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"), [("cut", "cut short"), ("flipped", "damaged"), ("newer", "newer codir")]
+)
+def test_a_backup_that_cannot_be_trusted_restores_nothing(backup_file, tmp_path, harm, cause):
+    data = bytearray(backup_file.read_bytes())
+    data[5000] ^= 1
+    backup_file.write_bytes(data[:-100] if harm == "cut" else data)
+    if harm == "newer":
+        with zipfile.ZipFile(backup_file, "w") as archive:
+            archive.writestr("codir-backup.json", json.dumps({"format_version": 2}))
+    with pytest.raises(InvalidInput, match=cause):
+        restore(Settings(data_dir=tmp_path / "new"), backup_file)
+    assert not [*tmp_path.glob("new/*")]
+
+
+def test_a_collection_keeps_its_model_and_refuses_another(tmp_path, bundle, other_bundle):
+    original = shutil.copytree(bundle, tmp_path / "original")
+    with Gallery.open(tmp_path / "data", original) as gallery:
+        fill(gallery, tmp_path / "photos")
+        before, name = answers(gallery), gallery.model.bundle.manifest.name
+    shutil.rmtree(original)
+    with pytest.raises(InvalidInput, match="codir reindex"):
+        Gallery.open(tmp_path / "data", other_bundle)
+    for model in None, name, bundle:
+        with Gallery.open(tmp_path / "data", model) as gallery:
+            assert answers(gallery) == before
+
+
+def test_reindex_moves_to_another_model_in_one_step(tmp_path, bundle, other_bundle):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    moving = Settings(data_dir=tmp_path / "data", model=str(other_bundle))
+    with Gallery.open(moving.data_dir, bundle) as gallery:
+        fill(gallery, tmp_path / "photos")
+        before = answers(gallery)
+        with pytest.raises(InUse):
+            reindex(moving)
+    (tmp_path / "photos/cat.png").unlink()
+    (tmp_path / "photos/bird.png").write_bytes(encoded("person"))
+    with pytest.raises(KeyboardInterrupt):
+        reindex(moving, interrupt)
+    with Gallery.open(moving.data_dir) as gallery:
+        assert answers(gallery) == before
+        gallery.put("later", encoded("dog", seed=1))
+
+    assert reindex(moving).model_dump() == {"images": 5, "from_files": 1, "from_previews": 4}
+    with Gallery.open(moving.data_dir) as gallery:
+        assert {hit.id for hit in gallery.search(add="hound").hits} > {"mine", "later"}
+        assert gallery.images(must="hound").total == 3
+        assert gallery.images(must="bird").images[0].name == "bird.png"
+        assert gallery.get("mine").metadata == {"album": "a"}
+    assert len([*moving.data_dir.glob("bundles/*")]) == 1
+    assert reindex(moving).model_dump() == {"images": 5, "from_files": 0, "from_previews": 0}
+
+
+def test_killing_the_service_loses_nothing_acknowledged(tmp_path, bundle):
+    assert kill.run(tmp_path, bundle, kills=2) >= 20
