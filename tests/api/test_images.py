@@ -75,6 +75,10 @@ def test_a_cached_preview_holds_until_its_id_gets_another_picture(http):
     assert http.get(url, headers=cached).status_code == 200
 
 
+def test_a_wrong_verb_is_told_the_right_ones(http):
+    assert http.post("/images/rex").headers["allow"] == "PUT, GET, PATCH, DELETE"
+
+
 def test_a_deleted_image_is_gone_for_every_verb(http):
     http.put("/images/rex", content=DOG)
     assert http.delete("/images/rex").status_code == 204

@@ -33,7 +33,7 @@ def indexed(http):
 def test_until_the_model_is_loaded_it_is_alive_but_not_ready(tmp_path):
     # Outside a `with` block this client does not start the application, so nothing loads.
     http = TestClient(create_app(Settings(data_dir=tmp_path)), "http://localhost")
-    assert http.get("/health").is_success
+    assert http.get("/health").is_success and http.head("/health").is_success
     for answer in http.get("/ready"), http.post("/classify", content=DOG), http.get("/images"):
         assert "loading" in refusal(answer, 503)
         assert int(answer.headers["retry-after"]) > 0

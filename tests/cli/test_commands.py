@@ -72,6 +72,7 @@ def test_a_files_name_is_printed_as_text(run):
         ("search --add catt", "cat"),
         ("search --id nobody", "nobody"),
         ("search --add cat --contact-sheet hits.doc", ".png"),
+        ("search photo.jpg --contact-sheet ./photo.jpg", "overwrite"),
         ("search --add cat --model nothing", "nothing"),
         ("restore photo.jpg", "backup"),
     ],

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from uvicorn.config import STARTUP_FAILURE
 
-from codir.api import mailbox
+from codir.api import mailbox, wording
 from codir.api.mailbox import Job, Mailbox, Report
 from codir.errors import CodirError, InvalidInput, Unavailable
 from codir.gallery import Gallery
 from codir.gallery.results import Indexing
+from codir.runtime.bundle import shipped
 from codir.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -60,11 +61,13 @@ class Keeper:
     def _run(self) -> None:
         try:
             gallery = Gallery(self._settings)
-            leading = self._lead()
         except Exception as error:
             log.critical("%s", error, exc_info=not isinstance(error, CodirError | OSError))
             # This status also tells a parent of several processes not to start another.
             os._exit(STARTUP_FAILURE)
+        leading = False
+        with suppress(OSError):  # A full disk is no reason not to serve. The loop tries again.
+            leading = self._lead()
         self._gallery = gallery
         log.info("Ready at %s, with the data in %s", url(self._settings), self._settings.data_dir)
         while not self._stopping.wait(_POLL_SECONDS):
@@ -104,7 +107,7 @@ class Keeper:
                 tell(Report(progress=progress))
             if now - logged > _LOG_SECONDS:
                 logged = now
-                log.info("Indexing %s. %s", job.folder, mailbox.summary(progress))
+                log.info("Indexing %s. %s", job.folder, wording.summary(progress))
 
         try:
             done = self.gallery.index(job.folder, prune=job.prune, progress=on_progress)
@@ -126,7 +129,9 @@ class Keeper:
             tell(Report(progress=done))
             for failure in done.errors:
                 log.warning("%s", failure)
-            log.info("Indexed %s. %s", job.folder, mailbox.summary(done))
+            log.info("Indexed %s. %s", job.folder, wording.summary(done))
+            if hint := wording.text_hint(done, self.gallery.model.card().text, shipped()):
+                log.info("%s", hint)
         path.unlink(missing_ok=True)
 
 

@@ -57,7 +57,7 @@ class Mailbox:
     def leave(self) -> None:
         if self._lock.is_locked:
             shutil.rmtree(self._folder, ignore_errors=True)
-            self._lock.release()
+            self._lock.release(force=True)
 
     def service_url(self) -> str | None:
         """Where the service that holds this data folder listens, if one does."""
@@ -97,9 +97,3 @@ def read(path: Path, kind: type[M]) -> M | None:
         return kind.model_validate(json.loads(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return None
-
-
-def summary(progress: Indexing) -> str:
-    counts = progress.model_dump(exclude={"running", "total", "errors"})
-    told = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return f"{progress.total:,} found: {told}." if told else f"{progress.total:,} found."

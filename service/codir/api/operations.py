@@ -19,12 +19,14 @@ class Status(BaseModel):
 
 
 @router.get("/health")
+@router.head("/health", include_in_schema=False)
 async def get_health() -> Status:
     """Answers as long as the process lives, whatever else it is doing."""
     return Status(status="ok")
 
 
 @router.get("/ready")
+@router.head("/ready", include_in_schema=False)
 async def get_ready(request: Request) -> Status:
     """200 once the model is loaded and the index answers; 503 until then."""
     # In no lane, so that a busy service is not taken for a broken one.

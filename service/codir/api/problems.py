@@ -70,4 +70,9 @@ async def _http_error(request: Request, error: HTTPException) -> JSONResponse:
     detail = error.detail
     if detail == HTTPStatus(error.status_code).phrase:
         detail = f"There is no {request.method} {request.scope['path']}. /docs lists the routes."
-    return problem(error.status_code, detail, error.headers)
+    headers = dict(error.headers or {})
+    # The router names only the methods of the first route on this path.
+    if error.status_code == 405 and (route := request.scope.get("route")):
+        methods = request.app.openapi()["paths"].get(route.path, ["get"])
+        headers["Allow"] = ", ".join(methods).upper()
+    return problem(error.status_code, detail, headers)

@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 from functools import partial
+from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,6 +48,8 @@ def serve(settings: Settings, folder: Path | None) -> None:
             timeout_worker_healthcheck=120,
         )
         log.info("Starting at %s", url(settings))
+        if not settings.api_key and not ip_address(listener.getsockname()[0]).is_loopback:
+            log.warning("CODIR_API_KEY is not set: whoever reaches this port has full access.")
         if settings.workers == 1:
             _run_alone(config, listener)
         else:

@@ -128,6 +128,8 @@ def search(
         )
     if contact_sheet and contact_sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise InvalidInput("The contact sheet's name must end in .jpg or .png.")
+    if contact_sheet and photo and contact_sheet.resolve() == photo.resolve():
+        raise InvalidInput(f"The contact sheet would overwrite {photo}. Give it another name.")
     with reach(options.settings(data_dir=data_dir, model=model)) as gallery:
         found = gallery.search(
             photo,

@@ -27,7 +27,6 @@ def serve(
     model: options.Model = None,
 ) -> None:
     """Run the service and its web page."""
-    from codir.api import server
     from codir.api.mailbox import Mailbox
 
     settings = options.settings(
@@ -41,4 +40,6 @@ def serve(
             f"The service at {url} already holds {settings.data_dir}. "
             "Give it more photos with `codir index FOLDER`, or choose another --data-dir."
         )
+    from codir.api import server
+
     server.serve(settings, folder.absolute() if folder else None)
