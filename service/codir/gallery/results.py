@@ -63,20 +63,17 @@ class Outcomes(Result):
     results: list[Outcome] = Field(description="In the order sent.")
 
 
-class Summary(Result):
+class Photo(Result):
+    """A stored image."""
+
     id: str
     name: str
     labels: list[Label] = Field(description="The labels present, best first.")
     metadata: Metadata
     sources: list[str] = Field(description="Paths of the indexed files that hold this image.")
-    preview_url: str
-
-
-class Photo(Summary):
-    """A stored image."""
-
     width: int
     height: int
+    preview_url: str
 
 
 class Listing(Result):
@@ -96,7 +93,7 @@ class LabelCounts(Result):
     labels: list[LabelCount]
 
 
-class Hit(Summary):
+class Hit(Photo):
     score: float
 
 

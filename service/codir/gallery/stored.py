@@ -77,20 +77,22 @@ def encoding(record: Record) -> Encoding:
 
 
 def photo(record: Record) -> Photo:
-    return Photo(**_summary(record), width=record.content.width, height=record.content.height)
+    return Photo(**_fields(record))
 
 
 def hit(record: Record, score: float) -> Hit:
-    return Hit(**_summary(record), score=score)
+    return Hit(**_fields(record), score=score)
 
 
-def _summary(record: Record) -> dict[str, Any]:
+def _fields(record: Record) -> dict[str, Any]:
     return {
         "id": record.id,
         "name": record.name,
         "labels": _labels(record),
         "metadata": record.metadata,
         "sources": [printable(source.path) for source in record.sources],
+        "width": record.content.width,
+        "height": record.content.height,
         "preview_url": f"/images/{record.id}/preview",
     }
 
