@@ -135,6 +135,12 @@ def test_where_filters_work_on_any_key_without_an_index_of_its_own(index):
     assert all(index.count(selections[where]) == len(WHERE[where]) for where in WHERE)
 
 
+def test_the_most_metadata_allowed_fits(index):
+    largest = [{"folder": "x" * 16_000 + "/x" * 99}, {"\U00020000" * 64: [*range(1000)]}]
+    fill(index, *(record(0, **metadata.checked(values)) for values in largest))
+    assert index.count(EVERYTHING) == 2
+
+
 def test_the_ranking_is_the_same_however_deep_it_is_read_ties_included(index):
     scores = np.random.default_rng(0).choice([0.125, 0.25, 0.5, 1], 400, p=[0.3, 0.55, 0.1, 0.05])
     fill(index, *(record(0, [score, 0, 0, 0]) for score in scores))

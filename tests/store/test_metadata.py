@@ -31,10 +31,12 @@ def matches(stored, text):
         {"a": [[1]]},
         {"a": [None]},
         {"a": float("nan")},
+        {"a": 10**400},
+        {"a": [0] * 1001},
         {"a": "\ud800"},
     ],
 )
-def test_metadata_that_is_not_flat_json_is_refused(bad):
+def test_metadata_that_is_not_flat_and_small_is_refused(bad):
     with pytest.raises(InvalidInput):
         metadata.checked(bad)
 

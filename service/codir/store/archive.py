@@ -37,7 +37,7 @@ def pack(data_dir: Path, file: Path, folders: Sequence[str]) -> int:
                 with zipfile.ZipFile(output, "w", strict_timestamps=False) as archive:
                     archive.writestr(_MANIFEST, json.dumps({"format_version": VERSION}))
                     archive.write(scratch / FILE_NAME, FILE_NAME)
-                    for path in sorted(p for f in folders for p in (data_dir / f).rglob("*")):
+                    for path in sorted(p for f in folders for p in (data_dir / f).rglob("[!.]*")):
                         with suppress(FileNotFoundError):  # Deleted since it was listed.
                             archive.write(path, path.relative_to(data_dir))
                 output.flush()

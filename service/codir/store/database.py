@@ -100,7 +100,9 @@ def hold(folder: Path, *, shared: bool) -> sqlite3.Connection | None:
         lock.execute("PRAGMA journal_mode = MEMORY")
         lock.execute("BEGIN" if shared else "BEGIN EXCLUSIVE")
         lock.execute("SELECT * FROM sqlite_master")
-    except sqlite3.OperationalError:
+    except sqlite3.OperationalError as error:
         lock.close()
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise Unavailable(f"Cannot lock {folder}: {error}. Check its permissions.") from error
         return None
     return lock

@@ -58,7 +58,10 @@ class Engine:
         for field, kind in indexes.items():
             nested = field.partition("[]")[0] if "[]" in field else None
             params = edge.FloatIndexParams if kind == "float" else edge.KeywordIndexParams
-            self.shard.update(edge.UpdateOperation.create_field_index(field, params(nested=nested)))
+            # Terms are many and few are asked for: mapped, they need not be read in at a start.
+            memory = edge.Memory.Cached if field == "terms" else None
+            schema = params(nested=nested, memory=memory)
+            self.shard.update(edge.UpdateOperation.create_field_index(field, schema))
         self.shard.flush()
 
     def write(self, points: list[tuple[Any, ...]], deleted: list[Any], flush: bool) -> None:

@@ -6,6 +6,7 @@ Users invent keys freely, so keys become values: a fixed set of payload indexes 
 import json
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -17,6 +18,8 @@ Scalar = bool | int | float | str
 Value = Scalar | list[Scalar]
 
 MAX_BYTES = 16_384
+MAX_VALUES = 1000
+FOLDER_DEPTH = 32
 KEY = re.compile(r"[\w-]{1,64}")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -36,6 +39,8 @@ def checked(metadata: Any) -> dict[str, Value | None]:
                 f"The metadata under {key!r} must be text, a finite number, true or false, "
                 "or a list of those."
             )
+    if sum(1 for _ in _pairs(metadata)) > MAX_VALUES:
+        raise TooLarge(f"An image's metadata may hold {MAX_VALUES:,} values. Send fewer.")
     text = json.dumps(dict(metadata), ensure_ascii=False)
     try:
         size = len(text.encode())
@@ -62,7 +67,8 @@ def terms(metadata: Mapping[str, Value]) -> list[str]:
         if as_moment(value) is not None:
             found.add(_text_term(key, value[:10]))  # A time also matches its day,
         if key == "folder":  # and a folder the folders that it lies in.
-            found.update(_text_term(key, value[: m.start()]) for m in re.finditer("/", value))
+            parts = value.split("/", FOLDER_DEPTH)
+            found.update(_text_term(key, "/".join(parts[:n])) for n in range(1, len(parts)))
     return sorted(found)
 
 
@@ -137,4 +143,5 @@ def _each(value: Any) -> list[Any]:
 
 
 def _is_scalar(value: Any) -> bool:
-    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    is_number = isinstance(value, int | float) and abs(value) <= sys.float_info.max
+    return is_number or isinstance(value, str)

@@ -15,7 +15,7 @@ from codir.store.index import PAYLOAD_INDEXES, Match, Point
 
 TIMEOUT_SECONDS = 20
 # With the largest metadata allowed, this many points still fit the server's 32 MiB a request.
-POINTS_PER_REQUEST = 32
+POINTS_PER_REQUEST = 16
 
 
 class ServerIndex:

@@ -1,0 +1,212 @@
+"""Grow a collection to each size in turn, and measure it through a real `codir serve`.
+
+    python -m benchmarks.scale SOURCE WORK [--sizes 10000 100000 1000000]
+
+SOURCE is a data folder of real photos. Each record is one of theirs with noise on its factors,
+half of them with one more object, and with a made-up album and date. Previews are left empty.
+WORK is the data folder to fill; a second run goes on from what it holds. Prints JSON lines.
+"""
+
+import argparse
+import json
+import statistics
+import time
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from codir.gallery import stored
+from codir.gallery.bundles import open_model, own_bundle
+from codir.method.factors import Factors
+from codir.settings import Settings
+from codir.store.collection import Collection
+from codir.store.database import Database
+from codir.store.record import Analysis, Record
+from tests.serving import serving
+
+NOISE = 0.03  # Of the spread of each column of U and each row of V.
+BATCH = 1000
+ALBUMS = 100
+YEAR = 365.25 * 86_400
+FILTERS = {
+    "similar": {},
+    "swap": {},
+    "swap, strict=false": {"strict": "false"},
+    "swap in one album": {"where": "album:7"},
+    "swap since a date": {"where": "taken_at>=2020"},
+}
+
+
+@contextmanager
+def reading(data_dir):
+    with closing(Database(data_dir)) as database, database.read() as records:
+        yield records
+
+
+def made_up(number, real, model):
+    chance = np.random.default_rng(number)
+    origin, other = (real[i] for i in chance.integers(len(real), size=2))
+    encoding = stored.encoding(origin)
+    u, s, v = encoding.factors.u, encoding.factors.s, encoding.factors.v
+    u = u + NOISE * u.std(axis=0) * chance.standard_normal(u.shape, np.float32)
+    v = v + NOISE * v.std(axis=1, keepdims=True) * chance.standard_normal(v.shape, np.float32)
+    factors = Factors(u, s, v)
+    if number % 2 and (labels := [*other.content.analysis.labels]):
+        added = model.labels.row(labels[chance.integers(len(labels))])
+        factors = model.method(None).edit(factors, [added], [])
+    packed = factors.to_bytes()
+    factors = Factors.from_bytes(packed)
+    scores = model.scores(factors)
+    labels = {
+        model.labels.names[i]: float(scores[i]) for i in np.flatnonzero(model.present(scores))
+    }
+    vector = model.vector(factors, encoding.embedding)
+    analysis = Analysis(labels, vector, packed, origin.content.analysis.embedding)
+    taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
+    metadata = {"album": int(chance.integers(ALBUMS)), "taken_at": taken.isoformat()}
+    content = replace(origin.content, hash=chance.bytes(32).hex(), exif={}, analysis=analysis)
+    return Record(str(number), f"{number}.jpg", content, metadata, uploaded=True)
+
+
+def grow(collection, size, real, model):
+    """The store's time alone: making the records up is left out, and so is any inference."""
+    with collection.database.read() as records:
+        start = records.tally("image")
+    waits = []
+    for first in range(start, size, BATCH):
+        batch = [made_up(number, real, model) for number in range(first, min(first + BATCH, size))]
+        began = time.perf_counter()
+        with collection.write() as records:
+            for record in batch:
+                records.save(record, b"")
+        collection.index().page({}, 0, 1)  # Waits, as a search would, for any graph being built.
+        waits.append(time.perf_counter() - began)
+    if not waits:
+        return {}
+    return {
+        "stored_per_s": round((size - start) / sum(waits)),
+        "longest_wait_s": round(max(waits), 1),
+    }
+
+
+class Exact:
+    """Every vector in memory, to tell what a search should have found."""
+
+    def __init__(self, data_dir, model):
+        with reading(data_dir) as records:
+            size, last = records.tally("image"), 0
+            self.vectors = np.zeros((size, model.bundle.manifest.vector_size), np.float32)
+            self.shows = {name: np.zeros(size, bool) for name in model.labels.names}
+            self.wheres = {"album:7": np.zeros(size, bool), "taken_at>=2020": np.zeros(size, bool)}
+            while page := records.after(last, BATCH):
+                last = page[-1].number
+                for record in page:
+                    row = int(record.id)
+                    self.vectors[row] = record.content.analysis.vector
+                    self.wheres["album:7"][row] = record.given["album"] == 7
+                    self.wheres["taken_at>=2020"][row] = record.given["taken_at"] >= "2020"
+                    for label in record.content.analysis.labels:
+                        self.shows[label][row] = True
+
+    def best(self, query, params):
+        allowed = self.wheres[params["where"]].copy() if "where" in params else None
+        allowed = np.ones(len(self.vectors), bool) if allowed is None else allowed
+        allowed[int(params["id"])] = False
+        if "with" in params and "strict" not in params:
+            allowed &= self.shows[params["with"]] & ~self.shows[params["replace"]]
+        rows = np.flatnonzero(allowed)
+        return {str(row) for row in rows[np.argsort(-(self.vectors @ query.vector)[rows])[:10]]}
+
+
+def swaps(data_dir, size, model, count):
+    """Records, each with an object that it shows and one of the same group that it does not."""
+    chance = np.random.default_rng(0)
+    parents = {label.name: label.parent for label in model.bundle.manifest.labels if label.parent}
+    with reading(data_dir) as records:
+        for number in chance.permutation(size):
+            record = records.by_id(str(number))
+            shown = record.content.analysis.labels
+            pairs = [
+                (old, new)
+                for old in shown
+                for new in parents
+                if parents[new] == parents.get(old) and new not in shown
+            ]
+            if pairs:
+                yield record, *pairs[chance.integers(len(pairs))]
+                if (count := count - 1) == 0:
+                    return
+
+
+def timed(http, verb, route, **request):
+    began = time.perf_counter()
+    answer = http.request(verb, route, **request).raise_for_status()
+    return 1000 * (time.perf_counter() - began), answer.json()
+
+
+def measure(data_dir, size, model, count):
+    exact, queries = Exact(data_dir, model), list(swaps(data_dir, size, model, count))
+    began = time.perf_counter()
+    with serving(data_dir) as service:
+        figures = {"start_s": round(time.perf_counter() - began, 1)}
+        for name, extra in FILTERS.items():
+            asked = [
+                {"id": record.id} | extra | ({} if name == "similar" else {"replace": a, "with": b})
+                for record, a, b in queries
+            ]
+            answers = [timed(service.http, "POST", "/search", params=params) for params in asked]
+            right = wanted = 0
+            for (record, old, new), params, (_, found) in zip(queries, asked, answers, strict=True):
+                edit = {"add": [new], "remove": [old]} if "with" in params else {}
+                encoding = stored.encoding(record)
+                best = exact.best(model.query(encoding.factors, encoding.embedding, **edit), params)
+                right += len(best & {hit["id"] for hit in found["hits"][:10]})
+                wanted += len(best)
+            median, slow = np.percentile([ms for ms, _ in answers], [50, 95]).round(1)
+            figures[name] = {"ms": median, "p95_ms": slow, "recall": round(right / wanted, 3)}
+        for name, verb, route, request in [
+            ("list_ms", "GET", "/images", {}),
+            ("list_since_a_date_ms", "GET", "/images", {"params": {"where": "taken_at>=2020"}}),
+            ("labels_ms", "GET", "/labels", {}),
+            ("patch_ms", "PATCH", "/images/0", {"json": {"metadata": {"seen": True}}}),
+        ]:
+            times = [timed(service.http, verb, route, **request)[0] for _ in range(9)]
+            figures[name] = round(statistics.median(times), 1)
+        process = psutil.Process(service.process.pid)
+        memory = [p.memory_info() for p in [process, *process.children()]]
+    files = [path.stat() for path in data_dir.rglob("*")]
+    return figures | {
+        "resident_mb": round(sum(m.rss for m in memory) / 1e6),
+        "of_it_mapped_files_mb": round(sum(getattr(m, "shared", 0) for m in memory) / 1e6),
+        "disk_mb": round(sum(file.st_blocks * 512 for file in files) / 1e6),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--queries", type=int, default=200)
+    options = parser.parse_args()
+    with reading(options.source) as records:
+        real, bundle = records.after(0, 20_000), own_bundle(records, options.source)
+        preview = statistics.mean(len(records.preview(record)) for record in real)
+    print(json.dumps({"real_photos": len(real), "their_mean_preview_kb": round(preview / 1e3, 1)}))
+    settings = Settings(data_dir=options.work, model=str(bundle.folder))
+    for size in sorted(options.sizes):
+        with closing(Collection(settings)) as collection:
+            model = open_model(collection.database, settings)
+            figures = grow(collection, size, real, model)
+            with collection.database.read() as records:
+                size = records.tally("image")
+        figures |= measure(options.work, size, model, options.queries)
+        print(json.dumps({"records": size} | figures), flush=True)
+
+
+if __name__ == "__main__":
+    main()
