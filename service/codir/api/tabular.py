@@ -97,7 +97,7 @@ def _add_predicting(routes: APIRouter, models: Callable[[], "TableModels"]) -> N
             return stored.predict(tables.read("rows", stored.header), explain)
 
         def with_new(tables: Tables) -> "Answers":
-            from codir.tabular.model import fit
+            from codir.tabular.fitting import prepare
 
             if target is None or not tables.has("train"):
                 raise InvalidInput(
@@ -105,8 +105,9 @@ def _add_predicting(routes: APIRouter, models: Callable[[], "TableModels"]) -> N
                     "label column as `target`."
                 )
             train = tables.read("train", [target, *ignore])
-            rows = tables.read("rows", train.header)
-            fitted = fit(train, target, ignore, method or "blend")
+            prepared = prepare(train, target, ignore)
+            rows = tables.read("rows", [field.name for field in prepared.fields])
+            fitted = prepared.fit(method or "blend")
             answers = fitted.model.predict(rows, explain)
             return replace(answers, warnings=fitted.warnings() + answers.warnings)
 
@@ -134,7 +135,7 @@ def _add_predicting(routes: APIRouter, models: Callable[[], "TableModels"]) -> N
         """
 
         def look() -> Inspection:
-            from codir.tabular.model import inspect
+            from codir.tabular.fitting import inspect
 
             return inspect(Tables(body, sheet, "rows").read("file"))
 
@@ -160,10 +161,12 @@ def _add_fitting(routes: APIRouter, models: Callable[[], "TableModels"]) -> None
         """
 
         def store() -> TableCard:
-            from codir.tabular.model import fit
+            from codir.tabular.fitting import prepare
 
             table = Tables(body, sheet, "rows").read("file", [target, *ignore])
-            return models().put(name, lambda: fit(table, target, ignore, method))
+            prepared = prepare(table, target, ignore)
+            del table  # its text is larger than all that the fit needs
+            return models().put(name, lambda: prepared.fit(method))
 
         async with received(request, "file") as body:
             return await run(request, "tables", store)
@@ -183,8 +186,10 @@ def _add_fitting(routes: APIRouter, models: Callable[[], "TableModels"]) -> None
         """
 
         def store() -> TableCard:
+            from codir.tabular.fitting import add_rows
+
             table = Tables(body, sheet, "rows").read("file", models().get(name).header)
-            return models().put(name, lambda: models().get(name).add_rows(table))
+            return models().put(name, lambda: add_rows(models().get(name), table))
 
         async with received(request, "file") as body:
             return await run(request, "tables", store)

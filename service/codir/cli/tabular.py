@@ -15,7 +15,7 @@ from codir.cli.output import note, table
 from codir.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from codir.tabular.model import Fit
+    from codir.tabular.fitting import Fit
     from codir.tabular.results import Validation
     from codir.tabular.storage import TableModels
     from codir.tabular.table import Table
@@ -49,12 +49,14 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit a model on a labelled table, store it, and print its scores."""
+    from codir.tabular.fitting import add_rows
+
     models = _models(data_dir)
     name = model or re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-") or "table"
     if add:
         _refuse_fitting_options("--add", target, ignore, method)
         rows = _read(file, sheet, models.get(name).header)
-        card = models.put(name, lambda: models.get(name).add_rows(rows))
+        card = models.put(name, lambda: add_rows(models.get(name), rows))
     else:
         card = models.put(name, lambda: _fit(file, target, ignore, method, sheet))
     if as_json:
@@ -150,12 +152,12 @@ def _fit(
     method: Method | None,
     sheet: str | None,
 ) -> "Fit":
-    from codir.tabular import model
+    from codir.tabular.fitting import prepare
 
     rows = _read(file, sheet, [target or "", *(ignore or ())])
     if target is None:
         raise InvalidInput(f"Name the label column with --target: {', '.join(rows.header[:50])}.")
-    return model.fit(rows, target, ignore or (), "paper" if method == Method.paper else "blend")
+    return prepare(rows, target, ignore or ()).fit("paper" if method == Method.paper else "blend")
 
 
 def _refuse_fitting_options(flag: str, *given: object) -> None:

@@ -54,4 +54,7 @@ def read_dates(cells: pa.Array, day_first: bool | None = None) -> Dates:
     values[shaped] = days(pd.to_datetime(distinct, format="mixed", errors="coerce", utc=True))[
         places
     ]
+    # A spreadsheet shows a date without its format as a count of days: these are 1927 to 2173.
+    serial = mask(pc.match_substring_regex(cells, r"^[1-9]\d{4}(\.\d+)?$"))
+    values[serial] = text[serial].astype(float) - 25_569
     return Dates(values, np.isnan(values) & mask(cells.is_valid()), guessed, day_first)

@@ -1,5 +1,6 @@
 """What type a column has, and how its cells are read from then on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from codir.tabular.columns import Column, Values, category_or_text
 from codir.tabular.dates import look_like_dates, read_dates
 from codir.tabular.numerals import decimal_mark, read_numbers
 from codir.tabular.results import ColumnSummary, ColumnType
-from codir.tabular.table import Table, mask, quote
+from codir.tabular.table import Table, mask, plainly, quote
 
 TYPED_FROM_ROWS = 5000
 FEW_CODES = 12
@@ -68,6 +69,22 @@ class Reader:
             return pc.coalesce(_MEANINGS.take(spelling), cells)
         return cells
 
+    def as_known(self, header: str, cells: pa.Array, levels: Sequence[str], warn: bool) -> pa.Array:
+        """Categories in the training rows' spelling, where one and only one is like them."""
+        known = pa.array(levels, pa.string())
+        strange = pc.drop_null(cells.filter(pc.invert(pc.is_in(cells, value_set=known)))).unique()
+        if not len(strange):
+            return cells
+        alike: dict[str, str | None] = {}
+        for level in levels:
+            alike[plainly(level)] = None if plainly(level) in alike else level
+        meant = pa.array([alike.get(plainly(cell)) for cell in strange.to_pylist()], pa.string())
+        cells = pc.coalesce(meant.take(pc.index_in(cells, value_set=strange)), cells)
+        if warn:
+            unseen = mask(cells.is_valid()) & ~mask(pc.is_in(cells, value_set=known))
+            self._note(header, unseen, "was never seen in training", "It counts as missing")
+        return cells
+
     def _type_of(self, name: str) -> ColumnType:
         filled = pc.drop_null(self.table.values(name))
         sample = filled[:: len(filled) // TYPED_FROM_ROWS + 1]
@@ -91,11 +108,6 @@ class Reader:
                 f"Column {quote(header)} of {self.table.name}: "
                 f"{self.table.where(header, rows)} {problem}. {outcome}."
             )
-
-    def note_unseen(self, header: str, values: pa.Array, levels: tuple[str, ...]) -> None:
-        known = pc.is_in(values, value_set=pa.array(levels, pa.string()))
-        rows = mask(values.is_valid()) & ~mask(known)
-        self._note(header, rows, "was never seen in training", "It counts as missing")
 
 
 def summary(field: Field | Column, values: Values) -> ColumnSummary:

@@ -50,7 +50,7 @@ def _decode(data: bytes, name: str) -> str:
     if encoding is None:
         raise UnreadableFile(f"{name} is not a table. {FORMATS}")
     try:
-        return data.decode(encoding)
+        return data.decode(encoding).replace("\0", "")  # fixed-width exports pad with NUL
     except UnicodeDecodeError:
         raise UnreadableFile(f"{name} is in an unknown encoding. Save it as UTF-8.") from None
 

@@ -14,7 +14,7 @@ from codir.tabular.folding import sample_by_class
 from codir.tabular.limits import MAX_CLASSES
 from codir.tabular.numerals import decimal_mark, read_numbers
 from codir.tabular.results import ColumnSummary
-from codir.tabular.table import Table, key, listing, mask, quote
+from codir.tabular.table import Table, key, listing, mask, plainly, quote
 
 FEW_ROWS = 5
 _ID_NAME = re.compile(
@@ -80,18 +80,19 @@ def class_warnings(counts: dict[str, int]) -> list[str]:
     warnings = []
     if rare := [f"{quote(label)} ({rows})" for label, rows in counts.items() if rows < FEW_ROWS]:
         warnings.append(f"Classes with too few rows to be learned well: {listing(rare)}.")
-    folded = Counter(label.casefold() for label in counts)
-    if alike := [quote(label) for label in counts if folded[label.casefold()] > 1]:
-        warnings.append(f"Labels that differ only by case stay separate classes: {listing(alike)}.")
+    folded = Counter(map(plainly, counts))
+    if alike := [quote(label) for label in counts if folded[plainly(label)] > 1]:
+        warnings.append(f"Labels that look alike stay separate classes: {listing(alike)}.")
     return warnings
 
 
-def why_useless(column: ColumnSummary, values: Values) -> str | None:
+def why_useless(column: ColumnSummary, values: Values, alone: bool) -> str | None:
+    """A column that stands `alone` beside the target is meant to be used, even if it counts up."""
     if column.distinct == 0:
         return "it is empty"
     if column.distinct == 1 and column.missing == 0:
         return "it is constant"
-    return "it looks like a row id" if _is_id(column, values) else None
+    return "it looks like a row id" if not alone and _is_id(column, values) else None
 
 
 def _is_id(column: ColumnSummary, values: Values) -> bool:

@@ -23,7 +23,8 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
-from codir.tabular.model import Fit, TableModel
+from codir.tabular.fitting import Fit
+from codir.tabular.model import TableModel
 from codir.tabular.results import TableCard, TableCards
 from codir.tabular.table import listing, quote
 

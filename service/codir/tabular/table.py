@@ -87,6 +87,11 @@ def key(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def plainly(value: str) -> str:
+    """The same for values that differ only in case, spacing, accents' encoding or apostrophes."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().replace("\u2019", "'").split())
+
+
 def tidy_header(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(" ".join(name.split()) for name in names)
 

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from codir.tabular.folding import fold_of_rows, folds_to_score, sample
-from codir.tabular.results import Scores
+from codir.tabular.results import Scores, Validation
 from codir.tabular.settings import Settings
 
 T = TypeVar("T")
@@ -61,6 +61,10 @@ class HeldOut:
     model: np.ndarray
     baseline: np.ndarray
 
+    def validation(self, labels: Sequence[str]) -> Validation:
+        model, baseline = (_score(self.y, p, labels) for p in (self.model, self.baseline))
+        return Validation(rows=len(self.y), model=model, baseline=baseline)
+
 
 def widen(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
     """Columns for the classes that a fold has, to columns for all; 0 for the others."""
@@ -69,7 +73,7 @@ def widen(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
     return wide
 
 
-def score(y: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> Scores:
+def _score(y: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> Scores:
     right = probabilities.argmax(axis=1) == y
     present = np.unique(y)
     aucs = [roc_auc_score(y == c, probabilities[:, c]) for c in present if len(present) > 1]

@@ -1,0 +1,121 @@
+"""From a labelled table to a model and its card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from codir.errors import InvalidInput
+from codir.tabular import paper, screening
+from codir.tabular.classifier import Classifier, Rows
+from codir.tabular.columns import Column
+from codir.tabular.fields import Field, Reader, summary
+from codir.tabular.limits import check_shape
+from codir.tabular.model import TableModel, places
+from codir.tabular.results import Inspection, Method, TableCard
+from codir.tabular.settings import Settings
+from codir.tabular.table import Table, key, quote
+from codir.tabular.training import HeldOut
+
+PREVIEW_ROWS = 10
+
+
+def inspect(table: Table) -> Inspection:
+    reader = Reader(table)
+    named = {name: cells for name, cells in zip(table.header, table.cells, strict=True) if name}
+    columns = [summary(*reader.discover(name)) for name in named]
+    rows = [
+        {name: cells[row].as_py() for name, cells in named.items()}
+        for row in range(min(PREVIEW_ROWS, len(table)))
+    ]
+    return Inspection(row_count=len(table), columns=columns, rows=rows, warnings=reader.warnings)
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: TableModel
+    held_out: HeldOut | None
+    notes: list[str]  # about the table that was just read
+
+    def warnings(self) -> list[str]:
+        model = self.model
+        giveaways = screening.giveaway_warnings(model.classifier.rows, model.target)
+        return [*giveaways, *model.left_out, *self.notes, *screening.class_warnings(self._counts())]
+
+    def card(self, name: str) -> TableCard:
+        model, classifier, held_out = self.model, self.model.classifier, self.held_out
+        if classifier.settings.method == "paper":
+            held_out = paper.hold_out(classifier.rows.task(classifier.settings))
+        importance = zip(model.header, classifier.importance().tolist(), strict=True)
+        return TableCard(
+            name=name,
+            method=classifier.settings.method,
+            target=model.target,
+            row_count=len(classifier.rows.y),
+            columns=[summary(column, values) for column, values in classifier.rows.leading()],
+            classes=list(model.labels),
+            class_counts=self._counts(),
+            validation=held_out.validation(model.labels) if held_out else None,
+            importance=dict(sorted(importance, key=lambda pair: -pair[1])),
+            warnings=self.warnings(),
+        )
+
+    def _counts(self) -> dict[str, int]:
+        counts = np.bincount(self.model.classifier.rows.y).tolist()
+        return dict(zip(self.model.labels, counts, strict=True))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A table, checked and encoded. A fit depends on nothing else."""
+
+    target: str
+    labels: tuple[str, ...]
+    fields: tuple[Field, ...]
+    rows: Rows
+    left_out: tuple[str, ...]
+    notes: list[str]
+
+    def fit(self, method: Method = "blend") -> Fit:
+        classifier, held_out = Classifier.fit(self.rows, Settings(method))
+        model = TableModel(self.target, self.labels, self.fields, classifier, self.left_out)
+        return Fit(model, held_out, self.notes)
+
+
+def prepare(table: Table, target: str, ignore: Sequence[str] = ()) -> Prepared:
+    target = table.require(target, "the target")
+    skipped = {target, *(table.require(name, "which was to be ignored") for name in ignore)}
+    table, row_labels, notes = screening.labelled(table, target)
+    notes += screening.check_target(table, target)
+    reader = Reader(table)
+    # In the order of their names, so that the order in the file cannot change a prediction.
+    names = sorted(set(table.header) - skipped - {""}, key=lambda name: (key(name), name))
+    fields, values, left_out = [], [], []
+    for field, cells in map(reader.discover, names):
+        if reason := screening.why_useless(summary(field, cells), cells, alone=len(names) == 1):
+            left_out.append(f"Column {quote(field.name)} was left out: {reason}.")
+        else:
+            fields.append(field)
+            values.append(cells)
+    if "" in table.header:
+        left_out.append("A column with no header was left out. Give it a name to use it.")
+    if not fields:
+        advice = f"Add columns that say something about {quote(target)}."
+        raise InvalidInput(
+            " ".join([f"{table.name} has no column to learn from.", *left_out[:5], advice])
+        )
+    labels = tuple(sorted(set(row_labels)))
+    rows = Rows.of([Column(f.name, f.type) for f in fields], values, places(row_labels, labels))
+    return Prepared(target, labels, tuple(fields), rows, tuple(left_out), notes + reader.warnings)
+
+
+def add_rows(model: TableModel, table: Table) -> Fit:
+    table, added, warnings = screening.labelled(table, table.require(model.target, "the target"))
+    old = model.classifier
+    check_shape("The model", len(old.rows.y) + len(table), len(model.fields))
+    labels = tuple(sorted({*model.labels, *added}))
+    screening.check_class_count(model.target, len(labels))
+    values, notes = model.read(table, learning=True)
+    y = np.concatenate([places(model.labels, labels)[old.rows.y], places(added, labels)])
+    classifier, held_out = Classifier.fit(old.rows.followed_by(values, y), old.settings, old.engine)
+    return Fit(replace(model, labels=labels, classifier=classifier), held_out, warnings + notes)
