@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 from codir.errors import InvalidInput, Unavailable
 from codir.store.records import SCHEMA, VERSION, Records
 
@@ -25,8 +27,10 @@ class Database:
         with self._connection() as db:
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version == 0:
-                db.execute("PRAGMA journal_mode = WAL")
-                db.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
+                # Several processes may start at once, and a change of mode does not wait its turn.
+                with FileLock(folder / "creating.lock"):
+                    db.execute("PRAGMA journal_mode = WAL")
+                    db.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
         if version > VERSION:
             self.close()
             raise InvalidInput(
