@@ -12,9 +12,9 @@ export function catalog() {
   return pending;
 }
 
-export function collectionChanged({ removed = false } = {}) {
+export function collectionChanged(removedId = null) {
   pending = null;
-  dispatchEvent(new CustomEvent("collection-changed", { detail: { removed } }));
+  dispatchEvent(new CustomEvent("collection-changed", { detail: { removedId } }));
 }
 
 async function load() {

@@ -3,7 +3,7 @@
 import { changed, link } from "../address.js";
 import { json } from "../api.js";
 import { catalog, specific } from "../catalog.js";
-import { counted, el, fill } from "../ui/dom.js";
+import { button, counted, el, fill } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
 import { filterBar, labelList } from "./filters.js";
 import { endlessGrid, tile } from "./grid.js";
@@ -17,36 +17,44 @@ const body = el("div", {}, working("Loading…"));
 
 let shown = null; // { params, grid }, kept while another view is open so that Back returns to it
 let turn = 0;
+let drawing = null;
+let refreshWaits = false;
 
 export function showGallery(root, params) {
   if (!root.children.length) fill(root, side, el("section", { class: "content" }, heading, body));
-  if (shown && String(shown.params) === String(params)) return;
+  if (shown?.grid && String(shown.params) === String(params)) return;
   scrollTo(0, 0);
-  draw(params);
+  drawing = draw(params);
 }
 
-addEventListener("collection-changed", ({ detail }) => {
-  if (shown) draw(shown.params, detail.removed ? null : shown.grid);
+// A refresh waits for the one before it, or a busy service would never get to finish one.
+addEventListener("collection-changed", async ({ detail }) => {
+  shown?.grid?.remove(detail.removedId);
+  if (!shown || refreshWaits) return;
+  refreshWaits = true;
+  await drawing;
+  refreshWaits = false;
+  drawing = draw(shown.params, shown.grid);
 });
 
 /** Given the `grid` on show, updates the counts and lets new photos join its end. */
 async function draw(params, grid = null) {
   const mine = ++turn;
-  if (!grid) shown = null;
+  shown = { params, grid };
   const nextPage = pager(params);
   try {
     const [model, first] = await Promise.all([catalog(), nextPage()]);
     if (mine !== turn) return;
     const isEmpty = !first.total && !params.size;
     side.hidden = heading.hidden = isEmpty;
-    fill(side, labelList(model, params));
+    fill(side, skipButton(), labelList(model, params));
     fill(
       heading,
       el("h1", {}, counted(first.total, "photo")),
       filterBar("photos", params),
-      first.total > 0 &&
-        el("p", { class: "muted hint" }, "Pick a photo, then swap one of its objects for another."),
+      first.total > 0 && el("p", { class: "muted hint" }, "Pick a photo to swap an object in it."),
     );
+    if (!first.total) grid = null;
     if (grid) grid.resume();
     else if (first.total) {
       grid = endlessGrid(first, nextPage, (photo) => galleryTile(photo, model));
@@ -55,7 +63,8 @@ async function draw(params, grid = null) {
     shown = { params, grid };
   } catch (error) {
     if (mine !== turn || grid) return;
-    fill(heading, params.size > 0 && filterBar("photos", params));
+    heading.hidden = !params.size;
+    fill(heading, filterBar("photos", params));
     fill(
       body,
       failure(error, () => draw(params)),
@@ -71,6 +80,12 @@ function pager(params) {
     cursor = page.next ?? cursor;
     return { ...page, photos: page.images, more: page.next !== null };
   };
+}
+
+/** Spares the keyboard a walk through every label. */
+function skipButton() {
+  const onclick = () => body.querySelector("a")?.focus();
+  return button({ class: "skip", "data-key": "skip", onclick }, "Skip to the photos");
 }
 
 function galleryTile(photo, model) {

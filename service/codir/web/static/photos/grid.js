@@ -7,7 +7,7 @@ import { preview } from "./preview.js";
 export function tile(photo, href, caption) {
   const element = el(
     "a",
-    { class: "tile", href, title: photo.name, "data-id": photo.id },
+    { class: "tile", href, title: photo.name },
     preview(photo.preview_url, photo.name),
     caption,
   );
@@ -23,17 +23,26 @@ export function tile(photo, href, caption) {
 export function endlessGrid(first, nextPage, tileOf) {
   const grid = el("div", { class: "grid" });
   const end = el("div", { class: "grid-end" });
-  const seen = new Set();
-  const watcher = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && load(), {
-    rootMargin: "1200px",
-  });
-  let loading = false;
+  const tiles = new Map();
+  let loading = Promise.resolve();
+  const watcher = new IntersectionObserver(
+    (entries) => {
+      if (!entries.at(-1).isIntersecting) return;
+      watcher.unobserve(end);
+      loading = loading.then(nextPage).then(append, report);
+    },
+    { rootMargin: "1200px" },
+  );
 
   function append({ photos, more }) {
-    const fresh = photos.filter(({ id }) => !seen.has(id));
-    for (const { id } of fresh) seen.add(id);
-    grid.append(...fresh.map(tileOf));
+    for (const photo of photos.filter(({ id }) => !tiles.has(id))) {
+      tiles.set(photo.id, grid.appendChild(tileOf(photo)));
+    }
     if (more) resume();
+  }
+
+  function report(error) {
+    if (error.name !== "AbortError") fill(end, failure(error, resume));
   }
 
   function resume() {
@@ -41,18 +50,11 @@ export function endlessGrid(first, nextPage, tileOf) {
     watcher.observe(end);
   }
 
-  async function load() {
-    watcher.unobserve(end);
-    if (loading) return;
-    loading = true;
-    try {
-      append(await nextPage());
-    } catch (error) {
-      if (error.name !== "AbortError") fill(end, failure(error, resume));
-    }
-    loading = false;
+  function remove(id) {
+    tiles.get(id)?.remove();
+    tiles.delete(id);
   }
 
   append(first);
-  return { element: el("div", {}, grid, end), resume };
+  return { element: el("div", {}, grid, end), resume, remove };
 }

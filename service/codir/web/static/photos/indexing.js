@@ -12,7 +12,7 @@ export async function watchIndexing(banner) {
     // The views report a service that is down.
     const now = document.hidden ? null : await json("indexing").catch(() => null);
     if (now && JSON.stringify(now) !== JSON.stringify(before)) {
-      if (before || now.running) collectionChanged({ removed: now.pruned > 0 });
+      if (before || now.running) collectionChanged();
       fill(banner, now.running ? progress(now) : summary(now, banner));
       before = now;
     }

@@ -17,7 +17,7 @@ export async function buildToolbar() {
   while (!(model = await catalog().catch(() => null))) await pause(3);
   const finder = picker({
     name: model.hasText ? "Search for anything" : "Find photos by label",
-    choices: catalog,
+    choices: () => catalog().catch(() => model),
     onLabel: filterBy,
     onWords: (text) => go("search", { text }),
     wordsFirst: true,

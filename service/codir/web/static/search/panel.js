@@ -100,7 +100,7 @@ async function remove(id, name, hasFile) {
   if (!(await dialog("Remove this photo?", body, { accept: "Remove", danger: true }))) return;
   try {
     await request(`images/${encodeURIComponent(id)}`, { method: "DELETE" });
-    collectionChanged({ removed: true });
+    collectionChanged(id);
     location.replace(link("photos"));
   } catch (error) {
     dialog("The photo was not removed", failure(error), { cancel: null });

@@ -58,7 +58,7 @@ function scores(validation) {
     el(
       "p",
       { class: "muted" },
-      `On ${counted(rows, "held-out row")}. The baseline is LightGBM with its default settings.`,
+      `On ${counted(rows, "row")}, each predicted by a fit that had not seen it. The baseline is LightGBM with its default settings.`,
     ),
     el(
       "dl",

@@ -1,0 +1,174 @@
+import json
+import re
+import shutil
+import subprocess
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.pictures import OBJECTS, encoded, picture
+from tests.web.actions import chip, choose, drop, tile, tiles
+
+
+@pytest.fixture
+def query(page, stocked):
+    """The page, with the photo of a dog and a chair picked."""
+    page.goto(stocked.url)
+    tile(page, "dog+chair.png").click()
+    expect(page.get_by_role("heading", name="Similar photos")).to_be_visible()
+    return page
+
+
+def swap(page, old, typed):
+    chip(page, old).click()
+    page.keyboard.type(typed)
+    page.keyboard.press("Enter")
+
+
+def expect_best(page, name):
+    expect(tiles(page).first).to_have_attribute("title", name)
+
+
+def test_a_click_on_dog_turns_it_into_cat_and_results_say_what_changed(query):
+    expect(chip(query, "dog")).to_have_text(re.compile(r"dog\d+%"))
+    swap(query, "dog", "ca")
+    expect(tiles(query)).to_have_count(3)
+    expect_best(query, "cat+chair.png")
+    expect(tiles(query).first.locator("ins")).to_have_text(["+ cat"])
+    expect(tiles(query).first.locator("del")).to_have_text(["dog"])
+    expect(tile(query, "cat.png").locator("del")).to_have_text(["dog", "chair"])
+
+
+def test_labels_can_be_removed_added_and_put_back(query):
+    query.get_by_role("button", name="Remove dog").click()
+    expect_best(query, "chair.png")
+    query.get_by_role("button", name="Add", exact=True).click()
+    query.get_by_role("option", name="person").click()
+    expect_best(query, "cat+chair+person.png")
+    for label in "dog", "person":
+        query.get_by_role("button", name=f"Undo the change to {label}").click()
+    expect(query.get_by_role("heading", name="Similar photos")).to_be_visible()
+
+
+def test_back_steps_through_searches_and_a_shared_address_repeats_one(query):
+    swap(query, "dog", "cat")
+    expect(tiles(query)).to_have_count(3)
+    shared = query.url
+    tile(query, "cat.png").click()
+    expect(chip(query, "cat")).to_be_visible()
+    query.go_back()
+    expect(chip(query, "dog")).to_have_text("dog→cat")
+    query.go_back()
+    expect(query.get_by_role("heading", name="Similar photos")).to_be_visible()
+    query.go_back()
+    expect(query.get_by_role("heading", name="76 photos")).to_be_visible()
+    friend = query.context.new_page()
+    friend.goto(shared)
+    expect(tiles(friend)).to_have_count(3)
+
+
+def test_pointing_at_a_label_lights_up_its_object(query):
+    heatmap = query.get_by_role("img", name="Where the model sees")
+    expect(heatmap).to_be_hidden()
+    for label in "dog", "chair":
+        chip(query, label).hover()
+        expect(heatmap).to_have_accessible_name(f"Where the model sees {label}")
+        shown = Image.open(BytesIO(heatmap.screenshot())).convert("L").resize((96, 96))
+        pixels = np.asarray(picture("dog", "chair"))
+        is_there = (pixels == OBJECTS[label][1]).all(axis=2)
+        assert is_there.flat[np.asarray(shown)[:80].argmax()]  # above the caption
+    query.mouse.move(0, 0)
+    expect(heatmap).to_be_hidden()
+
+
+def test_a_swap_needs_no_mouse(query):
+    query.get_by_role("button", name="Remove from the collection").focus()
+    query.keyboard.press("Tab")
+    expect(query.get_by_role("img", name="Where the model sees")).to_be_visible()
+    label = query.locator(":focus span").inner_text()
+    query.keyboard.press("Enter")
+    query.keyboard.press("ArrowDown")
+    second = query.get_by_role("option").nth(1).locator("span").inner_text()
+    query.keyboard.press("Enter")
+    expect(chip(query, label)).to_have_text(f"{label}→{second}")
+    expect(chip(query, label)).to_be_focused()
+
+
+def test_the_slider_sets_how_much_the_scene_counts(query):
+    with query.expect_request(re.compile(r"/search\?.*context=1&")):
+        query.get_by_role("slider").press("End")
+    query.reload()
+    expect(query.get_by_role("slider")).to_have_value("1")
+
+
+def test_an_empty_result_says_why_and_offers_the_nearest(query):
+    swap(query, "dog", "dining")
+    expect(query.get_by_text("No image shows 'dining table'")).to_be_visible()
+    query.get_by_role("link", name="Show the nearest photos anyway").click()
+    expect_best(query, "chair.png")
+
+
+def test_a_dropped_photo_is_searched_by_and_not_stored(query, stocked):
+    drop(query, "Search by this photo", "new.png", encoded("dog", "chair", seed=5))
+    expect(query.get_by_text("Not in the collection")).to_be_visible()
+    swap(query, "dog", "cat")
+    expect(tiles(query)).to_have_count(3)
+    assert stocked.http.get("/images").json()["total"] == 76
+    query.reload()
+    expect(query.get_by_text("This search started from a file")).to_be_visible()
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+def test_the_curl_command_gives_the_same_hits_whatever_the_file_is_called(query, tmp_path):
+    file = tmp_path / "it's $(a); b, c.png"
+    file.write_bytes(encoded("dog", "chair", seed=5))
+    choose(query, "Search by photo", {file.name: file.read_bytes()})
+    expect(query.get_by_text("Not in the collection")).to_be_visible()
+    swap(query, "dog", "cat")
+    expect(tiles(query)).to_have_count(3)
+    query.get_by_role("button", name="Copy as curl").click()
+    command = query.get_by_label("Command", exact=True).input_value()
+    answer = subprocess.check_output(f"{command} --noproxy '*'", shell=True, cwd=tmp_path)
+    shown = [each.get_attribute("title") for each in tiles(query).all()]
+    assert [hit["name"] for hit in json.loads(answer)["hits"]] == shown
+
+
+def test_errors_show_the_services_own_message(page, stocked):
+    page.goto(f"{stocked.url}/#search?add=dgo")
+    detail = stocked.http.post("/search?add=dgo").json()["detail"]
+    expect(page.get_by_role("alert")).to_have_text(detail)
+
+
+def test_without_a_text_side_the_search_box_offers_only_labels(page, stocked):
+    page.goto(stocked.url)
+    box = page.get_by_role("combobox", name="Find photos by label")
+    box.fill("fox")
+    expect(page.get_by_text("no label like")).to_be_visible()
+    box.fill("Ch")
+    box.press("Enter")
+    expect(tiles(page)).to_have_count(4)
+
+
+def test_the_gallery_filters_by_label_with_counts(page, stocked):
+    page.goto(stocked.url)
+    page.get_by_role("button", name="cat 3").click()
+    expect(tiles(page)).to_have_count(3)
+    page.get_by_role("button", name="Hide photos with chair").click()
+    expect(tiles(page)).to_have_count(1)
+    page.get_by_role("link", name="Clear the filter cat").click()
+    expect(page.get_by_role("heading", name="72 photos")).to_be_visible()
+
+
+def test_on_a_phone_the_gallery_scrolls_to_its_end_and_back_returns_there(page, stocked):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(stocked.url)
+    tiles(page).last.scroll_into_view_if_needed()
+    expect(tiles(page)).to_have_count(76)
+    tile(page, "bird69.png").click()
+    expect(page.get_by_role("heading", name="Similar photos")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.go_back()
+    expect(tile(page, "bird69.png")).to_be_in_viewport()
