@@ -10,6 +10,8 @@ from codir.errors import InvalidInput
 from codir.runtime import walk
 from codir.runtime.labels import label_key
 from codir.runtime.manifest import Label
+from codir.tabular.files import read_table
+from codir.tabular.table import Table
 from codir_training.data.photos import Photo, PhotoSet
 
 _FILE = ("file", "filename", "filepath", "path", "image", "photo")
@@ -36,32 +38,36 @@ def read_folders(folder: Path) -> PhotoSet:
 
 def read_list(path: Path) -> PhotoSet:
     """A row names a file, its labels, and perhaps a caption. A file may have several rows."""
-    from codir.tabular.cells import read_cells
-
-    header, rows = read_cells(path.read_bytes(), path.name)
-    file, labels, caption = (_column(header, names) for names in (_FILE, _LABELS, _CAPTION))
-    if file is None or labels is None:
+    table = read_table(path.read_bytes(), path.name, expected=["file", "labels"])
+    files, labels, captions = (_column(table, names) for names in (_FILE, _LABELS, _CAPTION))
+    if files is None or labels is None:
         raise InvalidInput(
-            f"{path.name} needs the columns 'file' and 'labels', and has: {', '.join(header)}."
+            f"{path.name} needs the columns 'file' and 'labels', "
+            f"and has: {', '.join(table.header)}."
         )
-    found: dict[Path, list[list[str]]] = defaultdict(list)
-    for row in rows:
-        if row[file].strip():
-            found[path.parent / row[file].strip().replace("\\", "/")].append(row)
+    rows = defaultdict(list)
+    for row, file in enumerate(files):
+        if file:
+            rows[path.parent / file.replace("\\", "/")].append(row)
     photos = [
         Photo(
             photo,
-            labels=tuple(_split(row[labels] for row in its_rows)),
-            captions=tuple(x[caption] for x in its_rows if caption is not None and x[caption]),
+            labels=tuple(_split(labels[row] for row in its_rows)),
+            captions=tuple(captions[row] for row in its_rows if captions and captions[row]),
         )
-        for photo, its_rows in found.items()
+        for photo, its_rows in rows.items()
     ]
-    return PhotoSet(path.name, photos, _labels(photos))
+    unnamed = [
+        f"Row {n} names no file." for n, x in zip(table.row_numbers, files, strict=True) if not x
+    ]
+    return PhotoSet(path.name, photos, _labels(photos), skipped=unnamed)
 
 
-def _column(header: list[str], names: tuple[str, ...]) -> int | None:
-    keys = [label_key(name) for name in header]
-    return next((keys.index(name) for name in names if name in keys), None)
+def _column(table: Table, names: tuple[str, ...]) -> list[str] | None:
+    for name in names:
+        if (column := table.find(name)) is not None:
+            return [cell or "" for cell in table.values(column).to_pylist()]
+    return None
 
 
 def _split(cells: Iterable[str]) -> list[str]:

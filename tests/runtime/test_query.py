@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from codir.errors import InvalidInput
+from codir.method.factors import compress
+from tests.method import reference
+from tests.pictures import picture
+
+
+def factors_of(model, *objects, **how):
+    return model.encode(picture(*objects, **how)).factors
+
+
+def names(tags):
+    return {tag.label for tag in tags if tag.present}
+
+
+def test_the_search_runs_on_the_edited_factors(model):
+    before = factors_of(model, "dog", "chair")
+    query = model.query(before, add=["cat"], remove=["dog"])
+    old, new = (reference.rebuild(x.u, x.s, x.v) for x in (before, query.factors))
+
+    afresh = compress(new, model.description.rank)
+    assert names(model.tags(afresh)) == {"cat", "chair", "animal", "furniture"}
+    edited = [model.labels.row(name) for name in ("dog", "cat", "animal")]
+    assert_array_equal(np.delete(new, edited, axis=0), np.delete(old, edited, axis=0))
+    # Beyond the push along the edit, the query is what the rebuilt matrix would ask for unedited.
+    pushed, plain = query.vector, model.query(afresh).vector
+    others = np.delete(np.arange(len(model.labels.names)), edited)
+    ratio = pushed[others].sum() / plain[others].sum()
+    assert_allclose(pushed[others], ratio * plain[others], atol=0.01)
+    assert pushed[edited[0]] < 0 < plain[edited[1]] < pushed[edited[1]]
+
+
+@pytest.mark.parametrize("method", ["calibrated", "paper"])
+def test_a_swap_prefers_the_photo_with_the_new_object_and_the_same_rest(model, method):
+    sets = [("cat", "chair"), ("dog", "chair"), ("cat", "person"), ("bird", "chair")]
+    stored = [factors_of(model, *objects, seed=3) for objects in sets]
+    query = model.query(
+        factors_of(model, "dog", "chair"), add=["cat"], remove=["dog"], method=method
+    )
+    assert (query.rescore is not None) == (method == "paper")
+    scores = [query.vector @ model.vector(x) for x in stored]
+    assert np.argmax(query.rescore(stored) if query.rescore else scores) == 0
+
+
+def test_context_trades_the_objects_for_the_scene(model):
+    same_objects = model.vector(factors_of(model, "dog", scene="snow"))
+    same_scene = model.vector(factors_of(model, "chair", scene="night"))
+    photo = factors_of(model, "dog", scene="night", seed=1)
+    objects_only, scene_only = (model.query(photo, context=x).vector for x in (0, 1))
+    assert objects_only @ same_objects > 0.9 > 0.2 > objects_only @ same_scene
+    assert scene_only @ same_scene > scene_only @ same_objects
+
+
+def test_labels_alone_make_a_query(model):
+    query = model.query(None, add=["Dining_Table"])
+    assert (query.labels, query.added) == ([], ["dining table"])
+    assert names(query.edited_labels) == {"dining table", "furniture"}
+    table, chair = (model.vector(factors_of(model, x)) for x in ("dining table", "chair"))
+    assert query.vector @ table > query.vector @ chair
+
+
+def test_removing_what_is_not_there_warns(model):
+    (warning,) = model.query(factors_of(model, "dog"), remove=["bird"]).warnings
+    assert "'bird'" in warning
+
+
+def test_replacing_a_group_with_its_member_does_not_rule_the_group_out(model):
+    query = model.query(factors_of(model, "dog"), add=["cat"], remove=["animal"])
+    assert "animal" not in query.removed
+    assert names(query.edited_labels) == {"cat", "animal"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"add": ["dgo"]}, "no label 'dgo'. The nearest are: dog"),
+        ({"add": ["dog"], "remove": ["DOG"]}, "both added and removed"),
+        ({"method": "best"}, "calibrated or paper"),
+        ({"text": "a fox"}, "no text side"),
+    ],
+)
+def test_what_cannot_be_searched_is_named(model, asked, message):
+    with pytest.raises(InvalidInput, match=message):
+        model.query(factors_of(model, "dog"), **asked)

@@ -1,0 +1,133 @@
+"""Whole runs, on tiny sets and tiny networks."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from codir.errors import CodirError, InvalidInput
+from codir.runtime.bundle import Bundle
+from codir.runtime.model import Model
+from codir_training import graphs
+from codir_training.checkpoint import Checkpoint
+from codir_training.evaluation import evaluate
+from codir_training.export import export
+from tests.pictures import OBJECTS, SCENES, encoded, picture, write_coco
+from tests.serving import environment, serving
+
+QUICK = {"epochs": 60, "learning_rate": 0.06}
+
+
+def test_train_on_two_processes_then_export_serve_upload_and_swap(coco, backbone, tmp_path):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    torchrun = (
+        f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
+    )
+    options = "--environments 16 --epochs 60 --learning-rate 0.06"
+    paths = [coco, "--out", tmp_path / "run", "--backbone", backbone]
+    done = subprocess.run(
+        [sys.executable, *torchrun.split(), "-m", "codir", "train", *paths, *options.split()],
+        env=environment(device="cpu") | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("tag_f1") == 1
+
+    exported = export(Checkpoint.load(tmp_path / "run"), tmp_path / "bundle", thin=False)
+    assert exported.id == Bundle.find(tmp_path / "run").id
+    assert str(tmp_path.parent).encode() not in (exported.folder / "network.onnx").read_bytes()
+    results = evaluate(str(exported.folder), coco, None, "cpu")
+    assert results["calibrated"].figures["tag_map"] > 0.95
+    assert results["calibrated"].figures["unfiltered_precision"] > 0.9
+
+    stored = [("dog", "chair"), ("cat", "person"), ("cat", "chair"), ("bird", "chair"), ("cat",)]
+    with serving(tmp_path / "data", exported.folder) as service:
+        files = [("files", (" and ".join(x), encoded(*x, seed=5))) for x in stored]
+        service.http.post("/images", files=files).raise_for_status()
+        for strict in "true", "false":
+            swap = {"replace": "dog", "with": "cat", "strict": strict}
+            found = service.http.post("/search", params=swap, content=encoded("dog", "chair"))
+            assert found.json()["hits"][0]["name"] == "cat and chair"
+
+
+@pytest.mark.parametrize("labels", [["<b>chien", "chat tigré"], ["a", "b", "c d", "é", "f"]])
+def test_a_folder_per_class_gives_one_right_label_and_swaps(labels, backbone, trained, tmp_path):
+    drawn = dict(zip(labels, OBJECTS, strict=False))
+    for label, thing in drawn.items():
+        (tmp_path / "photos" / label).mkdir(parents=True)
+        for i, scene in enumerate(list(SCENES) * 4):
+            picture(thing, scene=scene, seed=i).save(tmp_path / "photos" / label / f"{i}.png")
+    bundle = trained(tmp_path / "photos", backbone=str(backbone), **QUICK)
+    model = Model(bundle, "cpu")
+    new = {label: model.encode(picture(thing, seed=50)).factors for label, thing in drawn.items()}
+    for label, factors in new.items():
+        assert [x.label for x in model.tags(factors) if x.present] == [label]
+    query = model.query(new[labels[0]], add=[labels[1].upper()], remove=[labels[0]])
+    assert [x.label for x in query.edited_labels] == [labels[1]]
+    assert max(new, key=lambda label: query.vector @ model.vector(new[label])) == labels[1]
+
+    report = (bundle.folder / "report.html").read_text("utf-8")
+    assert labels[1] in report
+    assert "<b>chien" not in report
+    assert "http" not in report
+
+
+@pytest.mark.parametrize(
+    ("name", "context"),
+    [("resnet18", "captions"), ("resnet101", "classes"), ("inception_v3", "classes")],
+)
+def test_each_of_the_papers_networks_trains_exports_and_serves(name, context, trained, tmp_path):
+    from codir import Gallery
+
+    photos = write_coco(tmp_path / "coco", 24)
+    small = {"image_size": 75, "epochs": 1, "batch_size": 8, "pretrained": False}
+    bundle = trained(photos, recipe="paper", backbone=name, context=context, **small)
+    assert (bundle.manifest.methods, bundle.manifest.environments.source) == (["paper"], context)
+    with Gallery.open(tmp_path / "data", model=str(bundle.folder)) as gallery:
+        gallery.add([picture("cat"), picture("chair")])
+        assert len(gallery.search(picture("dog"), replace={"dog": "cat"}, strict=False).hits) == 2
+        with pytest.raises(InvalidInput, match="no method 'calibrated'"):
+            gallery.classify(picture("dog"), method="calibrated")
+    shutil.rmtree(bundle.folder)  # Hundreds of megabytes, which pytest would keep.
+
+
+def test_export_refuses_a_graph_that_differs_from_pytorch():
+    class Scale(torch.nn.Linear):
+        def forward(self, x):
+            return {"y": super().forward(x)}
+
+    module, inputs = Scale(3, 2), torch.ones(2, 3)
+    model = graphs.to_onnx(module, "x", inputs, int8=[])
+    graphs.check(model, module, inputs)
+    module.bias.data += 0.1
+    with pytest.raises(CodirError, match="differ from PyTorch"):
+        graphs.check(model, module, inputs)
+
+
+def test_a_folder_with_other_files_is_not_overwritten(coco, trained, tmp_path):
+    (tmp_path / "bundle").mkdir()
+    (tmp_path / "bundle/manifest.json").write_text(json.dumps({"mine": True}))
+    with pytest.raises(InvalidInput, match="holds other files"):
+        trained(coco)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"epochs": 0}, "--epochs cannot be 0"),
+        ({"recipe": "best"}, "--recipe cannot be best"),
+        ({"backbone": "resnet18"}, "need --recipe paper"),
+        ({"recipe": "paper", "backbone": "vgg"}, "resnet18, resnet101, inception_v3"),
+    ],
+)
+def test_a_wrong_option_is_named(options, message, coco, trained):
+    with pytest.raises(InvalidInput, match=message):
+        trained(coco, **options)
