@@ -174,7 +174,12 @@ def _add_fitting(routes: APIRouter, models: Callable[[], "TableModels"]) -> None
     @routes.post(
         "/models/{name}/rows", openapi_extra=inputs.body({"rows": inputs.MORE_EXAMPLE}, "file")
     )
-    async def add_table_rows(request: Request, name: Name, sheet: Sheet = None) -> TableCard:
+    async def add_table_rows(
+        request: Request,
+        name: Name,
+        target: Annotated[str | None, Query(description="Default: the model's own.")] = None,
+        sheet: Sheet = None,
+    ) -> TableCard:
         """Learn from more labelled rows, new classes included.
 
         A class that gets no new rows keeps its clusters and its distances.
@@ -189,7 +194,7 @@ def _add_fitting(routes: APIRouter, models: Callable[[], "TableModels"]) -> None
             from codir.tabular.fitting import add_rows
 
             table = Tables(body, sheet, "rows").read("file", models().get(name).header)
-            return models().put(name, lambda: add_rows(models().get(name), table))
+            return models().put(name, lambda: add_rows(models().get(name), table, target))
 
         async with received(request, "file") as body:
             return await run(request, "tables", store)

@@ -54,9 +54,9 @@ def fit(
     models = _models(data_dir)
     name = model or re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-") or "table"
     if add:
-        _refuse_fitting_options("--add", target, ignore, method)
+        _refuse_beside("--add", ignore=ignore, method=method)
         rows = _read(file, sheet, models.get(name).header)
-        card = models.put(name, lambda: add_rows(models.get(name), rows))
+        card = models.put(name, lambda: add_rows(models.get(name), rows, target))
     else:
         card = models.put(name, lambda: _fit(file, target, ignore, method, sheet))
     if as_json:
@@ -86,7 +86,7 @@ def predict(
 ) -> None:
     """Print a table's rows as CSV, with the prediction and the probabilities added."""
     if model is not None:
-        _refuse_fitting_options("--model", train, target, ignore, method)
+        _refuse_beside("--model", train=train, target=target, ignore=ignore, method=method)
         fitted, warnings = _models(data_dir).get(model), []
     elif train is not None:
         file.stat()  # a mistyped name should not wait for the fit
@@ -117,7 +117,7 @@ def evaluate(
 
     validation: Validation | None
     if model is not None:
-        _refuse_fitting_options("--model", target, ignore, method)
+        _refuse_beside("--model", target=target, ignore=ignore, method=method)
         stored = _models(data_dir).get(model)
         validation, warnings = stored.evaluate(_read(file, sheet, stored.header))
     else:
@@ -160,12 +160,9 @@ def _fit(
     return prepare(rows, target, ignore or ()).fit("paper" if method == Method.paper else "blend")
 
 
-def _refuse_fitting_options(flag: str, *given: object) -> None:
-    if any(given):
-        raise InvalidInput(
-            f"{flag} uses a model as it was fitted. Leave out --train, --target, --ignore and "
-            "--method."
-        )
+def _refuse_beside(flag: str, **options: object) -> None:
+    if given := [f"--{name}" for name, value in options.items() if value]:
+        raise InvalidInput(f"{flag} uses a model as it was fitted. Leave out {', '.join(given)}.")
 
 
 def _warn(warnings: list[str]) -> None:

@@ -7,6 +7,10 @@ import lightgbm
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
+# Fits run side by side instead. LightGBM's thread count is one setting for the whole process, and
+# its threads spin while they wait, which costs dearly beside a busy photo service.
+THREADS = 1
+
 Booster = Annotated[
     lightgbm.Booster,
     PlainValidator(lambda text: lightgbm.Booster(model_str=text)),
@@ -26,13 +30,17 @@ class Boosted:
         classes = int(y.max()) + 1
         objective = {"objective": "multiclass", "num_class": classes}
         parameters |= objective if classes > 2 else {"objective": "binary"}
-        parameters |= {"verbose": -1, "deterministic": True, "force_col_wise": True}
+        parameters |= {
+            "verbose": -1,
+            "deterministic": True,
+            "force_col_wise": True,
+            "num_threads": THREADS,
+        }
         data = lightgbm.Dataset(x, y, categorical_feature=np.flatnonzero(categorical).tolist())
         return cls(lightgbm.train(parameters, data))
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        # OpenMP threads spin while they wait, which costs dearly beside a busy photo service.
-        p = np.asarray(self.booster.predict(x, num_threads=1))
+        p = np.asarray(self.booster.predict(x, num_threads=THREADS))
         return p if p.ndim == 2 else np.column_stack([1 - p, p])
 
     @property

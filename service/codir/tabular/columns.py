@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from codir.tabular.results import ColumnType
 
 # Numbers, and dates as days since 1970, are floats. Categories and text are Arrow strings.
-Values = np.ndarray | pa.Array
+Values: TypeAlias = np.ndarray | pa.Array
 
 MAX_WORDS = 100
 LARGEST = 1e30  # squares and sums of anything smaller stay finite

@@ -129,7 +129,7 @@ class Profiles:
 
         def measure(rows: np.ndarray) -> np.ndarray:
             points = self.space.points(rows)
-            return stack_classes([p and chosen(p, points) for p in self.by_class])
+            return stack_classes([chosen(p, points) if p else None for p in self.by_class])
 
         return in_chunks(measure, x)
 
@@ -138,7 +138,9 @@ class Profiles:
 
         def measure(rows: np.ndarray) -> np.ndarray:
             points = self.space.points(rows)
-            return stack_classes([p and p.neighbours(points) for p in self.by_class])[:, :, 0]
+            return stack_classes([p.neighbours(points) if p else None for p in self.by_class])[
+                :, :, 0
+            ]
 
         return in_chunks(measure, x)
 

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 import chardet
@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from codir.errors import InvalidInput, UnreadableFile
-from codir.tabular.grid import from_grid
-from codir.tabular.limits import check_bytes, check_shape
+from codir.tabular.grid import HEADER_WITHIN, from_grid
+from codir.tabular.limits import MAX_ROWS, check_bytes, check_shape
 from codir.tabular.table import Table, quote, tidy_header
 from codir.tabular.workbook import read_workbook, typed
 
@@ -60,6 +60,9 @@ def _read_csv(text: str, name: str, expected: Collection[str]) -> Table:
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = _sniff(text)
+    if '"' not in text:  # lines are then rows, which are far quicker to count than to read
+        filled = re.finditer(r"[^\s,;][^\r\n]*", text)
+        check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
     table = from_grid(name, _records(text, delimiter, name), expected)
     return replace(table, decimal_mark="." if delimiter == "," else None)
 
@@ -79,21 +82,28 @@ def _sniff(text: str) -> str:
 
 
 def _records(text: str, delimiter: str, name: str) -> Iterator[list[str]]:
-    # A StringIO would hold four bytes for each character.
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
     # The reader ends in silence inside an open quote; it then swallows this last line too.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
-    count, cells = 0, []
+    lines = chain(_lines(text, delimiter, name), ["\n"])
+    number, cells = 0, [""]
     try:
-        for cells in reader:
-            count += 1
+        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+            number += 1
+            check_shape(name, number // 3, 0)  # even empty rows must come to an end
             yield cells
     except csv.Error:  # a cell of more than 131,072 characters
-        count, cells = count + 1, [""]
+        number, cells = number + 1, [""]
     if cells:
         raise InvalidInput(
-            f"Row {count} of {name} has a cell that never ends. Close its quote, or shorten it."
+            f"Row {number} of {name} has a cell that never ends. Close its quote, or shorten it."
         )
+
+
+def _lines(text: str, delimiter: str, name: str) -> Iterator[str]:
+    """A StringIO would hold four bytes for each character."""
+    for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text):
+        if line.end() - line.start() > 2**20:  # count its cells before they are all made
+            check_shape(name, 0, line[0].count(delimiter))
+        yield line[0]
 
 
 def _read_parquet(data: bytes, name: str) -> Table:
@@ -118,8 +128,11 @@ def _read_parquet(data: bytes, name: str) -> Table:
 
 
 def parse_json(text: str | bytes, name: str) -> Any:
+    objects = count()
+
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         members = dict(pairs)
+        check_shape(name, next(objects) // 2, 0)  # a body may hold two tables
         if len(members) < len(pairs):
             keys = [key for key, _ in pairs]
             twice = next(key for key in keys if keys.count(key) > 1)

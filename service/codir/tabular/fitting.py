@@ -109,8 +109,9 @@ def prepare(table: Table, target: str, ignore: Sequence[str] = ()) -> Prepared:
     return Prepared(target, labels, tuple(fields), rows, tuple(left_out), notes + reader.warnings)
 
 
-def add_rows(model: TableModel, table: Table) -> Fit:
-    table, added, warnings = screening.labelled(table, table.require(model.target, "the target"))
+def add_rows(model: TableModel, table: Table, target: str | None = None) -> Fit:
+    target = table.require(target or model.target, "the target")
+    table, added, warnings = screening.labelled(table, target)
     old = model.classifier
     check_shape("The model", len(old.rows.y) + len(table), len(model.fields))
     labels = tuple(sorted({*model.labels, *added}))

@@ -44,7 +44,7 @@ class Forest:
         values = np.concatenate([part.value[:, 0] for part in parts], dtype=np.float32)
         values[column >= 0] = 0
         shares = sparse.csr_array(values)
-        importance = sum(part.compute_feature_importances() for part in parts)
+        importance = np.sum([part.compute_feature_importances() for part in parts], axis=0)
         return cls(
             roots=roots,
             children=(children + np.repeat(roots, counts)[:, None]).astype(np.int32),

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from codir.errors import InvalidInput
-from codir.tabular.limits import check_shape
+from codir.tabular.limits import MAX_COLUMNS, check_shape
 from codir.tabular.table import Table, key, listing, quote, tidy_header
 
 Row = tuple[int, list[str]]  # its number, and its cells
 
 HEADER_WITHIN = 50  # rows that are not empty
+UNNAMED = 20  # columns kept after the last name: a spreadsheet may pad with thousands
 BATCH_CELLS = 100_000  # held as Python strings at a time
 
 
@@ -23,8 +24,9 @@ def from_grid(name: str, grid: Iterable[list[str]], expected: Collection[str]) -
     if not head:
         raise InvalidInput(f"{name} is empty. Send a header and at least one row.")
     place = _find_header([cells for _, cells in head], expected)
-    header = head[place][1]
-    check_shape(name, 0, sum(map(bool, header)))
+    named = max(i + 1 for i, title in enumerate(head[place][1]) if title.strip())
+    check_shape(name, 0, named)
+    header = head[place][1][: min(named + UNNAMED, MAX_COLUMNS)]
 
     short: list[int] = []
     body = _evened(name, chain(head[place + 1 :], rows), header, short)
@@ -73,7 +75,7 @@ def _evened(name: str, rows: Iterable[Row], header: list[str], short: list[int])
     width = len(header)
     named = max(i + 1 for i, title in enumerate(header) if title.strip())
     for number, cells in rows:
-        if cells == header:  # files joined end to end repeat it
+        if cells[0] == header[0] and cells[:width] == header:  # files joined end to end repeat it
             continue
         if len(cells) != width:
             if extra := "".join(cells[width:]).strip():

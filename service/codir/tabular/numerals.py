@@ -49,11 +49,8 @@ def decimal_mark(table: Table) -> str | None:
 def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None) -> Numbers:
     """`mark` is the table's decimal mark. `typical` is the column's usual size, where known."""
     nothing = np.zeros(len(cells), bool)
-    if mark == ".":
-        try:
-            return _finite(_floats(cells), nothing, nothing)
-        except pa.ArrowInvalid:
-            pass
+    if (plain := _plain(cells, mark)) is not None:
+        return _finite(plain, nothing, nothing)
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     with_point, with_comma = _read_with(cells, "."), _read_with(cells, ",")
@@ -70,6 +67,18 @@ def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None
     values = np.where(np.isnan(first), second, first)
     absent = mask(pc.is_null(cells)) | mask(pc.is_in(pc.utf8_lower(cells), value_set=_NO_NUMBER))
     return _finite(values, np.isnan(values) & ~absent, guessed)
+
+
+def _plain(cells: pa.Array, mark: str | None) -> np.ndarray | None:
+    """Most columns need none of the patterns, which take a millisecond to compile."""
+    if mark != ".":
+        cells = pc.replace_substring(cells, ".", "?")
+    if mark == ",":
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        return _floats(cells)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _read_with(cells: pa.Array, mark: str) -> np.ndarray:

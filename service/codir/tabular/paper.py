@@ -75,10 +75,8 @@ class PaperFeatures:
         points = self.scaler.filled(x)
         holds = np.array([[g is not None for g in groups] for groups in self.references])
         shares = holds / holds.sum(axis=0)
-        return sum(
-            _on_trial(points, groups, self.settings) * share[:, None]
-            for groups, share in zip(self.references, shares, strict=True)
-        )
+        found = np.stack([_on_trial(points, groups, self.settings) for groups in self.references])
+        return np.einsum("rncf,rc->ncf", found, shares)
 
     def distances(self, x: np.ndarray) -> np.ndarray:
         """To each class's nearest row under layer 3's metric, (n, classes)."""
@@ -95,7 +93,7 @@ def _on_trial(points: np.ndarray, groups: Groups, settings: Settings) -> np.ndar
     k = settings.n_clusters or DEFAULT_CLUSTERS
 
     def measure(rows: np.ndarray) -> np.ndarray:
-        return stack_classes([g and trial.features(rows, g, k, settings) for g in groups])
+        return stack_classes([trial.features(rows, g, k, settings) if g else None for g in groups])
 
     return in_chunks(measure, points)
 
@@ -112,7 +110,9 @@ class Paper:
         # The paper also multiplies each class's features by a constant, which no tree can notice.
         extended = _extend(task.x, features)
         categorical = np.pad(task.categorical, (0, features[0].size))
-        return cls(learned, Boosted.fit(extended, task.y, categorical, **task.boosting()))
+        # With LightGBM's 20 rows to a leaf, a table of under 40 could not be split at all.
+        boosting = task.boosting() | {"min_data_in_leaf": min(20, max(1, len(task.y) // 4))}
+        return cls(learned, Boosted.fit(extended, task.y, categorical, **boosting))
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         return in_chunks(

@@ -92,7 +92,11 @@ def why_useless(column: ColumnSummary, values: Values, alone: bool) -> str | Non
         return "it is empty"
     if column.distinct == 1 and column.missing == 0:
         return "it is constant"
-    return "it looks like a row id" if not alone and _is_id(column, values) else None
+    return (
+        "it looks like an id, different in every row"
+        if not alone and _is_id(column, values)
+        else None
+    )
 
 
 def _is_id(column: ColumnSummary, values: Values) -> bool:

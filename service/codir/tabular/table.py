@@ -43,8 +43,7 @@ class Table:
 
     def values(self, name: str) -> pa.Array:
         """A column without the spaces around its cells, and null where a value is missing."""
-        cells = pc.utf8_trim_whitespace(self.cells[self.header.index(name)])
-        return pc.if_else(pc.is_in(cells, value_set=MISSING), _NO_STRING, cells)
+        return self._tidy.slice(self.header.index(name) * len(self), len(self))
 
     def find(self, name: str) -> str | None:
         """The header that `name` means: itself, or else the only one that is spelled like it."""
@@ -73,6 +72,12 @@ class Table:
         column, places = self.cells[self.header.index(name)], np.flatnonzero(rows)
         shown = [f"row {self.row_numbers[i]} ({quote(column[i].as_py())})" for i in places[:3]]
         return ", ".join(shown) + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
+
+    @cached_property
+    def _tidy(self) -> pa.Array:
+        # All columns end to end: for a single row, the calls cost more than the work.
+        cells = pc.utf8_trim_whitespace(pa.concat_arrays(self.cells))
+        return pc.if_else(pc.is_in(cells, value_set=MISSING), _NO_STRING, cells)
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
@@ -35,17 +35,15 @@ class Task:
         folds, seed = self.settings.inner_folds, self.settings.seed
         fold_of = fold_of_rows(len(self.y), folds, seed)
         found = {}
-        for fold in range(folds_to_score(*self.x.shape, self.classes, folds)):
+        for fold in range(folds_to_score(len(self.y), self.x.shape[1], self.classes, folds)):
             rest, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             if len(held) and len(np.unique(self.y[rest])) > 1:
                 found[fold] = rest, sample(held, SCORED_CELLS // self.classes, seed)
         return found
 
     def boosting(self) -> dict[str, int]:
-        """LightGBM's parameters. Two fits run at once, and threads only pay on large tables."""
-        threads = max(1, effective_n_jobs(self.jobs) // 2) if len(self.y) > 20_000 else 1
-        trees, seed = self.settings.n_estimators, self.settings.seed
-        return {"num_iterations": trees, "seed": seed, "num_threads": threads}
+        """The parameters that all of a fit's boosted trees share."""
+        return {"num_iterations": self.settings.n_estimators, "seed": self.settings.seed}
 
     def run(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """In threads, one to a core: the libraries underneath release the GIL."""

@@ -28,6 +28,8 @@ def read_workbook(data: bytes, name: str, sheet: str | None, expected: Collectio
         paths = _sheet_paths(archive)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, warnings = _choose(book, name, sheet)
+        if warnings:
+            name = f"{name} (first of several sheets)"
         if errors := _survey(archive, paths[sheet], name):
             warnings.append(
                 f"{name} shows an error, such as #DIV/0!, in cell {listing(errors)}. "
