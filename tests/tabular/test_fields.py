@@ -50,6 +50,11 @@ def test_a_mark_that_nothing_explains_is_read_by_size_with_a_warning():
     assert reader_of(["12,500"]).read(Field("x", "number", typical=30_000), "x")[0] == 12_500
 
 
+def test_another_column_can_show_what_a_mark_is():
+    reader = Reader(table_of("x\ty\n12,345\t1,200,000\n"))
+    assert (reader.discover("x")[1].tolist(), reader.warnings) == ([12_345], [])
+
+
 def test_a_comma_separated_file_has_decimal_points_unless_it_shows_otherwise():
     assert read(["950", "1.234"], separator=",") == ("number", [950, 1.234], [])
 

@@ -186,6 +186,11 @@ def test_a_table_past_a_limit_is_refused(way, limit, value, monkeypatch):
         table_of(SAVED[way](customers(20)))
 
 
+def test_thousands_of_empty_trailing_columns_do_not_count_against_the_limit():
+    padding = "," * 16_000
+    assert table_of(f"a,b{padding}\n1,2{padding}\n").header == ("a", "b")
+
+
 def test_a_stray_cell_far_from_the_table_is_refused_before_memory_is_spent():
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"], book.active["XFD1048576"] = "a", "stray"

@@ -25,6 +25,12 @@ def _grammar(mark: str) -> str:
     return rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
 
 
+def _showing(mark: str, other: str) -> str:
+    """Numbers that show `mark` to be the decimal one: they end in it, or repeat the other."""
+    decimals = rf"[\d{other}{_GAPS}]*\d[{mark}]\d+"
+    return rf"^\s*[+-]?({decimals}|\d{{1,3}}([{other}]\d{{3}}){{2}})\s*$"
+
+
 @dataclass(frozen=True)
 class Numbers:
     values: np.ndarray  # NaN where missing or unreadable
@@ -38,10 +44,7 @@ def decimal_mark(table: Table) -> str | None:
     sample = pa.concat_arrays([pa.array([], pa.string()), *(c[::step] for c in table.cells)])
     clear = sample.filter(pc.invert(pc.match_substring_regex(sample, _AMBIGUOUS)))
     points, commas = (
-        mask(
-            pc.match_substring_regex(clear, rf"^\s*[+-]?[\d{other}{_GAPS}]*\d[{mark}]\d+\s*$")
-        ).sum()
-        for mark, other in (".,", ",.")
+        mask(pc.match_substring_regex(clear, _showing(*marks))).sum() for marks in (".,", ",.")
     )
     return table.decimal_mark if points == commas else "." if points > commas else ","
 

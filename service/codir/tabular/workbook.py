@@ -37,7 +37,7 @@ def read_workbook(data: bytes, name: str, sheet: str | None, expected: Collectio
             )
         cells = book.get_sheet_by_name(sheet)
         # calamine gives the empty rows above the first cell too, so rows keep their numbers.
-        rows = ([typed(cell) for cell in row] for row in cells.iter_rows()) if cells.start else ()
+        rows = (list(map(_shown, row)) for row in cells.iter_rows()) if cells.start else ()
         table = from_grid(name, rows, expected)
     except _DAMAGE:
         raise UnreadableFile(f"{name} is damaged, or not XLSX. Save it as XLSX or CSV.") from None
@@ -53,6 +53,10 @@ def typed(value: object) -> str:
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ")
     return "" if value is None else str(value)
+
+
+def _shown(cell: object) -> str:
+    return str(cell).upper() if isinstance(cell, bool) else typed(cell)
 
 
 def _choose(book: CalamineWorkbook, name: str, asked: str | None) -> tuple[str, list[str]]:
