@@ -3,11 +3,16 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from codir.errors import InvalidInput, TooLarge
 from codir.tabular.answers import inert
+from codir.tabular.classifier import Classifier
 from codir.tabular.fitting import add_rows, inspect
+from codir.tabular.model import TableModel
 from codir.tabular.results import Predictions
+from codir.tabular.settings import Settings
 from tests.tabular.tables import csv_rows, customers, prepared, table_of
 
 
@@ -156,3 +161,33 @@ def test_a_formula_stays_text(cell):
 @pytest.mark.parametrize("cell", ["-", "+", "-1.5", "+3", "-1,5", "-1e-3", "-12%", "a=b", ""])
 def test_a_number_or_a_lone_sign_is_left_as_it_is(cell):
     assert inert(cell) == cell
+
+
+awkward = st.one_of(
+    st.none(),
+    st.booleans(),
+    st.floats(),
+    st.integers(-3, 3),
+    st.text(max_size=4),
+    st.sampled_from(["1,234", "1.234", "5%", "31/12/99", "0000-00-00", "1 May 24 25:61", "99999"]),
+)
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.lists(st.fixed_dictionaries({"a": awkward, "b": awkward}), min_size=3, max_size=9),
+    st.sampled_from(["blend", "paper"]),
+)
+def test_any_cells_give_finite_answers_or_a_message(rows, method):
+    labelled = [row | {"plan": "xyz"[n % 3]} for n, row in enumerate(rows)]
+    try:
+        found = prepared(json.dumps(labelled))
+    except InvalidInput as error:
+        assert "no column to learn from" in str(error)
+        return
+    classifier, _ = Classifier.fit(found.rows, Settings(method, 2, n_estimators=2), jobs=1)
+    model = TableModel(found.target, found.labels, found.fields, classifier, ())
+    swapped = [{"a": row["b"], "b": row["a"]} for row in rows]
+    answers = model.predict(table_of(json.dumps(swapped)), explain=True)
+    np.testing.assert_allclose(answers.probabilities.sum(axis=1), 1)
+    assert np.isfinite(answers.distances).all()
