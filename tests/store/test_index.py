@@ -141,6 +141,14 @@ def test_the_most_metadata_allowed_fits(index):
     assert index.count(EVERYTHING) == 2
 
 
+def test_a_small_collection_is_searched_exactly(index):
+    """Differences that 8-bit vectors would round away."""
+    scores = 0.5 + np.random.default_rng(0).permutation(300) * 1e-6
+    fill(index, *(record(0, [score, -1, 1, 0]) for score in scores))
+    best = [match.number for match in index.nearest(X, EVERYTHING, 5)]
+    assert best == (np.argsort(-scores)[:5] + 1).tolist()
+
+
 def test_the_ranking_is_the_same_however_deep_it_is_read_ties_included(index):
     scores = np.random.default_rng(0).choice([0.125, 0.25, 0.5, 1], 400, p=[0.3, 0.55, 0.1, 0.05])
     fill(index, *(record(0, [score, 0, 0, 0]) for score in scores))

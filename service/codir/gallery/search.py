@@ -96,12 +96,13 @@ def search(
     asked = conditions.strictly(query) if strict else conditions
     with collection.database.read() as records:
         selection, warnings = asked.filter(records)
-    selection = filters.without(selection, itself)
     index = collection.index()
     if query.rescore is None:
-        ranking = ranked(index, query.vector.tolist(), selection, window.end)
+        # Dropped afterwards, since a filter would test every point that the index visits.
+        ranking = ranked(index, query.vector.tolist(), selection, window.end + len(itself))
+        ranking = [match for match in ranking if match.number not in itself]
     else:
-        ranking = _rescored(index, query, selection)
+        ranking = _rescored(index, query, filters.without(selection, itself))
         if window.end > len(ranking) == CANDIDATES:
             warnings.append(f"method=paper ranks only the {CANDIDATES} nearest images.")
     matches = window.of(ranking)

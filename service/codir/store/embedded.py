@@ -18,7 +18,7 @@ from typing import Any
 
 from codir.errors import Unavailable
 from codir.store.filters import Filter
-from codir.store.index import PAYLOAD_INDEXES, Match, Point
+from codir.store.index import PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,8 @@ class EmbeddedIndex:
     def nearest(
         self, vector: list[float], selection: Filter, limit: int, factors: bool = False
     ) -> list[Match]:
-        return [Match.of(*row) for row in self._call("nearest", vector, selection, limit, factors)]
+        rows = self._call("nearest", vector, selection, limit, factors, SEARCH_WIDTH)
+        return [Match.of(*row) for row in rows]
 
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
         return self._call("page", selection, first, limit)

@@ -49,6 +49,8 @@ class Engine:
         config = edge.EdgeConfig(
             vectors=edge.EdgeVectorParams(size, edge.Distance.Dot),
             hnsw_config=edge.HnswIndexConfig(16, 64, kilobytes(FULL_SCAN_POINTS), payload_m=0),
+            # Halves the time that a graph takes to build, during which searches wait.
+            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
             optimizers=edge.EdgeOptimizersConfig(
                 indexing_threshold=kilobytes(SEGMENT_POINTS),
                 max_segment_size=kilobytes(SEGMENT_POINTS * 11 // 10),
@@ -73,12 +75,14 @@ class Engine:
             self.shard.flush()
 
     def nearest(
-        self, vector: list[float], selection: dict[str, Any], limit: int, factors: bool
+        self, vector: list[float], selection: dict[str, Any], limit: int, factors: bool, width: int
     ) -> list[tuple[Any, ...]]:
+        exact_scores = edge.QuantizationSearchParams(rescore=True, oversampling=2)
         request = edge.QueryRequest(
             limit,
             query=edge.Query.Nearest(vector),
             filter=_filter(selection),
+            params=edge.SearchParams(hnsw_ef=width, quantization=exact_scores),
             with_payload=["factors"] if factors else False,
         )
         return [(point.id, point.score, point.payload) for point in self.shard.query(request)]

@@ -11,7 +11,7 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.filters import Filter
-from codir.store.index import PAYLOAD_INDEXES, Match, Point
+from codir.store.index import PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 
 TIMEOUT_SECONDS = 20
 # With the largest metadata allowed, this many points still fit the server's 32 MiB a request.
@@ -83,6 +83,7 @@ class ServerIndex:
                 self._name,
                 query=vector,
                 query_filter=models.Filter(**selection),
+                search_params=models.SearchParams(hnsw_ef=SEARCH_WIDTH),
                 limit=limit,
                 with_payload=["factors"] if factors else False,
             )
