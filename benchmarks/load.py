@@ -20,6 +20,7 @@ from itertools import islice
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 
 from codir.runtime import walk
@@ -30,9 +31,11 @@ HEALTH_SECONDS = 1.0
 FLAT = 1.05
 
 
-def resident_mb(pid: int) -> float:
+def resident_mb(pid: int) -> tuple[float, float]:
+    """Of the service's own process, and of those it started, such as the embedded index."""
     service = psutil.Process(pid)
-    return sum(p.memory_info().rss for p in [service, *service.children(recursive=True)]) / 2**20
+    children = sum(child.memory_info().rss for child in service.children(recursive=True))
+    return service.memory_info().rss / 2**20, children / 2**20
 
 
 def ask(http: httpx.Client, number: int, photos: list[bytes], labels: list[str]) -> int:
@@ -66,7 +69,7 @@ def main() -> None:
 
     statuses: list[int] = []
     health: list[float] = []
-    memory: list[tuple[int, float]] = []
+    memory: list[tuple[int, tuple[float, float]]] = []
     over = threading.Event()
     with tempfile.TemporaryDirectory() as data, serving(data, args.model) as service:
         known = service.http.get("/labels").json()["labels"]
@@ -99,17 +102,18 @@ def main() -> None:
         seconds = time.perf_counter() - started
 
     fifths = [
-        statistics.median(mb for done, mb in memory if min(5 * done // args.requests, 4) == fifth)
+        np.median([mb for done, mb in memory if min(5 * done // args.requests, 4) == fifth], axis=0)
         for fifth in range(5)
     ]
     # The first fifth is left out: threads, caches and allocators are still filling.
-    growth = fifths[-1] / fifths[1]
+    growth = float(fifths[-1].sum() / fifths[1].sum())
     figures = {
         "statuses": Counter(statuses),
         "requests_per_second": round(args.requests / seconds, 1),
         "health_median_ms": round(1000 * statistics.median(health)),
         "health_slowest_ms": round(1000 * max(health)),
-        "resident_mb_by_fifth": [round(mb) for mb in fifths],
+        "service_mb_by_fifth": [round(own) for own, _ in fifths],
+        "index_mb_by_fifth": [round(index) for _, index in fifths],
         "growth_after_second_fifth": round(growth, 3),
     }
     print(json.dumps(figures))

@@ -1,5 +1,9 @@
+from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from codir.api.app import create_app
+from codir.settings import Settings
+from tests.api.asking import refusal
 from tests.serving import until
 
 
@@ -18,6 +22,14 @@ def test_requests_are_counted_by_route_and_not_by_path(http):
         http.get(path)
     assert counted(http)["GET /images/{id}", "404"] == before + 2
     assert "unheard" not in http.get("/metrics").text
+
+
+def test_a_fault_is_logged_and_the_client_gets_only_its_id(tmp_path, caplog):
+    app = create_app(Settings(data_dir=tmp_path))
+    app.add_api_route("/fault", lambda: 1 / 0)
+    answer = TestClient(app, "http://localhost").get("/fault")
+    assert answer.headers["x-request-id"] in refusal(answer, 500)
+    assert "division" in caplog.text and "division" not in answer.text
 
 
 def test_a_request_is_logged_under_the_id_that_its_answer_carries(service):

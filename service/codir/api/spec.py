@@ -46,9 +46,19 @@ def completed(generated: dict[str, Any]) -> dict[str, Any]:
             for status in _statuses(path, "requestBody" in operation):
                 operation["responses"][status] = {"$ref": f"#/components/responses/{status}"}
             operation["responses"] = dict(sorted(operation["responses"].items()))
+            for parameter in operation.get("parameters", ()):
+                _drop_null(parameter["schema"])
             if not is_public(path):
                 operation["security"] = [{}, {"key": []}]
     return spec
+
+
+def _drop_null(schema: dict[str, Any]) -> None:
+    """A query parameter can be left out, but a URL has no way to say null."""
+    kinds = [kind for kind in schema.get("anyOf", ()) if kind != {"type": "null"}]
+    if len(kinds) == 1:
+        del schema["anyOf"]
+        schema.update(kinds[0])
 
 
 def _statuses(path: str, has_body: bool) -> list[str]:
