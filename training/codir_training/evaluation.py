@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -19,17 +18,10 @@ from codir_training.data import read_photos
 from codir_training.data.context import from_captions
 from codir_training.data.photos import Photo, PhotoSet
 from codir_training.metrics import LabelScore, Tagging, photo_f1
+from codir_training.queries import Swap, choose_swaps, scene_words
 from codir_training.world import World
 
-_MOST_QUERIES = 1000
 _SCENE_WORDS = 300
-_ECHO = 0.45  # A word whose F1 with one object reaches this names the object, not the scene.
-
-
-class Swap(NamedTuple):
-    photo: int
-    old: int
-    new: int
 
 
 class Result(BaseModel):
@@ -86,41 +78,16 @@ class Evaluation:
         self.stored = np.array([reader.present(reader.scores(x)) for x in self.factors])
         words = from_captions(photos.photos, _SCENE_WORDS)
         self.captioned = words.known
-        objects = self.objects[words.known].T
-        echo = [photo_f1(objects, word).max() for word in words.carried[words.known].T]
-        self.scenes = words.carried[:, np.array(echo) < _ECHO]
+        self.scenes = words.carried[:, scene_words(words, self.objects)]
 
     def figures(self) -> dict[str, float]:
         figures = self.tagging.figures()
-        if swaps := self.swaps():
+        if swaps := choose_swaps(self.objects, self.reader.labels.parents):
             plain = [self.search(swap.photo) for swap in swaps]
             figures |= self.judge("nn", swaps, plain, edited=False)
             for name, strict in ("swap", True), ("unfiltered", False):
                 figures |= self.judge(name, swaps, [self.swapped(x, strict) for x in swaps])
         return {name: round(value, 3) for name, value in figures.items()}
-
-    def swaps(self) -> list[Swap]:
-        """One seeded swap a photo, within a group, to objects that another photo has exactly.
-
-        Where photos have several objects, those with one are left out as too easy.
-        """
-        rng, parents = np.random.default_rng(0), self.reader.labels.parents
-        shown = [frozenset(np.flatnonzero(row).tolist()) for row in self.objects]
-        known, fewest = set(shown), min(2, max(map(len, shown)))
-        swaps = []
-        for photo in rng.permutation(len(shown)):
-            objects = shown[photo]
-            options = [
-                Swap(photo, old, new)
-                for old in sorted(objects)
-                for new in np.flatnonzero(parents == parents[old]).tolist()
-                if new not in objects and objects - {old} | {new} in known
-            ]
-            if options and len(objects) >= fewest:
-                swaps.append(options[rng.integers(len(options))])
-            if len(swaps) == _MOST_QUERIES:
-                break
-        return swaps
 
     def swapped(self, swap: Swap, strict: bool) -> np.ndarray:
         names = self.reader.labels.names

@@ -23,11 +23,12 @@ class Features:
     folder: Path
     copies: int
     size: int
+    grid: int
 
     @classmethod
     def of(cls, backbone: Backbone, copies: int) -> Self:
         name = fingerprint(backbone.source.revision, backbone.size)
-        return cls(cache_folder() / "features" / name, copies, backbone.size)
+        return cls(cache_folder() / "features" / name, copies, backbone.size, backbone.grid)
 
     def view(self, photo: Photo, copy: int) -> View:
         return View.numbered(copy, zlib.crc32(ascii(photo.path.name).encode()))
@@ -51,7 +52,7 @@ class Features:
             for names, batch in world.track(batches, "Looking at photos", len(keys)):
                 with torch.inference_mode(), world.autocast():
                     seen = backbone(batch["pixels"])._asdict()
-                stored = {k: _compact(x).cpu().contiguous().numpy() for k, x in seen.items()}
+                stored = {k: x.half().cpu().contiguous().numpy() for k, x in seen.items()}
                 for row, (i, copy) in enumerate(names):
                     with replacing(self._file(share[i], copy)) as path:
                         save_file({k: x[row] for k, x in stored.items()}, path)
@@ -75,7 +76,3 @@ class _Pixels:
     def __call__(self, i: int, copy: int | None) -> dict[str, np.ndarray]:
         view = self.features.view(self.photos[i], copy or 0)
         return {"pixels": view.pixels(self.photos[i].open(), self.features.size)}
-
-
-def _compact(values: torch.Tensor) -> torch.Tensor:
-    return values.half() if values.is_floating_point() else values

@@ -66,7 +66,7 @@ def fit(
     per_epoch = max(1, len(photos) // size)
     steps = max(options.epochs * per_epoch, _FEWEST_STEPS if options.recipe == "default" else 1)
     objective.to(world.device).train()
-    optimiser = torch.optim.AdamW(groups, options.learning_rate, weight_decay=0)
+    optimiser = torch.optim.AdamW(groups, options.learning_rate, weight_decay=0, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _one_cycle(step / steps))
     parts: dict[str, Any] = {"objective": objective, "optimiser": optimiser, "schedule": schedule}
     losses: list[float] = []

@@ -14,7 +14,7 @@ from pydantic import (
 from codir.errors import InvalidInput
 
 _BY_RECIPE: dict[str, dict[str, Any]] = {
-    "default": {"backbone": "dinov2-small", "epochs": 8, "learning_rate": 3e-3},
+    "default": {"backbone": "dinov2-small", "epochs": 6, "learning_rate": 3e-3},
     "paper": {"backbone": "resnet18", "epochs": 20, "learning_rate": 1e-3},
 }
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from joblib import cpu_count
 
 from codir.errors import InvalidInput
 from codir.method.environments import environment_mask, sample_environments
+from codir.runtime.labels import Labels
 from codir_training.data.context import Context, from_captions, from_classes
 from codir_training.data.photos import Photo, PhotoSet, hold_out
 from codir_training.options import Options
@@ -39,6 +41,14 @@ class Task:
             len(context.labels), options.environments, options.most_labels, options.seed
         )
         return cls(photos, truth, context, members, fitted, held)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.photos.labels)
+
+    @cached_property
+    def boxed(self) -> bool:
+        return any(photo.boxes for photo in self.photos.photos)
 
     def targets(self, photo: int) -> dict[str, np.ndarray]:
         """One photo's masks from Algorithm 1, and whether its environments are known."""

@@ -38,10 +38,14 @@ class Paper:
         added = {i: factors.project(self.templates[i]) for i in add}
         return factors.with_rows(dict.fromkeys(remove, blank) | added)
 
-    def similarities(self, query: Factors, candidates: Sequence[Factors]) -> np.ndarray:
-        """mean_cos of each candidate over the query's relevant rows (all rows if it has none)."""
+    def relevant_rows(self, query: Factors) -> np.ndarray:
+        """The classes that count in a ranking: those near their template, or else all."""
         relevant = self.cosines(query) > _RELEVANT * self.thresholds
-        rows = np.flatnonzero(relevant if relevant.any() else ~relevant)
+        return np.flatnonzero(relevant if relevant.any() else ~relevant)
+
+    def similarities(self, query: Factors, candidates: Sequence[Factors]) -> np.ndarray:
+        """mean_cos of each candidate over the query's relevant rows."""
+        rows = self.relevant_rows(query)
         wanted = query.matrix()[rows]
         return np.array([row_cosines(wanted, (c.u[rows] * c.s) @ c.v).mean() for c in candidates])
 

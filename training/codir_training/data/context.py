@@ -28,11 +28,17 @@ def from_captions(photos: Sequence[Photo], n_l: int) -> Context:
     """The n_l commonest caption words. Dropping stop words stands in for the paper's tagger."""
     counts = Counter(word for photo in photos for word in sorted(caption_words(photo)))
     labels = [word for word, _ in counts.most_common(n_l)]
-    columns = {word: column for column, word in enumerate(labels)}
-    carried = np.zeros((len(photos), len(labels)), bool)
-    for row, photo in zip(carried, photos, strict=True):
+    known = np.array([bool(photo.captions) for photo in photos])
+    return Context("captions", labels, carried(photos, labels), known)
+
+
+def carried(photos: Sequence[Photo], words: list[str]) -> np.ndarray:
+    """Which photo's captions have which word, (photos, words)."""
+    columns = {word: column for column, word in enumerate(words)}
+    found = np.zeros((len(photos), len(words)), bool)
+    for row, photo in zip(found, photos, strict=True):
         row[[columns[word] for word in caption_words(photo) & columns.keys()]] = True
-    return Context("captions", labels, carried, np.array([bool(x.captions) for x in photos]))
+    return found
 
 
 def from_classes(photos: PhotoSet) -> Context:

@@ -12,9 +12,8 @@ from codir_training.networks.pretrained import Pretrained
 
 
 class Seen(NamedTuple):
-    tokens: Tensor  # (n, tokens, width)
+    tokens: Tensor  # (n, grid * grid, width)
     summary: Tensor  # (n, width): the backbone's own description of the whole photo.
-    owners: Tensor  # (n, grid * grid): the token that stands for each patch.
 
 
 class Dinov2(nn.Module):
@@ -42,7 +41,7 @@ class Dinov2(nn.Module):
         for layer in self.model.encoder.layer:
             x = layer(x)
         x = self.model.layernorm(x)
-        return Seen(x[:, 1:], x[:, 0], _own_patches(pixels, self.grid))
+        return Seen(x[:, 1:], x[:, 0])
 
     def int8_layers(self) -> list[nn.Linear]:
         return [x for x in self.model.encoder.modules() if isinstance(x, nn.Linear)]
@@ -65,7 +64,7 @@ class Siglip(nn.Module):
 
     def forward(self, pixels: Tensor) -> Seen:
         output = self.model(self.normalise(pixels))
-        return Seen(output.last_hidden_state, output.pooler_output, _own_patches(pixels, self.grid))
+        return Seen(output.last_hidden_state, output.pooler_output)
 
     def int8_layers(self) -> list[nn.Linear]:
         """All but each MLP's second layer, whose inputs have outliers that INT8 cannot span."""
@@ -83,7 +82,3 @@ def frozen_backbone(name: str, size: int | None) -> Backbone:
     if kind not in kinds:
         raise InvalidInput(f"{name} is a {kind} model. Only DINOv2 and SigLIP can be used.")
     return kinds[kind](source, size).eval()
-
-
-def _own_patches(pixels: Tensor, grid: int) -> Tensor:
-    return torch.arange(grid * grid, device=pixels.device).expand(pixels.shape[0], -1)

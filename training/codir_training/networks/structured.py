@@ -61,7 +61,6 @@ class StructuredNetwork(nn.Module):
         seen = self.backbone(pixels)
         guess = self.head(seen)
         heat = (guess.attention - guess.attention.amax(1, keepdim=True)).exp()
-        heat = heat.gather(1, seen.owners[:, :, None].expand(-1, -1, heat.shape[2]))
         grid = self.backbone.grid
         outputs = {
             "critics": guess.critics(),

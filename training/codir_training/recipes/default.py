@@ -14,7 +14,7 @@ from codir.method.environments import environment_mask
 from codir.method.vectors import unit
 from codir.runtime.model import Encoding
 from codir_training import calibration
-from codir_training.data.photos import PhotoSet
+from codir_training.data.photos import Photo, PhotoSet
 from codir_training.features import Features
 from codir_training.fisher import Fisher
 from codir_training.loop import Batch, fit, in_order
@@ -72,8 +72,21 @@ class Examples:
     features: Features
 
     def __call__(self, i: int, seed: int | None) -> dict[str, np.ndarray]:
-        copy = (seed or 0) % self.features.copies
-        return self.features.read(self.task.photos.photos[i], copy) | self.task.targets(i)
+        photo, copy = self.task.photos.photos[i], (seed or 0) % self.features.copies
+        example = self.features.read(photo, copy) | self.task.targets(i)
+        if self.task.boxed and seed is not None:
+            example["places"] = self._places(photo, copy)
+        return example
+
+    def _places(self, photo: Photo, copy: int) -> np.ndarray:
+        """How far each class's boxes, or its members', cover each patch: (patches, n_c)."""
+        labels, grid = self.task.labels, self.features.grid
+        places = np.zeros((len(labels.names), grid * grid), np.float32)
+        covered = self.features.view(photo, copy).coverage(photo.boxes, grid)
+        for box, patches in zip(photo.boxes, covered, strict=True):
+            row = labels.row(box.label)
+            places[list({row, labels.parents[row]} - {-1})] += patches
+        return places.clip(max=1).T
 
 
 class Objective(nn.Module):
@@ -95,7 +108,18 @@ class Objective(nn.Module):
         told = guess._replace(logits=guess.logits[known], counts=guess.counts[known])
         critics = told.critics() * self.log_scale.exp()
         fisher = self.fisher(critics, _with_reference(classes[known]), 1 + counts[known])
+        if "places" in batch:
+            tags = tags + 0.7 * _looking_elsewhere(guess.attention, batch["places"])
         return 30 * tags + poisson.sum() / max(poisson.numel(), 1) + fisher.mean()
+
+
+def _looking_elsewhere(attention: Tensor, places: Tensor) -> Tensor:
+    """A loss on how little of a class's attention falls in its boxes, where it has any.
+
+    Labels alone let a class lean on what it usually appears with.
+    """
+    inside = (attention.softmax(1) * places).sum(1)
+    return -((inside + 1e-3).log() * (places.amax(1) > 0)).mean()
 
 
 def fit_head(
@@ -111,7 +135,7 @@ def fit_head(
     )
     objective = Objective(head, n_c, options)
     groups = [
-        {"params": [x for x in head.parameters() if x.ndim > 1], "weight_decay": 0.05},
+        {"params": [x for x in head.parameters() if x.ndim > 1], "weight_decay": 0.3},
         {"params": [x for x in head.parameters() if x.ndim == 1]},
         {"params": [objective.log_scale]},
     ]

@@ -1,0 +1,43 @@
+"""What the experiments share: the cross-entropy baseline, the paper's measures, and printing."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from torch import Tensor, nn
+from torch.nn import functional
+
+from codir_training.loop import Batch
+from codir_training.metrics import photo_f1
+
+
+class CrossEntropy(nn.Module):
+    """BXENT: `model` maps the batch's `inputs` to a logit for each of its `classes`."""
+
+    def __init__(self, model: nn.Module, inputs: str) -> None:
+        super().__init__()
+        self.model, self.inputs = model, inputs
+
+    def forward(self, batch: Batch) -> Tensor:
+        logits = self.model(batch[self.inputs])
+        return functional.binary_cross_entropy_with_logits(logits, batch["classes"])
+
+
+def tag_scores(present: np.ndarray, truth: np.ndarray) -> list[float]:
+    """F1, precision and recall, each a mean over photos."""
+    right = (present & truth).sum(axis=1)
+    shares = [right / np.maximum(x.sum(axis=1), 1) for x in (present, truth)]
+    return [float(x.mean()) for x in (photo_f1(present, truth), *shares)]
+
+
+def stacked_rank(matrices: np.ndarray) -> int:
+    """The rank experiment: the first three rows of 1,000 representations, side by side."""
+    rows = matrices[:1000, :3].astype(np.float32)
+    return int(np.linalg.matrix_rank(rows.reshape(len(rows), -1)))
+
+
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A Markdown table, printed as its rows arrive."""
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        cells = (f"{x:.3f}" if isinstance(x, float) else str(x) for x in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
