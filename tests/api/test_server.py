@@ -104,6 +104,6 @@ def test_several_processes_share_one_collection_and_outlast_an_outage(tmp_path, 
         qdrant.start()
         until(lambda: service.http.post("/search?add=cat").is_success)
 
+        assert service.log().count("Indexed") == 1
         service.process.terminate()
         assert service.process.wait(30) == 0
-        assert service.log().count("Indexed") == 1

@@ -1,5 +1,6 @@
 """The service's background thread: it opens the collection, then indexes the folders asked for."""
 
+import gc
 import logging
 import os
 import threading
@@ -19,6 +20,7 @@ from codir.settings import Settings
 
 log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.25
+_RETRY_SECONDS = 10
 _LOG_SECONDS = 10
 
 
@@ -68,16 +70,19 @@ class Keeper:
         leading = False
         with suppress(OSError):  # A full disk is no reason not to serve. The loop tries again.
             leading = self._lead()
+        # What is loaded by now stays. Walking it would pause every request at each full collection.
+        gc.freeze()
         self._gallery = gallery
         log.info("Ready at %s, with the data in %s", url(self._settings), self._settings.data_dir)
-        while not self._stopping.wait(_POLL_SECONDS):
+        # The others are slow to take over, since the leader mostly leaves when all are stopping.
+        while not self._stopping.wait(_POLL_SECONDS if leading else _RETRY_SECONDS):
             try:
                 leading = leading or self._lead()
                 for job in self._mailbox.jobs() if leading else ():
                     self._work(job)
             except OSError as error:
                 log.error("Indexing has to wait: %s", error)
-                self._stopping.wait(_LOG_SECONDS)
+                self._stopping.wait(_RETRY_SECONDS)
 
     def _lead(self) -> bool:
         leading = self._mailbox.take(url(self._settings))
@@ -118,7 +123,7 @@ class Keeper:
             log.error("Indexing %s stopped. %s", job.folder, error, exc_info=not foreseen)
             if isinstance(error, Unavailable) and job.folder == self._folder:
                 # Nobody is there to ask for the served folder again, so its job stays.
-                self._stopping.wait(_LOG_SECONDS)
+                self._stopping.wait(_RETRY_SECONDS)
                 return
             tell(
                 Report(
