@@ -142,11 +142,11 @@ def test_errors_show_the_services_own_message(page, stocked):
     expect(page.get_by_role("alert")).to_have_text(detail)
 
 
-def test_without_a_text_side_the_search_box_offers_only_labels(page, stocked):
+def test_the_search_box_completes_labels(page, stocked):
     page.goto(stocked.url)
     box = page.get_by_role("combobox", name="Find photos by label")
     box.fill("fox")
-    expect(page.get_by_text("no label like")).to_be_visible()
+    expect(page.get_by_text("No label matches")).to_be_visible()
     box.fill("Ch")
     box.press("Enter")
     expect(tiles(page)).to_have_count(4)

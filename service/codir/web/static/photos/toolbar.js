@@ -16,11 +16,9 @@ export async function buildToolbar() {
   let model;
   while (!(model = await catalog().catch(() => null))) await pause(3);
   const finder = picker({
-    name: model.hasText ? "Search for anything" : "Find photos by label",
-    choices: () => catalog().catch(() => model),
+    name: "Find photos by label",
+    choices: async () => (await catalog().catch(() => model)).labels,
     onLabel: filterBy,
-    onWords: (text) => go("search", { text }),
-    wordsFirst: true,
   });
   fill(document.getElementById("finder"), icon("search"), finder);
 }

@@ -61,10 +61,8 @@ function title(params, { swaps }, hasPhoto) {
     ...params.getAll("add").map((label) => `with ${label}`),
     ...params.getAll("remove").map((label) => `without ${label}`),
   ];
-  const text = params.has("text") && `“${params.get("text")}”`;
-  const parts = [...changes, text].filter(Boolean).join(", ");
-  if (hasPhoto) return parts ? `Like this photo, ${parts}` : "Similar photos";
-  return text ? [text, ...changes].join(", ") : `Photos ${parts}`;
+  if (!hasPhoto) return `Photos ${changes.join(", ")}`;
+  return changes.length ? `Like this photo, ${changes.join(", ")}` : "Similar photos";
 }
 
 function marks(hit, query, { gained, lost }, model) {
@@ -80,9 +78,7 @@ function marks(hit, query, { gained, lost }, model) {
     "span",
     { class: "marks" },
     gained.filter((label) => has.includes(label)).map(mark("ins", "+ ", true)),
-    lost
-      .filter((label) => model.parents.has(label) && !has.includes(label))
-      .map(mark("del", "", true)),
+    lost.filter((label) => !has.includes(label)).map(mark("del", "", true)),
     shown.filter((label) => had.includes(label)).map(mark("span", "")),
     shown
       .filter((label) => !had.includes(label))

@@ -7,11 +7,8 @@ let pickers = 0;
 
 const plain = (text) => text.toLowerCase().replace(/[\s_-]/g, "");
 
-/**
- * `choices()` resolves to `{ labels, hasText }`, likeliest label first. With `hasText`, what was
- * typed is offered too: first if `wordsFirst`, otherwise after the labels that match it.
- */
-export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst = false }) {
+/** `choices()` resolves to labels with their counts, the likeliest first. */
+export function picker({ name, choices, onLabel }) {
   const id = `picker-${++pickers}`;
   const list = el("ul", { id, role: "listbox", "aria-label": "Suggestions", hidden: true });
   const input = el("input", {
@@ -33,30 +30,21 @@ export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst =
   let active = 0;
 
   async function suggest() {
-    const { labels, hasText } = await choices();
+    const labels = await choices();
     const typed = input.value.trim();
     const position = ({ label }) =>
       plain(label) === plain(typed) ? -0.5 : plain(label).indexOf(plain(typed));
     options = labels
       .filter((choice) => position(choice) !== -1)
       .sort((a, b) => Math.sign(position(a)) - Math.sign(position(b)))
-      .slice(0, SHOWN)
-      .map(({ label, count }) => ({
-        text: label,
-        note: count.toLocaleString("en"),
-        pick: () => onLabel(label),
-      }));
-    if (hasText && typed) {
-      const words = { text: `“${typed}”`, note: "your words", pick: () => onWords(typed) };
-      options.splice(wordsFirst ? 0 : options.length, 0, words);
-    }
-    const none = el("li", { class: "muted" }, `This model has no label like “${typed}”.`);
+      .slice(0, SHOWN);
+    const none = el("li", { class: "muted" }, `No label matches “${typed}”.`);
     fill(list, options.length ? options.map(optionElement) : none);
     activate(0);
     open(document.activeElement === input);
   }
 
-  function optionElement({ text, note }, index) {
+  function optionElement({ label, count }, index) {
     return el(
       "li",
       {
@@ -66,8 +54,8 @@ export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst =
         onmousedown: (event) => event.preventDefault(), // a blur would close the list before the click
         onclick: () => choose(index),
       },
-      el("span", {}, text),
-      el("small", {}, note),
+      el("span", {}, label),
+      el("small", {}, count.toLocaleString("en")),
     );
   }
 
@@ -86,7 +74,7 @@ export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst =
     if (!options[index]) return;
     input.value = "";
     input.blur();
-    options[index].pick();
+    onLabel(options[index].label);
   }
 
   function onkeydown(event) {
