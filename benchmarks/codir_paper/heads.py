@@ -20,7 +20,7 @@ from codir_training.data.context import carried, from_captions
 from codir_training.features import Features
 from codir_training.fisher import Fisher
 from codir_training.loop import Batch, fit
-from codir_training.networks.frozen import frozen_backbone
+from codir_training.networks.frozen import Dinov2
 from codir_training.options import Options
 from codir_training.queries import scene_words
 from codir_training.world import World
@@ -55,7 +55,7 @@ class Data:
         photos = replace(train, photos=[x for part in parts for x in part])
         bounds, labels = np.cumsum([len(x) for x in parts])[:2], Labels(train.labels)
 
-        backbone = frozen_backbone("dinov2-small", None)
+        backbone = Dinov2("dinov2-small", None)
         cache = Features.of(backbone, copies=1)
         cache.extract(backbone, photos.photos, world)
         seen = map(cache.read, photos.photos)

@@ -11,11 +11,14 @@ import torch
 
 from codir.errors import CodirError, InvalidInput
 from codir.runtime.bundle import Bundle
+from codir.runtime.graphs import fill
 from codir.runtime.model import Model
 from codir_training import graphs
 from codir_training.checkpoint import Checkpoint
 from codir_training.evaluation import evaluate
 from codir_training.export import export
+from codir_training.networks.frozen import Dinov2
+from codir_training.networks.structured import Head, StructuredNetwork
 from tests.pictures import OBJECTS, SCENES, encoded, picture, write_coco
 from tests.serving import environment, serving
 
@@ -131,3 +134,14 @@ def test_a_folder_with_other_files_is_not_overwritten(coco, trained, tmp_path):
 def test_a_wrong_option_is_named(options, message, coco, trained):
     with pytest.raises(InvalidInput, match=message):
         trained(coco, **options)
+
+
+def test_a_thin_graph_gets_its_very_weights_back(backbone, tmp_path):
+    network = StructuredNetwork(Dinov2(str(backbone), None), Head(64, n_c=2, n_e=3))
+    pixels = torch.randint(256, (2, 48, 48, 3), dtype=torch.uint8)
+    model = graphs.to_onnx(network, "pixels", pixels, network.backbone.int8_layers())
+    whole = [x.raw_data for x in model.graph.initializer]
+    graphs.make_thin(model, backbone / "model.safetensors")
+    assert sum(len(x.raw_data) for x in model.graph.initializer) < sum(map(len, whole)) / 5
+    fill(model, backbone / "model.safetensors")
+    assert [x.raw_data for x in model.graph.initializer] == whole

@@ -39,26 +39,22 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
     frozen = network.backbone if isinstance(network, StructuredNetwork) else None
     # Checked on a batch of another size than it was traced with, and on other pictures.
     traced, checked = _pictures(description.image_size).split([2, 3])
-    models = {
-        NETWORK: graphs.to_onnx(network, "pixels", traced, frozen.int8_layers() if frozen else [])
-    }
-    graphs.check(models[NETWORK], network, checked)
+    model = graphs.to_onnx(network, "pixels", traced, frozen.int8_layers() if frozen else [])
+    graphs.check(model, network, checked)
 
     borrowed = {}
     if thin and frozen and not frozen.source.folder:
         weights = frozen.source.file(HUB_WEIGHTS)
         borrowed[HUB_WEIGHTS] = sha256(weights)
-        for model in models.values():
-            graphs.make_thin(model, weights)
+        graphs.make_thin(model, weights)
 
     # Without a manifest nothing is a bundle, so it goes first and comes back last.
     (out / MANIFEST).unlink(missing_ok=True)
-    for name, model in models.items():
-        onnx.save(model, out / name)
+    onnx.save(model, out / NETWORK)
     (out / ARRAYS).write_bytes(save(checkpoint.arrays))  # save_file would hide it from other users.
     fields = description.model_dump()
     fields["backbone"]["borrowed"] = borrowed
-    manifest = Manifest(**fields, files={name: sha256(out / name) for name in [*models, ARRAYS]})
+    manifest = Manifest(**fields, files={name: sha256(out / name) for name in (NETWORK, ARRAYS)})
     with replacing(out / MANIFEST) as path:
         path.write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     return Bundle.find(out)

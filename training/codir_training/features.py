@@ -13,7 +13,7 @@ from codir.runtime.cache import cache_folder
 from codir_training.data.photos import Photo
 from codir_training.files import fingerprint, replacing
 from codir_training.loop import load
-from codir_training.networks.frozen import Backbone
+from codir_training.networks.frozen import Dinov2
 from codir_training.views import View
 from codir_training.world import World
 
@@ -26,7 +26,7 @@ class Features:
     grid: int
 
     @classmethod
-    def of(cls, backbone: Backbone, copies: int) -> Self:
+    def of(cls, backbone: Dinov2, copies: int) -> Self:
         name = fingerprint(backbone.source.revision, backbone.size)
         return cls(cache_folder() / "features" / name, copies, backbone.size, backbone.grid)
 
@@ -40,7 +40,7 @@ class Features:
         """The fields of `Seen`, for one photo."""
         return load_file(self._file(photo, copy))
 
-    def extract(self, backbone: Backbone, photos: list[Photo], world: World) -> None:
+    def extract(self, backbone: Dinov2, photos: list[Photo], world: World) -> None:
         """Compute whatever is not cached. Each machine fills a cache of its own."""
         share = photos[world.local_rank :: world.local_size]
         wanted = [(i, copy) for i, photo in enumerate(share) for copy in self._missing(photo)]

@@ -30,7 +30,7 @@ class Options(BaseModel):
     image_size: PositiveInt | None = None  # The backbone's own.
     pretrained: bool = True
     copies: PositiveInt = 2
-    context: Literal["captions", "classes", "words"] | None = None  # Captions, if there are any.
+    context: Literal["captions", "classes"] | None = None  # Captions, if there are any.
     environments: PositiveInt = 300  # n_e
     context_labels: PositiveInt = 300  # n_l
     most_labels: PositiveInt = 40  # R

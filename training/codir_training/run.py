@@ -24,7 +24,7 @@ from codir_training.report import REPORT, write_report
 from codir_training.world import World
 
 # Chosen on held-out photos of COCO's training split.
-_RANKING = Ranking(context=0.14, push=0.15, group_weight=0.5)
+_RANKING = Ranking(context=0.14, push=0.4, group_weight=0.5)
 
 
 def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle | None:
@@ -82,7 +82,6 @@ def _describe(
     else:
         backbone = Backbone(name=options.backbone)
     scene = arrays["scene_axes"].shape[1] if structured else 0
-    embedding = len(arrays.get("embedding_centre", []))
     return Description(
         id="",
         name=name,
@@ -91,10 +90,10 @@ def _describe(
         methods=["calibrated", "paper"] if structured else ["paper"],
         default_method="calibrated" if structured else "paper",
         heatmaps=structured,
-        text=embedding > 0,
+        text=False,
         image_size=network.size,
         rank=min(options.rank, *arrays["means"].shape),
-        vector_size=len(task.photos.labels) + 1 + scene + embedding,
+        vector_size=len(task.photos.labels) + 1 + scene,
         ranking=_RANKING,
         environments=Environments(
             count=options.environments,

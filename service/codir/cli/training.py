@@ -31,7 +31,7 @@ def train(
     backbone: Annotated[
         str | None,
         Option(
-            help="dinov2-small (default), siglip2-base or a folder; with the paper's recipe, "
+            help="dinov2-small (default) or a folder with another DINOv2; with the paper's recipe, "
             "resnet18 (default), resnet101 or inception_v3."
         ),
     ] = None,
@@ -39,8 +39,7 @@ def train(
     context: Annotated[
         str | None,
         Option(
-            help="What environments are made of: captions (default, if there are any), classes, "
-            "or words (model-labelled, for photos without captions)."
+            help="What environments are made of: captions (default, if there are any) or classes."
         ),
     ] = None,
     environments: Annotated[int | None, Option(help="The paper's n_e. Default: 300.")] = None,

@@ -16,11 +16,9 @@ from codir.runtime.manifest import FORMAT_VERSION, Manifest
 MANIFEST = "manifest.json"
 NETWORK = "network.onnx"
 ARRAYS = "arrays.safetensors"
-TEXT_NETWORK = "text.onnx"
-TOKENIZER = "tokenizer.json"
 HUB_WEIGHTS = "model.safetensors"
 
-_FILES = {NETWORK, ARRAYS, TEXT_NETWORK, TOKENIZER}
+_FILES = {NETWORK, ARRAYS}
 _PACKAGE = Path(__file__).parents[1]
 
 

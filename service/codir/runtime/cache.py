@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from codir.errors import Unavailable
-from codir.runtime.bundle import HUB_WEIGHTS, TOKENIZER, Bundle, sha256
+from codir.runtime.bundle import HUB_WEIGHTS, Bundle, sha256
 from codir.runtime.manifest import Backbone
 
 log = logging.getLogger(__name__)
@@ -36,16 +35,6 @@ def network_file(bundle: Bundle, name: str, precision: str) -> Path:
         graphs.save(model, precision, path)
 
     return _once(f"{bundle.manifest.files[name][:24]}-{precision}.onnx", assemble)
-
-
-def tokenizer_file(bundle: Bundle) -> Path:
-    backbone = bundle.manifest.backbone
-    if TOKENIZER not in backbone.borrowed:
-        return bundle.folder / TOKENIZER
-    return _once(
-        f"{backbone.borrowed[TOKENIZER][:24]}.json",
-        lambda path: shutil.copyfile(_download(backbone, TOKENIZER), path),
-    )
 
 
 def _once(name: str, make: Callable[[Path], object]) -> Path:

@@ -68,14 +68,12 @@ def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
     silenced = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
-        # Weights get 7 bits: on CPUs without VNNI, sums of full 8-bit products saturate.
         quantize_dynamic(
             model,
             path,
             op_types_to_quantize=["MatMul"],
             nodes_to_quantize=nodes,
             per_channel=True,
-            reduce_range=True,
         )
     finally:
         logging.disable(silenced)

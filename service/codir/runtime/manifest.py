@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 FORMAT_VERSION = 1
 
 Method = Literal["calibrated", "paper"]
-ContextSource = Literal["captions", "classes", "model-labelled words"]
+ContextSource = Literal["captions", "classes"]
 
 
 class Frozen(BaseModel):

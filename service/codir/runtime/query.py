@@ -34,9 +34,7 @@ def build_query(
     remove: Sequence[str] = (),
     context: float | None = None,
     method: str | None = None,
-    words: np.ndarray | None = None,
 ) -> Query:
-    """`add` and `remove` are labels; `words` is a direction in the backbone's embedding space."""
     chosen, labels = reader.method(method), reader.labels
     added, removed = _rows(reader, add, remove)
     before = np.zeros(len(labels.names)) if factors is None else reader.scores(factors, method)
@@ -59,9 +57,9 @@ def build_query(
     ranking, scene = reader.description.ranking, reader.scene(factors)
     context = (ranking.context if context is None else context) if scene.any() else 0.0
     objects = query_profile(old, new, reader.weights, ranking.push)
-    reranked = edited is not None and chosen is reader.paper and words is None
+    reranked = edited is not None and chosen is reader.paper
     return Query(
-        vector=reader.query_vector((1 - context) * objects, context * scene, words),
+        vector=reader.query_vector((1 - context) * objects, context * scene),
         factors=edited,
         labels=[tag for tag in reader.tags(factors, method) if tag.present] if factors else [],
         edited_labels=edited_labels,

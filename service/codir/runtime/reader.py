@@ -13,9 +13,9 @@ from codir.method.vectors import SceneSpace, stored_profile
 from codir.runtime.labels import Labels
 from codir.runtime.manifest import Description
 
-# How long each part of a stored vector is, before the whole is scaled to about 1. This shapes only
-# the index's graph: a query divides it out again and applies weights of its own.
-_PART_LENGTHS = (1.0, 0.4, 1.0)  # objects, scene, embedding
+# How long a stored vector's scene part is beside its objects. This shapes only the index's graph:
+# a query divides it out again and applies a weight of its own.
+_SCENE_LENGTH = 0.4
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Reader:
                 self.means, arrays["slope"].item(), arrays["bias"], arrays["cut"].item()
             )
             self._scene = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
-        self._embedding_centre = arrays.get("embedding_centre", np.zeros(0))
+        self._length = np.hypot(1, _SCENE_LENGTH) if self._scene else 1.0
         self.weights = np.where(self.labels.is_group, description.ranking.group_weight, 1.0)
 
     def label(self, text: str) -> str:
@@ -90,19 +90,10 @@ class Reader:
         return self._scene(absent_row(factors, self.means))
 
     def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
-        """What the index holds for a photo."""
-        objects = stored_profile(self.scores(factors), self.weights)
-        look = np.zeros(0) if embedding is None else embedding - self._embedding_centre
-        return self._join((objects, self.scene(factors), look), power=1)
+        """What the index holds for a photo, of unit length."""
+        objects, scene = stored_profile(self.scores(factors), self.weights), self.scene(factors)
+        return (np.append(objects, _SCENE_LENGTH * scene) / self._length).astype(np.float32)
 
-    def query_vector(
-        self, objects: np.ndarray, scene: np.ndarray, words: np.ndarray | None
-    ) -> np.ndarray:
-        """Its dot product with a stored vector is the sum of the three parts' own."""
-        words = np.zeros_like(self._embedding_centre) if words is None else words
-        return self._join((objects, scene, words), power=-1)
-
-    def _join(self, parts: tuple[np.ndarray, ...], power: int) -> np.ndarray:
-        lengths = np.repeat(_PART_LENGTHS, [len(part) for part in parts])
-        whole = np.linalg.norm([n for n, p in zip(_PART_LENGTHS, parts, strict=True) if len(p)])
-        return (np.concatenate(parts) * (lengths / whole) ** power).astype(np.float32)
+    def query_vector(self, objects: np.ndarray, scene: np.ndarray) -> np.ndarray:
+        """Its dot product with a stored vector is the sum of the two parts' own."""
+        return (np.append(objects, scene / _SCENE_LENGTH) * self._length).astype(np.float32)

@@ -1,5 +1,6 @@
 """Where pretrained weights come from: the Hugging Face hub at a fixed revision, or a folder."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +12,6 @@ from codir.runtime.bundle import HUB_WEIGHTS, sha256
 
 _ON_THE_HUB = {
     "dinov2-small": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
-    "siglip2-base": ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"),
 }
 
 
@@ -29,7 +29,7 @@ class Pretrained:
         if not (folder / HUB_WEIGHTS).is_file():
             raise InvalidInput(
                 f"There is no backbone '{backbone}'. Use {', '.join(_ON_THE_HUB)}, or a folder "
-                "with a DINOv2 or SigLIP model saved by transformers. ResNets and Inception "
+                "with a DINOv2 model saved by transformers. ResNets and Inception "
                 "need --recipe paper."
             )
         return cls(folder.name, sha256(folder / HUB_WEIGHTS), folder)
@@ -49,8 +49,8 @@ class Pretrained:
         """A frozen transformers model of this class."""
         from transformers.utils import logging
 
-        # It would list every tensor of SigLIP's other tower as unexpected.
-        logging.set_verbosity_error()
         logging.disable_progress_bar()
-        self.file("config.json")
+        found = json.loads(self.file("config.json").read_bytes()).get("model_type")
+        if found != kind.config_class.model_type:
+            raise InvalidInput(f"{self.name} holds a {found} model, and not a {kind.__name__}.")
         return kind.from_pretrained(self.file(HUB_WEIGHTS).parent).eval().requires_grad_(False)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from codir_training.networks.frozen import Backbone, Seen
+from codir_training.networks.frozen import Dinov2, Seen
 
 
 class Guess(NamedTuple):
@@ -53,7 +53,7 @@ class Head(nn.Module):
 
 
 class StructuredNetwork(nn.Module):
-    def __init__(self, backbone: Backbone, head: Head) -> None:
+    def __init__(self, backbone: Dinov2, head: Head) -> None:
         super().__init__()
         self.backbone, self.head, self.size = backbone, head, backbone.size
 
@@ -62,13 +62,8 @@ class StructuredNetwork(nn.Module):
         guess = self.head(seen)
         heat = (guess.attention - guess.attention.amax(1, keepdim=True)).exp()
         grid = self.backbone.grid
-        outputs = {
-            "critics": guess.critics(),
-            "heatmaps": heat.transpose(1, 2).unflatten(2, (grid, grid)),
-        }
-        if self.backbone.has_text:
-            outputs["embedding"] = functional.normalize(seen.summary, dim=1)
-        return outputs
+        heatmaps = heat.transpose(1, 2).unflatten(2, (grid, grid))
+        return {"critics": guess.critics(), "heatmaps": heatmaps}
 
     def trained(self) -> nn.Module:
         return self.head

@@ -11,14 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from codir.method.environments import environment_mask
-from codir.method.vectors import unit
 from codir.runtime.model import Encoding
 from codir_training import calibration
 from codir_training.data.photos import Photo, PhotoSet
 from codir_training.features import Features
 from codir_training.fisher import Fisher
 from codir_training.loop import Batch, fit, in_order
-from codir_training.networks.frozen import Seen, frozen_backbone
+from codir_training.networks.frozen import Dinov2, Seen
 from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
@@ -27,14 +26,14 @@ from codir_training.world import World
 
 
 def network(options: Options, n_c: int) -> StructuredNetwork:
-    backbone = frozen_backbone(options.backbone, options.image_size)
+    backbone = Dinov2(options.backbone, options.image_size)
     return StructuredNetwork(backbone, Head(backbone.width, n_c, options.environments))
 
 
 def learn(
     photos: PhotoSet, options: Options, world: World, progress: Path
 ) -> tuple[StructuredNetwork, Learned] | None:
-    backbone = frozen_backbone(options.backbone, options.image_size)
+    backbone = Dinov2(options.backbone, options.image_size)
     features = Features.of(backbone, options.copies)
     photos = check(photos, world, features.has)
     task = Task.of(photos, given_context(photos, options), options)
@@ -55,13 +54,8 @@ def learn(
         partial(_critics, trial, examples, world), task.held, means, options.rank
     )
     shared = calibration.read_out_arrays(held, means, task.truth[task.held], photos.exclusive)
-    embeddings: list[np.ndarray | None] = [None] * len(held)
-    if backbone.has_text:
-        found = [features.read(photos.photos[i])["summary"] for i in task.held]
-        embeddings = list(unit(np.array(found, np.float32)))
-        shared["embedding_centre"] = np.mean(embeddings, axis=0)
     arrays = _head_arrays(head, examples, everything, options, world)
-    encodings = [Encoding(x, look, None) for x, look in zip(held, embeddings, strict=True)]
+    encodings = [Encoding(factors, None, None) for factors in held]
     learned = Learned(task, arrays | shared, trial_arrays | shared, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
 

@@ -1,0 +1,114 @@
+"""The shipped model, which is thin. These tests download its backbone once, as a user would."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from codir.errors import Unavailable
+from codir.runtime import graphs
+from codir.runtime.bundle import HUB_WEIGHTS, NETWORK, Bundle
+from codir.runtime.cache import network_file
+from codir.runtime.model import Model
+from tests.pictures import encoded, picture
+from tests.serving import codir, serving
+
+ROOT = Path(__file__).parents[2]
+COCO = ROOT.parent / "shared/data/coco"
+
+
+@pytest.fixture(scope="module")
+def small():
+    return Model(Bundle.find("small"), "cpu")
+
+
+@pytest.fixture
+def no_network(monkeypatch, tmp_path):
+    """The hub's address is a local port that nothing listens on, and its cache is empty."""
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{unused.getsockname()[1]}")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+        yield
+
+
+def test_it_is_a_few_megabytes_with_91_labels(small):
+    assert sum(x.stat().st_size for x in small.bundle.folder.iterdir()) < 8e6
+    assert len(small.labels.names) == 91
+    assert not (small.bundle.folder / "report.html").exists()  # It shows training photos.
+
+
+def test_every_label_can_be_swapped_in_and_out(small):
+    factors = small.encode(picture("dog")).factors
+    for name in small.labels.names:
+        added = small.query(factors, add=[name])
+        assert name in {x.label for x in added.edited_labels}
+        removed = small.query(added.factors, remove=[name])
+        assert name not in {x.label for x in removed.edited_labels}
+
+
+@pytest.mark.skipif(not COCO.is_dir(), reason="needs COCO photos beside the checkout")
+def test_it_tags_real_photos(small):
+    from codir_training.data import read_photos
+
+    photos = read_photos(COCO, purpose="test").photos
+    for label in "cat", "bus", "pizza":
+        shown = [x for x in photos if label in x.labels][:6]
+        tags = [small.tags(small.encode(x.open()).factors) for x in shown]
+        assert sum(x.label == label and x.present for found in tags for x in found) >= 4
+
+
+def test_the_wheel_serves_without_pytorch_and_a_second_start_needs_no_network(
+    small, no_network, tmp_path, monkeypatch
+):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    start = (
+        "import sys; sys.modules['torch'] = None; import codir.cli;"
+        f"assert codir.__file__.startswith({str(tmp_path)!r}); codir.cli.main()"
+    )
+    with serving(tmp_path / "data", command=[sys.executable, "-c", start]) as service:
+        service.http.post("/images", files={"files": encoded("cat")}).raise_for_status()
+        swap = {"replace": "dog", "with": "cat", "strict": "false"}
+        assert service.http.post("/search", params=swap, content=encoded("dog")).json()["hits"]
+        assert service.http.get("/model").json()["id"] == small.bundle.id
+
+
+def test_a_first_start_without_a_network_says_how_to_supply_the_model(
+    no_network, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path / "cache"))
+    done = codir("serve", data_dir=tmp_path / "data", port=0)
+    assert done.returncode == 3
+    assert "codir export" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_weights_with_another_checksum_are_refused(small, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path))
+    (tmp_path / "other").write_bytes(b"other weights")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "other")
+    assert HUB_WEIGHTS in small.bundle.manifest.backbone.borrowed
+    with pytest.raises(Unavailable, match="not the file that this model was trained with"):
+        network_file(small.bundle, NETWORK, "int8")
+
+
+def test_an_assembly_cut_short_is_repaired_by_the_next_start(bundle, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path))
+    opened = Bundle.find(shutil.copytree(bundle, tmp_path / "bundle"))
+
+    def cut_short(model, precision, path):
+        path.write_bytes(model.SerializeToString()[:1000])
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(graphs, "save", cut_short)
+        Model(opened, "cpu")
+    model = Model(opened, "cpu")
+    assert model.tags(model.encode(picture("person")).factors)[0].label == "person"
