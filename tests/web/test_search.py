@@ -42,6 +42,12 @@ def test_a_click_on_dog_turns_it_into_cat_and_results_say_what_changed(query):
     expect(tile(query, "cat.png").locator("del")).to_have_text(["dog", "chair"])
 
 
+def test_a_label_that_the_photo_already_shows_can_replace_another(query):
+    swap(query, "dog", "chair")
+    expect(chip(query, "dog")).to_have_text("dog→chair")
+    expect_best(query, "chair.png")
+
+
 def test_labels_can_be_removed_added_and_put_back(query):
     query.get_by_role("button", name="Remove dog").click()
     expect_best(query, "chair.png")

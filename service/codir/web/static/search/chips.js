@@ -15,7 +15,8 @@ export function labelChips(allTags, model, picture) {
 
   /** Opens the label picker; `apply` turns the choice into the next search. */
   function choose(opener, name, apply, tag = null) {
-    const taken = new Set([...tags.map(({ label }) => label), ...editsIn(params).gained]);
+    const { gained, lost } = editsIn(params);
+    const taken = new Set([tag?.label, ...gained, ...lost]);
     const parent = model.parents.get(tag?.label);
     // For a dog, offer the other animals first.
     const rank = (choice) =>
@@ -37,6 +38,8 @@ export function labelChips(allTags, model, picture) {
     });
     editor.hidden = false;
     input.focus();
+    // Once the suggestions are drawn.
+    requestAnimationFrame(() => editor.scrollIntoView({ block: "nearest" }));
     picture?.explain((editing = tag));
   }
 

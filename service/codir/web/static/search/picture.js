@@ -14,16 +14,14 @@ export function queryPicture(photo, file) {
   const image = photo
     ? preview(photo.preview_url, photo.name)
     : showBlob(el("img", { alt: file.name }), file);
-  const canvas = el("canvas", { class: "heatmap", role: "img", hidden: true });
+  const canvas = el("canvas", { role: "img", hidden: true });
   const caption = el("figcaption", { hidden: true });
   const frame = el("div", { class: "frame" }, image, canvas, caption);
   if (photo) frame.style.setProperty("--ratio", photo.width / photo.height);
   image.onload = () => frame.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
   // The service reads HEIC and TIFF; most browsers do not.
   image.onerror = () =>
-    image.replaceWith(
-      el("div", { class: "unshown" }, icon("photo"), "This browser cannot show the file."),
-    );
+    image.replaceWith(el("div", { class: "unshown" }, icon("photo"), "No preview in this browser"));
 
   /** Shows the heat map of `tag`, or none. */
   function explain(tag) {

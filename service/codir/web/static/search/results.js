@@ -2,7 +2,6 @@
 
 import { changed, current, link } from "../address.js";
 import { form, json } from "../api.js";
-import { specific } from "../catalog.js";
 import { filterBar } from "../photos/filters.js";
 import { endlessGrid, tile } from "../photos/grid.js";
 import { button, el, fill, icon } from "../ui/dom.js";
@@ -70,10 +69,9 @@ function marks(hit, query, { gained, lost }, model) {
   const [had, has] = [names(query.labels), names(hit.labels)];
   const mark = (tag, sign, isAsked) => (label) =>
     el(tag, { class: isAsked ? "asked" : null }, `${sign}${label}`);
-  const shown = names(specific(hit.labels, model)).filter((label) => !gained.includes(label));
-  const gone = names(specific(query.labels, model)).filter(
-    (label) => !has.includes(label) && !lost.includes(label),
-  );
+  const objects = (labels) => labels.filter((label) => !model.groups.has(label));
+  const shown = objects(has).filter((label) => !gained.includes(label));
+  const gone = objects(had).filter((label) => ![...has, ...lost].includes(label));
   return el(
     "span",
     { class: "marks" },

@@ -2,7 +2,7 @@
 
 import { el, fill } from "./dom.js";
 
-const SHOWN = 8;
+const SHOWN = 6;
 let pickers = 0;
 
 const plain = (text) => text.toLowerCase().replace(/[\s_-]/g, "");
