@@ -64,7 +64,7 @@ def made_up(number, real, model):
     labels = {
         model.labels.names[i]: float(scores[i]) for i in np.flatnonzero(model.present(scores))
     }
-    vector = model.vector(factors, encoding.embedding)
+    vector = model.vector(factors)
     analysis = Analysis(labels, vector, packed, origin.content.analysis.embedding)
     taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
     metadata = {"album": int(chance.integers(ALBUMS)), "taken_at": taken.isoformat()}
@@ -163,7 +163,7 @@ def measure(data_dir, size, model, count):
             for (record, old, new), params, (_, found) in zip(queries, asked, answers, strict=True):
                 edit = {"add": [new], "remove": [old]} if "with" in params else {}
                 encoding = stored.encoding(record)
-                best = exact.best(model.query(encoding.factors, encoding.embedding, **edit), params)
+                best = exact.best(model.query(encoding.factors, **edit), params)
                 right += len(best & {hit["id"] for hit in found["hits"][:10]})
                 wanted += len(best)
             median, slow = np.percentile([ms for ms, _ in answers], [50, 95]).round(1)

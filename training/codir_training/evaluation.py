@@ -68,7 +68,7 @@ class Evaluation:
     ) -> None:
         self.reader, self.method, self.photos = reader, method, photos.photos
         self.factors = [x.factors for x in encodings]
-        self.vectors = np.array([reader.vector(x.factors, x.embedding) for x in encodings])
+        self.vectors = np.array([reader.vector(x.factors) for x in encodings])
         labels, truth = reader.labels, photos.truth(reader.labels)
         scores = np.array([reader.scores(x, method) for x in self.factors])
         present = np.array([reader.present(x, method) for x in scores])

@@ -15,7 +15,6 @@ from codir.api.mailbox import Job, Mailbox, Report
 from codir.errors import CodirError, InvalidInput, Unavailable
 from codir.gallery import Gallery
 from codir.gallery.results import Indexing
-from codir.runtime.bundle import shipped
 from codir.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -135,8 +134,6 @@ class Keeper:
             for failure in done.errors:
                 log.warning("%s", failure)
             log.info("Indexed %s. %s", job.folder, wording.summary(done))
-            if hint := wording.text_hint(done, self.gallery.model.card().text, shipped()):
-                log.info("%s", hint)
         path.unlink(missing_ok=True)
 
 

@@ -19,6 +19,7 @@ from codir.gallery.folders import FolderRun
 from codir.gallery.inputs import ImageLike, Loaded, each
 from codir.gallery.intake import Intake
 from codir.gallery.search import Conditions, Window, Words, check_range
+from codir.method.factors import Factors
 from codir.runtime.model import Encoding
 from codir.settings import Settings
 from codir.store.collection import Collection
@@ -200,9 +201,9 @@ class Gallery:
                 "There is nothing to search for. Give an image, the id of a stored one, "
                 "a label to add, or text."
             )
-        factors, embedding, itself = self._subject(image, id)
+        factors, itself = self._subject(image, id)
         query = self.model.query(
-            factors, embedding, add=add, remove=remove, text=text, context=context, method=method
+            factors, add=add, remove=remove, text=text, context=context, method=method
         )
         return search.search(self._collection, query, conditions, window, strict, itself)
 
@@ -238,8 +239,8 @@ class Gallery:
     def _encode(self, image: ImageLike, rank: int | None = None) -> Encoding:
         return self.model.encode(Loaded.of(image, self.settings).picture().image, rank)
 
-    def _subject(self, image: ImageLike | None, id: str | None) -> tuple[Any, Any, list[int]]:
-        """A query image's factors and embedding, and the stored images that are itself."""
+    def _subject(self, image: ImageLike | None, id: str | None) -> tuple[Factors | None, list[int]]:
+        """A query image's factors, and the stored images that are itself."""
         if image is not None and id is not None:
             raise InvalidInput("Give either an image or the id of a stored one, not both.")
         if id is not None:
@@ -252,5 +253,5 @@ class Gallery:
             with self._database.read() as records:
                 itself = records.by_hash(loaded.hash())
         else:
-            return None, None, []
-        return encoding.factors, encoding.embedding, [record.number for record in itself]
+            return None, []
+        return encoding.factors, [record.number for record in itself]

@@ -47,7 +47,6 @@ class Model(Reader):
     def query(
         self,
         factors: Factors | None,
-        embedding: np.ndarray | None = None,
         *,
         add: Sequence[str] = (),
         remove: Sequence[str] = (),
@@ -57,6 +56,7 @@ class Model(Reader):
     ) -> Query:
         if text is not None:
             raise InvalidInput(
-                f"The model '{self.description.name}' has no text side. Search by its labels."
+                f"The model '{self.description.name}' has no text side. Free text needs a model "
+                "such as 'accurate', which codir does not ship yet. Search by labels instead."
             )
         return build_query(self, factors, add, remove, context, method)

@@ -89,7 +89,7 @@ class Reader:
             return np.zeros(self._scene.axes.shape[1])
         return self._scene(absent_row(factors, self.means))
 
-    def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
+    def vector(self, factors: Factors) -> np.ndarray:
         """What the index holds for a photo, of unit length."""
         objects, scene = stored_profile(self.scores(factors), self.weights), self.scene(factors)
         return (np.append(objects, _SCENE_LENGTH * scene) / self._length).astype(np.float32)
