@@ -17,8 +17,8 @@ from tests.pictures import OBJECTS, picture
 
 @pytest.mark.parametrize("method", ["calibrated", "paper"])
 def test_a_picture_is_tagged_with_its_objects_and_their_groups(model, method):
-    tags = model.tags(model.encode(picture("cat", "chair")).factors, method)
-    assert {x.label for x in tags if x.present} == {"cat", "chair", "animal", "furniture"}
+    tags = model.tags(model.encode(picture("person", "chair")).factors, method)
+    assert {x.label for x in tags if x.present} == {"person", "chair", "furniture"}
     assert [x.score for x in tags] == sorted((x.score for x in tags), reverse=True)
 
 

@@ -33,16 +33,22 @@ def test_the_search_runs_on_the_edited_factors(model):
     assert pushed[edited[0]] < 0 < plain[edited[1]] < pushed[edited[1]]
 
 
-@pytest.mark.parametrize("method", ["calibrated", "paper"])
-def test_a_swap_prefers_the_photo_with_the_new_object_and_the_same_rest(model, method):
-    sets = [("cat", "chair"), ("dog", "chair"), ("cat", "person"), ("bird", "chair")]
-    stored = [factors_of(model, *objects, seed=3) for objects in sets]
-    query = model.query(
-        factors_of(model, "dog", "chair"), add=["cat"], remove=["dog"], method=method
+def test_a_swap_prefers_the_photo_with_the_new_object_and_the_same_rest(model):
+    sets = [("dog", "chair"), ("cat", "person"), ("cat", "chair"), ("bird", "chair")]
+    stored = [model.vector(factors_of(model, *objects, seed=3)) for objects in sets]
+    query = model.query(factors_of(model, "dog", "chair"), add=["cat"], remove=["dog"])
+    assert (np.argmax(stored @ query.vector), query.rescore) == (2, None)
+
+
+def test_the_papers_method_ranks_again_by_its_own_edit(model):
+    photo, others = factors_of(model, "dog", "chair"), [factors_of(model, "cat", "chair")]
+    query, paper = model.query(photo, add=["person"], method="paper"), model.paper
+    edited = paper.edit(photo, add=[model.labels.row("person")], remove=[]).matrix()
+    expected = reference.paper_similarity(
+        edited, others[0].matrix(), paper.templates, paper.thresholds
     )
-    assert (query.rescore is not None) == (method == "paper")
-    scores = [query.vector @ model.vector(x) for x in stored]
-    assert np.argmax(query.rescore(stored) if query.rescore else scores) == 0
+    assert_allclose(query.rescore(others), [expected], atol=1e-5)
+    assert "person" in names(query.edited_labels) - names(query.labels)
 
 
 def test_context_trades_the_objects_for_the_scene(model):

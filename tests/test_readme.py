@@ -1,0 +1,64 @@
+"""The README's examples, run as they stand. `make test` is what runs this."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.pictures import encoded
+from tests.serving import environment, serving
+
+README = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+
+
+@pytest.fixture
+def shell(tmp_path, bundle):
+    (tmp_path / "Pictures").mkdir()
+    for name in "dog.jpg", "cat.jpg", "Pictures/cat.jpg":
+        (tmp_path / name).write_bytes(encoded(Path(name).stem, "chair", format="JPEG"))
+    rows = "".join(f"{i % 7 + i % 2 * 4},{i % 5},{'ab'[i % 2]}\n" for i in range(30))
+    (tmp_path / "labelled.csv").write_text(f"length,width,species\n{rows}")
+    (tmp_path / "new.csv").write_text("length,width\n10,1\n")
+    env = environment(data_dir=tmp_path / "data", model=bundle)
+    env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, f"{command}\n{done.stderr}"
+        return done.stdout
+
+    return run
+
+
+def commands(program):
+    return re.findall(f"^{program} .*", README, re.MULTILINE)
+
+
+def test_the_curl_commands_upload_tag_swap_and_predict(shell, bundle, tmp_path):
+    with serving(tmp_path / "data", bundle) as service:
+        added, tags, found, table = (
+            json.loads(shell("sh", "-c", x.replace("http://127.0.0.1:8000", service.url)))
+            for x in commands("curl")
+        )
+    assert [x["status"] for x in added["results"]] == ["added", "added"]
+    assert "dog" in {x["label"] for x in tags["labels"]}
+    assert [x["name"] for x in found["hits"]] == ["cat.jpg"]
+    assert [x["label"] for x in table["predictions"]] == ["b"]
+
+
+def test_the_shell_commands_index_tag_and_swap(shell):
+    indexed, tags, found = (shell("sh", "-c", x) for x in commands("codir"))
+    assert "1 added" in indexed
+    assert "furniture" in tags
+    assert "cat.jpg" in found
+
+
+def test_the_python_example_tags_and_swaps(shell):
+    (example,) = re.findall("```python\n(.*?)```", README, re.DOTALL)
+    tags, found = shell(sys.executable, "-c", example).splitlines()
+    assert "label='dog'" in tags
+    assert "name='cat.jpg'" in found
