@@ -1,11 +1,12 @@
 """ResNet-18 trained end to end from ImageNet weights, as CoDiR (class) or as BXENT (single).
 
 Both get the same photos, crops, steps and rates, and set thresholds on the same photos. The CoDiR
-run is `codir train --recipe paper`, scored through its exported bundle.
+run is `codir train --recipe paper`, scored at rank 5 through its exported bundle.
 """
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from codir.runtime.model import Model
 from codir_training.data import read_photos
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation import encode_all
+from codir_training.files import fingerprint
 from codir_training.loop import fit, in_order
 from codir_training.networks.dense import Convnet
 from codir_training.options import Options
@@ -49,19 +51,27 @@ def bxent(
     model, examples = nn.Sequential(backbone, head), Examples(task, backbone.size)
     groups = parameter_groups(backbone, head, options)
     fit(
-        CrossEntropy(model, "pixels"), groups, examples, task.fitted, options, world, out / "fit.pt"
+        CrossEntropy(model, "pixels"),
+        groups,
+        examples,
+        task.fitted,
+        options,
+        world,
+        out / f"{fingerprint(options)}.pt",
     )
 
     @torch.inference_mode()
     def logits(photos: PhotoSet, chosen: np.ndarray) -> np.ndarray:
-        def example(i: int, _: int | None) -> dict[str, np.ndarray]:
-            return {"pixels": View().pixels(photos.photos[i].open(), backbone.size)}
-
-        return np.vstack([model(x["pixels"]).cpu() for x in in_order(example, chosen, world)])
+        batches = in_order(partial(_whole_photo, photos, backbone.size), chosen, world)
+        return np.vstack([model(x["pixels"]).cpu() for x in batches])
 
     known = task.fitted[::3]
     thresholds = fit_thresholds(logits(photos, known), task.truth[known])
     return logits(test, np.arange(len(test.photos))) > thresholds
+
+
+def _whole_photo(photos: PhotoSet, size: int, i: int, _: int | None) -> dict[str, np.ndarray]:
+    return {"pixels": View().pixels(photos.photos[i].open(), size)}
 
 
 def commonest(train: np.ndarray, photos: int) -> np.ndarray:

@@ -80,7 +80,7 @@ def _fit(objective: nn.Module, options: Options, **columns: np.ndarray) -> None:
 
     groups, photos = [{"params": list(objective.parameters())}], np.arange(len(columns["features"]))
     with tempfile.TemporaryDirectory() as folder:
-        fit(objective, groups, example, photos, options, World(), Path(folder, "state"))
+        fit(objective, groups, example, photos, options, World(), Path(folder, "fit.pt"))
 
 
 class Bxent:

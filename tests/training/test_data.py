@@ -94,6 +94,24 @@ def test_a_files_rows_add_up_and_spellings_merge(tmp_path):
     photos = read_photos(tmp_path / "x.csv")
     assert names(photos) == ["cat", "Dog"]
     assert photos.truth().tolist() == [[True, True], [False, True], [False, False]]
+    assert "'Dog' and 'dog' are taken as one" in photos.warnings[0]
+
+
+def test_lists_from_pandas_and_labels_that_look_missing_are_labels(tmp_path):
+    (tmp_path / "x.csv").write_text("file,labels\na.jpg,\"['dog', 'cat']\"\nb.jpg,NA\nc.jpg,[]\n")
+    assert [x.labels for x in read_photos(tmp_path / "x.csv").photos] == [
+        ("dog", "cat"),
+        ("NA",),
+        (),
+    ]
+
+
+def test_splits_are_not_taken_for_labels(tmp_path):
+    with pytest.raises(InvalidInput, match="splits, not labels"):
+        read_photos(folders(tmp_path / "plain", {"train/cat": 1, "test/cat": 1}))
+    coco = write_coco(tmp_path / "roboflow", 3)
+    (coco / "annotations/instances_train.json").rename(coco / "train/_annotations.coco.json")
+    assert [x.path.is_file() for x in read_photos(coco).photos] == [True] * 3
 
 
 def test_a_list_without_its_columns_says_which_it_needs(tmp_path):

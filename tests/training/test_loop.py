@@ -15,7 +15,7 @@ from tests.pictures import picture, write_coco
 
 @pytest.fixture
 def setting(tmp_path, backbone):
-    options = Options.of(backbone=str(backbone), environments=4, batch_size=4, epochs=1)
+    options = Options.of(backbone=str(backbone), environments=4, batch_size=4)
     photos, network = read_photos(write_coco(tmp_path, 30)), Dinov2(str(backbone), None)
     features = Features.of(network, copies=2)
     features.extract(network, photos.photos, World())

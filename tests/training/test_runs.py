@@ -73,7 +73,7 @@ def test_a_folder_per_class_gives_one_right_label_and_swaps(labels, backbone, tr
     new = {label: model.encode(picture(thing, seed=50)).factors for label, thing in drawn.items()}
     for label, factors in new.items():
         assert [x.label for x in model.tags(factors) if x.present] == [label]
-    query = model.query(new[labels[0]], add=[labels[1].upper()], remove=[labels[0]])
+    query = model.query(new[labels[0]], add=[labels[1].upper()], remove=[labels[0]], context=1)
     assert [x.label for x in query.edited_labels] == [labels[1]]
     assert max(new, key=lambda label: query.vector @ model.vector(new[label])) == labels[1]
 
@@ -99,7 +99,14 @@ def test_each_of_the_papers_networks_trains_exports_and_serves(name, context, tr
         assert len(gallery.search(picture("dog"), replace={"dog": "cat"}, strict=False).hits) == 2
         with pytest.raises(InvalidInput, match="no method 'calibrated'"):
             gallery.classify(picture("dog"), method="calibrated")
+        assert gallery.model.card().precision == "fp32"
     shutil.rmtree(bundle.folder)  # Hundreds of megabytes, which pytest would keep.
+
+
+def test_the_papers_recipe_learns(coco, trained):
+    small = {"image_size": 32, "epochs": 12, "batch_size": 16, "pretrained": False}
+    scores = trained(coco, recipe="paper", context="classes", **small).manifest.scores
+    assert scores["tag_map"] > 0.75  # Chance is about 0.3.
 
 
 def test_export_refuses_a_graph_that_differs_from_pytorch():

@@ -16,7 +16,6 @@ Arrays = dict[str, np.ndarray]
 # For some photos' numbers, batches of their critics, class masks and environment masks.
 Critics = Callable[[np.ndarray], Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]]
 
-SCENE_AXES = 64
 _MOST_FOR_THRESHOLDS = 10_000
 _USUAL_CUT = 0.4
 _FEWEST_FOR_CUT = 200
@@ -45,8 +44,8 @@ def template_arrays(
     return {"means": means, "templates": templates, "thresholds": thresholds}, factors
 
 
-def scene_arrays(factors: list[Factors], means: np.ndarray) -> Arrays:
-    space = fit_scene_space(np.array([absent_row(x, means) for x in factors]), SCENE_AXES)
+def scene_arrays(factors: list[Factors], means: np.ndarray, axes: int) -> Arrays:
+    space = fit_scene_space(np.array([absent_row(x, means) for x in factors]), axes)
     return {"scene_centre": space.centre, "scene_axes": space.axes}
 
 

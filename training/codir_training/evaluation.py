@@ -129,4 +129,8 @@ class Evaluation:
 
     def _scene_f1(self, photo: int, hits: np.ndarray) -> float:
         told = hits[self.captioned[hits]][:3]
-        return photo_f1(self.scenes[told], self.scenes[photo]).mean() if len(told) else 0.0
+        return (
+            photo_f1(self.scenes[told], self.scenes[photo], both_empty=0).mean()
+            if len(told)
+            else 0.0
+        )

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from codir.runtime.cache import cache_folder
 from codir_training.data.photos import Photo
-from codir_training.files import fingerprint, replacing
+from codir_training.files import file_stamp, fingerprint, replacing
 from codir_training.loop import load
 from codir_training.networks.frozen import Dinov2
 from codir_training.views import View
@@ -34,7 +34,7 @@ class Features:
         return View.numbered(copy, zlib.crc32(ascii(photo.path.name).encode()))
 
     def has(self, photo: Photo) -> bool:
-        return photo.path.is_file() and not self._missing(photo)
+        return not self._missing(photo)
 
     def read(self, photo: Photo, copy: int = 0) -> dict[str, np.ndarray]:
         """The fields of `Seen`, for one photo."""
@@ -63,8 +63,7 @@ class Features:
         return [copy for copy in range(self.copies) if not self._file(photo, copy).exists()]
 
     def _file(self, photo: Photo, copy: int) -> Path:
-        stat = photo.path.stat()
-        name = fingerprint(str(photo.path.absolute()), stat.st_size, stat.st_mtime_ns)
+        name = fingerprint(*file_stamp(photo.path) or ())
         return self.folder / name[:2] / f"{name}-{copy}.safetensors"
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,6 @@ Batch = dict[str, Tensor]
 # From a photo's number, and a seed for its random view or None for the photo itself.
 Example = Callable[[int, int | None], dict[str, Any]]
 
-_FEWEST_STEPS = 100  # A handful of photos would otherwise get a handful of steps.
 _SAVE_SECONDS = 20
 
 
@@ -36,20 +35,18 @@ class _Examples(Dataset):
 
 def load(example: Example, keys: list[list[Any]], world: World) -> Iterator[Batch]:
     """The batches of (photo, seed) pairs in `keys`, on the device."""
-    # Its own generator, so that making a loader does not move the one that dropout uses.
     loader = DataLoader(
         _Examples(example),
         batch_sampler=keys,
         num_workers=world.loaders,
-        generator=torch.Generator(),
     )
     for batch in loader:
         yield {name: value.to(world.device) for name, value in batch.items()}
 
 
-def in_order(example: Example, photos: np.ndarray, world: World) -> Iterator[Batch]:
+def in_order(example: Example, photos: np.ndarray, world: World) -> Iterable[Batch]:
     keys = [[(int(i), None) for i in photos[at : at + 32]] for at in range(0, len(photos), 32)]
-    return load(example, keys, world)
+    return world.track(load(example, keys, world), "Reading the critics", len(keys))
 
 
 def fit(
@@ -64,14 +61,14 @@ def fit(
     """Minimise `objective(batch)` over AdamW's parameter `groups`. Returns each step's loss."""
     size = max(world.size, min(options.batch_size, len(photos)))
     per_epoch = max(1, len(photos) // size)
-    steps = max(options.epochs * per_epoch, _FEWEST_STEPS if options.recipe == "default" else 1)
+    steps = max(options.epochs * per_epoch, options.fewest_steps)
     objective.to(world.device).train()
     optimiser = torch.optim.AdamW(groups, options.learning_rate, weight_decay=0, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _one_cycle(step / steps))
     parts: dict[str, Any] = {"objective": objective, "optimiser": optimiser, "schedule": schedule}
     losses: list[float] = []
-    if state.exists():
-        saved = torch.load(state, world.device, weights_only=True)
+    resuming = world.rank == 0 and state.exists()
+    if saved := world.from_first(resuming and torch.load(state, "cpu", weights_only=True)):
         for name, part in parts.items():
             part.load_state_dict(saved[name])
         losses = saved["losses"]
@@ -93,7 +90,7 @@ def fit(
         if not math.isfinite(losses[-1]):
             raise InvalidInput("Training diverged. Lower --learning-rate or --rho.")
         due = len(losses) == steps or time.monotonic() - saved_at > _SAVE_SECONDS
-        if due and world.local_rank == 0:
+        if due and world.rank == 0:
             with replacing(state) as path:
                 torch.save({k: x.state_dict() for k, x in parts.items()} | {"losses": losses}, path)
             saved_at = time.monotonic()

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 
-def photo_f1(present: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """F1 along the last axis; per photo it is the paper's measure. Two empty sets score 0."""
-    both = (present & truth).sum(axis=-1)
-    return 2 * both / np.maximum(present.sum(axis=-1) + truth.sum(axis=-1), 1)
+def photo_f1(present: np.ndarray, truth: np.ndarray, both_empty: float = 1) -> np.ndarray:
+    """F1 along the last axis; per photo it is the paper's measure."""
+    sizes = present.sum(axis=-1) + truth.sum(axis=-1)
+    return np.where(sizes, 2 * (present & truth).sum(axis=-1) / np.maximum(sizes, 1), both_empty)
 
 
 @dataclass(frozen=True)

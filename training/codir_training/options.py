@@ -25,6 +25,7 @@ class Options(BaseModel):
     recipe: Literal["default", "paper"]
     backbone: str
     epochs: PositiveInt
+    fewest_steps: PositiveInt = 1
     learning_rate: PositiveFloat
     batch_size: PositiveInt = 64
     image_size: PositiveInt | None = None  # The backbone's own.
@@ -42,6 +43,8 @@ class Options(BaseModel):
     def of(cls, recipe: str = "default", **given: object) -> Self:
         """The recipe's defaults, overridden by every given value that is not None."""
         chosen = {name: value for name, value in given.items() if value is not None}
+        if "epochs" not in chosen:  # A handful of photos would get a handful of steps.
+            chosen["fewest_steps"] = 100
         try:
             return cls.model_validate({"recipe": recipe} | _BY_RECIPE.get(recipe, {}) | chosen)
         except ValidationError as error:

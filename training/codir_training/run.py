@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle import HUB_WEIGHTS, Bundle
 from codir.runtime.cache import cache_folder
 from codir.runtime.manifest import Backbone, Description, Environments, Ranking, Training
 from codir.runtime.reader import Reader
@@ -15,7 +15,7 @@ from codir_training.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation import Evaluation
 from codir_training.export import RECIPES, claim, export
-from codir_training.files import fingerprint
+from codir_training.files import file_stamp, fingerprint
 from codir_training.networks.dense import DenseNetwork
 from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
@@ -32,25 +32,23 @@ def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle
     claim(out)
     run = _fingerprint(photos, options)
     progress = cache_folder() / "runs" / run
-    if (out / CHECKPOINT).exists() and Checkpoint.load(out).run == run:
-        world.say(f"{out} is already trained on these photos with these options.")
+    done = world.rank == 0 and (out / CHECKPOINT).exists() and Checkpoint.load(out).run == run
+    if world.from_first(done):
+        world.say(f"{out} is already trained like this. Delete it to train again.")
     elif result := RECIPES[options.recipe].learn(photos, options, world, progress):
-        _finish(*result, options, out, run).save(out)
-    if world.local_rank == 0:
-        shutil.rmtree(progress, ignore_errors=True)
+        _finish(*result, options, out, run)
     if world.rank > 0:
         return None
+    shutil.rmtree(progress, ignore_errors=True)
     world.say("Exporting to ONNX, and checking it against PyTorch.")
     return export(Checkpoint.load(out), out, thin=True)
 
 
 def _fingerprint(photos: PhotoSet, options: Options) -> str:
-    """It leaves out where the photos are, so a run can be finished on another machine."""
-    files = [
-        (x.path.name, x.path.is_file() and x.path.stat().st_size, x.labels, x.captions, x.boxes)
-        for x in photos.photos
-    ]
-    return fingerprint(files, [x.model_dump() for x in photos.labels], options.model_dump())
+    files = [(file_stamp(x.path), x.labels, x.captions, x.boxes) for x in photos.photos]
+    own_backbone = file_stamp(Path(options.backbone, HUB_WEIGHTS))
+    labels = [x.model_dump() for x in photos.labels]
+    return fingerprint(files, labels, own_backbone, options.model_dump())
 
 
 def _finish(
@@ -59,7 +57,8 @@ def _finish(
     options: Options,
     out: Path,
     run: str,
-) -> Checkpoint:
+) -> None:
+    """Score the held-out photos, then write the checkpoint and the report."""
     weights = {k: x.contiguous().numpy() for k, x in network.trained().state_dict().items()}
     arrays = {k: np.ascontiguousarray(x, np.float32) for k, x in learned.arrays.items()}
     description = _describe(network, learned, options, out.resolve().name)
@@ -68,8 +67,8 @@ def _finish(
     evaluation = Evaluation(Reader(description, learned.trial_arrays), held, learned.trial, None)
     identity = _identity(description, weights | arrays)
     description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
+    Checkpoint(description, weights, arrays, run).save(out)
     write_report(out / REPORT, description, evaluation.tagging, held.photos, learned.losses)
-    return Checkpoint(description, weights, arrays, run)
 
 
 def _describe(

@@ -33,7 +33,7 @@ class Task:
     def of(cls, photos: PhotoSet, context: Context, options: Options) -> Self:
         truth = photos.truth()
         fitted, held = hold_out(truth, options.seed)
-        if not len(held):
+        if not truth[held].any():
             raise InvalidInput(f"There are too few photos to train on. Give each label {THIN}.")
         if not context.known[fitted].any():
             raise InvalidInput("Too few photos have captions. Add some, or use --context classes.")
@@ -81,8 +81,8 @@ def check(photos: PhotoSet, world: World, seen: Callable[[Photo], bool]) -> Phot
     with ThreadPoolExecutor(cpu_count()) as pool:
         found = pool.map(problem, photos.photos)
         problems = list(world.track(found, "Checking photos", len(photos.photos)))
-    for message in filter(None, [*photos.skipped, *problems]):
-        world.say(f"Skipped. {message}")
+    for message in [*photos.warnings, *(f"Skipped. {x}" for x in problems if x)]:
+        world.say(message)
     readable = [x for x, bad in zip(photos.photos, problems, strict=True) if not bad]
     photos = replace(photos, photos=readable)
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
@@ -40,6 +41,13 @@ class World:
         if self.size > 1:
             distributed.barrier()
 
+    def from_first(self, value: T) -> T:
+        """The first process's `value`, for all. Machines need not share a disk."""
+        holder = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(holder)
+        return holder[0]
+
     def say(self, message: str) -> None:
         if self.rank == 0:
             Console(stderr=True).print(message, markup=False, highlight=False, soft_wrap=True)
@@ -63,7 +71,8 @@ def join(device: str = "auto") -> Iterator[World]:
         return
     if on_gpu:
         torch.cuda.set_device(chosen)
-    distributed.init_process_group("nccl" if on_gpu else "gloo")
+    # One machine may spend hours filling its cache while the others wait.
+    distributed.init_process_group("nccl" if on_gpu else "gloo", timeout=timedelta(days=1))
     try:
         local_size = int(os.environ["LOCAL_WORLD_SIZE"])
         yield World(

@@ -69,7 +69,7 @@ def train(
     from codir_training.run import train as run
     from codir_training.world import join
 
-    options = Options.of(**{name: given[name] for name in Options.model_fields})
+    options = Options.of(**{name: given.get(name) for name in Options.model_fields})
     with join(device) as world:
         bundle = run(read_photos(photos, split), out, options, world)
     if bundle:

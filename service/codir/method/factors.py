@@ -54,9 +54,12 @@ def represent(critics: np.ndarray, means: np.ndarray) -> np.ndarray:
 def compress(d: np.ndarray, rank: int) -> Factors:
     """The best rank-k approximation of D, (rows, n_e), with k = min(rank, rows, n_e)."""
     d = d.astype(np.float64)
-    # D has few rows, so the eigenvectors of D D' give its leading row space for a fraction of the
-    # cost of a full SVD. The small SVD that follows keeps V orthonormal where D lacks rank.
-    leading = np.linalg.eigh(d @ d.T).eigenvectors[:, -rank:]
+    # The eigenvectors of the smaller of D D' and D' D give D's leading column space for a fraction
+    # of the cost of a full SVD. The small SVD that follows keeps V orthonormal where D lacks rank.
+    if len(d) <= d.shape[1]:
+        leading = np.linalg.eigh(d @ d.T).eigenvectors[:, -rank:]
+    else:
+        leading = np.linalg.qr(d @ np.linalg.eigh(d.T @ d).eigenvectors[:, -rank:]).Q
     rotation, s, v = np.linalg.svd(leading.T @ d, full_matrices=False)
     # A singular vector's sign is arbitrary; fixing it makes the factors repeatable.
     sign = np.where(v.sum(axis=1) < 0, -1.0, 1.0)

@@ -1,4 +1,4 @@
-"""`method=paper`: tags by template cosine, the edit of section 3.0.5, the ranking of section 4.2."""
+"""`method=paper`: tags by template cosine, section 3.0.5's edit, and section 4.2's ranking."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

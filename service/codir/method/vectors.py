@@ -46,5 +46,5 @@ def fit_scene_space(rows: np.ndarray, most_axes: int) -> SceneSpace:
     """Half-whitened PCA of `rows`, (n, n_e), without the axes that hold only rounding noise."""
     centre = rows.mean(axis=0)
     _, spread, axes = np.linalg.svd(rows - centre, full_matrices=False)
-    kept = np.flatnonzero(spread > 0.01 * spread[0])[:most_axes]
+    kept = np.flatnonzero(spread > max(0.01 * spread[0], 1e-4 * np.sqrt(len(rows))))[:most_axes]
     return SceneSpace(centre, axes[kept].T / np.sqrt(spread[kept]))

@@ -49,9 +49,12 @@ def fill(model: onnx.ModelProto, checkpoint: Path) -> None:
 def save(model: onnx.ModelProto, precision: str, path: Path) -> None:
     """Write the graph with every node that can bear it in `precision`."""
     notes = Notes.read(model)
-    if precision == "int8" and notes.int8:
+    lowered = {"int8": notes.int8, "fp16": notes.fp16}.get(precision)
+    precision = precision if lowered else "fp32"
+    model.metadata_props.add(key="precision", value=precision)
+    if precision == "int8":
         _save_int8(model, notes.int8, path)
-    elif precision == "fp16" and notes.fp16:
+    elif precision == "fp16":
         from onnxruntime.transformers.float16 import convert_float_to_float16
 
         kept = {node.name for node in model.graph.node} - set(notes.fp16)

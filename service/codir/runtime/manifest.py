@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 FORMAT_VERSION = 1
 
 Method = Literal["calibrated", "paper"]
+Precision = Literal["int8", "fp16", "fp32"]
 ContextSource = Literal["captions", "classes"]
 
 
@@ -82,4 +83,4 @@ class Card(Description):
     """The model in use, and what really runs it."""
 
     provider: str
-    precision: Literal["int8", "fp16", "fp32"]
+    precision: Precision

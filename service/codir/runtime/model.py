@@ -12,7 +12,7 @@ from codir.runtime.bundle import Bundle
 from codir.runtime.manifest import Card
 from codir.runtime.query import Query, build_query
 from codir.runtime.reader import Reader
-from codir.runtime.session import open_network
+from codir.runtime.session import open_network, precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Model(Reader):
 
     def card(self) -> Card:
         fields = self.description.model_dump()
-        return Card(**fields, provider=self.provider, precision=self._network.precision)
+        return Card(**fields, provider=self.provider, precision=precision(self._network.session))
 
     def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
         outputs = self._network.run(squash(image, self.description.image_size))

@@ -37,6 +37,7 @@ class Reader:
             self._methods["calibrated"] = Calibrated(
                 self.means, arrays["slope"].item(), arrays["bias"], arrays["cut"].item()
             )
+        if "scene_axes" in arrays and arrays["scene_axes"].size:
             self._scene = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
         self._length = np.hypot(1, _SCENE_LENGTH) if self._scene else 1.0
         self.weights = np.where(self.labels.is_group, description.ranking.group_weight, 1.0)

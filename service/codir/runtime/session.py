@@ -6,7 +6,6 @@ import threading
 from collections import deque
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import onnxruntime as ort
@@ -15,6 +14,7 @@ from joblib import cpu_count
 from codir.errors import InvalidInput, Unavailable
 from codir.runtime.bundle import NETWORK, Bundle
 from codir.runtime.cache import network_file
+from codir.runtime.manifest import Precision
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,10 @@ def load(path: Path, provider: str, threads: int) -> ort.InferenceSession:
     return ort.InferenceSession(path, options, providers=[provider], enable_fallback=False)
 
 
+def precision(session: ort.InferenceSession) -> Precision:
+    return session.get_modelmeta().custom_metadata_map.get("precision", "fp32")
+
+
 def _run(session: ort.InferenceSession, batch: np.ndarray) -> list[Outputs]:
     names = [output.name for output in session.get_outputs()]
     values = session.run(names, {"pixels": batch})
@@ -45,8 +49,6 @@ class PerCore:
     photo's result depend on the rest of its batch.
     """
 
-    precision: Literal["int8"] = "int8"
-
     def __init__(self, session: ort.InferenceSession) -> None:
         self.session = session
         self.workers: int = cpu_count()  # Unlike the standard library, it heeds container quotas.
@@ -59,8 +61,6 @@ class PerCore:
 
 class Batched:
     """Photos that arrive while the device is busy go through it together. None waits for more."""
-
-    precision: Literal["fp16"] = "fp16"
 
     def __init__(self, session: ort.InferenceSession, size: int = GPU_BATCH) -> None:
         self.session = session

@@ -18,6 +18,8 @@ def find_annotations(source: Path, split: str | None, purpose: str) -> Path | No
     if source.suffix.lower() == ".json":
         return source
     found = {_split(path): path for path in sorted(source.glob("annotations/instances_*.json"))}
+    # Roboflow keeps the annotations in each split's folder.
+    found |= {x.parent.name: x for x in sorted(source.glob("*/_annotations.coco.json"))}
     if not found:
         return None
     if split is None:

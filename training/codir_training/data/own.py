@@ -16,6 +16,7 @@ from codir_training.data.photos import Photo, PhotoSet
 
 _FILE = ("file", "filename", "filepath", "path", "image", "photo")
 _LABELS = ("labels", "label", "tags", "tag", "classes", "class")
+_SPLITS = {"train", "val", "valid", "validation", "test"}
 _CAPTION = ("caption", "captions", "description")
 
 
@@ -32,8 +33,11 @@ def read_folders(folder: Path) -> PhotoSet:
             f"{folder} has no subfolders with photos. Put each label's photos in a folder named "
             "after it, or name a CSV file that lists them."
         )
-    loose = [f"{path} is in no label's folder." for path in paths if path.parent == folder]
-    return PhotoSet(folder.resolve().name, photos, _labels(photos), exclusive=True, skipped=loose)
+    labels, merged = _labels(photos)
+    if {"train"} < {label_key(x.name) for x in labels} <= _SPLITS:
+        raise InvalidInput(f"{folder} is divided into splits, not labels. Name {folder / 'train'}.")
+    loose = [f"Skipped. {x} is in no label's folder." for x in paths if x.parent == folder]
+    return PhotoSet(folder.resolve().name, photos, labels, exclusive=True, warnings=loose + merged)
 
 
 def read_list(path: Path) -> PhotoSet:
@@ -57,21 +61,27 @@ def read_list(path: Path) -> PhotoSet:
         )
         for photo, its_rows in rows.items()
     ]
-    unnamed = [
-        f"Row {n} names no file." for n, x in zip(table.row_numbers, files, strict=True) if not x
-    ]
-    return PhotoSet(path.name, photos, _labels(photos), skipped=unnamed)
+    numbered = zip(table.row_numbers, files, strict=True)
+    unnamed = [f"Skipped. Row {number} names no file." for number, file in numbered if not file]
+    found, merged = _labels(photos)
+    return PhotoSet(path.name, photos, found, warnings=unnamed + merged)
 
 
 def _column(table: Table, names: tuple[str, ...]) -> list[str] | None:
     for name in names:
         if (column := table.find(name)) is not None:
-            return [cell or "" for cell in table.values(column).to_pylist()]
+            # As typed, since NA may well be a label.
+            return [cell.strip() for cell in table.cells[table.header.index(column)].to_pylist()]
     return None
 
 
 def _split(cells: Iterable[str]) -> list[str]:
-    names = (_tidy(name) for cell in cells for name in re.split("[;,|\n]", cell))
+    """pandas saves a list of labels as `['dog', 'cat']`."""
+    names = []
+    for cell in cells:
+        listed = cell.startswith("[") and cell.endswith("]")
+        parts = re.split("[;,|\n]", cell[1:-1] if listed else cell)
+        names += [_tidy(part).strip("'\"" if listed else "") for part in parts]
     return [name for name in names if label_key(name)]
 
 
@@ -81,7 +91,15 @@ def _tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def _labels(photos: list[Photo]) -> list[Label]:
-    """Spellings that the service cannot tell apart are one label, spelled as it first came."""
-    first = {label_key(name): name for photo in reversed(photos) for name in photo.labels}
-    return [Label(name=first[key]) for key in sorted(first)]
+def _labels(photos: list[Photo]) -> tuple[list[Label], list[str]]:
+    """The labels, and a warning for spellings that the service cannot tell apart."""
+    spellings = defaultdict(list)
+    for name in dict.fromkeys(name for photo in photos for name in photo.labels):
+        spellings[label_key(name)].append(name)
+    merged = [
+        f"{' and '.join(map(repr, names))} are taken as one label, "
+        "since case, spaces, - and _ do not count."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
+    return [Label(name=spellings[key][0]) for key in sorted(spellings)], merged

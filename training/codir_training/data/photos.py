@@ -48,12 +48,13 @@ class PhotoSet:
     photos: list[Photo]
     labels: list[Label]
     exclusive: bool = False
-    skipped: Sequence[str] = ()  # Why each file that the reader passed over is not among them.
+    warnings: Sequence[str] = ()  # What the reader passed over or merged.
 
     def truth(self, labels: Labels | None = None) -> np.ndarray:
         """Which photo has which of `labels` (by default the set's own), groups included."""
         labels = labels or Labels(self.labels)
-        rows = {x.name: labels.row(x.name) for x in self.labels if x.name in labels}
+        spellings = {name for photo in self.photos for name in photo.labels}
+        rows = {name: labels.row(name) for name in spellings if name in labels}
         truth = np.zeros((len(self.photos), len(labels.names)), bool)
         for present, photo in zip(truth, self.photos, strict=True):
             present[[rows[name] for name in photo.labels if name in rows]] = True
@@ -69,6 +70,7 @@ class PhotoSet:
 def hold_out(truth: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The photos to fit on and the fifth to hold out, with rare labels shared between the two."""
     rarest = np.where(truth, truth.sum(axis=0), np.inf).argmin(axis=1)
+    rarest[~truth.any(axis=1)] = -1
     groups = defaultdict(list)
     for photo in np.random.default_rng(seed).permutation(len(truth)):
         groups[rarest[photo]].append(photo)

@@ -143,7 +143,9 @@ def _head_arrays(
     arrays, factors = calibration.template_arrays(
         critics, photos, photos, examples.task.truth, options.rank
     )
-    return arrays | calibration.scene_arrays(factors, arrays["means"])
+    # With exclusive classes for context, a "scene" would only repeat the label that a swap removes.
+    sceneless = examples.task.photos.exclusive and examples.task.context.source == "classes"
+    return arrays | calibration.scene_arrays(factors, arrays["means"], 0 if sceneless else 64)
 
 
 @torch.inference_mode()
