@@ -55,6 +55,18 @@ def test_another_column_can_show_what_a_mark_is():
     assert (reader.discover("x")[1].tolist(), reader.warnings) == ([12_345], [])
 
 
+def test_a_decimal_comma_elsewhere_does_not_turn_a_json_number_into_thousands():
+    reader = Reader(table_of('[{"x": 1.234, "y": "3,5", "z": "1,234"}]'))
+    found = [reader.read(Field(name, "number", typical=2), name)[0] for name in "xyz"]
+    assert found == [1.234, 3.5, 1.234]
+    assert len(reader.warnings) == 1
+
+
+def test_thousands_points_typed_as_text_follow_the_decimal_commas_beside_them():
+    reader = Reader(table_of('[{"x": "76.630", "y": "3,5"}]'))
+    assert (reader.discover("x")[1].tolist(), reader.warnings) == ([76_630], [])
+
+
 def test_a_comma_separated_file_has_decimal_points_unless_it_shows_otherwise():
     assert read(["950", "1.234"], separator=",") == ("number", [950, 1.234], [])
 

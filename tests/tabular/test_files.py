@@ -113,6 +113,39 @@ def test_one_column_of_decimal_commas_stays_one_column(title):
     assert table.values("weight").to_pylist() == ["1,5", "2,25", "3"]
 
 
+def test_known_names_settle_a_file_that_splits_evenly_at_commas_too():
+    table = table_of("Weight, kg;Height, m\n1,5;2,5\n3,5;4,5\n", expected=["Weight, kg"])
+    assert table.header == ("Weight, kg", "Height, m")
+
+
+def test_a_label_spelled_like_the_target_is_never_taken_for_the_header():
+    frame = pd.DataFrame({"x": [5, 7, 9, 4], "spam": ["ham", "spam", "ham", "spam"]})
+    assert len(prepared(frame.to_csv(), target="spam").rows.y) == 4
+    with pytest.raises(InvalidInput, match=r"no column 'spam'.* are 'x', 'label'"):
+        prepared(frame.rename(columns={"spam": "label"}), target="spam")
+
+
+@pytest.mark.parametrize("way", ["JSON", "Parquet"])
+def test_a_column_of_lists_is_refused_only_where_it_is_used(way, fitted):
+    saved = SAVED[way](customers().assign(tags=[["new"]] * 90))
+    found, clean = (fitted.model.predict(table_of(rows)) for rows in (saved, customers()))
+    assert found.json() == clean.json()
+    np.testing.assert_array_equal(
+        prepared(saved, ignore=["tags"]).rows.x, fitted.model.classifier.rows.x
+    )
+    with pytest.raises(InvalidInput, match=r"Column 'tags' .* lists"):
+        prepared(saved)
+
+
+def test_a_key_that_one_json_row_mistypes_is_named():
+    [warning] = table_of('[{"age": 1, "b": null}, {"aeg": 2, "b": 1}]').warnings
+    assert "row 1, 2: 'age', 'aeg'." in warning
+
+
+def test_quotes_inside_one_line_are_read_leniently():
+    assert table_of('a,b\n"Big" Al,1\n5" nail,2\n').values("a").to_pylist() == ["Big Al", '5" nail']
+
+
 def test_an_accent_far_into_a_file_decides_its_encoding():
     data = ("a,b\n" + "1,plain\n" * 40_000 + "2,café\n").encode("cp1252")
     assert table_of(data).values("b")[-1].as_py() == "café"
@@ -160,7 +193,7 @@ def zipped(name):
         ('[{"a": 1, "a": 2}]', InvalidInput, "duplicate key, 'a'"),
         ("a,b\n1,2\n3,4,5\n6,7\n8,9\n", InvalidInput, "Row 3 .* has 3 cells"),
         ('a,b\n1,2\n3,"open\n5,6\n', InvalidInput, "Row 3 .* never ends"),
-        ('[{"a": [1]}]', InvalidInput, "Column 'a' .* lists"),
+        ('a,b\n1,"x"\n2,"open\n3,y\n4,"z"\n', InvalidInput, "Row 3 .* never ends"),
         ('[{"a": "\\ud800"}]', InvalidInput, "surrogate"),
         ('[{"a": 1},]', InvalidInput, "not valid JSON"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), UnreadableFile, "not a table"),

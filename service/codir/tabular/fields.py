@@ -50,7 +50,7 @@ class Reader:
     def read(self, field: Field, header: str) -> Values:
         cells = self.table.values(header)
         if field.type == "number":
-            numbers = read_numbers(cells, self._mark, field.typical)
+            numbers = read_numbers(cells, self._mark_for(field, cells), field.typical)
             self._note(header, numbers.unreadable, "is not a finite number", "It counts as missing")
             if numbers.guessed.any():
                 taken = f"{numbers.values[numbers.guessed][0]:g}"
@@ -84,6 +84,14 @@ class Reader:
             unseen = mask(cells.is_valid()) & ~mask(pc.is_in(cells, value_set=known))
             self._note(header, unseen, "was never seen in training", "It counts as missing")
         return cells
+
+    def _mark_for(self, field: Field, cells: pa.Array) -> str | None:
+        """A `3,5` in another column must not turn JSON's or a workbook's 1.234 into 1234.
+
+        A whole training column shows its own mark. For a few rows, its typical size has to.
+        """
+        disputed = field.typical and (self.table.decimal_mark, self._mark) == (".", ",")
+        return None if disputed and mask(pc.match_substring(cells, ".")).any() else self._mark
 
     def _type_of(self, name: str) -> ColumnType:
         filled = pc.drop_null(self.table.values(name))

@@ -1,29 +1,25 @@
 """Bytes to a table. The format is told by the content, never by the file's name."""
 
-import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-from itertools import chain, count, islice
+from collections.abc import Collection
+from itertools import chain, count
 from typing import Any
 
 import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from codir.errors import InvalidInput, UnreadableFile
-from codir.tabular.grid import HEADER_WITHIN, from_grid
-from codir.tabular.limits import MAX_ROWS, check_bytes, check_shape
-from codir.tabular.table import Table, quote, tidy_header
+from codir.tabular.delimited import read_delimited
+from codir.tabular.limits import check_bytes, check_shape
+from codir.tabular.table import Table, listing, quote, tidy_header
 from codir.tabular.workbook import read_workbook, typed
 
 FORMATS = "Save it as CSV, TSV, XLSX, Parquet or JSON."
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-SNIFFED_CHARACTERS = 8000
 
 
 def read_table(
@@ -40,7 +36,7 @@ def read_table(
     text = _decode(data, name)
     if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         return from_json(parse_json(text, name), name)
-    return _read_csv(text, name, expected)
+    return read_delimited(text, name, expected)
 
 
 def _decode(data: bytes, name: str) -> str:
@@ -55,76 +51,28 @@ def _decode(data: bytes, name: str) -> str:
         raise UnreadableFile(f"{name} is in an unknown encoding. Save it as UTF-8.") from None
 
 
-def _read_csv(text: str, name: str, expected: Collection[str]) -> Table:
-    if declared := re.match(r'"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
-        delimiter, text = declared[1], text[declared.end() :]
-    else:
-        delimiter = _sniff(text)
-    if '"' not in text:  # lines are then rows, which are far quicker to count than to read
-        filled = re.finditer(r"[^\s,;][^\r\n]*", text)
-        check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
-    table = from_grid(name, _records(text, delimiter, name), expected)
-    return replace(table, decimal_mark="." if delimiter == "," else None)
-
-
-def _sniff(text: str) -> str:
-    # Whole lines, and enough of them to outvote a title even when they are very wide.
-    lines = [line[0] for line in islice(re.finditer(r"[^\r\n]+", text), 60)]
-    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in lines[:8])
-    for line in lines[8:]:
-        sample += f"\n{line}" if len(sample) < SNIFFED_CHARACTERS else ""
-    # One column of decimal commas looks like two, but for its header.
-    body = [line for line in lines if "," in line]
-    if body and "," not in lines[0] and all(re.fullmatch(r"[-+\d. ]+,\d+", n) for n in body):
-        return ";"
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t"]) if sample else None
-    return (dialect and dialect.delimiter) or ","
-
-
-def _records(text: str, delimiter: str, name: str) -> Iterator[list[str]]:
-    # The reader ends in silence inside an open quote; it then swallows this last line too.
-    lines = chain(_lines(text, delimiter, name), ["\n"])
-    number, cells = 0, [""]
-    try:
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
-            number += 1
-            check_shape(name, number // 3, 0)  # even empty rows must come to an end
-            yield cells
-    except csv.Error:  # a cell of more than 131,072 characters
-        number, cells = number + 1, [""]
-    if cells:
-        raise InvalidInput(
-            f"Row {number} of {name} has a cell that never ends. Close its quote, or shorten it."
-        )
-
-
-def _lines(text: str, delimiter: str, name: str) -> Iterator[str]:
-    """A StringIO would hold four bytes for each character."""
-    for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text):
-        if line.end() - line.start() > 2**20:  # count its cells before they are all made
-            check_shape(name, 0, line[0].count(delimiter))
-        yield line[0]
-
-
 def _read_parquet(data: bytes, name: str) -> Table:
     try:
         file = pq.ParquetFile(io.BytesIO(data))
         # pandas saves a frame's index under such a name.
-        names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
-        check_shape(name, file.metadata.num_rows, len(names))
-        batches: list[list[pa.Array]] = [[pa.array([], pa.string())] for _ in names]
+        saved = [c for c in file.schema_arrow if not c.name.startswith("__index_level_")]
+        check_shape(name, rows := file.metadata.num_rows, len(saved))
+        nested = [column.name for column in saved if pa.types.is_nested(column.type)]
+        flat = [column.name for column in saved if column.name not in nested]
+        batches: dict[str, list[pa.Array]] = {title: [] for title in flat}
         unpacked = 0
-        for batch in file.iter_batches(2048, columns=names):
-            for title, column, cells in zip(names, batches, batch.columns, strict=False):
-                if pa.types.is_nested(cells.type):
-                    raise _nested(name, title)
-                column.append(cells.cast(pa.string()).fill_null(""))
-                unpacked += column[-1].nbytes
+        for batch in file.iter_batches(2048, columns=flat):
+            for title, cells in zip(flat, batch.columns, strict=False):
+                batches[title].append(cells.cast(pa.string()).fill_null(""))
+                unpacked += batches[title][-1].nbytes
             check_bytes(name, unpacked, unpacked=True)
     except (pa.ArrowException, OSError) as error:
         raise UnreadableFile(f"{name} is damaged Parquet: {error}. Save it again.") from None
-    rows = np.arange(1, file.metadata.num_rows + 1)
-    return Table(name, tidy_header(names), tuple(map(pa.concat_arrays, batches)), rows)
+    names = [column.name for column in saved]
+    columns = tuple(pa.concat_arrays(batches.get(n) or [pa.repeat("", rows)]) for n in names)
+    return Table(
+        name, tidy_header(names), columns, np.arange(1, rows + 1), nested=tidy_header(nested)
+    )
 
 
 def parse_json(text: str | bytes, name: str) -> Any:
@@ -155,20 +103,34 @@ def from_json(rows: Any, name: str) -> Table:
         raise InvalidInput(f'{name} must be a list of row objects, like [{{"age": 41}}].')
     names = list(dict.fromkeys(chain.from_iterable(rows)))
     check_shape(name, len(rows), len(names))
-    columns = []
+    columns, nested = [], []
     try:
         for title in names:
             cells = [row.get(title) for row in rows]
             if any(isinstance(cell, list | dict) for cell in cells):
-                raise _nested(name, title)
+                nested.append(title)
+                cells = [None] * len(rows)
             columns.append(pa.array(map(typed, cells), pa.string()))
         "".join(names).encode()
     except UnicodeEncodeError:
         raise InvalidInput(f"{name} has half of a Unicode surrogate pair. Remove it.") from None
-    return Table(name, tidy_header(names), tuple(columns), np.arange(1, len(rows) + 1))
+    return Table(
+        name,
+        header=tidy_header(names),
+        cells=tuple(columns),
+        row_numbers=np.arange(1, len(rows) + 1),
+        warnings=_lacking_keys(rows, names, name),
+        nested=tidy_header(nested),
+    )
 
 
-def _nested(name: str, column: str) -> InvalidInput:
-    return InvalidInput(
-        f"Column {quote(column)} of {name} holds lists or objects. Give each cell one value."
+def _lacking_keys(rows: list[dict[str, Any]], keys: list[str], name: str) -> tuple[str, ...]:
+    """A key that is mistyped in one row would otherwise lose its value in silence."""
+    short = [number for number, row in enumerate(rows, 1) if len(row) < len(keys)]
+    if not short:
+        return ()
+    lacking = [quote(key) for key in keys if any(key not in row for row in rows)]
+    return (
+        f"{name} lacks a key that other rows have in row {listing(short)}: {listing(lacking)}. "
+        "It counts as missing.",
     )

@@ -59,15 +59,21 @@ def from_grid(name: str, grid: Iterable[list[str]], expected: Collection[str]) -
 def _find_header(rows: list[list[str]], expected: Collection[str]) -> int:
     """Titles and notes fill fewer cells than the header, which names every column."""
     filled = [[bool(cell.strip()) for cell in cells] for cells in rows]
-    wanted = set(map(key, expected)) - {""}
-    matches = [len(wanted & set(map(key, cells))) for cells in rows]
-    if max(matches):
-        return max(range(len(rows)), key=lambda i: (matches[i], sum(filled[i])))
     counts = list(map(sum, filled))
     usual = np.percentile(counts[len(rows) // 2 :], 75, method="lower")
     # A data frame's index is saved under an empty header.
     indexed = all(cells[0] for cells in filled[len(rows) // 2 :])
-    return next(i for i, count in enumerate(counts) if count + (indexed > filled[i][0]) >= usual)
+    widths = [min(count + (indexed > filled[i][0]), usual) for i, count in enumerate(counts)]
+    first_full = widths.index(usual)
+    matches = [count_names(cells, expected) for cells in rows]
+    best = max(range(len(rows)), key=lambda i: (matches[i], widths[i]))
+    # A name that recurs further down is a value: the caller named a label, and not its column.
+    recurs = any(matches[i] and rows[i] != rows[best] for i in range(best + 1, len(rows)))
+    return min(best, first_full) if matches[best] == 1 and recurs else best
+
+
+def count_names(cells: Iterable[str], expected: Collection[str]) -> int:
+    return len(set(map(key, expected)).intersection(map(key, cells)) - {""})
 
 
 def _evened(name: str, rows: Iterable[Row], header: list[str], short: list[int]) -> Iterator[Row]:

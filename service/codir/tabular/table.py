@@ -27,6 +27,7 @@ class Table:
     row_numbers: np.ndarray  # as the user's own program shows them
     decimal_mark: str | None = "."  # what the format suggests; None leaves it open
     warnings: tuple[str, ...] = ()
+    nested: tuple[str, ...] = ()  # columns of lists or objects: left empty, and refused if used
 
     def __post_init__(self) -> None:
         if not len(self):
@@ -43,6 +44,11 @@ class Table:
 
     def values(self, name: str) -> pa.Array:
         """A column without the spaces around its cells, and null where a value is missing."""
+        if name in self.nested:
+            raise InvalidInput(
+                f"Column {quote(name)} of {self.name} holds lists or objects. Give each cell one "
+                "value, or leave the column out of the fit with `ignore`."
+            )
         return self._tidy.slice(self.header.index(name) * len(self), len(self))
 
     def find(self, name: str) -> str | None:
