@@ -115,6 +115,13 @@ def test_words_of_free_text_are_learned():
     assert list(classifier.predict(asked)) == ["refund", "praise"]
 
 
+def test_numbered_categories_are_the_same_with_and_without_a_gap():
+    codes = [1, 2] * 10
+    classifier = IFLClassifier(**QUICK).fit(pd.DataFrame({"x": pd.Categorical(codes)}), codes)
+    for gapped in pd.Categorical([1, 2, None]), [1, 2, np.nan]:
+        assert list(classifier.predict(pd.DataFrame({"x": gapped}))[:2]) == [1, 2]
+
+
 def test_a_fit_is_the_same_on_any_number_of_cores():
     x, y = blobs()
     one, two = (IFLClassifier(**QUICK | {"n_jobs": n}).fit(x, y).predict_proba(x) for n in (1, 2))

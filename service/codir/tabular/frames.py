@@ -55,4 +55,9 @@ def _values(series: pd.Series, column: Column) -> Values:
 
 
 def _strings(series: pd.Series) -> pa.Array:
+    if isinstance(series.dtype, pd.CategoricalDtype) or types.is_float_dtype(series):
+        # One gap makes pandas hold the code 1 as 1.0, and it must stay the same category.
+        codes, found = pd.factorize(series)
+        names = [str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in found]
+        return pa.array(names, pa.string()).take(pa.array(codes, mask=codes < 0))
     return pa.array(series.astype("str").to_numpy(object, na_value=None), pa.string())
