@@ -40,6 +40,12 @@ def test_predicting_and_scoring_at_once_store_nothing(tabular, tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+def test_a_mistyped_file_name_is_not_blamed_on_the_data_folder(tabular, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"nwe\.csv"):
+        tabular("fit", "nwe.csv", "--target", "plan")
+    assert not (tmp_path / "data").exists()
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

@@ -130,6 +130,11 @@ def test_a_class_of_a_few_added_rows_is_predicted(fitted):
     ] * 3
 
 
+def test_added_rows_cannot_take_their_labels_from_a_column_that_the_model_reads(fitted):
+    with pytest.raises(InvalidInput, match="predicts 'plan' from 'city'"):
+        add_rows(fitted.model, table_of(customers(5)), target="city")
+
+
 def test_evaluating_counts_an_unknown_label_as_wrong(fitted):
     rows = customers(40, seed=4)
     rows.loc[:3, "plan"] = "vip"
@@ -153,12 +158,16 @@ def test_json_and_csv_answers_agree_and_csv_keeps_the_rows_as_sent(fitted):
         assert float(line[f"distance_{line['plan']}"]) == prediction.distances[line["plan"]] == 0
 
 
-@pytest.mark.parametrize("cell", ["=A1", "+A1", "-2+3", "@SUM(1)", " =1", "\t=1", "-1 cmd"])
+@pytest.mark.parametrize(
+    "cell", ["=A1", "+A1", "-2+3", "@SUM(1)", " =1", "\t=1", "-1 cmd", "-$A$1"]
+)
 def test_a_formula_stays_text(cell):
     assert inert(cell) == f"'{cell}"
 
 
-@pytest.mark.parametrize("cell", ["-", "+", "-1.5", "+3", "-1,5", "-1e-3", "-12%", "a=b", ""])
+@pytest.mark.parametrize(
+    "cell", ["-", "+", "-1.5", "+3", "-1,5", "-1e-3", "-12%", "-$5", "-3,50 €", "a=b", ""]
+)
 def test_a_number_or_a_lone_sign_is_left_as_it_is(cell):
     assert inert(cell) == cell
 

@@ -55,7 +55,7 @@ def test_a_newer_format_is_refused_and_left_untouched(models, tmp_path, fitted):
     with zipfile.ZipFile(tmp_path / "next.model", "w") as archive:
         archive.writestr("format.json", '{"version": 2}')
     before = (tmp_path / "next.model").read_bytes()
-    for use in models.get, lambda name: models.put(name, lambda: fitted):
+    for use in models.get, models.delete, lambda name: models.put(name, lambda: fitted):
         with pytest.raises(Unavailable, match="newer codir"):
             use("next")
     assert (tmp_path / "next.model").read_bytes() == before

@@ -15,7 +15,7 @@ from codir.cli.output import note, table
 from codir.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from codir.tabular.fitting import Fit
+    from codir.tabular.fitting import Fit, Prepared
     from codir.tabular.results import Validation
     from codir.tabular.storage import TableModels
     from codir.tabular.table import Table
@@ -58,7 +58,8 @@ def fit(
         rows = _read(file, sheet, models.get(name).header)
         card = models.put(name, lambda: add_rows(models.get(name), rows, target))
     else:
-        card = models.put(name, lambda: _fit(file, target, ignore, method, sheet))
+        prepared = _prepare(file, target, ignore, sheet)
+        card = models.put(name, lambda: _fit(prepared, method))
     if as_json:
         print(card.model_dump_json())
         return
@@ -90,7 +91,7 @@ def predict(
         fitted, warnings = _models(data_dir).get(model), []
     elif train is not None:
         file.stat()  # a mistyped name should not wait for the fit
-        outcome = _fit(train, target, ignore, method, sheet)
+        outcome = _fit(_prepare(train, target, ignore, sheet), method)
         fitted, warnings = outcome.model, outcome.warnings()
     else:
         raise InvalidInput("Name a stored model with --model, or give --train and --target.")
@@ -121,7 +122,7 @@ def evaluate(
         stored = _models(data_dir).get(model)
         validation, warnings = stored.evaluate(_read(file, sheet, stored.header))
     else:
-        card = _fit(file, target, ignore, method, sheet).card(file.stem)
+        card = _fit(_prepare(file, target, ignore, sheet), method).card(file.stem)
         validation, warnings = card.validation, card.warnings
     if as_json:
         print(to_json({"validation": validation, "warnings": warnings}).decode())
@@ -145,19 +146,19 @@ def _read(file: Path, sheet: str | None, expected: Collection[str]) -> "Table":
     return read_table(file.read_bytes(), name, sheet, expected)
 
 
-def _fit(
-    file: Path,
-    target: str | None,
-    ignore: list[str] | None,
-    method: Method | None,
-    sheet: str | None,
-) -> "Fit":
+def _prepare(
+    file: Path, target: str | None, ignore: list[str] | None, sheet: str | None
+) -> "Prepared":
     from codir.tabular.fitting import prepare
 
     rows = _read(file, sheet, [target or "", *(ignore or ())])
     if target is None:
         raise InvalidInput(f"Name the label column with --target: {', '.join(rows.header[:50])}.")
-    return prepare(rows, target, ignore or ()).fit("paper" if method == Method.paper else "blend")
+    return prepare(rows, target, ignore or ())
+
+
+def _fit(prepared: "Prepared", method: Method | None) -> "Fit":
+    return prepared.fit("paper" if method == Method.paper else "blend")
 
 
 def _refuse_beside(flag: str, **options: object) -> None:

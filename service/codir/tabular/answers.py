@@ -12,7 +12,7 @@ from codir.tabular.table import Table
 
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _HARMLESS = re.compile(
-    r"\s*[+-]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)? ?%?\s*|\s*[=+@-]\s*"
+    r"\s*[+-]?[$€£¥]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)? ?[%$€£¥]?\s*|\s*[=+@-]\s*"
 )
 BATCH = 5000  # rows held as Python objects at a time
 

@@ -111,6 +111,11 @@ def prepare(table: Table, target: str, ignore: Sequence[str] = ()) -> Prepared:
 
 def add_rows(model: TableModel, table: Table, target: str | None = None) -> Fit:
     target = table.require(target or model.target, "the target")
+    if target != model.target and target in map(table.find, model.header):
+        raise InvalidInput(
+            f"The model predicts {quote(model.target)} from {quote(target)}, so that cannot be "
+            "the target. Name the column that holds the labels."
+        )
     table, added, warnings = screening.labelled(table, target)
     old = model.classifier
     check_shape("The model", len(old.rows.y) + len(table), len(model.fields))

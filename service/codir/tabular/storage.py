@@ -77,6 +77,7 @@ class TableModels:
         if not self._path(name).exists():
             raise self._not_found(name)
         with self._locked(name):
+            self._refuse_newer(name)
             self._path(name).unlink(missing_ok=True)
         self._cached.cache_clear()  # it holds the training rows
 
@@ -120,7 +121,7 @@ class TableModels:
         except _Newer:
             raise
         except CodirError:
-            pass  # absent or damaged, and about to be replaced
+            pass  # absent or damaged, and about to go
 
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:
