@@ -94,6 +94,20 @@ def test_a_file_edited_in_place_takes_over_the_old_pictures_metadata(gallery, fo
     assert (gallery.images().total, gallery.images(must="dog").total) == (3, 0)
 
 
+def test_metadata_is_handed_on_even_if_the_run_is_stopped_in_between(gallery, folder):
+    def interrupt(progress):
+        if progress.updated:
+            raise KeyboardInterrupt
+
+    gallery.index(folder)
+    gallery.update(showing(gallery, "dog").id, {"stars": 5})
+    rewrite(folder / "dog.png", encoded("bird"))
+    with pytest.raises(KeyboardInterrupt):
+        gallery.index(folder, progress=interrupt)
+    gallery.index(folder)
+    assert (gallery.images().total, showing(gallery, "bird").metadata["stars"]) == (2, 5)
+
+
 def test_two_files_that_trade_places_keep_their_own_metadata(gallery, folder):
     gallery.index(folder)
     for label in "dog", "bird":

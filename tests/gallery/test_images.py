@@ -163,3 +163,9 @@ def test_without_qdrant_classify_works_and_the_rest_follows_when_it_is_back(tmp_
 def test_a_wrong_setting_is_named():
     with pytest.raises(InvalidInput, match="CODIR_MAX_PIXELS"):
         Gallery.open(max_pixels="many")
+
+
+def test_an_open_file_keeps_its_name(gallery, tmp_path):
+    (tmp_path / "rex.png").write_bytes(encoded("dog"))
+    with (tmp_path / "rex.png").open("rb") as file:
+        assert gallery.put("rex", file).name == "rex.png"

@@ -5,10 +5,9 @@ import zipfile
 import pytest
 
 from benchmarks import kill
-from codir import Gallery, InvalidInput
+from codir import Gallery, InvalidInput, Unavailable
 from codir.gallery import backup, reindex, restore
 from codir.settings import Settings
-from codir.store import InUse
 from tests.pictures import encoded
 from tests.store.stand_in import StandIn
 
@@ -66,6 +65,20 @@ def test_neither_backup_nor_restore_overwrites_what_is_not_theirs(gallery, backu
 
 
 @pytest.mark.parametrize(
+    "theirs", ["service/a.py", "index/a", "bundles/a", "collection.sqlite-wal"]
+)
+def test_no_collection_is_started_over_someone_elses_files(backup_file, tmp_path, bundle, theirs):
+    file = tmp_path / "project" / theirs
+    file.parent.mkdir(parents=True)
+    file.write_text("mine")
+    with pytest.raises(InvalidInput, match=theirs.partition("/")[0]):
+        Gallery.open(tmp_path / "project", bundle)
+    with pytest.raises(InvalidInput, match="overwrites nothing"):
+        restore(Settings(data_dir=tmp_path / "project"), backup_file)
+    assert [path for path in tmp_path.glob("project/**/*") if path.is_file()] == [file]
+
+
+@pytest.mark.parametrize(
     ("harm", "cause"), [("cut", "cut short"), ("flipped", "damaged"), ("newer", "newer codir")]
 )
 def test_a_backup_that_cannot_be_trusted_restores_nothing(backup_file, tmp_path, harm, cause):
@@ -101,7 +114,7 @@ def test_reindex_moves_to_another_model_in_one_step(tmp_path, bundle, other_bund
     with Gallery.open(moving.data_dir, bundle) as gallery:
         fill(gallery, tmp_path / "photos")
         before = answers(gallery)
-        with pytest.raises(InUse):
+        with pytest.raises(Unavailable, match="in use"):
             reindex(moving)
     (tmp_path / "photos/cat.png").unlink()
     (tmp_path / "photos/bird.png").write_bytes(encoded("person"))

@@ -4,16 +4,19 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 import pytest
 
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
-from codir.store import InUse, filters
+from codir.store import filters
 from codir.store.collection import Collection
+from codir.store.embedded import EmbeddedIndex
 from codir.store.records import VERSION
 from tests.store.made import EVERYTHING, SIZE, record
 from tests.store.stand_in import StandIn
@@ -92,6 +95,20 @@ def test_an_engine_that_dies_costs_one_request(tmp_path):
         assert found(collection) == ["a"]
 
 
+def test_a_start_waits_for_the_engine_of_a_killed_service_and_keeps_its_index(tmp_path, caplog):
+    with opened(tmp_path) as collection:
+        save(collection, record("a"))
+    lingering = EmbeddedIndex(tmp_path / "index")
+    assert lingering.exists()
+    with ThreadPoolExecutor() as pool, opened(tmp_path) as collection:
+        with closing(lingering):
+            answer = pool.submit(found, collection)
+            with pytest.raises(TimeoutError):
+                answer.result(1)
+        assert answer.result() == ["a"]
+    assert "Rebuilding" not in caplog.text
+
+
 def test_the_index_follows_from_embedded_to_a_server_and_back(tmp_path, server):
     with opened(tmp_path) as collection:
         save(collection, record("a"), record("b"))
@@ -151,6 +168,18 @@ def test_the_servers_key_is_sent_and_a_wrong_one_is_named(tmp_path, server):
         assert collection.index().count(EVERYTHING) == 0
 
 
+def test_an_address_that_serves_a_web_page_is_named(tmp_path):
+    class Page(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n<html>")
+
+    with HTTPServer(("127.0.0.1", 0), Page) as site:
+        threading.Thread(target=site.handle_request, daemon=True).start()
+        url = f"http://127.0.0.1:{site.server_port}"
+        with opened(tmp_path, qdrant_url=url) as collection, pytest.raises(Unavailable, match=url):
+            collection.check()
+
+
 def test_a_server_address_without_a_scheme_is_explained(tmp_path):
     with pytest.raises(InvalidInput, match="must look like http://"):
         Collection(Settings(data_dir=tmp_path, qdrant_url="127.0.0.1:1"))
@@ -173,7 +202,7 @@ def test_writers_that_share_a_folder_leave_the_last_state_in_the_index(tmp_path,
 @pytest.mark.parametrize(("first", "second"), [(False, False), (False, True), (True, False)])
 def test_the_embedded_index_shares_its_folder_with_nobody(tmp_path, server, first, second):
     one, two = ({"qdrant_url": server.url if remote else None} for remote in (first, second))
-    with opened(tmp_path, **one), pytest.raises(InUse, match="in use by another process"):
+    with opened(tmp_path, **one), pytest.raises(Unavailable, match="in use by another process"):
         Collection(Settings(data_dir=tmp_path, **two))
     Collection(Settings(data_dir=tmp_path, **two)).close()
 

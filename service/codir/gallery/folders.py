@@ -26,7 +26,6 @@ class FolderRun:
         self._counts: Counter[str] = Counter()
         self._errors: list[str] = []
         self._seen: set[str] = set()
-        self._heirs: dict[str, str] = {}  # For a file edited in place: old id to new id.
 
     def progress(self, running: bool) -> Indexing:
         return Indexing(running=running, errors=[*self._errors], **self._counts)
@@ -35,7 +34,7 @@ class FolderRun:
         known = self._indexed_files()
         # An unmounted drive may leave no folder behind, but then its files are known.
         if not known and not self._root.is_dir():
-            raise InvalidInput(f"{self._root} is not a folder. Check the path.")
+            raise InvalidInput(printable(f"{self._root} is not a folder. Check the path."))
         yield
         todo = []
         for source in self._walk():
@@ -84,8 +83,11 @@ class FolderRun:
                 records.save(replace(before, sources=(*before.sources, source)))
                 return "unchanged"
             records.save(before)
-            self._heirs[before.id] = reading.id
         if known := records.by_id(reading.id):
+            if before and not (before.uploaded or before.sources):
+                # Stored, since the run may be stopped before `_drop_replaced` hands anything on.
+                records.set_fact(f"heir of {before.id}", known.id)
+            records.pop_fact(f"heir of {known.id}")
             staying = [other for other in known.sources if not _is_gone(other.path)]
             name = known.name if staying or known.uploaded else reading.name
             record = replace(known, name=name, content=reading.content, sources=(*staying, source))
@@ -102,7 +104,7 @@ class FolderRun:
                 orphans = records.orphans(BATCH_SIZE)
                 for orphan in orphans:
                     records.delete(orphan)
-                    if heir := records.by_id(self._heirs.get(orphan.id, "")):
+                    if heir := records.by_id(records.pop_fact(f"heir of {orphan.id}") or ""):
                         records.save(replace(heir, given=orphan.given | heir.given))
             if len(orphans) < BATCH_SIZE:
                 return

@@ -38,7 +38,9 @@ def name_of(image: ImageLike) -> str:
     elif isinstance(image, str | os.PathLike):
         name = Path(image).name
     else:
-        name = Path(os.fsdecode(getattr(image, "filename", ""))).name
+        # Pillow says `filename`, and an open file `name`, which is a number for a descriptor.
+        path = getattr(image, "filename", getattr(image, "name", ""))
+        name = Path(os.fsdecode(path)).name if isinstance(path, str | bytes) else ""
     return printable(name[:MAX_NAME_LENGTH]) or "image"
 
 

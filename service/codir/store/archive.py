@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
-from codir.store.database import FILE_NAME, Database
+from codir.store.database import CLAIMED, FILE_NAME, Database, first_taken
 
 VERSION = 1
 _MANIFEST = "codir-backup.json"
@@ -53,7 +53,7 @@ def unpack(file: Path, data_dir: Path) -> None:
     _check_version(file)
     try:
         data_dir.mkdir(parents=True, exist_ok=True)
-        _check_free(data_dir, [FILE_NAME])
+        _check_free(data_dir, [FILE_NAME, *CLAIMED])
         with tempfile.TemporaryDirectory(prefix=".restore-", dir=data_dir) as name:
             scratch = Path(name)
             with zipfile.ZipFile(file) as archive:
@@ -75,12 +75,11 @@ def unpack(file: Path, data_dir: Path) -> None:
 
 
 def _check_free(data_dir: Path, names: Sequence[str]) -> None:
-    for path in (data_dir / name for name in names):
-        if path.is_file() or any(path.glob("*")):
-            raise InvalidInput(
-                f"{data_dir} already holds {path.name}, and a restore overwrites nothing. "
-                "Name an empty folder with --data-dir."
-            )
+    if name := first_taken(data_dir, names):
+        raise InvalidInput(
+            f"{data_dir} already holds {name}, and a restore overwrites nothing. "
+            "Name an empty folder with --data-dir."
+        )
 
 
 def _is_backup(file: Path) -> bool:

@@ -14,7 +14,6 @@ from filelock import FileLock, Timeout
 
 from codir.errors import Unavailable
 from codir.settings import Settings
-from codir.store import InUse
 from codir.store.database import WAIT_SECONDS, Database, hold
 from codir.store.embedded import EmbeddedIndex
 from codir.store.index import Index, Point
@@ -39,7 +38,7 @@ class Collection:
             self.database = opened.enter_context(closing(Database(folder)))
             lock = hold(folder, shared=bool(settings.qdrant_url) and not alone)
             if lock is None:
-                raise InUse(
+                raise Unavailable(
                     f"The collection in {folder} is in use by another process, such as "
                     "`codir serve`. Stop that, or use its HTTP API, or choose another data folder."
                 )
@@ -68,10 +67,12 @@ class Collection:
 
     def check(self) -> None:
         """Bring the index up to date if it is not. Raises Unavailable if that cannot be done."""
+        # Asked first, or an index that another process has begun to refill could pass as whole.
+        exists = self._index.exists()
         with self.database.read() as records:
             moved = records.fact("index") != self._index.place
             behind = records.notes(self._index.seen, 1)
-        if moved or behind or not self._index.exists():
+        if moved or behind or not exists:
             self.catch_up()
 
     def catch_up(self, *, rebuild: bool = False) -> None:

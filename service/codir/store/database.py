@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from codir.store.records import SCHEMA, VERSION, Records
 
 FILE_NAME = "collection.sqlite"
 WAIT_SECONDS = 60
+# What a collection empties or overwrites as its own. SQLite would replay another database's log.
+CLAIMED = ("bundles", "index", "service", f"{FILE_NAME}-wal")
 
 
 class Database:
@@ -20,6 +22,12 @@ class Database:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
+        # In this order, since another process may be starting the collection just now.
+        if (name := first_taken(folder, CLAIMED)) and not self.path.exists():
+            raise InvalidInput(
+                f"{folder} holds no collection, and a new one would overwrite its '{name}'. "
+                "Name an empty folder with --data-dir."
+            )
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
         # SQLite's own queue for writers is a sleep between tries.
@@ -92,6 +100,11 @@ class Database:
         # A reindex grows the log by the size of all factors; hand that space back afterwards.
         db.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
         return db
+
+
+def first_taken(folder: Path, names: Iterable[str]) -> str | None:
+    """The first of the names that is a file, or a folder with something in it."""
+    return next((n for n in names if (folder / n).is_file() or any((folder / n).glob("*"))), None)
 
 
 def hold(folder: Path, *, shared: bool) -> sqlite3.Connection | None:

@@ -76,6 +76,11 @@ class Records:
     def set_fact(self, name: str, value: str) -> None:
         self._db.execute("REPLACE INTO facts VALUES (?, ?)", [name, value])
 
+    def pop_fact(self, name: str) -> str | None:
+        value = self.fact(name)
+        self._db.execute("DELETE FROM facts WHERE name = ?", [name])
+        return value
+
     def by_id(self, id: str) -> Record | None:
         return next(iter(self._select("id = ?", id)), None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from json import JSONDecodeError
 from urllib.parse import urlsplit
 
 from qdrant_client import QdrantClient, models
@@ -55,8 +56,8 @@ class ServerIndex:
                 vectors_config=models.VectorParams(size=vector_size, distance=models.Distance.DOT),
                 shard_number=self._settings.qdrant_shards,
                 replication_factor=copies,
-                # A majority has each write before its note is cleared; one of two is enough,
-                # since two copies are kept in order to go on while one is down.
+                # Half of the copies have each write before its note is cleared. One of two is
+                # enough, since two are kept in order to go on while one is down.
                 write_consistency_factor=(copies + 1) // 2,
             )
             for field, kind in PAYLOAD_INDEXES.items():
@@ -112,7 +113,7 @@ class ServerIndex:
                 raise Unavailable("Qdrant refused the key. Check CODIR_QDRANT_API_KEY.") from error
             answer = error.content[:300].decode(errors="replace")
             raise Unavailable(f"Qdrant answered {error.status_code}: {answer}") from error
-        except (ApiException, QdrantException) as error:
+        except (ApiException, QdrantException, JSONDecodeError) as error:
             raise Unavailable(
                 f"Qdrant does not answer at {self._settings.qdrant_url} ({error}). "
                 "No image is lost: try again when it is back."
