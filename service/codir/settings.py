@@ -56,6 +56,16 @@ class Settings(BaseSettings):
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()
 
+    @field_validator("api_key", "qdrant_api_key")
+    @classmethod
+    def _sendable(cls, key: SecretStr | None) -> SecretStr | None:
+        """A key read from a file often ends in a line break, which no header can carry."""
+        if not key:
+            return None
+        if not (text := key.get_secret_value().strip()):
+            raise ValueError("the key is blank; set a real one, or none")
+        return SecretStr(text)
+
     @classmethod
     def read(cls, **given: Any) -> Self:
         """The environment's settings, overridden by those given that are not None."""

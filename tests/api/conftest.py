@@ -7,7 +7,8 @@ from tests.serving import serving
 @pytest.fixture(scope="session")
 def _shared(tmp_path_factory, bundle):
     data_dir = tmp_path_factory.mktemp("data")
-    with serving(data_dir, bundle, allowed_hosts="photos.example.org") as service:
+    listed = "photos.example.org, http://NAS.fritz.box:8080/"
+    with serving(data_dir, bundle, allowed_hosts=listed) as service:
         yield service
 
 

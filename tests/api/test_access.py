@@ -47,6 +47,7 @@ def test_with_a_key_any_host_name_will_do(guarded):
         {"Sec-Fetch-Site": "same-site", "Host": "localhost:8000"},
         {"Origin": "http://other.example", "Host": "nas:8000"},
         {"Origin": "http://nas:9000", "Host": "nas:8000"},
+        {"Origin": "http://photos.example.org:9000", "Host": "photos.example.org"},
         {"Origin": "null"},
         # After DNS rebinding, the browser takes the other site's page for the service's own.
         {"Host": "other.example:8000", "Origin": "http://other.example:8000"},
@@ -71,6 +72,7 @@ def test_without_a_key_another_sites_page_can_neither_read_nor_write(http, heade
         {"Host": "photos.example.org", "Origin": "https://photos.example.org"},
         # A proxy that rewrites the Host.
         {"Origin": "http://photos.example.org"},
+        {"Origin": "http://nas.fritz.box:8080", "Host": "nas.fritz.box"},
         {"Origin": "http://nas.lan", "X-Forwarded-Host": "nas.lan"},
     ],
 )

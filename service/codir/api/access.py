@@ -26,10 +26,8 @@ class Access:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None
-        self._listed = {_hostname(host.strip()) for host in settings.allowed_hosts.split(",")} - {
-            ""
-        }
-        self._own = {_hostname(socket.gethostname()), _hostname(settings.host)}
+        self._listed = {_address(host) for host in settings.allowed_hosts.split(",")} - {""}
+        self._names = set(map(_hostname, [*self._listed, socket.gethostname(), settings.host]))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None
@@ -55,12 +53,13 @@ class Access:
             return problem(
                 403,
                 "Another site's page may not use this service. If this is the service's own page, "
-                "behind a proxy, pass the Host header on or add the name to CODIR_ALLOWED_HOSTS.",
+                "behind a proxy, pass the Host header on, or add the page's name (and port, if its "
+                "address shows one) to CODIR_ALLOWED_HOSTS.",
             )
         return None
 
     def _is_our_name(self, host: str) -> bool:
-        if host in self._listed or host in self._own or host.endswith(_PRIVATE_SUFFIXES):
+        if host in self._names or host.endswith(_PRIVATE_SUFFIXES):
             return bool(host)
         try:
             ipaddress.ip_address(host)
@@ -77,12 +76,18 @@ class Access:
             return True
         address = origin.partition("://")[2]
         ours = (headers.get("host"), headers.get("x-forwarded-host"))
-        return address in ours or _hostname(address) in self._listed
+        # With its port, since another program's page may be served under the same name.
+        return address in ours or address in self._listed
+
+
+def _address(entry: str) -> str:
+    """`name` or `name:port`, also where a whole URL was listed."""
+    return entry.strip().lower().rpartition("://")[2].partition("/")[0]
 
 
 def _hostname(address: str) -> str:
-    """The lower-case name in `name:port` or a URL; empty where there is none."""
+    """The lower-case name in `name:port`; empty where there is none."""
     try:
-        return (urlsplit(address if "//" in address else f"//{address}").hostname or "").rstrip(".")
+        return (urlsplit(f"//{address}").hostname or "").rstrip(".")
     except ValueError:
         return ""
