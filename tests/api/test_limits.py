@@ -1,5 +1,9 @@
+import sys
+from contextlib import ExitStack
 from io import BytesIO
 
+import psutil
+import pytest
 from PIL import Image
 
 from tests.api.asking import answer_on, begin, refusal, until_queued
@@ -51,3 +55,30 @@ def test_a_full_queue_says_when_to_return_while_the_probes_still_answer(guarded)
     # The client that hung up gave its place back too.
     until_queued(guarded, 0)
     assert "Traceback" not in guarded.log()
+
+
+def test_searches_that_wait_for_the_index_hold_up_neither_tagging_nor_previews(service):
+    preview = service.http.put("/images/rex", content=DOG).json()["preview_url"]
+    [engine] = psutil.Process(service.process.pid).children()
+    each = psutil.cpu_count() + 4  # More than a lane has threads.
+    with ExitStack() as waiting:
+        engine.suspend()
+        waiting.callback(engine.resume)
+        for route, body in each * [("/search", DOG), ("/search?id=rex", b"")]:
+            waiting.enter_context(begin(service, route, Content_Length=len(body))).sendall(body)
+        until_queued(service, 2 * each)
+        assert service.http.post("/classify", content=DOG, timeout=20).is_success
+        assert service.http.get(preview, timeout=20).is_success
+    until_queued(service, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the file size of another process")
+def test_an_upload_whose_last_bytes_find_the_disk_full_gets_a_503(service):
+    process, size = psutil.Process(service.process.pid), 2**23
+    usual = process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (size, usual[1]))
+    try:
+        answer = service.http.post("/classify", content=bytes(size + 10))
+    finally:
+        process.rlimit(psutil.RLIMIT_FSIZE, usual)
+    assert "TMPDIR" in refusal(answer, 503)

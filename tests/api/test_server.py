@@ -1,12 +1,15 @@
 import signal
 import socket
 import sqlite3
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
 import psutil
 import pytest
 from fastapi.testclient import TestClient
+from filelock import FileLock
 
 from codir import Gallery
 from codir.api.app import create_app
@@ -57,10 +60,31 @@ def test_sigterm_lets_an_upload_finish_and_the_next_start_has_it(tmp_path, bundl
         assert "Traceback" not in service.log()
 
     photos.rename(tmp_path / "unmounted")
+    (tmp_path / "data/service").mkdir()
+    (tmp_path / "data/service/address.json").touch()  # As a power cut can leave it.
     with serving(tmp_path / "data", folder=photos) as service:
         assert indexed(service.http)["missing"] == 1
         stored = service.http.get("/images").json()["images"]
         assert [image["name"] for image in stored] == ["cat.png", "late.png"]
+
+
+def test_a_table_fit_that_outlasts_the_drain_does_not_hold_up_the_exit(tmp_path, bundle):
+    hurried = "import codir.api.server as s, codir.cli as c; s._DRAIN_SECONDS = 1; c.main()"
+    rows = [{"grams": n // 2 * 7.5, "fruit": "plum" if n < 10 else "apple"} for n in range(20)]
+    with (
+        ThreadPoolExecutor() as pool,
+        serving(tmp_path, bundle, command=[sys.executable, "-c", hurried]) as service,
+        # While the model's lock is taken, its fit lasts for ever and costs nothing.
+        FileLock(tmp_path / "tables/.fruit.lock"),
+    ):
+        service.http.get("/tabular/models")  # Loads the libraries, which takes seconds.
+        route = "/tabular/models/fruit?target=fruit"
+        answer = pool.submit(service.http.put, route, json={"rows": rows})
+        until_queued(service, 1)
+        service.process.terminate()
+        assert "stopped" in refusal(answer.result(), 503)
+        assert service.process.wait(30) == 0
+        assert "unfinished" in service.log() and "Traceback" not in service.log()
 
 
 def test_a_newer_data_folder_ends_the_start_with_a_message_and_is_left_untouched(tmp_path, bundle):

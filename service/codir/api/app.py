@@ -1,8 +1,5 @@
 """The application: its routes, and the layers that a request passes on its way to them."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +11,7 @@ from codir.api import images, operations, page, problems, queries, spec, tabular
 from codir.api.access import Access
 from codir.api.keeper import Keeper
 from codir.api.lanes import Lanes
+from codir.api.lifespan import lifespan
 from codir.api.limits import Limits
 from codir.api.metrics import Metrics
 from codir.api.observe import Observe
@@ -36,7 +34,7 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         # The redirect would name the address behind a proxy.
         redirect_slashes=False,
-        lifespan=_running,
+        lifespan=lifespan,
         middleware=[
             Middleware(Observe, metrics),
             Middleware(Access, settings),
@@ -55,11 +53,3 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
     generate = app.openapi
     app.openapi = cache(lambda: spec.completed(generate()))  # type: ignore[method-assign]
     return app
-
-
-@asynccontextmanager
-async def _running(app: FastAPI) -> AsyncIterator[None]:
-    app.state.keeper.start()
-    yield
-    app.state.lanes.close()
-    await asyncio.to_thread(app.state.keeper.stop)

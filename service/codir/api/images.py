@@ -71,7 +71,7 @@ async def list_images(
     """
     return await run(
         request,
-        "lookups",
+        "index",
         gallery_of(request).images,
         must=must,
         exclude=exclude,
@@ -133,13 +133,13 @@ async def update_image(request: Request, id: ImageId) -> Photo:
         patch = parse_json(body.raw.text() if body.raw else None, "The body")
     if not isinstance(patch, dict) or set(patch) != {"metadata"}:
         raise InvalidInput('Only metadata can be changed. Send {"metadata": {"album": "trips"}}.')
-    return await run(request, "lookups", gallery.update, id, patch["metadata"])
+    return await run(request, "index", gallery.update, id, patch["metadata"])
 
 
 @router.delete("/images/{id}", status_code=204)
 async def delete_image(request: Request, id: ImageId) -> None:
     """Remove an image from the collection. A file that it was indexed from stays where it is."""
-    await run(request, "lookups", gallery_of(request).delete, id)
+    await run(request, "index", gallery_of(request).delete, id)
 
 
 @router.get("/labels")

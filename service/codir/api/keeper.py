@@ -91,7 +91,10 @@ class Keeper:
 
     def _work(self, path: Path) -> None:
         job = mailbox.read(path, Job)
-        if job is None or self._stopping.is_set():
+        if job is None:
+            path.unlink(missing_ok=True)
+            return
+        if self._stopping.is_set():
             return
         latest, told, logged = Indexing(), 0.0, time.monotonic()
 

@@ -9,8 +9,10 @@ from typing import Literal, ParamSpec, TypeVar
 
 from fastapi import Request
 
-Lane = Literal["photos", "uploads", "lookups", "tables"]
-_THREADS = {"lookups": 4, "tables": 2}
+# The first three run the network. "uploads", "searches" and "index" wait for the index, which can
+# be slow to answer, so what needs no index stays out of them.
+Lane = Literal["photos", "uploads", "searches", "index", "lookups", "tables"]
+_THREADS = {"index": 4, "lookups": 4, "tables": 2}
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -29,8 +31,9 @@ class Lanes:
         return self._pools[lane]
 
     def close(self) -> None:
+        """Drop the work that waits, and wait for the work that runs."""
         for pool in self._pools.values():
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.shutdown(cancel_futures=True)
 
 
 async def run(

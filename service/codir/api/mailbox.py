@@ -95,5 +95,5 @@ def write(path: Path, content: BaseModel) -> None:
 def read(path: Path, kind: type[M]) -> M | None:
     try:
         return kind.model_validate(json.loads(path.read_bytes()))
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # A power cut can leave it empty.
         return None

@@ -1,5 +1,6 @@
 """What every request gets: an id, a log line, a count, and headers that confine the browser."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -62,6 +63,10 @@ class Observe:
             await self._app(scope, receive, send_with_headers)
         except ClientDisconnect:
             status = 499  # As nginx logs it.
+        except asyncio.CancelledError:  # How uvicorn ends a request that outlasts the drain.
+            if not status:
+                detail = "The service stopped before it could finish this. Send it again."
+                await problem(503, detail)(scope, receive, send_with_headers)
         except Exception:
             log.exception("The request failed")
             if not status:

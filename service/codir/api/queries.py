@@ -115,7 +115,7 @@ async def search(
     async with optional_image(request) as image:
         return await run(
             request,
-            "photos" if image or text else "lookups",
+            "searches" if image else "index",
             gallery.search,
             image,
             id=id,

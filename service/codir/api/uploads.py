@@ -6,7 +6,7 @@ memory. Starlette's form parser would hold that much for each of them.
 
 import threading
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 
@@ -45,9 +45,9 @@ class Part:
 
 
 class Body:
-    def __init__(self, spool: "SpooledTemporaryFile[bytes]") -> None:
+    def __init__(self) -> None:
         self.raw: Part | None = None
-        self._spool = spool
+        self._spool = SpooledTemporaryFile(max_size=2**20)  # noqa: SIM115
         self._parts: list[Part] = []
         self._reading = threading.Lock()
 
@@ -67,11 +67,16 @@ class Body:
         self._parts[-1].size += len(data)
         try:
             self._spool.write(data)
+            self._spool.flush()  # Or a full disk would show later, as a file that cannot be read.
         except OSError as error:
             raise Unavailable(
                 f"The upload could not be buffered: {error.strerror}. "
                 "Make room in the service's temporary folder, or point TMPDIR at another."
             ) from error
+
+    def close(self) -> None:
+        with suppress(OSError):  # It tries once more to write what the disk refused.
+            self._spool.close()
 
     def _read(self, start: int, size: int) -> bytes:
         with self._reading:
@@ -83,8 +88,7 @@ class Body:
 async def received(request: Request, *fields: str) -> AsyncIterator[Body]:
     """Receive the body. Where `fields` are named, any other multipart field is refused."""
     kind, options = parse_options_header(request.headers.get("content-type"))
-    with SpooledTemporaryFile(max_size=2**20) as spool:
-        body = Body(spool)
+    with closing(Body()) as body:
         if kind.lower() == b"multipart/form-data":
             splitter = _Splitter(body, fields, request.app.state.settings.max_files)
             await splitter.split(request.stream(), options.get(b"boundary", b""))

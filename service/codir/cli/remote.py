@@ -16,7 +16,6 @@ from codir.settings import Settings
 
 if TYPE_CHECKING:
     from codir.gallery import Gallery
-    from codir.runtime.manifest import Card
 
 _ERRORS = {
     404: errors.NotFound,
@@ -53,11 +52,6 @@ class Remote:
     def close(self) -> None:
         self._http.close()
 
-    def card(self) -> "Card":
-        from codir.runtime.manifest import Card
-
-        return Card.model_validate_json(self._ask("GET", "/model"))
-
     def classify(self, image: Path, **parameters: Any) -> Classification:
         return Classification.model_validate_json(self._ask("POST", "/classify", image, parameters))
 
@@ -90,8 +84,9 @@ class Remote:
 
     def _check_model(self, name: str) -> None:
         from codir.runtime.bundle import Bundle
+        from codir.runtime.manifest import Card
 
-        card = self.card()
+        card = Card.model_validate_json(self._ask("GET", "/model"))
         if name != card.name and Bundle.find(name).id != card.id:
             raise errors.InvalidInput(
                 f"The service at {self._url} runs the model '{card.name}', not '{name}'. "
