@@ -5,7 +5,7 @@
 
 import argparse
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -25,12 +25,11 @@ Row = list[object]
 
 
 class Experiments:
-    def __init__(self, data: Data, epochs: int) -> None:
+    def __init__(self, data: Data, epochs: int, rate: float) -> None:
         self.data = data
-        shared = {"recipe": "paper", "epochs": epochs}
-        # Each rate is its method's best on the validation photos.
-        self.bxent = cache(lambda n_l: Bxent(data, n_l, Options.of(**shared, learning_rate=1e-2)))
-        self.codir = cache(lambda **x: Codir(data, Options.of(**shared, learning_rate=3e-3, **x)))
+        options = partial(Options.of, "paper", epochs=epochs, learning_rate=rate)
+        self.bxent = cache(lambda n_l: Bxent(data, n_l, options()))
+        self.codir = cache(lambda **changes: Codir(data, options(**changes)))
         self.factors = cache(lambda model, split: _whole(model.matrices(getattr(data, split))))
 
     def scored(self, model: Bxent | Codir) -> list[float]:
@@ -117,10 +116,14 @@ def main() -> None:
     parser.add_argument("coco", type=Path)
     parser.add_argument("--photos", type=int, default=5000, help="the most to take of a split")
     parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--learning-rate", type=float, default=3e-3)
     args = parser.parse_args()
     with join() as world:
         data = Data.read(args.coco, args.photos, world)
-    run, searched = Experiments(data, args.epochs), ["NN F1", "M-NN precision", "F1%"]
+    run, searched = (
+        Experiments(data, args.epochs, args.learning_rate),
+        ["NN F1", "M-NN precision", "F1%"],
+    )
     print("Photos:", *(len(x.classes) for x in (data.train, data.validation, data.test)))
     show("Table 1", ["method", "F1", "precision", "recall", "printed F1"], run.table_1())
     show("The effect of n_e and R", ["n_e", "R", "F1"], run.sizes())

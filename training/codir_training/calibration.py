@@ -14,7 +14,7 @@ from codir_training.metrics import photo_f1
 
 Arrays = dict[str, np.ndarray]
 # For some photos' numbers, batches of their critics, class masks and environment masks.
-Critics = Callable[[np.ndarray], Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]]
+Critics = Callable[[np.ndarray], Iterator[tuple[np.ndarray, ...]]]
 
 _MOST_FOR_THRESHOLDS = 10_000
 _USUAL_CUT = 0.4

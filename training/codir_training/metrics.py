@@ -32,11 +32,11 @@ class Tagging:
 
     def by_label(self) -> list[LabelScore]:
         """The labels that some photo really has, weakest first."""
-        found = [self._score(i) for i in np.flatnonzero(self.truth.any(axis=0))]
+        found = [self._score(i) for i in np.flatnonzero(self.truth.any(axis=0)).tolist()]
         return sorted(found, key=lambda score: score.average_precision)
 
     def figures(self) -> dict[str, float]:
-        plain = np.flatnonzero(self.truth.any(axis=0) & ~self.is_group)
+        plain = np.flatnonzero(self.truth.any(axis=0) & ~self.is_group).tolist()
         return {
             "tag_f1": float(photo_f1(self.present, self.truth).mean()),
             "tag_map": float(np.mean([self._score(i).average_precision for i in plain])),

@@ -14,8 +14,9 @@ from pydantic import (
 from codir.errors import InvalidInput
 
 _BY_RECIPE: dict[str, dict[str, Any]] = {
-    "default": {"backbone": "dinov2-small", "epochs": 6, "learning_rate": 3e-3},
-    "paper": {"backbone": "resnet18", "epochs": 20, "learning_rate": 1e-3},
+    "default": {"backbone": "dinov2-small", "epochs": 6, "learning_rate": 3e-3, "rho": 0.03},
+    # The printed rho of 1e-6 does not hold the constraint in a short run.
+    "paper": {"backbone": "resnet18", "epochs": 20, "learning_rate": 5e-3, "rho": 0.003},
 }
 
 
@@ -27,6 +28,7 @@ class Options(BaseModel):
     epochs: PositiveInt
     fewest_steps: PositiveInt = 1
     learning_rate: PositiveFloat
+    rho: PositiveFloat
     batch_size: PositiveInt = 64
     image_size: PositiveInt | None = None  # The backbone's own.
     pretrained: bool = True
@@ -35,7 +37,6 @@ class Options(BaseModel):
     environments: PositiveInt = 300  # n_e
     context_labels: PositiveInt = 300  # n_l
     most_labels: PositiveInt = 40  # R
-    rho: PositiveFloat = 0.03  # The paper's 1e-6 does not hold the constraint in a short run.
     rank: PositiveInt = 5
     seed: NonNegativeInt = 0
 

@@ -36,7 +36,8 @@ def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle
     if world.from_first(done):
         world.say(f"{out} is already trained like this. Delete it to train again.")
     elif result := RECIPES[options.recipe].learn(photos, options, world, progress):
-        _finish(*result, options, out, run)
+        network, learned = result
+        _finish(network, learned, options, out, run)
     if world.rank > 0:
         return None
     shutil.rmtree(progress, ignore_errors=True)

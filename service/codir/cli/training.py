@@ -47,7 +47,7 @@ def train(
     most_labels: Annotated[
         int | None, Option(help="The paper's R, the most labels in an environment. Default: 40.")
     ] = None,
-    rho: Annotated[float | None, Option(help="The Fisher penalty's weight. Default: 0.03.")] = None,
+    rho: Annotated[float | None, Option(help="The Fisher penalty's weight.")] = None,
     rank: Annotated[int | None, Option(help="The k of the stored factors. Default: 5.")] = None,
     copies: Annotated[
         int | None,
@@ -61,7 +61,7 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Train a model on labelled photos. After an interruption, the same command carries on."""
-    given = dict(locals())
+    given = dict(locals())  # Most of the parameters are options of the same name.
     _need_extra()
     from codir_training.data import read_photos
     from codir_training.options import Options
@@ -69,7 +69,7 @@ def train(
     from codir_training.run import train as run
     from codir_training.world import join
 
-    options = Options.of(**{name: given.get(name) for name in Options.model_fields})
+    options = Options.of(**{name: given[name] for name in given.keys() & Options.model_fields})
     with join(device) as world:
         bundle = run(read_photos(photos, split), out, options, world)
     if bundle:

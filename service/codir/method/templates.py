@@ -9,7 +9,7 @@ _THIN = 10
 
 
 def fit_templates(
-    batches: Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]],
+    batches: Iterable[tuple[np.ndarray, ...]],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The environment means E and the templates T = E - (the class means), both (rows, n_e).
 

@@ -63,8 +63,8 @@ class PhotoSet:
         return truth
 
     def without_unused_labels(self) -> Self:
-        used = self.truth().any(axis=0)
-        return replace(self, labels=[x for x, kept in zip(self.labels, used, strict=True) if kept])
+        used = np.flatnonzero(self.truth().any(axis=0))
+        return replace(self, labels=[self.labels[i] for i in used])
 
 
 def hold_out(truth: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,8 @@ class Seen(NamedTuple):
 
 
 class Dinov2(nn.Module):
+    places: Tensor  # The position embeddings.
+
     def __init__(self, name: str, size: int | None) -> None:
         from transformers import Dinov2Model
 

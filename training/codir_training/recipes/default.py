@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -128,7 +129,7 @@ def fit_head(
         torch.tensor(environment_mask(word_shares, task.members)),
     )
     objective = Objective(head, n_c, options)
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [x for x in head.parameters() if x.ndim > 1], "weight_decay": 0.3},
         {"params": [x for x in head.parameters() if x.ndim == 1]},
         {"params": [objective.log_scale]},
