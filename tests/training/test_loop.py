@@ -7,7 +7,7 @@ from codir_training.data import read_photos
 from codir_training.features import Features
 from codir_training.networks.frozen import Dinov2
 from codir_training.options import Options
-from codir_training.recipes.default import Examples, fit_head
+from codir_training.recipes.head import Examples, fit_head
 from codir_training.task import Task, given_context
 from codir_training.world import World
 from tests.pictures import picture, write_coco

@@ -18,7 +18,9 @@ from codir_training.checkpoint import Checkpoint
 from codir_training.evaluation import evaluate
 from codir_training.export import export
 from codir_training.networks.frozen import Dinov2
+from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.structured import Head, StructuredNetwork
+from codir_training.recipes import paper
 from tests.pictures import OBJECTS, SCENES, encoded, picture, write_coco
 from tests.serving import environment, serving
 
@@ -103,10 +105,18 @@ def test_each_of_the_papers_networks_trains_exports_and_serves(name, context, tr
     shutil.rmtree(bundle.folder)  # Hundreds of megabytes, which pytest would keep.
 
 
-def test_the_papers_recipe_learns(coco, trained):
-    small = {"image_size": 32, "epochs": 12, "batch_size": 16, "pretrained": False}
-    scores = trained(coco, recipe="paper", context="classes", **small).manifest.scores
-    assert scores["tag_map"] > 0.75  # Chance is about 0.3.
+def test_algorithm_1_alone_teaches_a_network(coco, trained, monkeypatch):
+    class Small(torch.nn.Sequential):  # A ResNet would take minutes to learn the same.
+        size, width = 8, 64
+
+        def __init__(self, *_):
+            nn = torch.nn
+            layers = nn.Conv2d(3, 64, 1), nn.ReLU(), nn.Conv2d(64, 64, 1), nn.AdaptiveMaxPool2d(1)
+            super().__init__(Normalise(*IMAGENET), *layers, nn.Flatten())
+
+    monkeypatch.setattr(paper, "Convnet", Small)
+    options = {"recipe": "paper", "pretrained": False, "epochs": 40, "batch_size": 32}
+    assert trained(coco, **options).manifest.scores["tag_map"] > 0.8  # Chance is about 0.3.
 
 
 def test_export_refuses_a_graph_that_differs_from_pytorch():

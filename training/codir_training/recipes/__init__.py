@@ -1,4 +1,4 @@
-"""The two ways to train. Each is a module with `network` and `learn`."""
+"""The two ways to train. `default` and `paper` each offer `network` and `learn`."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,137 @@
+"""Fitting the structured critic on cached features: its examples and its loss."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from codir.method.environments import environment_mask
+from codir_training.data.photos import Photo
+from codir_training.features import Features
+from codir_training.fisher import Fisher
+from codir_training.loop import Batch, fit, in_order
+from codir_training.networks.frozen import Seen
+from codir_training.networks.structured import Head
+from codir_training.options import Options
+from codir_training.task import Task
+from codir_training.world import World
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Of the loss's terms. The likelihoods of p and e do most of the teaching."""
+
+    classes: float = 30
+    boxes: float = 21
+    counts: float = 1
+    fisher: float = 1
+
+
+USUAL = Weights()
+
+
+@dataclass(frozen=True)
+class Examples:
+    task: Task
+    features: Features
+
+    def __call__(self, i: int, seed: int | None) -> dict[str, np.ndarray]:
+        photo, copy = self.task.photos.photos[i], (seed or 0) % self.features.copies
+        example = self.features.read(photo, copy) | self.task.targets(i)
+        if self.task.boxed and seed is not None:
+            example["places"] = self._places(photo, copy)
+        return example
+
+    def _places(self, photo: Photo, copy: int) -> np.ndarray:
+        """How far each class's boxes, or its members', cover each patch: (patches, n_c)."""
+        labels, grid = self.task.labels, self.features.grid
+        places = np.zeros((len(labels.names), grid * grid), np.float32)
+        covered = self.features.view(photo, copy).coverage(photo.boxes, grid)
+        for box, patches in zip(photo.boxes, covered, strict=True):
+            row = labels.row(box.label)
+            places[list({row, labels.parents[row]} - {-1})] += patches
+        return places.clip(max=1).T
+
+
+class Objective(nn.Module):
+    def __init__(self, head: Head, n_c: int, options: Options, weights: Weights) -> None:
+        super().__init__()
+        self.head, self.fisher = head, Fisher(n_c + 1, options.environments, options.rho)
+        self.weights = weights
+        # The constraint fixes each critic's scale. Without one to learn, it would bend e instead.
+        self.log_scale = nn.Parameter(torch.zeros(n_c + 1, options.environments))
+
+    def forward(self, batch: Batch) -> Tensor:
+        guess, known = self.head(seen_in(batch)), batch["known"]
+        classes, counts = batch["classes"], batch["environments"]
+        tags = functional.binary_cross_entropy_with_logits(guess.logits, classes)
+        poisson = functional.poisson_nll_loss(
+            guess.counts[known], counts[known], log_input=False, reduction="none"
+        )
+        told = guess._replace(logits=guess.logits[known], counts=guess.counts[known])
+        critics = told.critics() * self.log_scale.exp()
+        fisher = self.fisher(critics, _with_reference(classes[known]), 1 + counts[known])
+        boxes = _looking_elsewhere(guess.attention, batch["places"]) if "places" in batch else 0
+        return (
+            self.weights.classes * tags
+            + self.weights.boxes * boxes
+            + self.weights.counts * poisson.sum() / max(poisson.numel(), 1)
+            + self.weights.fisher * fisher.mean()
+        )
+
+
+def _looking_elsewhere(attention: Tensor, places: Tensor) -> Tensor:
+    """A loss on how little of a class's attention falls in its boxes, where it has any.
+
+    Labels alone let a class lean on what it usually appears with.
+    """
+    inside = (attention.softmax(1) * places).sum(1)
+    return -((inside + 1e-3).log() * (places.amax(1) > 0)).mean()
+
+
+def fit_head(
+    examples: Examples,
+    photos: np.ndarray,
+    options: Options,
+    world: World,
+    state: Path,
+    weights: Weights = USUAL,
+) -> tuple[Head, list[float]]:
+    task, n_c = examples.task, examples.task.truth.shape[1]
+    torch.manual_seed(options.seed)
+    head = Head(len(examples(0, None)["summary"]), n_c, options.environments)
+    word_shares = task.context.carried[photos[task.context.known[photos]]].mean(axis=0)
+    head.start_at(
+        torch.tensor(task.truth[photos].mean(axis=0)),
+        torch.tensor(environment_mask(word_shares, task.members)),
+    )
+    objective = Objective(head, n_c, options, weights)
+    groups: list[dict[str, Any]] = [
+        {"params": [x for x in head.parameters() if x.ndim > 1], "weight_decay": 0.3},
+        {"params": [x for x in head.parameters() if x.ndim == 1]},
+        {"params": [objective.log_scale]},
+    ]
+    return head, fit(objective, groups, examples, photos, options, world, state)
+
+
+@torch.inference_mode()
+def critic_batches(
+    head: Head, examples: Examples, world: World, photos: np.ndarray
+) -> Iterator[tuple[np.ndarray, ...]]:
+    for batch in in_order(examples, photos, world):
+        environments = (1 + batch["environments"]) * batch["known"][:, None]
+        parts = head(seen_in(batch)).critics(), _with_reference(batch["classes"]), environments
+        yield tuple(part.cpu().numpy() for part in parts)
+
+
+def seen_in(batch: Batch) -> Seen:
+    return Seen(*(batch[field] for field in Seen._fields))
+
+
+def _with_reference(classes: Tensor) -> Tensor:
+    return functional.pad(classes, (0, 1))
