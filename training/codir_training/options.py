@@ -15,7 +15,6 @@ from codir.errors import InvalidInput
 
 _BY_RECIPE: dict[str, dict[str, Any]] = {
     "default": {"backbone": "dinov2-small", "epochs": 6, "learning_rate": 3e-3, "rho": 0.03},
-    # The printed rho of 1e-6 does not hold the constraint in a short run.
     "paper": {"backbone": "resnet18", "epochs": 20, "learning_rate": 5e-3, "rho": 0.003},
 }
 
