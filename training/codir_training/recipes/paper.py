@@ -81,8 +81,8 @@ class Objective(nn.Module):
 def parameter_groups(
     backbone: nn.Module, head: nn.Module, options: Options
 ) -> list[dict[str, Any]]:
-    """Pretrained weights move at a tenth of the rate, or the new head's first steps wreck them."""
-    rate = options.learning_rate / (10 if options.pretrained else 1)
+    """Pretrained weights move at a hundredth of the rate: at a tenth, Algorithm 1 wrecks them."""
+    rate = options.learning_rate / (100 if options.pretrained else 1)
     return [
         {"params": list(backbone.parameters()), "lr": rate},
         {"params": list(head.parameters())},
