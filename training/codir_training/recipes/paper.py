@@ -81,7 +81,7 @@ class Objective(nn.Module):
 def parameter_groups(
     backbone: nn.Module, head: nn.Module, options: Options
 ) -> list[dict[str, Any]]:
-    """Pretrained weights move at a hundredth of the rate: at a tenth, Algorithm 1 wrecks them."""
+    """Pretrained weights move at a hundredth of the rate, out of the new head's way."""
     rate = options.learning_rate / (100 if options.pretrained else 1)
     return [
         {"params": list(backbone.parameters()), "lr": rate},
