@@ -49,6 +49,6 @@ def test_no_request_gets_a_500_or_an_answer_that_breaks_the_spec(service, operat
     def ask(case, real):
         if real:
             made_real(case)
-        case.call_and_validate(base_url=service.url, checks=CHECKS)
+        case.call_and_validate(base_url=service.url, checks=CHECKS, timeout=120)
 
     ask()

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from codir.errors import InvalidInput
 from codir.method.calibrated import absent_row, log_odds, occupancy
 from codir.method.factors import Factors, compress, represent
 from codir.method.templates import fit_templates, fit_thresholds, row_cosines
@@ -36,6 +37,8 @@ def template_arrays(
 ) -> tuple[Arrays, list[Factors]]:
     """E, T and t (section 3.0.4), and the factors that t was set on."""
     means, templates = fit_templates(critics(for_means))
+    if not np.abs(means).max() < 1e3:  # Sound critics are near 1, and factors are kept in float16.
+        raise InvalidInput("Training did not settle. Raise --epochs, or lower --learning-rate.")
     templates = templates[: truth.shape[1]]
     sample = for_thresholds[:: len(for_thresholds) // _MOST_FOR_THRESHOLDS + 1]
     factors = factors_of(critics, sample, means, rank)

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -60,14 +61,20 @@ def _once(name: str, make: Callable[[Path], object]) -> Path:
 
 
 def _download(backbone: Backbone, name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
+    wanted: dict[str, Any] = {
+        "repo_id": backbone.name,
+        "filename": name,
+        "revision": backbone.revision,
+    }
     # A second, forced download replaces a damaged copy in the hub's own cache.
     for force in (False, True):
         try:
-            found = hf_hub_download(
-                backbone.name, name, revision=backbone.revision, force_download=force
-            )
+            if force or not hub.try_to_load_from_cache(**wanted):
+                # This fails at once without a network, where a download retries for half a minute.
+                hub.get_hf_file_metadata(hub.hf_hub_url(**wanted))
+            found = hub.hf_hub_download(**wanted, force_download=force)
         except Exception as error:  # The hub's client lets its transport's own errors through.
             raise Unavailable(
                 f"Cannot download {name} of {backbone.name} from huggingface.co "

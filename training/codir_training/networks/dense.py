@@ -25,7 +25,7 @@ class Convnet(nn.Module):
         self.size = size or _SIZES[name]
         if self.size < _SMALLEST[name]:
             raise InvalidInput(f"{name} needs an --image-size of {_SMALLEST[name]} or more.")
-        inception = {"aux_logits": False, "init_weights": not pretrained, "transform_input": True}
+        inception = {"aux_logits": False, "init_weights": False, "transform_input": True}
         self.model = models.get_model(name, **(inception if name == "inception_v3" else {}))
         if pretrained:
             weights = _imagenet_weights(name)
