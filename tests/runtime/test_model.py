@@ -51,7 +51,7 @@ def test_labels_match_whatever_their_case_and_separators(model, gaps, upper):
 
 def test_the_cpu_really_runs_in_int8(model):
     assert (model.card().provider, model.card().precision) == ("CPUExecutionProvider", "int8")
-    assert b"MatMulInteger" in network_file(model.bundle, NETWORK, "int8").read_bytes()
+    assert b"MatMulInteger" in network_file(model.bundle, "int8").read_bytes()
 
 
 @pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="this machine has a GPU")
@@ -61,7 +61,7 @@ def test_cuda_that_is_asked_for_and_missing_is_an_error(bundle):
 
 
 def test_a_photos_result_does_not_depend_on_its_batch(model):
-    half = session.load(network_file(model.bundle, NETWORK, "fp16"), session.CPU, threads=1)
+    half = session.load(network_file(model.bundle, "fp16"), session.CPU, threads=1)
     batched = session.Batched(half, size=4)
     photos = [squash(picture(x), model.description.image_size) for x in list(OBJECTS) * 3]
     alone = [batched.run(x)["critics"] for x in photos]

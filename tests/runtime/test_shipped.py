@@ -11,7 +11,7 @@ import pytest
 
 from codir.errors import Unavailable
 from codir.runtime import graphs
-from codir.runtime.bundle import HUB_WEIGHTS, NETWORK, Bundle
+from codir.runtime.bundle import HUB_WEIGHTS, Bundle
 from codir.runtime.cache import network_file
 from codir.runtime.model import Model
 from tests.pictures import encoded, picture
@@ -96,7 +96,7 @@ def test_weights_with_another_checksum_are_refused(small, tmp_path, monkeypatch)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "other")
     assert HUB_WEIGHTS in small.bundle.manifest.backbone.borrowed
     with pytest.raises(Unavailable, match="not the file that this model was trained with"):
-        network_file(small.bundle, NETWORK, "int8")
+        network_file(small.bundle, "int8")
 
 
 def test_an_assembly_cut_short_is_repaired_by_the_next_start(bundle, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from codir.errors import Unavailable
-from codir.runtime.bundle import HUB_WEIGHTS, Bundle, sha256
+from codir.runtime.bundle import HUB_WEIGHTS, NETWORK, Bundle, sha256
 from codir.runtime.manifest import Backbone
 
 log = logging.getLogger(__name__)
@@ -20,8 +20,8 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CODIR_CACHE_DIR") or user_cache_path("codir")).expanduser()
 
 
-def network_file(bundle: Bundle, name: str, precision: str) -> Path:
-    """One of the bundle's graphs, with all its weights and in `precision`."""
+def network_file(bundle: Bundle, precision: str) -> Path:
+    """The bundle's network, with all its weights and in `precision`."""
     backbone = bundle.manifest.backbone
 
     def assemble(path: Path) -> None:
@@ -30,12 +30,12 @@ def network_file(bundle: Bundle, name: str, precision: str) -> Path:
         from codir.runtime import graphs
 
         log.info("Preparing the model '%s' for this machine, once.", bundle.manifest.name)
-        model = onnx.load(bundle.folder / name, load_external_data=False)
+        model = onnx.load(bundle.folder / NETWORK, load_external_data=False)
         if HUB_WEIGHTS in backbone.borrowed:
             graphs.fill(model, _download(backbone, HUB_WEIGHTS))
         graphs.save(model, precision, path)
 
-    return _once(f"{bundle.manifest.files[name][:24]}-{precision}.onnx", assemble)
+    return _once(f"{bundle.manifest.files[NETWORK][:24]}-{precision}.onnx", assemble)
 
 
 def _once(name: str, make: Callable[[Path], object]) -> Path:

@@ -57,7 +57,7 @@ def build_query(
     ranking, scene = reader.description.ranking, reader.scene(factors)
     context = (ranking.context if context is None else context) if scene.any() else 0.0
     objects = query_profile(old, new, reader.weights, ranking.push)
-    reranked = edited is not None and chosen is reader.paper
+    paper = reader.paper
     return Query(
         vector=reader.query_vector((1 - context) * objects, context * scene),
         factors=edited,
@@ -71,7 +71,7 @@ def build_query(
             for i in removed
             if factors and not present[i]
         ],
-        rescore=partial(reader.paper.similarities, edited) if edited and reranked else None,
+        rescore=partial(paper.similarities, edited) if edited and chosen is paper else None,
     )
 
 

@@ -12,7 +12,7 @@ import onnxruntime as ort
 from joblib import cpu_count
 
 from codir.errors import InvalidInput, Unavailable
-from codir.runtime.bundle import NETWORK, Bundle
+from codir.runtime.bundle import Bundle
 from codir.runtime.cache import network_file
 from codir.runtime.manifest import Precision
 
@@ -101,7 +101,7 @@ def open_network(bundle: Bundle, device: str) -> PerCore | Batched:
             if device == "cuda":
                 raise
             log.warning("Using the CPU. %s", error)
-    return PerCore(load(network_file(bundle, NETWORK, "int8"), CPU, threads=1))
+    return PerCore(load(network_file(bundle, "int8"), CPU, threads=1))
 
 
 def _load_on_gpu(bundle: Bundle) -> ort.InferenceSession:
@@ -112,7 +112,7 @@ def _load_on_gpu(bundle: Bundle) -> ort.InferenceSession:
     if CUDA not in ort.get_available_providers():
         raise missing
     ort.preload_dlls()
-    path = network_file(bundle, NETWORK, "fp16")
+    path = network_file(bundle, "fp16")
     try:
         session = load(path, CUDA, threads=1)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
