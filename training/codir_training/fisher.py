@@ -12,6 +12,17 @@ class Fisher(nn.Module):
         self.rho = rho
         self.register_buffer("multiplier", torch.zeros(rows, n_e))
 
+    def start_at(self, classes: Tensor, environments: Tensor) -> Tensor:
+        """The best critics that ignore the photo, (rows, n_e), with the multiplier set to match.
+
+        From zero, the two swing for hundreds of steps before the network learns anything.
+        """
+        shares = classes.mean(0)[:, None]
+        gap = environments.mean(0) - shares
+        scale = (((environments**2).mean(0) + shares) / 2).clamp(min=1e-3).sqrt()
+        self.multiplier = gap.abs() / (2 * scale)
+        return gap.sign() / scale
+
     def forward(self, critics: Tensor, classes: Tensor, environments: Tensor) -> Tensor:
         """The loss of each critic, (rows, n_e), which Algorithm 1 sums.
 

@@ -15,7 +15,7 @@ from codir.errors import InvalidInput
 
 _BY_RECIPE: dict[str, dict[str, Any]] = {
     "default": {"backbone": "dinov2-small", "epochs": 6, "learning_rate": 3e-3, "rho": 0.03},
-    "paper": {"backbone": "resnet18", "epochs": 20, "learning_rate": 5e-3, "rho": 0.003},
+    "paper": {"backbone": "resnet18", "epochs": 20, "learning_rate": 3e-3, "rho": 0.03},
 }
 
 

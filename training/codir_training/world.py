@@ -33,8 +33,11 @@ class World:
         return min(12, cpu_count() // self.local_size) if self.device.type == "cuda" else 0
 
     def autocast(self) -> AbstractContextManager[object]:
-        """Mixed precision on a GPU. bfloat16 has float32's range, so it needs no loss scaling."""
-        enabled = self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+        """bfloat16, where the hardware has it. With float32's range, it needs no loss scaling."""
+        if self.device.type == "cuda":
+            enabled = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            enabled = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
 
     def wait_for_all(self) -> None:

@@ -1,5 +1,6 @@
 """The paper's networks: a torchvision classifier whose last layer is n_c x n_e critics."""
 
+import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -44,7 +45,10 @@ class DenseNetwork(nn.Module):
         self.head = nn.Linear(backbone.width, n_c * n_e)
 
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
-        return {"critics": self.head(self.backbone(pixels)).float().unflatten(1, self.shape)}
+        features = self.backbone(pixels).float()
+        # A class moves its critics by a few per cent, which bfloat16 would round coarsely.
+        with torch.autocast(features.device.type, enabled=False):
+            return {"critics": self.head(features).unflatten(1, self.shape)}
 
     def trained(self) -> nn.Module:
         return self

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from codir.method.environments import environment_mask
 from codir.runtime.model import Encoding
 from codir_training import calibration
 from codir_training.data.photos import PhotoSet
@@ -39,6 +40,7 @@ def learn(
     torch.manual_seed(options.seed)
     model = network(options, len(photos.labels), options.pretrained)
     examples, objective = Examples(task, model.size), Objective(model, options.rho)
+    objective.start_at(task, fitted)
     groups = parameter_groups(model.backbone, model.head, options)
     losses = fit(objective, groups, examples, fitted, options, world, progress / "final.pt")
     if world.rank > 0:
@@ -72,6 +74,13 @@ class Objective(nn.Module):
     def __init__(self, model: DenseNetwork, rho: float) -> None:
         super().__init__()
         self.model, self.fisher = model, Fisher(*model.shape, rho)
+
+    @torch.no_grad()
+    def start_at(self, task: Task, photos: np.ndarray) -> None:
+        masks = task.truth[photos], environment_mask(task.context.carried[photos], task.members)
+        critics = self.fisher.start_at(*(torch.tensor(x).float() for x in masks))
+        self.model.head.weight.zero_()
+        self.model.head.bias.copy_(critics.flatten())
 
     def forward(self, batch: Batch) -> Tensor:
         critics = self.model(batch["pixels"])["critics"]
