@@ -64,7 +64,7 @@ def made_up(number, real, model):
     labels = {
         model.labels.names[i]: float(scores[i]) for i in np.flatnonzero(model.present(scores))
     }
-    vector = model.vector(factors)
+    vector = model.vector(factors, encoding.embedding)
     analysis = Analysis(labels, vector, packed, origin.content.analysis.embedding)
     taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
     metadata = {"album": int(chance.integers(ALBUMS)), "taken_at": taken.isoformat()}

@@ -26,3 +26,9 @@ def _own_settings(tmp_path_factory):
 def bundle():
     """The folder of a tiny real model, which knows the pictures that tests/pictures.py draws."""
     return SAMPLES / "bundle"
+
+
+@pytest.fixture(scope="session")
+def text_bundle():
+    """Another, with a text side. It has no label for birds, and knows them by word."""
+    return SAMPLES / "text-bundle"

@@ -1,4 +1,4 @@
-"""Pictures that tests draw for themselves, and tiny networks that can learn them.
+"""Pictures that tests draw for themselves.
 
 An object is a blob of its own colour, and a scene is the background behind it. The sample bundle
 was trained on these: `picture("dog", "chair", scene="grass")` is tagged dog, chair, and the groups
@@ -75,16 +75,4 @@ def write_coco(folder, count, split="train", seed=0):
     (folder / f"annotations/captions_{split}.json").write_text(
         json.dumps({"annotations": captions})
     )
-    return folder
-
-
-def write_dinov2(folder):
-    """DINOv2 in miniature, with random weights: enough to tell colours apart. Returns `folder`."""
-    import torch
-    from transformers import Dinov2Config, Dinov2Model
-
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "mlp_ratio": 1}
-    config = Dinov2Config(**sizes, image_size=48, patch_size=6, initializer_range=0.1)
-    Dinov2Model(config).save_pretrained(folder)
     return folder

@@ -1,6 +1,4 @@
-"""What the experiments share: the cross-entropy baseline, the paper's measures, and printing."""
-
-from collections.abc import Iterable, Sequence
+"""What the experiments share: the cross-entropy baseline and the paper's measures."""
 
 import numpy as np
 from torch import Tensor, nn
@@ -33,11 +31,3 @@ def stacked_rank(matrices: np.ndarray) -> int:
     """The rank experiment: the first three rows of 1,000 representations, side by side."""
     rows = matrices[:1000, :3].astype(np.float32)
     return int(np.linalg.matrix_rank(rows.reshape(len(rows), -1)))
-
-
-def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A Markdown table, printed as its rows arrive."""
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        cells = (f"{x:.3f}" if isinstance(x, float) else str(x) for x in row)
-        print(f"| {' | '.join(cells)} |", flush=True)

@@ -13,19 +13,20 @@ import numpy as np
 import torch
 from torch import nn
 
-from benchmarks.codir_paper.common import CrossEntropy, show, tag_scores
+from benchmarks.codir_paper.common import CrossEntropy, tag_scores
+from benchmarks.printing import show
 from codir.method.templates import fit_thresholds
 from codir.runtime.labels import Labels
 from codir.runtime.model import Model
 from codir_training.data import read_photos
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation import encode_all
-from codir_training.files import fingerprint
 from codir_training.loop import fit, in_order
 from codir_training.networks.dense import Convnet
 from codir_training.options import Options
 from codir_training.recipes.paper import Examples, parameter_groups
 from codir_training.run import train
+from codir_training.stamps import fingerprint
 from codir_training.task import Task, given_context
 from codir_training.views import View
 from codir_training.world import World, join

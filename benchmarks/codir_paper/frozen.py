@@ -13,8 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from benchmarks.codir_paper import retrieval
-from benchmarks.codir_paper.common import show, stacked_rank, tag_scores
+from benchmarks.codir_paper.common import stacked_rank, tag_scores
 from benchmarks.codir_paper.heads import Bxent, Codir, Data
+from benchmarks.printing import show
 from codir.method.factors import Factors, compress
 from codir.method.paper import Paper
 from codir.method.templates import fit_thresholds

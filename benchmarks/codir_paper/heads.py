@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from benchmarks.codir_paper.common import CrossEntropy
 from codir.method.environments import environment_mask, sample_environments
@@ -18,11 +18,12 @@ from codir.runtime.labels import Labels
 from codir_training.data import read_photos
 from codir_training.data.context import carried, from_captions
 from codir_training.features import Features
-from codir_training.fisher import Fisher
-from codir_training.loop import Batch, fit
-from codir_training.networks.frozen import Dinov2
+from codir_training.loop import fit
+from codir_training.networks.backbones import frozen_backbone
+from codir_training.networks.dense import DenseNetwork
 from codir_training.options import Options
 from codir_training.queries import scene_words
+from codir_training.recipes.paper import Objective
 from codir_training.world import World
 
 WIDTH = 384  # The cost of dense critics grows with it.
@@ -55,7 +56,7 @@ class Data:
         photos = replace(train, photos=[x for part in parts for x in part])
         bounds, labels = np.cumsum([len(x) for x in parts])[:2], Labels(train.labels)
 
-        backbone = Dinov2("dinov2-small", None)
+        backbone = frozen_backbone("dinov2-small")
         cache = Features.of(backbone, copies=1)
         cache.extract(backbone, photos.photos, world)
         seen = map(cache.read, photos.photos)
@@ -78,7 +79,7 @@ def _fit(objective: nn.Module, options: Options, **columns: np.ndarray) -> None:
     def example(i: int, _: int | None) -> dict[str, np.ndarray]:
         return {name: column[i].astype(np.float32) for name, column in columns.items()}
 
-    groups, photos = [{"params": list(objective.parameters())}], np.arange(len(columns["features"]))
+    groups, photos = [{"params": list(objective.parameters())}], np.arange(len(columns["classes"]))
     with tempfile.TemporaryDirectory() as folder:
         fit(objective, groups, example, photos, options, World(), Path(folder, "fit.pt"))
 
@@ -108,18 +109,10 @@ class Bxent:
         return self.outputs(split)[:, : len(self.thresholds)] > self.thresholds
 
 
-class _Critics(nn.Module):
-    def __init__(self, n_c: int, options: Options) -> None:
-        super().__init__()
-        self.layer = nn.Linear(WIDTH, n_c * options.environments)
-        self.fisher = Fisher(n_c, options.environments, options.rho)
+class _Given(nn.Identity):
+    """In a backbone's place: its "pixels" are the features already."""
 
-    def critics(self, features: Tensor) -> Tensor:
-        return self.layer(features).unflatten(1, self.fisher.multiplier.shape)
-
-    def forward(self, batch: Batch) -> Tensor:
-        critics = self.critics(batch["features"])
-        return self.fisher(critics, batch["classes"], batch["environments"]).sum()
+    size, width = 0, WIDTH
 
 
 class Codir:
@@ -132,9 +125,11 @@ class Codir:
         )
         mask = environment_mask(context, members)
         torch.manual_seed(options.seed)
-        self.model = _Critics(train.classes.shape[1], options)
+        self.model = DenseNetwork(_Given(), train.classes.shape[1], options.environments)
         self.untrained = self._critics(data.test.features[:1000])[:, :3].copy()
-        _fit(self.model, options, features=train.features, classes=train.classes, environments=mask)
+        objective = Objective(self.model, options.rho)
+        objective.start_at(train.classes, mask)
+        _fit(objective, options, pixels=train.features, classes=train.classes, environments=mask)
         batch = self._critics(train.features), train.classes.astype(np.float32), mask
         self.means, templates = fit_templates([batch])
         cosines = row_cosines(self.matrices(data.validation), templates)
@@ -142,7 +137,7 @@ class Codir:
 
     @torch.inference_mode()
     def _critics(self, features: np.ndarray) -> np.ndarray:
-        return self.model.critics(torch.tensor(features)).numpy()
+        return self.model(torch.tensor(features))["critics"].numpy()
 
     def matrices(self, split: Split) -> np.ndarray:
         return represent(self._critics(split.features), self.means)

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.codir_paper.common import show
+from benchmarks.printing import show
 from codir_training.data import read_photos
 from codir_training.features import Features
 from codir_training.loop import in_order
 from codir_training.metrics import Tagging
-from codir_training.networks.frozen import Dinov2
+from codir_training.networks.backbones import frozen_backbone
 from codir_training.options import Options
 from codir_training.recipes.head import Examples, Weights, fit_head, seen_in
 from codir_training.task import Task, given_context
@@ -33,7 +33,7 @@ VARIANTS = {
 def captioned(coco: Path, purpose: str, options: Options, world: World) -> Examples:
     photos = read_photos(coco, purpose=purpose)
     photos = replace(photos, photos=[x for x in photos.photos if x.captions])
-    backbone = Dinov2(options.backbone, None)
+    backbone = frozen_backbone(options.backbone)
     features = Features.of(backbone, copies=1)
     features.extract(backbone, photos.photos, world)
     return Examples(Task.of(photos, given_context(photos, options), options), features)

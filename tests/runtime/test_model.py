@@ -61,19 +61,19 @@ def test_cuda_that_is_asked_for_and_missing_is_an_error(bundle):
 
 
 def test_a_photos_result_does_not_depend_on_its_batch(model):
-    half = session.load(network_file(model.bundle, "fp16"), session.CPU, threads=1)
+    half = session.load(network_file(model.bundle, "fp16"), session.CPU)
     batched = session.Batched(half, size=4)
     photos = [squash(picture(x), model.description.image_size) for x in list(OBJECTS) * 3]
     alone = [batched.run(x)["critics"] for x in photos]
     with ThreadPoolExecutor(8) as pool:
         together = [x["critics"] for x in pool.map(batched.run, photos)]
     assert_array_equal(together, alone)
-    exact = session.PerCore(session.load(model.bundle.folder / NETWORK, session.CPU, threads=1))
+    exact = session.PerCore(session.load(model.bundle.folder / NETWORK, session.CPU))
     assert_allclose(alone[0], exact.run(photos[0])["critics"], atol=0.01)
 
 
 def test_a_failed_batch_fails_its_callers_and_not_the_next(model):
-    batched = session.Batched(session.load(model.bundle.folder / NETWORK, session.CPU, 1), size=2)
+    batched = session.Batched(session.load(model.bundle.folder / NETWORK, session.CPU), size=2)
     with pytest.raises(Exception, match="invalid dimensions"):
         batched.run(np.zeros((5, 5, 3), np.uint8))
     assert "critics" in batched.run(squash(picture("dog"), model.description.image_size))

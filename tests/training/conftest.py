@@ -4,7 +4,8 @@ from codir_training.data import read_photos
 from codir_training.options import Options
 from codir_training.run import train
 from codir_training.world import World
-from tests.pictures import write_coco, write_dinov2
+from tests.backbones import write_dinov2
+from tests.pictures import write_coco
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import torch
 from codir_training import loop
 from codir_training.data import read_photos
 from codir_training.features import Features
-from codir_training.networks.frozen import Dinov2
+from codir_training.networks.backbones import frozen_backbone
 from codir_training.options import Options
 from codir_training.recipes.head import Examples, fit_head
 from codir_training.task import Task, given_context
@@ -16,7 +16,7 @@ from tests.pictures import picture, write_coco
 @pytest.fixture
 def setting(tmp_path, backbone):
     options = Options.of(backbone=str(backbone), environments=4, batch_size=4)
-    photos, network = read_photos(write_coco(tmp_path, 30)), Dinov2(str(backbone), None)
+    photos, network = read_photos(write_coco(tmp_path, 30)), frozen_backbone(str(backbone))
     features = Features.of(network, copies=2)
     features.extract(network, photos.photos, World())
     return Task.of(photos, given_context(photos, options), options), features, options, network

@@ -17,7 +17,7 @@ from codir_training import graphs
 from codir_training.checkpoint import Checkpoint
 from codir_training.evaluation import evaluate
 from codir_training.export import export
-from codir_training.networks.frozen import Dinov2
+from codir_training.networks.backbones import frozen_backbone
 from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.recipes import paper
@@ -154,7 +154,7 @@ def test_a_wrong_option_is_named(options, message, coco, trained):
 
 
 def test_a_thin_graph_gets_its_very_weights_back(backbone, tmp_path):
-    network = StructuredNetwork(Dinov2(str(backbone), None), Head(64, n_c=2, n_e=3))
+    network = StructuredNetwork(frozen_backbone(str(backbone)), Head(64, n_c=2, n_e=3))
     pixels = torch.randint(256, (2, 48, 48, 3), dtype=torch.uint8)
     model = graphs.to_onnx(network, "pixels", pixels, network.backbone.int8_layers())
     whole = [x.raw_data for x in model.graph.initializer]

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.pictures import OBJECTS, encoded, picture
+from tests.serving import serving
 from tests.web.actions import chip, choose, drop, tile, tiles
 
 
@@ -178,3 +179,23 @@ def test_on_a_phone_the_gallery_scrolls_to_its_end_and_back_returns_there(page, 
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.go_back()
     expect(tile(page, "bird69.png")).to_be_in_viewport()
+
+
+def test_with_a_text_side_the_boxes_take_any_words(page, tmp_path, text_bundle):
+    names = ["dog+chair", "bird+chair", "bird", "cat+chair"]
+    with serving(tmp_path, text_bundle) as service:
+        files = [("files", (name, encoded(*name.split("+")))) for name in names]
+        service.http.post("/images", files=files)
+        page.goto(service.url)
+        tile(page, "dog+chair").click()
+        chip(page, "dog").click()
+        page.keyboard.type("bird")
+        page.get_by_role("option", name="your words").click()
+        expect(page.get_by_role("heading", name="bird instead of dog")).to_be_visible()
+        expect(tiles(page).first.get_by_alt_text("bird+chair")).to_be_visible()
+        expect(page.get_by_text("“bird” is not a label")).to_be_visible()
+
+        page.get_by_role("combobox", name="Search for anything").fill("<b>a bird")
+        page.get_by_role("option", name="your words").click()
+        expect(page.get_by_role("heading", name="“<b>a bird”")).to_be_visible()
+        expect(tiles(page).first.get_by_alt_text("bird")).to_be_visible()

@@ -9,8 +9,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from codir.errors import InvalidInput
+from codir.files import replacing
 from codir.runtime.manifest import Description
-from codir_training.files import replacing
 
 CHECKPOINT = "checkpoint.safetensors"
 _VERSION = 1

@@ -14,6 +14,7 @@ from codir.runtime.bundle import Bundle
 from codir.runtime.model import Encoding, Model
 from codir.runtime.query import CANDIDATES, build_query
 from codir.runtime.reader import Reader
+from codir.runtime.wishes import read_wishes
 from codir_training.data import read_photos
 from codir_training.data.context import from_captions
 from codir_training.data.photos import Photo, PhotoSet
@@ -68,7 +69,7 @@ class Evaluation:
     ) -> None:
         self.reader, self.method, self.photos = reader, method, photos.photos
         self.factors = [x.factors for x in encodings]
-        self.vectors = np.array([reader.vector(x.factors) for x in encodings])
+        self.vectors = np.array([reader.vector(x.factors, x.embedding) for x in encodings])
         labels, truth = reader.labels, photos.truth(reader.labels)
         scores = np.array([reader.scores(x, method) for x in self.factors])
         present = np.array([reader.present(x, method) for x in scores])
@@ -102,7 +103,8 @@ class Evaluation:
         allowed: np.ndarray | bool = True,
     ) -> np.ndarray:
         """The first 20 hits of an exact search."""
-        query = build_query(self.reader, self.factors[photo], add, remove, method=self.method)
+        wishes = read_wishes(self.reader.labels, None, add, remove)
+        query = build_query(self.reader, self.factors[photo], wishes, method=self.method)
         others = np.flatnonzero((np.arange(len(self.vectors)) != photo) & allowed)
         hits = others[np.argsort(-(self.vectors @ query.vector)[others])][:CANDIDATES]
         if query.rescore and len(hits):

@@ -2,23 +2,35 @@
 
 from pathlib import Path
 
-import onnx
 import torch
 from safetensors.numpy import save
+from torch import Tensor, nn
 from torch.nn import functional
 
 from codir.errors import InvalidInput
-from codir.runtime.bundle import ARRAYS, HUB_WEIGHTS, MANIFEST, NETWORK, Bundle, sha256
+from codir.files import replacing
+from codir.runtime.bundle import (
+    ARRAYS,
+    HUB_WEIGHTS,
+    MANIFEST,
+    NETWORK,
+    TEXT_NETWORK,
+    TOKENIZER,
+    Bundle,
+    sha256,
+)
 from codir.runtime.manifest import Manifest
 from codir_training import graphs
 from codir_training.checkpoint import CHECKPOINT, Checkpoint
-from codir_training.files import replacing
 from codir_training.networks.dense import DenseNetwork
+from codir_training.networks.pretrained import Pretrained
+from codir_training.networks.siglip import Siglip, SiglipText
 from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import default, paper
 
 RECIPES = {"default": default, "paper": paper}
+_TEXTS = ["a dog", "snow", "two cats on a red chair", "a bird at night", "grass"]
 
 
 def claim(out: Path) -> None:
@@ -37,27 +49,43 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
     claim(out)
     description, network = checkpoint.description, _restore(checkpoint)
     frozen = network.backbone if isinstance(network, StructuredNetwork) else None
-    # Checked on a batch of another size than it was traced with, and on other pictures.
-    traced, checked = _pictures(description.image_size).split([2, 3])
-    model = graphs.to_onnx(network, "pixels", traced, frozen.int8_layers() if frozen else [])
-    graphs.check(model, network, checked)
-
-    borrowed = {}
-    if thin and frozen and not frozen.source.folder:
-        weights = frozen.source.file(HUB_WEIGHTS)
-        borrowed[HUB_WEIGHTS] = sha256(weights)
-        graphs.make_thin(model, weights)
+    lender = frozen.source if thin and frozen and not frozen.source.folder else None
+    int8 = frozen.int8_layers() if frozen else []
+    files = {NETWORK: _graph(network, "pixels", _pictures(description.image_size), int8, lender)}
+    borrowed = {HUB_WEIGHTS: sha256(lender.checkpoint())} if lender else {}
+    if isinstance(frozen, Siglip):
+        tower, tokenizer = SiglipText(frozen.source), frozen.source.file(TOKENIZER)
+        tokens = tower.tokens(_TEXTS)
+        files[TEXT_NETWORK] = _graph(tower, "tokens", tokens, tower.int8_layers(), lender)
+        if lender:
+            borrowed[TOKENIZER] = sha256(tokenizer)
+        else:
+            files[TOKENIZER] = tokenizer.read_bytes()
+    files[ARRAYS] = save(checkpoint.arrays)
 
     # Without a manifest nothing is a bundle, so it goes first and comes back last.
-    (out / MANIFEST).unlink(missing_ok=True)
-    onnx.save(model, out / NETWORK)
-    (out / ARRAYS).write_bytes(save(checkpoint.arrays))  # save_file would hide it from other users.
+    for old in MANIFEST, TEXT_NETWORK, TOKENIZER:
+        (out / old).unlink(missing_ok=True)
+    for name, content in files.items():
+        (out / name).write_bytes(content)
     fields = description.model_dump()
     fields["backbone"]["borrowed"] = borrowed
-    manifest = Manifest(**fields, files={name: sha256(out / name) for name in (NETWORK, ARRAYS)})
+    manifest = Manifest(**fields, files={name: sha256(out / name) for name in files})
     with replacing(out / MANIFEST) as path:
         path.write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     return Bundle.find(out)
+
+
+def _graph(
+    module: nn.Module, name: str, inputs: Tensor, int8: list[nn.Linear], lender: Pretrained | None
+) -> bytes:
+    # Checked on a batch of another size than it was traced with, and on other inputs.
+    traced, checked = inputs.split([2, 3])
+    model = graphs.to_onnx(module, name, traced, int8)
+    graphs.check(model, module, checked)
+    if lender:
+        graphs.make_thin(model, lender.checkpoint())
+    return model.SerializeToString()
 
 
 def _restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:
@@ -67,7 +95,7 @@ def _restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:
     return network
 
 
-def _pictures(size: int) -> torch.Tensor:
+def _pictures(size: int) -> Tensor:
     """Five blurs of random colour, (5, size, size, 3)."""
     colours = torch.rand(5, 3, 9, 9, generator=torch.Generator().manual_seed(0))
     blurs = functional.interpolate(colours, size, mode="bilinear")

@@ -1,7 +1,10 @@
 """A frozen backbone's output, cached on disk: a file for each copy of each photo."""
 
 import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -9,13 +12,22 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 
-from codir.runtime.cache import cache_folder
+from codir.files import replacing
+from codir.runtime import graphs, session
+from codir.runtime.bundle import NETWORK
+from codir.runtime.cache import cache_folder, once
 from codir_training.data.photos import Photo
-from codir_training.files import file_stamp, fingerprint, replacing
+from codir_training.graphs import to_onnx
 from codir_training.loop import load
-from codir_training.networks.frozen import Dinov2
+from codir_training.networks.backbones import Backbone
+from codir_training.stamps import file_stamp, fingerprint
 from codir_training.views import View
 from codir_training.world import World
+
+Wanted = tuple[Photo, int]  # A photo and the number of its copy.
+
+# On a CPU, the service's INT8 is two to three times as fast as PyTorch, once it is exported.
+_WORTH_EXPORTING = 500
 
 
 @dataclass(frozen=True)
@@ -26,8 +38,8 @@ class Features:
     grid: int
 
     @classmethod
-    def of(cls, backbone: Dinov2, copies: int) -> Self:
-        name = fingerprint(backbone.source.revision, backbone.size)
+    def of(cls, backbone: Backbone, copies: int) -> Self:
+        name = fingerprint(backbone.source.revision, backbone.size, backbone.keep)
         return cls(cache_folder() / "features" / name, copies, backbone.size, backbone.grid)
 
     def view(self, photo: Photo, copy: int) -> View:
@@ -40,24 +52,41 @@ class Features:
         """The fields of `Seen`, for one photo."""
         return load_file(self._file(photo, copy))
 
-    def extract(self, backbone: Dinov2, photos: list[Photo], world: World) -> None:
+    def extract(self, backbone: Backbone, photos: list[Photo], world: World) -> None:
         """Compute whatever is not cached. Each machine fills a cache of its own."""
-        share = photos[world.local_rank :: world.local_size]
-        wanted = [(i, copy) for i, photo in enumerate(share) for copy in self._missing(photo)]
+        distinct = list({photo.path: photo for photo in photos}.values())
+        share = distinct[world.local_rank :: world.local_size]
+        if wanted := [(photo, copy) for photo in share for copy in self._missing(photo)]:
+            in_int8 = world.device.type == "cpu" and len(wanted) >= _WORTH_EXPORTING
+            found = (self._in_int8 if in_int8 else self._in_torch)(backbone, wanted, world)
+            pairs = zip(wanted, found, strict=True)
+            for (photo, copy), seen in world.track(pairs, "Looking at photos", len(wanted)):
+                with replacing(self._file(photo, copy), durable=False) as path:
+                    save_file({k: x.astype(np.float16, order="C") for k, x in seen.items()}, path)
+        world.wait_for_all()
+
+    def _in_torch(
+        self, backbone: Backbone, wanted: list[Wanted], world: World
+    ) -> Iterator[dict[str, np.ndarray]]:
         size = 128 if world.device.type == "cuda" else 4
         keys = [wanted[at : at + size] for at in range(0, len(wanted), size)]
-        if keys:
-            backbone.to(world.device)
-            batches = zip(keys, load(_Pixels(self, share), keys, world), strict=True)
-            for names, batch in world.track(batches, "Looking at photos", len(keys)):
-                with torch.inference_mode(), world.autocast():
-                    seen = backbone(batch["pixels"])._asdict()
-                stored = {k: x.half().cpu().contiguous().numpy() for k, x in seen.items()}
-                for row, (i, copy) in enumerate(names):
-                    with replacing(self._file(share[i], copy)) as path:
-                        save_file({k: x[row] for k, x in stored.items()}, path)
-            backbone.cpu()
-        world.wait_for_all()
+        backbone.to(world.device)
+        for batch in load(self._pixels, keys, world):
+            with torch.inference_mode(), world.autocast():
+                tokens, summaries = (x.half().cpu().numpy() for x in backbone(batch["pixels"]))
+            yield from ({"tokens": x, "summary": y} for x, y in zip(tokens, summaries, strict=True))
+        backbone.cpu()
+
+    def _in_int8(
+        self, backbone: Backbone, wanted: list[Wanted], world: World
+    ) -> Iterator[dict[str, np.ndarray]]:
+        file = once(f"{self.folder.name}-features", NETWORK, partial(_export, backbone))
+        network = session.PerCore(session.load(file, session.CPU))
+        with ThreadPoolExecutor(max(1, network.workers // world.local_size)) as pool:
+            yield from pool.map(lambda key: network.run(self._pixels(*key)["pixels"]), wanted)
+
+    def _pixels(self, photo: Photo, copy: int) -> dict[str, np.ndarray]:
+        return {"pixels": self.view(photo, copy).pixels(photo.open(), self.size)}
 
     def _missing(self, photo: Photo) -> list[int]:
         return [copy for copy in range(self.copies) if not self._file(photo, copy).exists()]
@@ -67,11 +96,6 @@ class Features:
         return self.folder / name[:2] / f"{name}-{copy}.safetensors"
 
 
-@dataclass(frozen=True)
-class _Pixels:
-    features: Features
-    photos: list[Photo]
-
-    def __call__(self, i: int, copy: int | None) -> dict[str, np.ndarray]:
-        view = self.features.view(self.photos[i], copy or 0)
-        return {"pixels": view.pixels(self.photos[i].open(), self.features.size)}
+def _export(backbone: Backbone, path: Path) -> None:
+    pixels = torch.zeros(2, backbone.size, backbone.size, 3, dtype=torch.uint8)
+    graphs.save(to_onnx(backbone, "pixels", pixels, backbone.int8_layers()), "int8", path)

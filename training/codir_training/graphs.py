@@ -24,16 +24,17 @@ _SMALLEST_LOAN = 64  # Smaller tensors are shapes and the like, and match by acc
 def to_onnx(
     module: nn.Module, name: str, example: Tensor, int8: list[nn.Linear]
 ) -> onnx.ModelProto:
-    """`module` takes one input, called `name`, and returns a dictionary of outputs."""
+    """`module` takes one input, called `name`, and returns its outputs by name."""
     with torch.inference_mode():
-        outputs = list(module.eval()(example))
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+        found = module.eval()(example)
+    for chatty in "torch.onnx", "onnxscript":
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # The exporter's notes to its own developers.
         program = torch.onnx.export(
             module,
             (example,),
             input_names=[name],
-            output_names=outputs,
+            output_names=list(getattr(found, "_fields", found)),
             dynamic_shapes=({0: "batch"},),
             opset_version=20,
             verbose=False,
@@ -63,7 +64,9 @@ def check(model: onnx.ModelProto, module: nn.Module, inputs: Tensor) -> None:
         expected = {name: x.numpy() for name, x in module.eval()(inputs).items()}
     found = session.run(list(expected), {session.get_inputs()[0].name: inputs.numpy()})
     for (name, wanted), values in zip(expected.items(), found, strict=True):
-        error = np.abs(values - wanted).max() / np.abs(wanted).max()
+        errors = np.abs(values - wanted).reshape(len(wanted), -1).max(axis=1)
+        # The median: where two patches all but tie, rounding decides which one is dropped.
+        error = np.median(errors) / np.abs(wanted).max()
         if not error <= _TOLERANCE:
             raise CodirError(
                 f"The exported network's {name} differ from PyTorch's by {error:.1%}, so no "

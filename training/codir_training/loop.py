@@ -14,13 +14,13 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
 
 from codir.errors import InvalidInput
-from codir_training.files import replacing
+from codir.files import replacing
 from codir_training.options import Options
 from codir_training.world import World
 
 Batch = dict[str, Tensor]
 # From a photo's number, and a seed for its random view or None for the photo itself.
-Example = Callable[[int, int | None], dict[str, Any]]
+Example = Callable[[Any, Any], dict[str, Any]]
 
 _SAVE_SECONDS = 20
 

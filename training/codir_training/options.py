@@ -1,10 +1,11 @@
 """What a training run can be told, and what each recipe does when it is not."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -32,7 +33,8 @@ class Options(BaseModel):
     image_size: PositiveInt | None = None  # The backbone's own.
     pretrained: bool = True
     copies: PositiveInt = 2
-    context: Literal["captions", "classes"] | None = None  # Captions, if there are any.
+    keep_patches: Annotated[float, Field(gt=0, le=1)] | None = None  # The backbone's own.
+    context: Literal["captions", "classes", "words"] | None = None  # The best that is to hand.
     environments: PositiveInt = 300  # n_e
     context_labels: PositiveInt = 300  # n_l
     most_labels: PositiveInt = 40  # R

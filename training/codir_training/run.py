@@ -15,16 +15,17 @@ from codir_training.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation import Evaluation
 from codir_training.export import RECIPES, claim, export
-from codir_training.files import file_stamp, fingerprint
 from codir_training.networks.dense import DenseNetwork
 from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
 from codir_training.report import REPORT, write_report
+from codir_training.stamps import file_stamp, fingerprint
 from codir_training.world import World
 
 # Chosen on held-out photos of COCO's training split.
 _RANKING = Ranking(context=0.14, push=0.4, group_weight=0.5)
+_WORDS = 5.0
 
 
 def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle | None:
@@ -62,7 +63,7 @@ def _finish(
     """Score the held-out photos, then write the checkpoint and the report."""
     weights = {k: x.contiguous().numpy() for k, x in network.trained().state_dict().items()}
     arrays = {k: np.ascontiguousarray(x, np.float32) for k, x in learned.arrays.items()}
-    description = _describe(network, learned, options, out.resolve().name)
+    description = describe(network, learned, options, out.resolve().name)
     task = learned.task
     held = replace(task.photos, photos=[task.photos.photos[i] for i in task.held])
     evaluation = Evaluation(Reader(description, learned.trial_arrays), held, learned.trial, None)
@@ -72,7 +73,7 @@ def _finish(
     write_report(out / REPORT, description, evaluation.tagging, held.photos, learned.losses)
 
 
-def _describe(
+def describe(
     network: StructuredNetwork | DenseNetwork, learned: Learned, options: Options, name: str
 ) -> Description:
     task, arrays = learned.task, learned.arrays
@@ -82,6 +83,7 @@ def _describe(
     else:
         backbone = Backbone(name=options.backbone)
     scene = arrays["scene_axes"].shape[1] if structured else 0
+    embedding = len(arrays.get("embedding_centre", ()))
     return Description(
         id="",
         name=name,
@@ -90,11 +92,11 @@ def _describe(
         methods=["calibrated", "paper"] if structured else ["paper"],
         default_method="calibrated" if structured else "paper",
         heatmaps=structured,
-        text=False,
+        text=embedding > 0,
         image_size=network.size,
         rank=min(options.rank, *arrays["means"].shape),
-        vector_size=len(task.photos.labels) + 1 + scene,
-        ranking=_RANKING,
+        vector_size=len(task.photos.labels) + 1 + scene + embedding,
+        ranking=_RANKING.model_copy(update={"words": _WORDS if embedding else 0}),
         environments=Environments(
             count=options.environments,
             most_labels=min(options.most_labels, len(task.context.labels)),

@@ -137,6 +137,8 @@ class Keeper:
             for failure in done.errors:
                 log.warning("%s", failure)
             log.info("Indexed %s. %s", job.folder, wording.summary(done))
+            if hint := wording.text_hint(done, self.gallery.model.card()):
+                log.info("%s", hint)
         path.unlink(missing_ok=True)
 
 

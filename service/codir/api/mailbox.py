@@ -14,6 +14,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from codir.files import replacing
 from codir.gallery.results import Indexing
 
 M = TypeVar("M", bound=BaseModel)
@@ -86,10 +87,9 @@ def report_of(job: Path) -> Path:
 
 
 def write(path: Path, content: BaseModel) -> None:
-    draft = path.with_name(f"{path.name}.draft")
-    # Unlike pydantic's writer, this one keeps a path that is not valid Unicode.
-    draft.write_text(json.dumps(content.model_dump(), default=str))
-    draft.replace(path)
+    with replacing(path, durable=False) as draft:
+        # Unlike pydantic's writer, this one keeps a path that is not valid Unicode.
+        draft.write_text(json.dumps(content.model_dump(), default=str))
 
 
 def read(path: Path, kind: type[M]) -> M | None:

@@ -99,7 +99,8 @@ async def search(
 ) -> SearchResults:
     """Stored images like a file or a stored image, after edits to its labels; best first.
 
-    Neither is needed where `add` or `text` says what is wanted.
+    Neither is needed where `add` or `text` says what is wanted. If the model has a text side
+    (`text` in `/model`), the edits also take words that are not labels.
 
     ```sh
     curl -F file=@photo.jpg 'http://127.0.0.1:8000/search?replace=dog&with=cat'

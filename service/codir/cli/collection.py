@@ -20,8 +20,8 @@ def index(
     model: options.Model = None,
 ) -> None:
     """Add a folder's photos. A second run does only what is new, changed or moved."""
-    from codir.api.wording import summary
-    from codir.cli.remote import reach
+    from codir.api.wording import summary, text_hint
+    from codir.cli.remote import Remote, reach
 
     settings = options.settings(data_dir=data_dir, model=model)
     with reach(settings) as gallery, progress_bar("Indexing") as advance:
@@ -30,11 +30,14 @@ def index(
             prune=prune,
             progress=lambda p: advance(p.added + p.updated + p.unchanged + p.failed, p.total),
         )
+        card = (gallery if isinstance(gallery, Remote) else gallery.model).card()
     for failure in done.errors:
         complain(failure)
     print(done.model_dump_json() if as_json else summary(done))
     if done.missing and not prune:
         note("Images whose files are missing were kept. --prune removes them.")
+    if hint := text_hint(done, card):
+        note(hint)
     raise typer.Exit(int(done.failed > 0))
 
 
@@ -69,7 +72,7 @@ def restore(
 
 def reindex(
     model: Annotated[
-        str | None, typer.Option(help="The model to move to: small, or a bundle's folder.")
+        str | None, typer.Option(help="The model to move to: small, accurate, or a folder.")
     ] = None,
     as_json: options.AsJson = False,
     data_dir: options.DataDir = None,

@@ -17,7 +17,7 @@ DataDir = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option(help="small, or a bundle's folder. Default: the collection's own."),
+    typer.Option(help="small, accurate, or a bundle's folder. Default: the collection's own."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 

@@ -74,7 +74,11 @@ def search(
     ] = None,
     id: Annotated[str | None, typer.Option(help="A stored image, in place of PHOTO.")] = None,
     replace: Annotated[
-        Words, typer.Option(metavar="LABEL", help="A label to swap out; needs --with.")
+        Words,
+        typer.Option(
+            metavar="LABEL",
+            help="A label to swap out; needs --with.",
+        ),
     ] = None,
     with_: Annotated[
         Words, typer.Option("--with", metavar="LABEL", help="The label to swap in.")
@@ -118,6 +122,8 @@ def search(
     """Find photos like PHOTO, after edits to its labels.
 
     For example: codir search photo.jpg --replace dog --with cat
+
+    With the model `accurate`, --text works, and the edits take any words.
     """
     from codir.cli.remote import reach
 
@@ -166,6 +172,9 @@ def _show(found: "SearchResults", first: int) -> None:
         note(f"The photo shows: {before}")
     if after and after != before:
         note(f"Looking for: {after}")
+    for edit in found.query.edits:
+        if edit.by == "text":
+            note(f"By text, and so only ranked: {edit.action} '{edit.word}'")
     if not found.hits:
         note("No photo matches.")
         return

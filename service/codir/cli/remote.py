@@ -12,6 +12,7 @@ from codir import errors
 from codir.api import mailbox
 from codir.api.mailbox import Job, Mailbox, Report
 from codir.gallery.results import Classification, Indexing, SearchResults
+from codir.runtime.manifest import Card
 from codir.settings import Settings
 
 if TYPE_CHECKING:
@@ -52,6 +53,9 @@ class Remote:
     def close(self) -> None:
         self._http.close()
 
+    def card(self) -> Card:
+        return Card.model_validate_json(self._ask("GET", "/model"))
+
     def classify(self, image: Path, **parameters: Any) -> Classification:
         return Classification.model_validate_json(self._ask("POST", "/classify", image, parameters))
 
@@ -84,9 +88,8 @@ class Remote:
 
     def _check_model(self, name: str) -> None:
         from codir.runtime.bundle import Bundle
-        from codir.runtime.manifest import Card
 
-        card = Card.model_validate_json(self._ask("GET", "/model"))
+        card = self.card()
         if name != card.name and Bundle.find(name).id != card.id:
             raise errors.InvalidInput(
                 f"The service at {self._url} runs the model '{card.name}', not '{name}'. "

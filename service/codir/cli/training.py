@@ -31,15 +31,16 @@ def train(
     backbone: Annotated[
         str | None,
         Option(
-            help="dinov2-small (default) or a folder with another DINOv2; with the paper's recipe, "
-            "resnet18 (default), resnet101 or inception_v3."
+            help="dinov2-small (default), siglip2-base, or a folder with one of their kind; with "
+            "the paper's recipe, resnet18 (default), resnet101 or inception_v3."
         ),
     ] = None,
     pretrained: Annotated[bool, Option(help="Start the paper's recipe from ImageNet.")] = True,
     context: Annotated[
         str | None,
         Option(
-            help="What environments are made of: captions (default, if there are any) or classes."
+            help="What environments are made of: captions, classes, or words, which SigLIP 2 "
+            "assigns to photos without captions. Default: words on SigLIP, else captions if any."
         ),
     ] = None,
     environments: Annotated[int | None, Option(help="The paper's n_e. Default: 300.")] = None,
@@ -57,6 +58,10 @@ def train(
     batch_size: Annotated[int | None, Option(help="Over all processes. Default: 64.")] = None,
     learning_rate: Annotated[float | None, Option(help="The peak rate.")] = None,
     image_size: Annotated[int | None, Option(help="In pixels. Default: the backbone's.")] = None,
+    keep_patches: Annotated[
+        float | None,
+        Option(help="The share of DINOv2's patches that go through all layers. Default: 0.625."),
+    ] = None,
     seed: Annotated[int, Option(help="Fixes the environments, the split and the order.")] = 0,
     device: Device = "auto",
 ) -> None:

@@ -1,11 +1,10 @@
 """A collection keeps a copy of its model, since its records mean nothing to any other."""
 
-import os
 import shutil
-import tempfile
 from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
+from codir.files import replacing
 from codir.runtime.bundle import Bundle
 from codir.runtime.model import Model
 from codir.settings import Settings
@@ -48,15 +47,8 @@ def adopt(records: Records, bundle: Bundle, data_dir: Path) -> None:
     """Make it the collection's model. The copy is on disk before the transaction commits."""
     home = data_dir / FOLDER / bundle.id
     try:
-        home.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
-            copy = Path(scratch, "bundle")
-            bundle.copy_to(copy)
-            for path in copy.iterdir():
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
-            shutil.rmtree(home, ignore_errors=True)
-            copy.rename(home)
+        with replacing(home) as draft:
+            bundle.copy_to(draft)
     except OSError as error:
         raise Unavailable(f"Cannot copy the model into {data_dir}: {error.strerror}.") from error
     records.set_fact("bundle", bundle.id)

@@ -61,7 +61,7 @@ class Intake:
 
     def analyse(self, picture: Picture, name: str) -> Analysis:
         encoding = self._model.encode(picture.image)
-        vector = self._model.vector(encoding.factors)
+        vector = self._model.vector(encoding.factors, encoding.embedding)
         if not np.isfinite(vector).all():  # The embedded engine would take it, and rank by it.
             raise UnreadableFile(f"The model gives no usable answer for {name}.")
         labels = {tag.label: tag.score for tag in self._model.tags(encoding.factors) if tag.present}

@@ -97,9 +97,19 @@ class Hit(Photo):
     score: float
 
 
+class Edit(Result):
+    word: str
+    action: Literal["add", "remove"]
+    by: Literal["label", "text"] = Field(
+        description="A label is edited in the photo's factors, and `strict` holds for it. Any "
+        "other word goes through the text side, and only ranks."
+    )
+
+
 class SearchQuery(Result):
     labels: list[Label] = Field(description="What the query image shows.")
     edited_labels: list[Label] = Field(description="What it shows after the edits.")
+    edits: list[Edit] = Field(description="Which way each added or removed word went.")
 
 
 class SearchResults(Result):

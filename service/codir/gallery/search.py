@@ -9,7 +9,7 @@ from typing import Self
 
 from codir.errors import InvalidInput
 from codir.gallery import stored
-from codir.gallery.results import Label, Listing, SearchQuery, SearchResults
+from codir.gallery.results import Edit, Label, Listing, SearchQuery, SearchResults
 from codir.method.factors import Factors
 from codir.runtime.model import Model
 from codir.runtime.query import CANDIDATES, Query
@@ -111,7 +111,11 @@ def search(
         if not ranking:
             warnings.append(_why_nothing(records, asked, edits_count=asked != conditions))
     return SearchResults(
-        query=SearchQuery(labels=_labels(query.labels), edited_labels=_labels(query.edited_labels)),
+        query=SearchQuery(
+            labels=_labels(query.labels),
+            edited_labels=_labels(query.edited_labels),
+            edits=[Edit(**edit._asdict()) for edit in query.wishes.edits],
+        ),
         hits=[stored.hit(found[m.number], m.score) for m in matches if m.number in found],
         warnings=[*query.warnings, *warnings],
     )

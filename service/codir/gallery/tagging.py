@@ -32,6 +32,6 @@ def embedding(model: Model, encoding: Encoding) -> Embedding:
     factors = encoding.factors
     return Embedding(
         model=model.bundle.manifest.name,
-        vector=model.vector(factors).tolist(),
+        vector=model.vector(factors, encoding.embedding).tolist(),
         factors=Factors(u=factors.u.tolist(), s=factors.s.tolist(), v=factors.v.tolist()),
     )

@@ -15,10 +15,12 @@ from codir.runtime.manifest import FORMAT_VERSION, Manifest
 
 MANIFEST = "manifest.json"
 NETWORK = "network.onnx"
+TEXT_NETWORK = "text.onnx"
+TOKENIZER = "tokenizer.json"
 ARRAYS = "arrays.safetensors"
 HUB_WEIGHTS = "model.safetensors"
 
-_FILES = {NETWORK, ARRAYS}
+_FILES = {NETWORK, ARRAYS, TEXT_NETWORK, TOKENIZER}
 _PACKAGE = Path(__file__).parents[1]
 
 

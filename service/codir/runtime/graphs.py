@@ -47,21 +47,23 @@ def fill(model: onnx.ModelProto, checkpoint: Path) -> None:
 
 
 def save(model: onnx.ModelProto, precision: str, path: Path) -> None:
-    """Write the graph with every node that can bear it in `precision`."""
+    """Write the graph with every node that can bear it in `precision`.
+
+    Large weights go into a file beside it, which ONNX Runtime maps and reads only as needed.
+    """
     notes = Notes.read(model)
     lowered = {"int8": notes.int8, "fp16": notes.fp16}.get(precision)
     precision = precision if lowered else "fp32"
     model.metadata_props.add(key="precision", value=precision)
     if precision == "int8":
         _save_int8(model, notes.int8, path)
-    elif precision == "fp16":
+        return
+    if precision == "fp16":
         from onnxruntime.transformers.float16 import convert_float_to_float16
 
         kept = {node.name for node in model.graph.node} - set(notes.fp16)
-        half = convert_float_to_float16(model, keep_io_types=True, node_block_list=list(kept))
-        onnx.save(half, path)
-    else:
-        onnx.save(model, path)
+        model = convert_float_to_float16(model, keep_io_types=True, node_block_list=list(kept))
+    onnx.save(model, path, save_as_external_data=True, location=f"{path.name}.data")
 
 
 def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
@@ -77,6 +79,7 @@ def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
             op_types_to_quantize=["MatMul"],
             nodes_to_quantize=nodes,
             per_channel=True,
+            use_external_data_format=True,
         )
     finally:
         logging.disable(silenced)

@@ -35,3 +35,15 @@ class Labels:
                 "GET /labels lists them all."
             )
         return self._rows[label_key(text)]
+
+    def one_typo_from(self, text: str) -> list[str]:
+        """The labels one letter added, dropped, changed or swapped away from `text`."""
+        typed = label_key(text)
+        return [self.names[row] for key, row in self._rows.items() if _one_typo(typed, key)]
+
+
+def _one_typo(a: str, b: str) -> bool:
+    while a and b and a[0] == b[0]:
+        a, b = a[1:], b[1:]
+    swapped = a[1:2] + a[:1] + a[2:]
+    return a != b and (a[1:] in (b, b[1:]) or a == b[1:] or swapped == b)

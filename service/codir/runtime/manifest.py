@@ -8,7 +8,7 @@ FORMAT_VERSION = 1
 
 Method = Literal["calibrated", "paper"]
 Precision = Literal["int8", "fp16", "fp32"]
-ContextSource = Literal["captions", "classes"]
+ContextSource = Literal["captions", "classes", "model-labelled words"]
 
 
 class Frozen(BaseModel):
@@ -44,6 +44,7 @@ class Ranking(Frozen):
     context: float = Field(description="How much the scene counts when a search does not say")
     push: float = Field(description="How far past an edit its query goes")
     group_weight: float = Field(description="What a group label counts beside a plain one")
+    words: float = Field(default=0, description="What free text and other words count")
 
 
 class Training(Frozen):
@@ -63,7 +64,7 @@ class Description(Frozen):
     methods: list[Method]
     default_method: Method
     heatmaps: bool
-    text: bool
+    text: bool = Field(description="Whether it takes free text, and edits on any words")
     image_size: int = Field(description="Photos are squashed to a square with this side")
     rank: int
     vector_size: int

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from codir.errors import InvalidInput
 from codir.method.factors import Factors
 from codir.runtime.bundle import Bundle
 from codir.runtime.manifest import Card
 from codir.runtime.query import Query, build_query
 from codir.runtime.reader import Reader
 from codir.runtime.session import open_network, precision
+from codir.runtime.text import TextTower
+from codir.runtime.wishes import read_wishes
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Model(Reader):
         super().__init__(bundle.manifest, bundle.arrays())
         self.bundle = bundle
         self._network = open_network(bundle, device)
+        self.text = TextTower(bundle) if bundle.manifest.text else None
         self.workers = self._network.workers
         self.provider: str = self._network.session.get_providers()[0]
 
@@ -54,9 +56,5 @@ class Model(Reader):
         context: float | None = None,
         method: str | None = None,
     ) -> Query:
-        if text is not None:
-            raise InvalidInput(
-                f"The model '{self.description.name}' has no text side. Free text needs a model "
-                "such as 'accurate', which codir does not ship yet. Search by labels instead."
-            )
-        return build_query(self, factors, add, remove, context, method)
+        wishes = read_wishes(self.labels, self.text, add, remove, text)
+        return build_query(self, factors, wishes, context, method)

@@ -11,6 +11,7 @@ from codir.method.factors import Factors
 from codir.method.hierarchy import spread_edit
 from codir.method.vectors import query_profile
 from codir.runtime.reader import Reader, Tag
+from codir.runtime.wishes import Wishes
 
 CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
@@ -21,6 +22,7 @@ class Query:
     factors: Factors | None  # After the edit.
     labels: list[Tag]  # Present before the edit...
     edited_labels: list[Tag]  # ...and after it.
+    wishes: Wishes
     added: list[str]  # What a strict search requires...
     removed: list[str]  # ...and rules out.
     warnings: list[str]
@@ -30,13 +32,15 @@ class Query:
 def build_query(
     reader: Reader,
     factors: Factors | None,
-    add: Sequence[str] = (),
-    remove: Sequence[str] = (),
+    wishes: Wishes,
     context: float | None = None,
     method: str | None = None,
 ) -> Query:
     chosen, labels = reader.method(method), reader.labels
-    added, removed = _rows(reader, add, remove)
+    reranked = factors is not None and chosen is reader.paper
+    if reranked and wishes.direction is not None:
+        raise InvalidInput("method=paper ranks by labels alone. Leave it out, or the other words.")
+    added, removed = ([*map(labels.row, wishes.words(side))] for side in ("add", "remove"))
     before = np.zeros(len(labels.names)) if factors is None else reader.scores(factors, method)
     present = reader.present(before, method)
     to_add, to_remove = spread_edit(added, removed, present, labels.parents)
@@ -57,12 +61,13 @@ def build_query(
     ranking, scene = reader.description.ranking, reader.scene(factors)
     context = (ranking.context if context is None else context) if scene.any() else 0.0
     objects = query_profile(old, new, reader.weights, ranking.push)
-    paper = reader.paper
+    words = None if wishes.direction is None else ranking.words * wishes.direction
     return Query(
-        vector=reader.query_vector((1 - context) * objects, context * scene),
+        vector=reader.query_vector((1 - context) * objects, context * scene, words),
         factors=edited,
         labels=[tag for tag in reader.tags(factors, method) if tag.present] if factors else [],
         edited_labels=edited_labels,
+        wishes=wishes,
         added=[labels.names[i] for i in added],
         # "Replace animal with dog" cannot rule out the group that the dog belongs to.
         removed=[labels.names[i] for i in removed if i not in to_add],
@@ -70,14 +75,7 @@ def build_query(
             f"The query photo does not seem to show '{labels.names[i]}'."
             for i in removed
             if factors and not present[i]
-        ],
-        rescore=partial(paper.similarities, edited) if edited and chosen is paper else None,
+        ]
+        + wishes.warnings,
+        rescore=partial(reader.paper.similarities, edited) if edited and reranked else None,
     )
-
-
-def _rows(reader: Reader, add: Sequence[str], remove: Sequence[str]) -> tuple[list[int], list[int]]:
-    added, removed = (sorted({reader.labels.row(x) for x in side}) for side in (add, remove))
-    if both := set(added) & set(removed):
-        name = reader.labels.names[min(both)]
-        raise InvalidInput(f"'{name}' is both added and removed. Leave it out of one side.")
-    return added, removed

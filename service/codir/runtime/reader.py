@@ -39,6 +39,7 @@ class Reader:
             )
         if "scene_axes" in arrays and arrays["scene_axes"].size:
             self._scene = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
+        self._embedding_centre = arrays.get("embedding_centre", np.zeros(0))
         self._length = np.hypot(1, _SCENE_LENGTH) if self._scene else 1.0
         self.weights = np.where(self.labels.is_group, description.ranking.group_weight, 1.0)
 
@@ -90,11 +91,18 @@ class Reader:
             return np.zeros(self._scene.axes.shape[1])
         return self._scene(absent_row(factors, self.means))
 
-    def vector(self, factors: Factors) -> np.ndarray:
-        """What the index holds for a photo, of unit length."""
+    def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
+        """What the index holds for a photo: objects, scene and, with a text side, its embedding."""
         objects, scene = stored_profile(self.scores(factors), self.weights), self.scene(factors)
-        return (np.append(objects, _SCENE_LENGTH * scene) / self._length).astype(np.float32)
+        # What all photos share would only shift every score, and blur the index's graph.
+        look = np.zeros(0) if embedding is None else embedding - self._embedding_centre
+        parts = objects, _SCENE_LENGTH * scene, look
+        return (np.concatenate(parts) / self._length).astype(np.float32)
 
-    def query_vector(self, objects: np.ndarray, scene: np.ndarray) -> np.ndarray:
-        """Its dot product with a stored vector is the sum of the two parts' own."""
-        return (np.append(objects, scene / _SCENE_LENGTH) * self._length).astype(np.float32)
+    def query_vector(
+        self, objects: np.ndarray, scene: np.ndarray, words: np.ndarray | None
+    ) -> np.ndarray:
+        """Its dot product with a stored vector is the sum of the three parts' own."""
+        words = np.zeros_like(self._embedding_centre) if words is None else words
+        parts = objects, scene / _SCENE_LENGTH, words
+        return (np.concatenate(parts) * self._length).astype(np.float32)

@@ -24,9 +24,9 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 GPU_BATCH = 16
 
 
-def load(path: Path, provider: str, threads: int) -> ort.InferenceSession:
+def load(path: Path, provider: str) -> ort.InferenceSession:
     options = ort.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return ort.InferenceSession(path, options, providers=[provider], enable_fallback=False)
@@ -101,7 +101,7 @@ def open_network(bundle: Bundle, device: str) -> PerCore | Batched:
             if device == "cuda":
                 raise
             log.warning("Using the CPU. %s", error)
-    return PerCore(load(network_file(bundle, "int8"), CPU, threads=1))
+    return PerCore(load(network_file(bundle, "int8"), CPU))
 
 
 def _load_on_gpu(bundle: Bundle) -> ort.InferenceSession:
@@ -114,7 +114,7 @@ def _load_on_gpu(bundle: Bundle) -> ort.InferenceSession:
     ort.preload_dlls()
     path = network_file(bundle, "fp16")
     try:
-        session = load(path, CUDA, threads=1)
+        session = load(path, CUDA)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise missing from error
     # Without its libraries, ONNX Runtime hands back a CPU session and raises nothing.

@@ -4,7 +4,6 @@ The index is left out, since the records rebuild it anywhere.
 """
 
 import json
-import os
 import tempfile
 import uuid
 import zipfile
@@ -13,6 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
+from codir.files import replacing
 from codir.store.database import CLAIMED, FILE_NAME, Database, first_taken
 
 VERSION = 1
@@ -32,17 +32,16 @@ def pack(data_dir: Path, file: Path, folders: Sequence[str]) -> int:
                 database.copy_to(scratch / FILE_NAME)
             with closing(Database(scratch)) as snapshot, snapshot.read() as records:
                 total = records.tally("image")
-            with (scratch / "backup").open("wb") as output:
-                # Stored as they are: previews and factors do not compress.
-                with zipfile.ZipFile(output, "w", strict_timestamps=False) as archive:
-                    archive.writestr(_MANIFEST, json.dumps({"format_version": VERSION}))
-                    archive.write(scratch / FILE_NAME, FILE_NAME)
-                    for path in sorted(p for f in folders for p in (data_dir / f).rglob("[!.]*")):
-                        with suppress(FileNotFoundError):  # Deleted since it was listed.
-                            archive.write(path, path.relative_to(data_dir))
-                output.flush()
-                os.fsync(output.fileno())
-            (scratch / "backup").replace(file)
+            # Stored as they are: previews and factors do not compress.
+            with (
+                replacing(file) as draft,
+                zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
+            ):
+                archive.writestr(_MANIFEST, json.dumps({"format_version": VERSION}))
+                archive.write(scratch / FILE_NAME, FILE_NAME)
+                for path in sorted(p for f in folders for p in (data_dir / f).rglob("[!.]*")):
+                    with suppress(FileNotFoundError):  # Deleted since it was listed.
+                        archive.write(path, path.relative_to(data_dir))
     except OSError as error:
         raise Unavailable(f"Cannot write the backup {file}: {error.strerror}.") from error
     return total

@@ -9,7 +9,6 @@ Renaming a field of any stored dataclass therefore changes the format.
 """
 
 import json
-import os
 import re
 import zipfile
 import zlib
@@ -23,6 +22,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
+from codir.files import replacing
 from codir.tabular.fitting import Fit
 from codir.tabular.model import TableModel
 from codir.tabular.results import TableCard, TableCards
@@ -158,25 +158,13 @@ class _Newer(Unavailable):
 
 def _write(path: Path, card: TableCard, model: TableModel) -> None:
     arrays: list[np.ndarray] = []
-    # The lock makes this name ours, and the next write replaces what a crash left under it.
-    draft = path.with_name(f".{path.stem}.tmp")
-    try:
-        with draft.open("wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr("format.json", json.dumps({"version": VERSION}))
-                archive.writestr("card.json", card.model_dump_json())
-                archive.writestr("model.json", _MODEL.dump_json(model, context=arrays))
-                for n, array in enumerate(arrays):
-                    with archive.open(f"arrays/{n}.npy", "w", force_zip64=True) as entry:
-                        np.lib.format.write_array(entry, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    if os.name == "posix":  # the rename itself must survive a power cut
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    with (
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr("format.json", json.dumps({"version": VERSION}))
+        archive.writestr("card.json", card.model_dump_json())
+        archive.writestr("model.json", _MODEL.dump_json(model, context=arrays))
+        for n, array in enumerate(arrays):
+            with archive.open(f"arrays/{n}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array(entry, array, allow_pickle=False)

@@ -5,7 +5,6 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from codir.errors import InvalidInput, Unavailable
-from codir.runtime.bundle import HUB_WEIGHTS
 from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.pretrained import Pretrained
 
@@ -58,7 +57,7 @@ def _imagenet_weights(name: str) -> dict[str, Tensor]:
     from torchvision import models
 
     if name == "resnet18":
-        return load_file(_RESNET18.file(HUB_WEIGHTS))
+        return load_file(_RESNET18.checkpoint())
     try:
         return models.get_model_weights(name).DEFAULT.get_state_dict(check_hash=True)
     except OSError as error:

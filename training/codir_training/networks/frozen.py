@@ -1,12 +1,12 @@
-"""The default recipe's frozen backbone."""
+"""What the default recipe's frozen backbones share."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AttentionInterface
 
-from codir.errors import InvalidInput
-from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.pretrained import Pretrained
 
 
@@ -15,35 +15,34 @@ class Seen(NamedTuple):
     summary: Tensor  # (n, width): the backbone's own description of the whole photo.
 
 
-class Dinov2(nn.Module):
-    places: Tensor  # The position embeddings.
+def load_frozen(source: Pretrained, kind: Any) -> Any:
+    """A transformers model of this class, which exports its attention as one fused operator."""
+    from transformers.utils import logging
 
-    def __init__(self, name: str, size: int | None) -> None:
-        from transformers import Dinov2Model
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()  # It would list every tensor of SigLIP's other tower.
+    AttentionInterface.register("codir", _attention)
+    model = kind.from_pretrained(source.checkpoint().parent, attn_implementation="codir")
+    return model.eval().requires_grad_(False)
 
-        super().__init__()
-        self.source = Pretrained.find(name)
-        self.model = self.source.load(Dinov2Model)
-        config = self.model.config
-        self.size = size or min(224, config.image_size)
-        if self.size % config.patch_size:
-            raise InvalidInput(f"--image-size must be a multiple of {config.patch_size}.")
-        self.grid, self.width = self.size // config.patch_size, config.hidden_size
-        self.normalise = Normalise(*IMAGENET)
-        # Resized once here, or the exported graph would resize them for every photo.
-        blank = torch.empty(1, 1 + self.grid**2, self.width)
-        places = self.model.embeddings.interpolate_pos_encoding(blank, self.size, self.size)
-        self.register_buffer("places", places.detach().clone(), persistent=False)
 
-    def forward(self, pixels: Tensor) -> Seen:
-        embeddings = self.model.embeddings
-        patches = embeddings.patch_embeddings(self.normalise(pixels))
-        x = torch.cat([embeddings.cls_token.expand(pixels.shape[0], -1, -1), patches], 1)
-        x = x + self.places
-        for layer in self.model.encoder.layer:
-            x = layer(x)
-        x = self.model.layernorm(x)
-        return Seen(x[:, 1:], x[:, 0])
+def linear_layers(module: nn.Module) -> list[nn.Linear]:
+    return [x for x in module.modules() if isinstance(x, nn.Linear)]
 
-    def int8_layers(self) -> list[nn.Linear]:
-        return [x for x in self.model.encoder.modules() if isinstance(x, nn.Linear)]
+
+def _attention(
+    _: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_mask: Any, **_options: Any
+) -> tuple[Tensor, None]:
+    """From (n, heads, tokens, size) to (n, tokens, heads, size). No backbone here has a mask."""
+    if not torch.compiler.is_exporting():
+        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2), None
+    heads, joined = query.shape[1], [x.transpose(1, 2).flatten(2) for x in (query, key, value)]
+    mixed = torch.onnx.ops.symbolic(
+        "com.microsoft::MultiHeadAttention",
+        joined,
+        {"num_heads": heads},
+        dtype=query.dtype,
+        shape=joined[0].shape,
+        version=1,
+    )
+    return mixed.unflatten(2, (heads, -1)), None

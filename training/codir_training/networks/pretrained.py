@@ -1,17 +1,16 @@
 """Where pretrained weights come from: the Hugging Face hub at a fixed revision, or a folder."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from huggingface_hub import hf_hub_download
-
-from codir.errors import InvalidInput, Unavailable
+from codir.errors import InvalidInput
 from codir.runtime.bundle import HUB_WEIGHTS, sha256
+from codir.runtime.hub import download
 
 _ON_THE_HUB = {
     "dinov2-small": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+    "siglip2-base": ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"),
 }
 
 
@@ -29,28 +28,17 @@ class Pretrained:
         if not (folder / HUB_WEIGHTS).is_file():
             raise InvalidInput(
                 f"There is no backbone '{backbone}'. Use {', '.join(_ON_THE_HUB)}, or a folder "
-                "with a DINOv2 model saved by transformers. ResNets and Inception "
+                "with a DINOv2 or SigLIP model saved by transformers. ResNets and Inception "
                 "need --recipe paper."
             )
         return cls(folder.name, sha256(folder / HUB_WEIGHTS), folder)
 
     def file(self, name: str) -> Path:
-        if self.folder:
-            return self.folder / name
-        try:
-            return Path(hf_hub_download(self.name, name, revision=self.revision))
-        except Exception as error:  # The hub's client lets its transport's own errors through.
-            raise Unavailable(
-                f"Cannot download {name} of {self.name} from huggingface.co "
-                f"({type(error).__name__}). Connect and try again."
-            ) from error
+        if not self.folder:
+            return download(self.name, self.revision, name, "Connect and try again.")
+        if not (self.folder / name).is_file():
+            raise InvalidInput(f"The backbone's folder, {self.folder}, has no {name}.")
+        return self.folder / name
 
-    def load(self, kind: Any) -> Any:
-        """A frozen transformers model of this class."""
-        from transformers.utils import logging
-
-        logging.disable_progress_bar()
-        found = json.loads(self.file("config.json").read_bytes()).get("model_type")
-        if found != kind.config_class.model_type:
-            raise InvalidInput(f"{self.name} holds a {found} model, and not a {kind.__name__}.")
-        return kind.from_pretrained(self.file(HUB_WEIGHTS).parent).eval().requires_grad_(False)
+    def checkpoint(self) -> Path:
+        return self.file(HUB_WEIGHTS)

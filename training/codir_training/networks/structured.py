@@ -6,7 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from codir_training.networks.frozen import Dinov2, Seen
+from codir_training.networks.backbones import Backbone
+from codir_training.networks.frozen import Seen
+from codir_training.networks.siglip import Siglip
 
 
 class Guess(NamedTuple):
@@ -53,7 +55,7 @@ class Head(nn.Module):
 
 
 class StructuredNetwork(nn.Module):
-    def __init__(self, backbone: Dinov2, head: Head) -> None:
+    def __init__(self, backbone: Backbone, head: Head) -> None:
         super().__init__()
         self.backbone, self.head, self.size = backbone, head, backbone.size
 
@@ -63,7 +65,10 @@ class StructuredNetwork(nn.Module):
         heat = (guess.attention - guess.attention.amax(1, keepdim=True)).exp()
         grid = self.backbone.grid
         heatmaps = heat.transpose(1, 2).unflatten(2, (grid, grid))
-        return {"critics": guess.critics(), "heatmaps": heatmaps}
+        outputs = {"critics": guess.critics(), "heatmaps": heatmaps}
+        if isinstance(self.backbone, Siglip):
+            outputs["embedding"] = functional.normalize(seen.summary)
+        return outputs
 
     def trained(self) -> nn.Module:
         return self.head

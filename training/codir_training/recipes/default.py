@@ -9,27 +9,29 @@ from codir.runtime.model import Encoding
 from codir_training import calibration
 from codir_training.data.photos import PhotoSet
 from codir_training.features import Features
-from codir_training.networks.frozen import Dinov2
+from codir_training.networks.backbones import frozen_backbone
+from codir_training.networks.siglip import Siglip
 from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
 from codir_training.recipes.head import Examples, critic_batches, fit_head
-from codir_training.task import Task, check, given_context
+from codir_training.task import Task, check
+from codir_training.words import choose_context, embeddings
 from codir_training.world import World
 
 
 def network(options: Options, n_c: int) -> StructuredNetwork:
-    backbone = Dinov2(options.backbone, options.image_size)
+    backbone = frozen_backbone(options.backbone, options.image_size, options.keep_patches)
     return StructuredNetwork(backbone, Head(backbone.width, n_c, options.environments))
 
 
 def learn(
     photos: PhotoSet, options: Options, world: World, progress: Path
 ) -> tuple[StructuredNetwork, Learned] | None:
-    backbone = Dinov2(options.backbone, options.image_size)
+    backbone = frozen_backbone(options.backbone, options.image_size, options.keep_patches)
     features = Features.of(backbone, options.copies)
     photos = check(photos, world, features.has)
-    task = Task.of(photos, given_context(photos, options), options)
+    task = Task.of(photos, choose_context(photos, options, world, backbone), options)
     features.extract(backbone, photos.photos, world)
     examples, everything = Examples(task, features), np.arange(len(task.truth))
 
@@ -48,7 +50,11 @@ def learn(
     )
     shared = calibration.read_out_arrays(held, means, task.truth[task.held], photos.exclusive)
     arrays = _head_arrays(head, examples, everything, options, world)
-    encodings = [Encoding(factors, None, None) for factors in held]
+    looks: list[np.ndarray | None] = [None] * len(held)
+    if isinstance(backbone, Siglip):
+        found = embeddings(features, photos)
+        looks, shared["embedding_centre"] = list(found[task.held]), found.mean(axis=0)
+    encodings = [Encoding(factors, look, None) for factors, look in zip(held, looks, strict=True)]
     learned = Learned(task, arrays | shared, trial_arrays | shared, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
 

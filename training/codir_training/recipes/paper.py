@@ -19,8 +19,9 @@ from codir_training.loop import Batch, fit, in_order
 from codir_training.networks.dense import Convnet, DenseNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
-from codir_training.task import Task, check, given_context
+from codir_training.task import Task, check
 from codir_training.views import View
+from codir_training.words import choose_context
 from codir_training.world import World
 
 
@@ -33,14 +34,15 @@ def learn(
     photos: PhotoSet, options: Options, world: World, progress: Path
 ) -> tuple[DenseNetwork, Learned] | None:
     photos = check(photos, world, seen=lambda _: False)
-    task = Task.of(photos, given_context(photos, options), options)
+    task = Task.of(photos, choose_context(photos, options, world), options)
     fitted = task.fitted[task.context.known[task.fitted]]
     if left_out := len(task.fitted) - len(fitted):
         world.say(f"{left_out:,} photos have no caption, so Algorithm 1 cannot use them.")
     torch.manual_seed(options.seed)
     model = network(options, len(photos.labels), options.pretrained)
     examples, objective = Examples(task, model.size), Objective(model, options.rho)
-    objective.start_at(task, fitted)
+    environments = environment_mask(task.context.carried[fitted], task.members)
+    objective.start_at(task.truth[fitted], environments)
     groups = parameter_groups(model.backbone, model.head, options)
     losses = fit(objective, groups, examples, fitted, options, world, progress / "final.pt")
     if world.rank > 0:
@@ -76,9 +78,8 @@ class Objective(nn.Module):
         self.model, self.fisher = model, Fisher(*model.shape, rho)
 
     @torch.no_grad()
-    def start_at(self, task: Task, photos: np.ndarray) -> None:
-        masks = task.truth[photos], environment_mask(task.context.carried[photos], task.members)
-        critics = self.fisher.start_at(*(torch.tensor(x).float() for x in masks))
+    def start_at(self, classes: np.ndarray, environments: np.ndarray) -> None:
+        critics = self.fisher.start_at(torch.tensor(classes).float(), torch.tensor(environments))
         self.model.head.weight.zero_()
         self.model.head.bias.copy_(critics.flatten())
 

@@ -23,6 +23,7 @@ async function load() {
     labels.map(({ label, parent }) => [label, parent === label ? null : parent]),
   );
   return {
+    hasText: model.text,
     hasHeatmaps: model.heatmaps,
     context: model.ranking.context,
     labels: labels.toSorted((a, b) => b.count - a.count || a.label.localeCompare(b.label)),

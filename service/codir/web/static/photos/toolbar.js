@@ -16,9 +16,11 @@ export async function buildToolbar() {
   let model;
   while (!(model = await catalog().catch(() => null))) await pause(3);
   const finder = picker({
-    name: "Find photos by label",
-    choices: async () => (await catalog().catch(() => model)).labels,
+    name: model.hasText ? "Search for anything" : "Find photos by label",
+    choices: () => catalog().catch(() => model),
     onLabel: filterBy,
+    onWords: (text) => go("search", { text }),
+    wordsFirst: true,
   });
   fill(document.getElementById("finder"), icon("search"), finder);
 }

@@ -28,9 +28,10 @@ export function labelChips(allTags, model, picture) {
       opener.focus({ preventScroll: true });
       go("search", apply(label));
     };
-    const input = fill(editor, picker({ name, choices: () => labels, onLabel })).querySelector(
-      "input",
-    );
+    const input = fill(
+      editor,
+      picker({ name, choices: () => ({ ...model, labels }), onLabel }),
+    ).querySelector("input");
     input.addEventListener("keydown", ({ key }) => key === "Escape" && opener.focus());
     input.addEventListener("blur", () => {
       editor.hidden = true;

@@ -14,6 +14,11 @@ const set = (changes) => go("search", changed(current().params, changes));
 export function queryPanel({ photo, file, tags }, model) {
   const picture = (photo || file) && queryPicture(photo, file);
   const chips = labelChips(tags, model, picture);
+  const words = el("input", {
+    type: "search",
+    placeholder: picture ? "in the snow, at night…" : "a red boat at sunset",
+    onchange: () => set({ text: words.value.trim() || null }),
+  });
   const context = el("input", {
     type: "range",
     min: 0,
@@ -31,6 +36,8 @@ export function queryPanel({ photo, file, tags }, model) {
     { class: "panel" },
     picture?.element,
     picture && about(photo ?? file),
+    model.hasText &&
+      el("label", { class: "field" }, picture ? "Add a description" : "Description", words),
     chips.element,
     picture &&
       el(
@@ -50,6 +57,7 @@ export function queryPanel({ photo, file, tags }, model) {
 
   function update(params) {
     chips.update(params);
+    words.value = params.get("text") ?? "";
     context.value = params.get("context") ?? model.context;
     strict.checked = params.get("strict") !== "false";
     strict.parentElement.hidden = !["with", "add", "remove"].some((name) => params.has(name));

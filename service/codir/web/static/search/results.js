@@ -42,8 +42,13 @@ export async function showResults(root, params, file, model, signal) {
       ),
     ),
     warnings(first.warnings),
+    first.query.edits.filter(({ by }) => by === "text").map(byText),
     first.hits.length ? endlessGrid(first, nextPage, hitTile).element : nothingFound(params, edits),
   );
+}
+
+function byText({ word }) {
+  return el("p", { class: "muted" }, `“${word}” is not a label, so it ranks and does not filter.`);
 }
 
 /** A result that becomes the next query keeps the settings, and drops the edits. */
@@ -60,8 +65,10 @@ function title(params, { swaps }, hasPhoto) {
     ...params.getAll("add").map((label) => `with ${label}`),
     ...params.getAll("remove").map((label) => `without ${label}`),
   ];
-  if (!hasPhoto) return `Photos ${changes.join(", ")}`;
-  return changes.length ? `Like this photo, ${changes.join(", ")}` : "Similar photos";
+  const text = params.has("text") && `“${params.get("text")}”`;
+  const parts = [...changes, text].filter(Boolean).join(", ");
+  if (hasPhoto) return parts ? `Like this photo, ${parts}` : "Similar photos";
+  return text ? [text, ...changes].join(", ") : `Photos ${parts}`;
 }
 
 function marks(hit, query, { gained, lost }, model) {
@@ -76,7 +83,9 @@ function marks(hit, query, { gained, lost }, model) {
     "span",
     { class: "marks" },
     gained.filter((label) => has.includes(label)).map(mark("ins", "+ ", true)),
-    lost.filter((label) => !has.includes(label)).map(mark("del", "", true)),
+    lost
+      .filter((label) => model.parents.has(label) && !has.includes(label))
+      .map(mark("del", "", true)),
     shown.filter((label) => had.includes(label)).map(mark("span", "")),
     shown
       .filter((label) => !had.includes(label))

@@ -7,8 +7,11 @@ let pickers = 0;
 
 const plain = (text) => text.toLowerCase().replace(/[\s_-]/g, "");
 
-/** `choices()` resolves to labels with their counts, the likeliest first. */
-export function picker({ name, choices, onLabel }) {
+/**
+ * `choices()` resolves to `{ labels, hasText }`, likeliest label first. With `hasText`, what was
+ * typed is offered too: first if `wordsFirst`, otherwise after the labels that match it.
+ */
+export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst = false }) {
   const id = `picker-${++pickers}`;
   const list = el("ul", { id, role: "listbox", "aria-label": "Suggestions", hidden: true });
   const input = el("input", {
@@ -30,21 +33,30 @@ export function picker({ name, choices, onLabel }) {
   let active = 0;
 
   async function suggest() {
-    const labels = await choices();
+    const { labels, hasText } = await choices();
     const typed = input.value.trim();
     const position = ({ label }) =>
       plain(label) === plain(typed) ? -0.5 : plain(label).indexOf(plain(typed));
     options = labels
       .filter((choice) => position(choice) !== -1)
       .sort((a, b) => Math.sign(position(a)) - Math.sign(position(b)))
-      .slice(0, SHOWN);
-    const none = el("li", { class: "muted" }, `No label matches “${typed}”.`);
+      .slice(0, SHOWN)
+      .map(({ label, count }) => ({
+        text: label,
+        note: count.toLocaleString("en"),
+        pick: () => onLabel(label),
+      }));
+    if (hasText && typed) {
+      const words = { text: `“${typed}”`, note: "your words", pick: () => onWords(typed) };
+      options.splice(wordsFirst ? 0 : options.length, 0, words);
+    }
+    const none = el("li", { class: "muted" }, `This model has no label like “${typed}”.`);
     fill(list, options.length ? options.map(optionElement) : none);
     activate(0);
     open(document.activeElement === input);
   }
 
-  function optionElement({ label, count }, index) {
+  function optionElement({ text, note }, index) {
     return el(
       "li",
       {
@@ -54,8 +66,8 @@ export function picker({ name, choices, onLabel }) {
         onmousedown: (event) => event.preventDefault(), // a blur would close the list before the click
         onclick: () => choose(index),
       },
-      el("span", {}, label),
-      el("small", {}, count.toLocaleString("en")),
+      el("span", {}, text),
+      el("small", {}, note),
     );
   }
 
@@ -74,7 +86,7 @@ export function picker({ name, choices, onLabel }) {
     if (!options[index]) return;
     input.value = "";
     input.blur();
-    onLabel(options[index].label);
+    options[index].pick();
   }
 
   function onkeydown(event) {
