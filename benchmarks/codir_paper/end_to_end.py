@@ -91,7 +91,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="a folder to keep, so that a run can be resumed")
     args = parser.parse_args()
     photos, test = read_photos(args.coco), read_photos(args.coco, purpose="test")
-    options = Options.of("paper", context="classes", image_size=args.image_size, epochs=args.epochs)
+    options = Options.of(
+        "paper", context_from="classes", image_size=args.image_size, epochs=args.epochs
+    )
     with join() as world, tempfile.TemporaryDirectory() as scratch:
         method = {"codir": codir, "bxent": bxent}[args.method]
         present = method(photos, test, options, world, args.out or Path(scratch))

@@ -39,7 +39,7 @@ class Experiments:
     def table_1(self) -> Iterator[Row]:
         large = {"environments": 1000, "context_labels": 1000, "most_labels": 100}
         yield ["BXENT (single)", *self.scored(self.bxent(0)), 0.566]
-        yield ["CoDiR (class)", *self.scored(self.codir(context="classes")), 0.601]
+        yield ["CoDiR (class)", *self.scored(self.codir(context_from="classes")), 0.601]
         yield ["BXENT (joint), n_l 300", *self.scored(self.bxent(300)), 0.611]
         yield ["BXENT (joint), n_l 1000", *self.scored(self.bxent(1000)), 0.614]
         yield ["CoDiR (capt), n_e 300, R 40", *self.scored(self.codir()), 0.629]
@@ -69,7 +69,7 @@ class Experiments:
     def table_2b(self) -> Iterator[Row]:
         test = self.data.test
         for n_l, kind, context, printed in [
-            (0, "single", {"context": "classes"}, (0.0, 0.10, 0.06)),
+            (0, "single", {"context_from": "classes"}, (0.0, 0.10, 0.06)),
             (300, "joint", {}, (0.0, 0.08, 0.10)),
         ]:
             model, name = self.codir(**context), "class" if context else "capt"

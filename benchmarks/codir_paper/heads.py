@@ -118,7 +118,7 @@ class _Given(nn.Identity):
 class Codir:
     def __init__(self, data: Data, options: Options) -> None:
         train = data.train
-        by_class = options.context == "classes"
+        by_class = options.context_from == "classes"
         context = train.classes if by_class else train.words[:, : options.context_labels]
         members = sample_environments(
             context.shape[1], options.environments, options.most_labels, options.seed

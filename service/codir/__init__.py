@@ -1,4 +1,7 @@
-"""Tag photos, search them with one object swapped for another, and classify tables."""
+"""Tag photos, search them with one object swapped for another, and classify tables.
+
+The public names are listed in docs/python.md. Every other module may change.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,15 +9,18 @@ from typing import TYPE_CHECKING, Any
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
 
 if TYPE_CHECKING:
-    from codir.gallery import Gallery, Upload
+    from codir.gallery.gallery import Gallery
+    from codir.gallery.inputs import Upload
 
 __all__ = ["CodirError", "Gallery", "InvalidInput", "NotFound", "Unavailable", "Upload"]
 
+# Loaded on first use, so that `codir --help` does not wait for ONNX Runtime.
+_MODULES = {"Gallery": "codir.gallery.gallery", "Upload": "codir.gallery.inputs"}
+
 
 def __getattr__(name: str) -> Any:
-    # On first use, so that `codir --help` does not wait for ONNX Runtime.
-    if name in __all__:
-        return getattr(import_module("codir.gallery"), name)
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
     raise AttributeError(f"module 'codir' has no attribute {name!r}")
 
 

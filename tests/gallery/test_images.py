@@ -60,7 +60,7 @@ def test_classify_can_give_all_labels_a_threshold_and_heat_maps(gallery):
 def test_embed_gives_factors_of_the_rank_asked_for(gallery):
     answer = gallery.embed(picture("cat"), rank=2)
     assert (len(answer.factors.u[0]), len(answer.factors.s), len(answer.factors.v)) == (2, 2, 2)
-    assert len(answer.vector) == gallery.model.bundle.manifest.vector_size
+    assert len(answer.vector) == gallery.card().vector_size
 
 
 def test_one_bad_file_does_not_fail_a_batch_and_names_stay_text(gallery):

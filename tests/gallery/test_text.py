@@ -3,7 +3,7 @@
 import pytest
 
 from codir import Gallery, InvalidInput
-from codir.gallery import reindex
+from codir.gallery.upkeep import reindex
 from codir.settings import Settings
 from tests.pictures import encoded
 
@@ -98,9 +98,9 @@ def test_what_cannot_be_asked_is_named(gallery, asked, message):
 def test_the_text_tower_loads_only_when_text_comes(tmp_path, text_bundle):
     with Gallery.open(tmp_path, text_bundle) as gallery:
         gallery.search(encoded("dog"), replace={"dog": "cat"})
-        assert gallery.model.text._loaded is None
+        assert gallery._model.text._loaded is None
         gallery.search(text="snow")
-        assert gallery.model.text._loaded
+        assert gallery._model.text._loaded
 
 
 def test_reindex_gives_a_collection_a_text_side(tmp_path, bundle, text_bundle):

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import kill
 from codir import Gallery, InvalidInput, Unavailable
-from codir.gallery import backup, reindex, restore
+from codir.gallery.upkeep import backup, reindex, restore
 from codir.settings import Settings
 from tests.pictures import encoded
 from tests.store.stand_in import StandIn
@@ -29,15 +29,15 @@ def answers(gallery):
 @pytest.fixture
 def backup_file(gallery, tmp_path):
     fill(gallery, tmp_path / "photos")
-    assert backup(gallery.settings, tmp_path / "backup.zip") == 4
+    assert backup(gallery._settings, tmp_path / "backup.zip") == 4
     return tmp_path / "backup.zip"
 
 
 def test_a_backup_of_an_open_collection_restores_to_the_same_answers(gallery, tmp_path):
     fill(gallery, tmp_path / "photos")
-    (gallery.settings.data_dir / "tables").mkdir(exist_ok=True)
-    (gallery.settings.data_dir / "tables/iris").write_text("a table model")
-    backup(gallery.settings, tmp_path / "backup.zip")
+    (gallery._settings.data_dir / "tables").mkdir(exist_ok=True)
+    (gallery._settings.data_dir / "tables/iris").write_text("a table model")
+    backup(gallery._settings, tmp_path / "backup.zip")
     assert restore(Settings(data_dir=tmp_path / "new"), tmp_path / "backup.zip") == 4
     assert (tmp_path / "new/tables/iris").read_text() == "a table model"
     with Gallery.open(tmp_path / "new") as restored:
@@ -56,12 +56,12 @@ def test_copies_restored_onto_one_server_each_get_their_own_index(gallery, backu
 
 def test_neither_backup_nor_restore_overwrites_what_is_not_theirs(gallery, backup_file, tmp_path):
     with pytest.raises(InvalidInput, match="overwrites nothing"):
-        restore(gallery.settings, backup_file)
+        restore(gallery._settings, backup_file)
     with pytest.raises(InvalidInput, match="is not a backup"):
-        backup(gallery.settings, tmp_path / "photos/dog.png")
+        backup(gallery._settings, tmp_path / "photos/dog.png")
     with pytest.raises(InvalidInput, match="nothing to back up"):
         backup(Settings(data_dir=tmp_path / "typo"), backup_file)
-    assert backup(gallery.settings, backup_file) == 4
+    assert backup(gallery._settings, backup_file) == 4
 
 
 @pytest.mark.parametrize(
@@ -97,13 +97,23 @@ def test_a_collection_keeps_its_model_and_refuses_another(tmp_path, bundle, othe
     original = shutil.copytree(bundle, tmp_path / "original")
     with Gallery.open(tmp_path / "data", original) as gallery:
         fill(gallery, tmp_path / "photos")
-        before, name = answers(gallery), gallery.model.bundle.manifest.name
+        before, name = answers(gallery), gallery.card().name
     shutil.rmtree(original)
     with pytest.raises(InvalidInput, match="codir reindex"):
         Gallery.open(tmp_path / "data", other_bundle)
     for model in None, name, bundle:
         with Gallery.open(tmp_path / "data", model) as gallery:
             assert answers(gallery) == before
+
+
+def test_an_empty_collection_takes_another_model(tmp_path, bundle, text_bundle):
+    with Gallery.open(tmp_path, bundle) as gallery:
+        gallery.classify(encoded("dog"))
+    with Gallery.open(tmp_path, text_bundle) as gallery:
+        gallery.put("bird", encoded("bird"))
+    with Gallery.open(tmp_path) as gallery:
+        assert [hit.id for hit in gallery.search(text="bird").hits] == ["bird"]
+    assert len([*tmp_path.glob("bundles/*")]) == 1
 
 
 def test_reindex_moves_to_another_model_in_one_step(tmp_path, bundle, other_bundle):

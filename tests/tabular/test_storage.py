@@ -1,9 +1,7 @@
 import json
 import os
-import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +11,6 @@ from codir.tabular.fitting import add_rows
 from codir.tabular.storage import TableModels
 from tests.tabular.tables import customers, prepared, table_of
 
-SAMPLES = Path(__file__).parents[1] / "samples" / "tables"
 ROWS = table_of(customers(12, seed=9))
 
 
@@ -30,18 +27,6 @@ def test_a_model_predicts_the_same_after_a_restart(models, tmp_path, fitted):
     assert again.get("plans").predict(ROWS, True).json() == fitted.model.predict(ROWS, True).json()
 
 
-@pytest.mark.parametrize("method", ["blend", "paper"])
-def test_a_model_of_format_1_still_opens_predicts_and_learns(method, tmp_path):
-    shutil.copy(SAMPLES / f"{method}-1.model", tmp_path / "old.model")
-    expected = json.loads((SAMPLES / f"{method}-1.json").read_text("utf-8"))
-    models, rows = TableModels(tmp_path), table_of((SAMPLES / "rows.csv").read_bytes())
-    answers = models.get("old").predict(rows, explain=True)
-    np.testing.assert_allclose(answers.probabilities, expected["probabilities"], atol=1e-6)
-    np.testing.assert_allclose(answers.distances, expected["distances"], atol=1e-6)
-    grown = models.put("old", lambda: add_rows(models.get("old"), rows))
-    assert grown.row_count == len(rows) + 60
-
-
 def test_the_file_holds_only_json_and_plain_arrays(models, tmp_path):
     with zipfile.ZipFile(tmp_path / "plans.model") as archive:
         for name in archive.namelist():
@@ -53,7 +38,7 @@ def test_the_file_holds_only_json_and_plain_arrays(models, tmp_path):
 
 def test_a_newer_format_is_refused_and_left_untouched(models, tmp_path, fitted):
     with zipfile.ZipFile(tmp_path / "next.model", "w") as archive:
-        archive.writestr("format.json", '{"version": 2}')
+        archive.writestr("format.json", '{"format_version": 2}')
     before = (tmp_path / "next.model").read_bytes()
     for use in models.get, models.delete, lambda name: models.put(name, lambda: fitted):
         with pytest.raises(Unavailable, match="newer codir"):

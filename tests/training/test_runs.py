@@ -94,7 +94,7 @@ def test_each_of_the_papers_networks_trains_exports_and_serves(name, context, tr
 
     photos = write_coco(tmp_path / "coco", 24)
     small = {"image_size": 75, "epochs": 1, "batch_size": 8, "pretrained": False}
-    bundle = trained(photos, recipe="paper", backbone=name, context=context, **small)
+    bundle = trained(photos, recipe="paper", backbone=name, context_from=context, **small)
     assert (bundle.manifest.methods, bundle.manifest.environments.source) == (["paper"], context)
     with Gallery.open(tmp_path / "data", model=str(bundle.folder)) as gallery:
         gallery.add([picture("cat"), picture("chair")])

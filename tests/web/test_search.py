@@ -153,7 +153,7 @@ def test_the_search_box_completes_labels(page, stocked):
     page.goto(stocked.url)
     box = page.get_by_role("combobox", name="Find photos by label")
     box.fill("fox")
-    expect(page.get_by_text("No label matches")).to_be_visible()
+    expect(page.get_by_text("has no label like")).to_be_visible()
     box.fill("Ch")
     box.press("Enter")
     expect(tiles(page)).to_have_count(4)

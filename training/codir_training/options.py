@@ -34,7 +34,7 @@ class Options(BaseModel):
     pretrained: bool = True
     copies: PositiveInt = 2
     keep_patches: Annotated[float, Field(gt=0, le=1)] | None = None  # The backbone's own.
-    context: Literal["captions", "classes", "words"] | None = None  # The best that is to hand.
+    context_from: Literal["captions", "classes", "words"] | None = None  # The best to hand.
     environments: PositiveInt = 300  # n_e
     context_labels: PositiveInt = 300  # n_l
     most_labels: PositiveInt = 40  # R

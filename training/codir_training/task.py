@@ -36,7 +36,9 @@ class Task:
         if not truth[held].any():
             raise InvalidInput(f"There are too few photos to train on. Give each label {THIN}.")
         if not context.known[fitted].any():
-            raise InvalidInput("Too few photos have captions. Add some, or use --context classes.")
+            raise InvalidInput(
+                "Too few photos have captions. Add some, or use --context-from classes."
+            )
         members = sample_environments(
             len(context.labels), options.environments, options.most_labels, options.seed
         )
@@ -62,9 +64,11 @@ class Task:
 def given_context(photos: PhotoSet, options: Options) -> Context:
     """Context labels from what came with the photos: captions where there are any, else classes."""
     captions = from_captions(photos.photos, options.context_labels)
-    if options.context == "captions" and not captions.labels:
-        raise InvalidInput("These photos have no captions. Use --context classes.")
-    return captions if captions.labels and options.context != "classes" else from_classes(photos)
+    if options.context_from == "captions" and not captions.labels:
+        raise InvalidInput("These photos have no captions. Use --context-from classes.")
+    return (
+        captions if captions.labels and options.context_from != "classes" else from_classes(photos)
+    )
 
 
 def check(photos: PhotoSet, world: World, seen: Callable[[Photo], bool]) -> PhotoSet:

@@ -25,7 +25,7 @@ def choose_context(
 ) -> Context:
     """Model-labelled words where asked for, or where the backbone gives them at no cost."""
     own = backbone if isinstance(backbone, Siglip) else None
-    wanted = options.context == "words" or (options.context is None and own)
+    wanted = options.context_from == "words" or (options.context_from is None and own)
     if not wanted or all(photo.captions for photo in photos.photos):
         return given_context(photos, options)
     labeller = own or frozen_backbone("siglip2-base")

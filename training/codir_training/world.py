@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import track
 from torch import distributed
 
-from codir.errors import InvalidInput, Unavailable
+from codir.errors import Unavailable
 
 T = TypeVar("T")
 CPU = torch.device("cpu")
@@ -62,8 +62,6 @@ class World:
 @contextmanager
 def join(device: str = "auto") -> Iterator[World]:
     """This process alone, or its place among those that torchrun started."""
-    if device not in ("auto", "cpu", "cuda"):
-        raise InvalidInput(f"There is no device '{device}'. Use auto, cpu or cuda.")
     on_gpu = device != "cpu" and torch.cuda.is_available()
     if device == "cuda" and not on_gpu:
         raise Unavailable("PyTorch finds no CUDA device here. Use --device cpu.")

@@ -11,7 +11,7 @@ from codir.api.lanes import run
 from codir.api.problems import problem
 from codir.api.uploads import received
 from codir.errors import InvalidInput
-from codir.gallery.results import Indexing, LabelCounts, Listing, Outcomes, Photo
+from codir.gallery.results import Indexing, LabelCounts, Listing, Outcomes, StoredImage
 
 router = APIRouter(tags=["collection"])
 
@@ -82,7 +82,7 @@ async def list_images(
 
 
 @router.put("/images/{id}", openapi_extra=image_body(True, metadata=inputs.METADATA_FIELD))
-async def put_image(request: Request, id: ImageId) -> Photo:
+async def put_image(request: Request, id: ImageId) -> StoredImage:
     """Store an image under your own id. Without `metadata`, the old stays.
 
     ```sh
@@ -96,7 +96,7 @@ async def put_image(request: Request, id: ImageId) -> Photo:
 
 
 @router.get("/images/{id}")
-async def get_image(request: Request, id: ImageId) -> Photo:
+async def get_image(request: Request, id: ImageId) -> StoredImage:
     """An image's record."""
     return await run(request, "lookups", gallery_of(request).get, id)
 
@@ -121,7 +121,7 @@ async def get_preview(request: Request, id: ImageId) -> Response:
 
 
 @router.patch("/images/{id}", openapi_extra=_body({"application/json": _PATCH}))
-async def update_image(request: Request, id: ImageId) -> Photo:
+async def update_image(request: Request, id: ImageId) -> StoredImage:
     """Change an image's metadata, as a JSON merge patch: null removes a key.
 
     ```sh

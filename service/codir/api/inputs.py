@@ -9,7 +9,8 @@ from pydantic_core import from_json
 
 from codir.api.uploads import Body, Part, received
 from codir.errors import InvalidInput
-from codir.gallery import Gallery, Upload
+from codir.gallery.gallery import Gallery
+from codir.gallery.inputs import Upload
 from codir.runtime import manifest
 
 ImageId = Annotated[

@@ -13,7 +13,7 @@ from uvicorn.config import STARTUP_FAILURE
 from codir.api import mailbox, wording
 from codir.api.mailbox import Job, Mailbox, Report
 from codir.errors import CodirError, InvalidInput, Unavailable
-from codir.gallery import Gallery
+from codir.gallery.gallery import Gallery
 from codir.gallery.results import Indexing
 from codir.settings import Settings
 
@@ -137,7 +137,7 @@ class Keeper:
             for failure in done.errors:
                 log.warning("%s", failure)
             log.info("Indexed %s. %s", job.folder, wording.summary(done))
-            if hint := wording.text_hint(done, self.gallery.model.card()):
+            if hint := wording.text_hint(done, self.gallery.card()):
                 log.info("%s", hint)
         path.unlink(missing_ok=True)
 

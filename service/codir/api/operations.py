@@ -37,7 +37,7 @@ async def get_ready(request: Request) -> Status:
 @router.get("/model")
 async def get_model(request: Request) -> Card:
     """The model's card, with the execution provider that really runs it."""
-    return gallery_of(request).model.card()
+    return gallery_of(request).card()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -21,7 +21,7 @@ def index(
 ) -> None:
     """Add a folder's photos. A second run does only what is new, changed or moved."""
     from codir.api.wording import summary, text_hint
-    from codir.cli.remote import Remote, reach
+    from codir.cli.remote import reach
 
     settings = options.settings(data_dir=data_dir, model=model)
     with reach(settings) as gallery, progress_bar("Indexing") as advance:
@@ -30,7 +30,7 @@ def index(
             prune=prune,
             progress=lambda p: advance(p.added + p.updated + p.unchanged + p.failed, p.total),
         )
-        card = (gallery if isinstance(gallery, Remote) else gallery.model).card()
+        card = gallery.card()
     for failure in done.errors:
         complain(failure)
     print(done.model_dump_json() if as_json else summary(done))
@@ -50,9 +50,9 @@ def backup(
 
     This works while the service runs.
     """
-    from codir import gallery
+    from codir.gallery import upkeep
 
-    images = gallery.backup(options.settings(data_dir=data_dir), file)
+    images = upkeep.backup(options.settings(data_dir=data_dir), file)
     print(json.dumps({"images": images}) if as_json else f"Saved {images:,} images in {file}.")
 
 
@@ -62,10 +62,10 @@ def restore(
     data_dir: options.DataDir = None,
 ) -> None:
     """Fill an empty data folder from a backup."""
-    from codir import gallery
+    from codir.gallery import upkeep
 
     settings = options.settings(data_dir=data_dir)
-    images = gallery.restore(settings, file)
+    images = upkeep.restore(settings, file)
     told = f"Restored {images:,} images into {settings.data_dir}."
     print(json.dumps({"images": images}) if as_json else told)
 
@@ -78,10 +78,10 @@ def reindex(
     data_dir: options.DataDir = None,
 ) -> None:
     """Rebuild the search index, or move to another model."""
-    from codir import gallery
+    from codir.gallery import upkeep
 
     with progress_bar("Reindexing") as advance:
-        done = gallery.reindex(options.settings(data_dir=data_dir, model=model), advance)
+        done = upkeep.reindex(options.settings(data_dir=data_dir, model=model), advance)
     if as_json:
         print(done.model_dump_json())
     elif done.from_files or done.from_previews:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -16,13 +15,10 @@ if TYPE_CHECKING:
     from codir.gallery.results import Label, SearchResults
 
 
-class Method(StrEnum):
-    calibrated = "calibrated"
-    paper = "paper"
-
-
 Words = list[str] | None
-ChosenMethod = Annotated[Method | None, typer.Option(help="Default: the model's own.")]
+ChosenMethod = Annotated[
+    Literal["calibrated", "paper"] | None, typer.Option(help="Default: the model's own.")
+]
 
 
 def classify(
@@ -50,9 +46,7 @@ def classify(
     with reach(options.settings(data_dir=data_dir, model=model)) as gallery:
         for file in files:
             try:
-                found = gallery.classify(
-                    file, all=all, threshold=threshold, method=method and method.value
-                )
+                found = gallery.classify(file, all=all, threshold=threshold, method=method)
             except (UnreadableFile, TooLarge, PermissionError) as error:
                 complain(str(error))
                 failed = True
@@ -74,11 +68,7 @@ def search(
     ] = None,
     id: Annotated[str | None, typer.Option(help="A stored image, in place of PHOTO.")] = None,
     replace: Annotated[
-        Words,
-        typer.Option(
-            metavar="LABEL",
-            help="A label to swap out; needs --with.",
-        ),
+        Words, typer.Option(metavar="LABEL", help="A label to swap out; needs --with.")
     ] = None,
     with_: Annotated[
         Words, typer.Option("--with", metavar="LABEL", help="The label to swap in.")
@@ -152,7 +142,7 @@ def search(
             limit=limit,
             offset=offset,
             min_score=min_score,
-            method=method and method.value,
+            method=method,
         )
         if contact_sheet and found.hits:
             from codir.cli import sheet

@@ -16,7 +16,7 @@ from codir.runtime.manifest import Card
 from codir.settings import Settings
 
 if TYPE_CHECKING:
-    from codir.gallery import Gallery
+    from codir.gallery.gallery import Gallery
 
 _ERRORS = {
     404: errors.NotFound,
@@ -29,7 +29,7 @@ _ERRORS = {
 def reach(settings: Settings) -> "closing[Gallery | Remote]":
     if url := Mailbox(settings.data_dir).service_url():
         return closing(Remote(url, settings))
-    from codir.gallery import Gallery
+    from codir.gallery.gallery import Gallery
 
     return closing(Gallery(settings))
 

@@ -4,9 +4,8 @@ import re
 import sys
 from collections.abc import Collection
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -22,12 +21,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Fit, use and score table classifiers.", no_args_is_help=True)
 
-
-class Method(StrEnum):
-    blend = "blend"
-    paper = "paper"
-
-
+Method = Literal["blend", "paper"]
 File = Annotated[Path, typer.Argument(help="A CSV, TSV, XLSX, Parquet or JSON file.")]
 Target = Annotated[str | None, typer.Option(help="The label column.")]
 Ignore = Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeatable.")]
@@ -158,7 +152,7 @@ def _prepare(
 
 
 def _fit(prepared: "Prepared", method: Method | None) -> "Fit":
-    return prepared.fit("paper" if method == Method.paper else "blend")
+    return prepared.fit(method or "blend")
 
 
 def _refuse_beside(flag: str, **options: object) -> None:

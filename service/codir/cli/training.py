@@ -3,7 +3,7 @@
 import json
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
@@ -18,7 +18,9 @@ Photos = Annotated[
 ]
 Out = Annotated[Path, Option(help="The folder to write the bundle to.", file_okay=False)]
 Split = Annotated[str | None, Option(help="Which split of a COCO-format set, such as val2014.")]
-Device = Annotated[str, Option(help="auto, cpu or cuda.", envvar="CODIR_DEVICE")]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"], Option(help="Where the network runs.", envvar="CODIR_DEVICE")
+]
 
 
 def train(
@@ -36,10 +38,10 @@ def train(
         ),
     ] = None,
     pretrained: Annotated[bool, Option(help="Start the paper's recipe from ImageNet.")] = True,
-    context: Annotated[
+    context_from: Annotated[
         str | None,
         Option(
-            help="What environments are made of: captions, classes, or words, which SigLIP 2 "
+            help="Where the context labels come from: captions, classes, or words, which SigLIP 2 "
             "assigns to photos without captions. Default: words on SigLIP, else captions if any."
         ),
     ] = None,

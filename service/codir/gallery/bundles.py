@@ -16,26 +16,34 @@ FOLDER = "bundles"
 
 
 def open_model(database: Database, settings: Settings) -> Model:
-    """The collection's model. A new collection takes the one that the settings name."""
+    """The collection's model. An empty collection takes the one that the settings name."""
     with database.read() as records:
-        own = own_bundle(records, settings.data_dir)
-    if own is None:
-        # Loaded before it is adopted, so that a failed download binds the collection to nothing.
-        model = Model(Bundle.find(settings.model or DEFAULT_MODEL), settings.device)
-        with database.write() as records:
-            if (own := own_bundle(records, settings.data_dir)) is None:
-                adopt(records, model.bundle, settings.data_dir)
-                return model
+        own, empty = own_bundle(records, settings.data_dir), not records.tally("image")
     named = settings.model
-    # A later release may ship a retrained model under the same name: the name means the copy.
-    by_name = named == own.manifest.name and not Path(own.manifest.name).is_dir()
-    if named and not by_name and Bundle.find(named).id != own.id:
+    if own and (not named or _means(named, own)):
+        return Model(own, settings.device)
+    # With a Qdrant server, another process may be about to store images with the old model.
+    if own and (not empty or settings.qdrant_url):
         raise InvalidInput(
             f"The collection in {settings.data_dir} was made with the model "
             f"'{own.manifest.name}' ({own.id[:12]}), and '{named}' is another. Name no model to "
             f"open it as it is, or move it over with `codir reindex --model {named}`."
         )
-    return Model(own, settings.device)
+    # Loaded before it is adopted, so that a failed download binds the collection to nothing.
+    model = Model(Bundle.find(named or DEFAULT_MODEL), settings.device)
+    with database.write() as records:
+        if unchanged := records.fact("bundle") == (own and own.id):
+            adopt(records, model.bundle, settings.data_dir)
+    if not unchanged:  # Another process chose meanwhile.
+        return open_model(database, settings)
+    drop_all_but(model.bundle, settings.data_dir)
+    return model
+
+
+def _means(name: str, own: Bundle) -> bool:
+    # A later release may ship a retrained model under the same name: the name means the copy.
+    by_name = name == own.manifest.name and not Path(name).is_dir()
+    return by_name or Bundle.find(name).id == own.id
 
 
 def own_bundle(records: Records, data_dir: Path) -> Bundle | None:

@@ -20,6 +20,7 @@ from codir.gallery.inputs import ImageLike, Loaded, each
 from codir.gallery.intake import Intake
 from codir.gallery.search import Conditions, Window, Words, check_range
 from codir.method.factors import Factors
+from codir.runtime.manifest import Card
 from codir.runtime.model import Encoding
 from codir.settings import Settings
 from codir.store.collection import Collection
@@ -29,19 +30,22 @@ log = logging.getLogger(__name__)
 
 
 class Gallery:
-    """Safe to share between threads. An image is a path, bytes, a Pillow image or an Upload."""
+    """Made by `Gallery.open`, and safe to share between threads.
+
+    An image is a path, bytes, an open file, a Pillow image or an Upload.
+    """
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self._settings = settings
         self._progress = results.Indexing()
         self._closing = threading.Event()
         self._indexer = threading.RLock()
         with ExitStack() as opened:
             self._collection = opened.enter_context(closing(Collection(settings)))
             self._database = self._collection.database
-            self.model = open_model(self._database, settings)
+            self._model = open_model(self._database, settings)
             self._intake = opened.enter_context(
-                closing(Intake(self.model, self._database, settings))
+                closing(Intake(self._model, self._database, settings))
             )
             try:
                 self.check()
@@ -75,6 +79,15 @@ class Gallery:
         """Raise Unavailable unless images can be stored and searched right now."""
         self._collection.check()
 
+    def card(self) -> Card:
+        """What the model is and can do, and what runs it."""
+        return self._model.card()
+
+    @property
+    def workers(self) -> int:
+        """How many images it reads at once. More threads than this only wait."""
+        return self._model.workers
+
     def classify(
         self,
         image: ImageLike | None = None,
@@ -98,11 +111,11 @@ class Gallery:
             encoding = stored.encoding(record)
             if preview:  # Heat maps are not stored.
                 encoding = changed(encoding, heatmaps=self._encode(preview).heatmaps)
-        return tagging.classification(self.model, encoding, all, threshold, method, explain)
+        return tagging.classification(self._model, encoding, all, threshold, method, explain)
 
     def embed(self, image: ImageLike, *, rank: int | None = None) -> results.Embedding:
         """An image's search vector and factors. Nothing is stored."""
-        return tagging.embedding(self.model, self._encode(image, rank))
+        return tagging.embedding(self._model, self._encode(image, rank))
 
     def add(
         self, images: ImageLike | Iterable[ImageLike], metadata: Mapping[str, Any] | None = None
@@ -117,25 +130,25 @@ class Gallery:
 
     def put(
         self, id: str, image: ImageLike, metadata: Mapping[str, Any] | None = None
-    ) -> results.Photo:
+    ) -> results.StoredImage:
         """Store an image under your own id. Without `metadata`, the id's old metadata stays."""
         stored.check_id(id)
         given = None if metadata is None else checked(metadata)
         reading = self._intake.read(image)
         with self._collection.write() as records:
-            return stored.photo(stored.put(records, id, reading, given))
+            return stored.image(stored.put(records, id, reading, given))
 
-    def get(self, id: str) -> results.Photo:
+    def get(self, id: str) -> results.StoredImage:
         with self._database.read() as records:
-            return stored.photo(stored.find(records, id))
+            return stored.image(stored.find(records, id))
 
-    def update(self, id: str, metadata: Mapping[str, Any] | None) -> results.Photo:
+    def update(self, id: str, metadata: Mapping[str, Any] | None) -> results.StoredImage:
         """Merge in metadata. None as a value removes its key, and as the whole removes all."""
         patch = None if metadata is None else checked(metadata)
         with self._collection.write() as records:
             record = stored.find(records, id)
             patch = dict.fromkeys(record.metadata) if patch is None else patch
-            return stored.photo(records.save(record.patched(patch)))
+            return stored.image(records.save(record.patched(patch)))
 
     def delete(self, id: str) -> None:
         """Remove an image from the collection. Its files are left alone."""
@@ -157,7 +170,7 @@ class Gallery:
         cursor: str | None = None,
     ) -> results.Listing:
         """A page of the stored images, in the order added."""
-        conditions = Conditions.of(self.model, must, exclude, where)
+        conditions = Conditions.of(self._model, must, exclude, where)
         return search.listing(self._collection, conditions, limit, cursor)
 
     def labels(self) -> results.LabelCounts:
@@ -167,7 +180,7 @@ class Gallery:
                 results.LabelCount(
                     label=label.name, parent=label.parent, count=records.tally("label", label.name)
                 )
-                for label in self.model.bundle.manifest.labels
+                for label in self._model.bundle.manifest.labels
             ]
         return results.LabelCounts(labels=counts)
 
@@ -192,7 +205,7 @@ class Gallery:
     ) -> results.SearchResults:
         """Stored images like this one after the edits, such as `replace={"dog": "cat"}`."""
         window = Window(limit, offset, min_score)
-        conditions = Conditions.of(self.model, must, exclude, where)
+        conditions = Conditions.of(self._model, must, exclude, where)
         check_range("context", context, 0, 1)
         add, remove = search.edits(replace, add, remove)
         text = (text or "").strip() or None
@@ -202,7 +215,7 @@ class Gallery:
                 "a label to add, or text."
             )
         factors, itself = self._subject(image, id)
-        query = self.model.query(
+        query = self._model.query(
             factors, add=add, remove=remove, text=text, context=context, method=method
         )
         return search.search(self._collection, query, conditions, window, strict, itself)
@@ -217,7 +230,7 @@ class Gallery:
         """Add a tree's photos, or what changed in it. `prune` drops those whose files are gone."""
         run = FolderRun(self._collection, self._intake, Path(folder))
         with self._indexer, ExitStack() as turn:
-            lock = FileLock(self.settings.data_dir / "indexing.lock")
+            lock = FileLock(self._settings.data_dir / "indexing.lock")
             while not lock.is_locked and not self._closing.is_set():
                 with suppress(Timeout):
                     turn.enter_context(lock.acquire(timeout=0.2))
@@ -237,7 +250,7 @@ class Gallery:
         return self._progress
 
     def _encode(self, image: ImageLike, rank: int | None = None) -> Encoding:
-        return self.model.encode(Loaded.of(image, self.settings).picture().image, rank)
+        return self._model.encode(Loaded.of(image, self._settings).picture().image, rank)
 
     def _subject(self, image: ImageLike | None, id: str | None) -> tuple[Factors | None, list[int]]:
         """A query image's factors, and the stored images that are itself."""
@@ -248,8 +261,8 @@ class Gallery:
                 itself = [stored.find(records, id)]
             encoding = stored.encoding(itself[0])
         elif image is not None:
-            loaded = Loaded.of(image, self.settings)
-            encoding = self.model.encode(loaded.picture().image)
+            loaded = Loaded.of(image, self._settings)
+            encoding = self._model.encode(loaded.picture().image)
             with self._database.read() as records:
                 itself = records.by_hash(loaded.hash())
         else:

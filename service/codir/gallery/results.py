@@ -63,9 +63,7 @@ class Outcomes(Result):
     results: list[Outcome] = Field(description="In the order sent.")
 
 
-class Photo(Result):
-    """A stored image."""
-
+class StoredImage(Result):
     id: str
     name: str
     labels: list[Label] = Field(description="The labels present, best first.")
@@ -77,7 +75,7 @@ class Photo(Result):
 
 
 class Listing(Result):
-    images: list[Photo] = Field(description="In the order added.")
+    images: list[StoredImage] = Field(description="In the order added.")
     total: int = Field(description="How many images match, over all pages.")
     next: str | None = Field(description="The next page's `cursor`; null on the last page.")
     warnings: list[str]
@@ -93,7 +91,7 @@ class LabelCounts(Result):
     labels: list[LabelCount]
 
 
-class Hit(Photo):
+class Hit(StoredImage):
     score: float
 
 

@@ -139,7 +139,7 @@ def listing(
         if tallied:
             total = records.tally("label" if conditions.must else "image", *conditions.must)
     return Listing(
-        images=[stored.photo(found[number]) for number in numbers if number in found],
+        images=[stored.image(found[number]) for number in numbers if number in found],
         total=total,
         next=str(numbers[limit]) if len(numbers) > limit else None,
         warnings=warnings,

@@ -10,7 +10,7 @@ import numpy as np
 from codir.errors import InvalidInput, NotFound
 from codir.gallery.inputs import ImageLike, name_of
 from codir.gallery.intake import Reading
-from codir.gallery.results import Hit, Label, Outcome, Photo
+from codir.gallery.results import Hit, Label, Outcome, StoredImage
 from codir.method.factors import Factors
 from codir.runtime.model import Encoding
 from codir.store.metadata import Value, printable
@@ -37,13 +37,13 @@ def find(records: Records, id: str) -> Record:
 
 def add(
     records: Records,
-    image: ImageLike,
+    given: ImageLike,
     reading: Reading | InvalidInput,
     metadata: dict[str, Value | None],
 ) -> Outcome:
     """Store an image under its hash, or merge the metadata into the one that is there."""
     if isinstance(reading, InvalidInput):
-        return Outcome(name=name_of(image), status="failed", error=str(reading))
+        return Outcome(name=name_of(given), status="failed", error=str(reading))
     old = records.by_id(reading.id)
     new = old or Record(reading.id, reading.name, reading.content)
     try:
@@ -76,8 +76,8 @@ def encoding(record: Record) -> Encoding:
     return Encoding(Factors.from_bytes(analysis.factors), embedding, None)
 
 
-def photo(record: Record) -> Photo:
-    return Photo(**_fields(record))
+def image(record: Record) -> StoredImage:
+    return StoredImage(**_fields(record))
 
 
 def hit(record: Record, score: float) -> Hit:

@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime as ort
 from joblib import cpu_count
 
-from codir.errors import InvalidInput, Unavailable
+from codir.errors import Unavailable
 from codir.runtime.bundle import Bundle
 from codir.runtime.cache import network_file
 from codir.runtime.manifest import Precision
@@ -92,8 +92,6 @@ class Batched:
 
 def open_network(bundle: Bundle, device: str) -> PerCore | Batched:
     """`auto` takes a GPU that works and otherwise the CPU; `cuda` never falls back."""
-    if device not in ("auto", "cpu", "cuda"):
-        raise InvalidInput(f"There is no device '{device}'. Use auto, cpu or cuda.")
     if device == "cuda" or (device == "auto" and shutil.which("nvidia-smi")):
         try:
             return Batched(_load_on_gpu(bundle))

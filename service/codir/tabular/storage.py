@@ -1,6 +1,6 @@
 """Table models on disk. Each is one zip file, replaced whole, that holds no pickle:
 
-    format.json     {"version": 1}
+    format.json     {"format_version": 1}
     card.json       what the API shows
     model.json      the fields of `TableModel`; an array is its number N
     arrays/N.npy
@@ -94,7 +94,7 @@ class TableModels:
         path = self._path(name)
         try:
             with zipfile.ZipFile(path) as archive:
-                if (version := json.loads(archive.read("format.json"))["version"]) > VERSION:
+                if (version := json.loads(archive.read("format.json"))["format_version"]) > VERSION:
                     raise _Newer(
                         f"The table model {quote(name)} has format {version}, from a newer codir. "
                         "Upgrade codir to use it."
@@ -162,7 +162,7 @@ def _write(path: Path, card: TableCard, model: TableModel) -> None:
         replacing(path) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        archive.writestr("format.json", json.dumps({"version": VERSION}))
+        archive.writestr("format.json", json.dumps({"format_version": VERSION}))
         archive.writestr("card.json", card.model_dump_json())
         archive.writestr("model.json", _MODEL.dump_json(model, context=arrays))
         for n, array in enumerate(arrays):

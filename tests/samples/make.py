@@ -1,0 +1,63 @@
+"""Adds a sample of today's formats, from drawn pictures and made-up rows."""
+
+import json
+import random
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from codir import Gallery
+from tests.pictures import encoded
+from tests.serving import codir
+from tests.test_formats import SAMPLES, photo_answers, table_answers, tags
+
+BUNDLES = "bundle", "text-bundle"
+
+
+def rows(count, seed):
+    """A column of each type."""
+    rng, lines = random.Random(seed), ["size,city,since,note,kind"]
+    words = "red green blue old new tall short wide late early".split()  # noqa: SIM905
+    for i in range(count):
+        size = f"{rng.gauss(2 * (i % 3)):.2f}" if i % 11 else ""
+        city, since = rng.choice(["Bern", "Köln", "Oslo"]), f"2020-{1 + i % 9:02}-{1 + i % 23:02}"
+        lines.append(f"{size},{city},{since},{' '.join(rng.sample(words, 4))},{'abc'[i % 3]}")
+    return "\n".join(lines) + "\n"
+
+
+def fill(gallery, photos):
+    (photos / "trips").mkdir(parents=True)
+    (photos / "trips/cat-chair.png").write_bytes(encoded("cat", "chair"))
+    (photos / "trips/cat-table.png").write_bytes(encoded("cat", "dining table", scene="snow"))
+    (photos / "person.png").write_bytes(encoded("person"))
+    (photos / "bird.png").write_bytes(encoded("bird"))
+    gallery.index(photos)
+    gallery.add(photos / "trips/cat-table.png", {"stars": 5})
+    gallery.put("mine", encoded("dog", "chair"), {"album": ["é", "pets"], "seen": True})
+
+
+def make(sample, scratch):
+    sample.mkdir()
+    (sample / "query.png").write_bytes(encoded("cat", "chair", seed=1))
+    (sample / "rows.csv").write_text(rows(6, seed=1), "utf-8")
+    (scratch / "train.csv").write_text(rows(60, seed=0), "utf-8")
+    data, answers = scratch / "data", {"bundles": {}, "tables": {}}
+    for name in BUNDLES:
+        with Gallery.open(data, SAMPLES / name) as gallery:
+            answers["bundles"][name] = tags(gallery, sample)
+    with Gallery.open(data) as gallery:
+        fill(gallery, scratch / "photos")
+        answers["photos"], answers["scores"] = photo_answers(gallery, sample)
+    for name in "blend", "paper":
+        options = "--target", "kind", "--model", name, "--method", name
+        codir("tabular", "fit", scratch / "train.csv", *options, data_dir=data).check_returncode()
+        answers["tables"][name] = table_answers(data, sample, name)
+    codir("backup", sample / "backup.zip", data_dir=data).check_returncode()
+    shutil.copytree(data, sample / "data", ignore=shutil.ignore_patterns("index", "*.lock", ".*"))
+    (sample / "answers.json").write_text(json.dumps(answers, indent=1) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        make(SAMPLES / f"stored-{sys.argv[1]}", Path(folder))
