@@ -8,7 +8,7 @@ from transformers import AutoTokenizer
 from codir.runtime.bundle import Bundle
 from codir.runtime.cache import tokenizer_file
 from codir.runtime.labels import Labels
-from codir.runtime.manifest import Label
+from codir.runtime.manifest import KnownLabel
 from codir.runtime.text import Tokeniser
 
 
@@ -41,5 +41,5 @@ def test_one_typo_is_one_letter_added_dropped_changed_or_swapped(label, typed):
     splits = [(label[:i], label[i:]) for i in range(len(label) + 1)]
     near = {a + x + b[n:] for a, b in splits for x in ["", *"abc"] for n in (0, 1)}
     near |= {a + b[1] + b[0] + b[2:] for a, b in splits if len(b) > 1}
-    found = Labels([Label(name=label)]).one_typo_from(typed)
+    found = Labels([KnownLabel(name=label)]).one_typo_from(typed)
     assert bool(found) == (typed in near - {label})

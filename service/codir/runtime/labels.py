@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from codir.errors import InvalidInput
-from codir.runtime.manifest import Label
+from codir.runtime.manifest import KnownLabel
 
 
 def label_key(text: str) -> str:
@@ -17,7 +17,7 @@ def label_key(text: str) -> str:
 
 
 class Labels:
-    def __init__(self, labels: Sequence[Label]) -> None:
+    def __init__(self, labels: Sequence[KnownLabel]) -> None:
         self.names = [label.name for label in labels]
         self._rows = {label_key(name): row for row, name in enumerate(self.names)}
         self.parents = np.array([self.row(x.parent) if x.parent else -1 for x in labels])

@@ -15,7 +15,7 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Label(Frozen):
+class KnownLabel(Frozen):
     name: str
     parent: str | None = None
 
@@ -59,7 +59,7 @@ class Description(Frozen):
 
     id: str = Field(description="A hash of what was trained, whatever runs it")
     name: str
-    labels: list[Label]
+    labels: list[KnownLabel]
     exclusive: bool = Field(description="Whether a photo has at most one label")
     methods: list[Method]
     default_method: Method

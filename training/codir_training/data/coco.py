@@ -7,7 +7,7 @@ from typing import Any
 
 from codir.errors import InvalidInput
 from codir.runtime.labels import label_key
-from codir.runtime.manifest import Label
+from codir.runtime.manifest import KnownLabel
 from codir_training.data.photos import Box, Photo, PhotoSet
 
 _SPLITS = {"train": ("train",), "test": ("test", "val")}
@@ -88,14 +88,14 @@ def _box(label: str, box: list[float], size: tuple[Any, Any]) -> Box:
     return Box(label, left / across, top / down, (left + width) / across, (top + height) / down)
 
 
-def _labels(categories: list[dict[str, Any]]) -> list[Label]:
+def _labels(categories: list[dict[str, Any]]) -> list[KnownLabel]:
     """The categories, then their supercategories. One that is a category itself is no group."""
     plain = {label_key(category["name"]): category for category in categories}
     labels, groups = [], {}
     for category in plain.values():
         group = category.get("supercategory") or "none"
         parent = None if label_key(group) in (*plain, "none") else group
-        labels.append(Label(name=category["name"], parent=parent))
+        labels.append(KnownLabel(name=category["name"], parent=parent))
         if parent:
-            groups[label_key(parent)] = Label(name=parent)
+            groups[label_key(parent)] = KnownLabel(name=parent)
     return labels + list(groups.values())

@@ -9,7 +9,7 @@ from pathlib import Path
 from codir.errors import InvalidInput
 from codir.runtime import walk
 from codir.runtime.labels import label_key
-from codir.runtime.manifest import Label
+from codir.runtime.manifest import KnownLabel
 from codir.tabular.files import read_table
 from codir.tabular.table import Table
 from codir_training.data.photos import Photo, PhotoSet
@@ -91,7 +91,7 @@ def _tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def _labels(photos: list[Photo]) -> tuple[list[Label], list[str]]:
+def _labels(photos: list[Photo]) -> tuple[list[KnownLabel], list[str]]:
     """The labels, and a warning for spellings that the service cannot tell apart."""
     spellings = defaultdict(list)
     for name in dict.fromkeys(name for photo in photos for name in photo.labels):
@@ -102,4 +102,4 @@ def _labels(photos: list[Photo]) -> tuple[list[Label], list[str]]:
         for names in spellings.values()
         if len(names) > 1
     ]
-    return [Label(name=spellings[key][0]) for key in sorted(spellings)], merged
+    return [KnownLabel(name=spellings[key][0]) for key in sorted(spellings)], merged

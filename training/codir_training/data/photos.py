@@ -12,7 +12,7 @@ from PIL import Image
 from codir.errors import UnreadableFile
 from codir.runtime.images import decode
 from codir.runtime.labels import Labels
-from codir.runtime.manifest import Label
+from codir.runtime.manifest import KnownLabel
 
 _MOST_HELD_OUT = 10_000  # More would cost memory and time, and calibrate no better.
 
@@ -46,7 +46,7 @@ class Photo:
 class PhotoSet:
     name: str
     photos: list[Photo]
-    labels: list[Label]
+    labels: list[KnownLabel]
     exclusive: bool = False
     warnings: Sequence[str] = ()  # What the reader passed over or merged.
 
