@@ -62,7 +62,7 @@ def train(
     image_size: Annotated[int | None, Option(help="In pixels. Default: the backbone's.")] = None,
     keep_patches: Annotated[
         float | None,
-        Option(help="The share of DINOv2's patches that go through all layers. Default: 0.625."),
+        Option(help="The share of DINOv2's patches that go through all layers. Default: 0.8."),
     ] = None,
     seed: Annotated[int, Option(help="Fixes the environments, the split and the order.")] = 0,
     device: Device = "auto",

@@ -9,7 +9,7 @@ from codir_training.networks.siglip import Siglip
 
 Backbone = Dinov2 | Siglip
 
-KEPT_PATCHES = 0.625
+KEPT_PATCHES = 0.8  # Fewer are faster, and cost accuracy that training does not win back.
 
 
 def frozen_backbone(name: str, size: int | None = None, keep: float | None = None) -> Backbone:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils import parametrize
 
 from codir.method.environments import environment_mask
 from codir_training.data.photos import Photo
@@ -110,13 +111,44 @@ def fit_head(
         torch.tensor(task.truth[photos].mean(axis=0)),
         torch.tensor(environment_mask(word_shares, task.members)),
     )
+    layers = _precondition(head, examples, photos)
     objective = Objective(head, n_c, options, weights)
     groups: list[dict[str, Any]] = [
         {"params": [x for x in head.parameters() if x.ndim > 1], "weight_decay": 0.3},
         {"params": [x for x in head.parameters() if x.ndim == 1]},
         {"params": [objective.log_scale]},
     ]
-    return head, fit(objective, groups, examples, photos, options, world, state)
+    losses = fit(objective, groups, examples, photos, options, world, state)
+    for layer in layers:
+        parametrize.remove_parametrizations(layer, "weight")
+    return head, losses
+
+
+def _precondition(head: Head, examples: Examples, photos: np.ndarray) -> list[nn.Linear]:
+    """Have the class layers learn on half-whitened inputs, so that faint directions learn too."""
+    sample = [examples.features.read(examples.task.photos.photos[i]) for i in photos[:1000]]
+    seen = Seen(*(torch.tensor(np.array([x[k] for x in sample])) for k in Seen._fields))
+    tokens = HalfWhitened(seen.tokens[:, ::5].flatten(0, 1))
+    whole = HalfWhitened(torch.cat([seen.summary, seen.tokens.mean(1)], 1))
+    inputs = {head.where: tokens, head.evidence: tokens, head.overall: whole}
+    for layer, whitened in inputs.items():
+        parametrize.register_parametrization(layer, "weight", whitened)
+    return [*inputs]
+
+
+class HalfWhitened(nn.Module):
+    """Turns weights on half-whitened `rows`, (n, width), into weights on the rows as they are."""
+
+    matrix: Tensor
+
+    def __init__(self, rows: Tensor) -> None:
+        super().__init__()
+        variances, axes = torch.linalg.eigh(rows.float().T.cov())
+        gains = (variances / variances.mean() + 0.05) ** -0.25
+        self.register_buffer("matrix", (axes * gains) @ axes.T)
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return weight @ self.matrix
 
 
 @torch.inference_mode()
