@@ -56,7 +56,7 @@ class Data:
         photos = replace(train, photos=[x for part in parts for x in part])
         bounds, labels = np.cumsum([len(x) for x in parts])[:2], Labels(train.labels)
 
-        backbone = frozen_backbone("dinov2-small")
+        backbone = frozen_backbone("dinov2-small", keep=1)
         cache = Features.of(backbone, copies=1)
         cache.extract(backbone, photos.photos, world)
         seen = map(cache.read, photos.photos)

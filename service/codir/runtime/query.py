@@ -40,7 +40,7 @@ def build_query(
     reranked = factors is not None and chosen is reader.paper
     if reranked and wishes.direction is not None:
         raise InvalidInput("method=paper ranks by labels alone. Leave it out, or the other words.")
-    added, removed = ([*map(labels.row, wishes.words(side))] for side in ("add", "remove"))
+    added, removed = ([*map(labels.row, wishes.labels(side))] for side in ("add", "remove"))
     before = np.zeros(len(labels.names)) if factors is None else reader.scores(factors, method)
     present = reader.present(before, method)
     to_add, to_remove = spread_edit(added, removed, present, labels.parents)

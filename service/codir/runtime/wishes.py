@@ -31,8 +31,8 @@ class Wishes:
     direction: np.ndarray | None = None  # Of the text and the other words, among the embeddings.
     warnings: list[str] = field(default_factory=list)
 
-    def words(self, action: Action, by: str = "label") -> list[str]:
-        return [edit.word for edit in self.edits if (edit.action, edit.by) == (action, by)]
+    def labels(self, action: Action) -> list[str]:
+        return [edit.word for edit in self.edits if (edit.action, edit.by) == (action, "label")]
 
 
 def read_wishes(
@@ -59,7 +59,11 @@ def read_wishes(
             "This model has no text side. Search by its labels, or move the collection to one "
             "that has: `codir reindex --model accurate`."
         )
-    texts = [(PROMPT.format(x.word), 1 if x.action == "add" else -_REMOVAL) for x in others]
+    # A word lies near the label that it replaces, so that label's name is subtracted as well.
+    swapped = any(edit.action == "add" for edit in others)
+    replaced = [x for x in edits.values() if swapped and (x.action, x.by) == ("remove", "label")]
+    spoken = others + replaced[:MOST_WORDS]
+    texts = [(PROMPT.format(x.word), 1 if x.action == "add" else -_REMOVAL) for x in spoken]
     texts += [] if text is None else [(text, 1)]
     if len(others) > MOST_WORDS or any(len(words) > MOST_CHARACTERS for words, _ in texts):
         raise InvalidInput(
