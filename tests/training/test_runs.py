@@ -2,9 +2,6 @@
 
 import json
 import shutil
-import socket
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -22,29 +19,16 @@ from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.recipes import paper
 from tests.pictures import OBJECTS, SCENES, encoded, picture, write_coco
-from tests.serving import environment, serving
+from tests.serving import serving
+from tests.training.launch import torchrun
 
 QUICK = {"epochs": 60, "learning_rate": 0.06}
 
 
 def test_train_on_two_processes_then_export_serve_upload_and_swap(coco, backbone, tmp_path):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    torchrun = (
-        f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
-    )
     options = "--environments 16 --epochs 60 --learning-rate 0.06"
     paths = [coco, "--out", tmp_path / "run", "--backbone", backbone]
-    done = subprocess.run(
-        [sys.executable, *torchrun.split(), "-m", "codir", "train", *paths, *options.split()],
-        env=environment(device="cpu") | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("tag_f1") == 1
+    assert torchrun("-m", "codir", "train", *paths, *options.split()).count("tag_f1") == 1
 
     exported = export(Checkpoint.load(tmp_path / "run"), tmp_path / "bundle", thin=False)
     assert exported.id == Bundle.find(tmp_path / "run").id

@@ -26,7 +26,7 @@ class Checkpoint:
     def save(self, folder: Path) -> None:
         tensors = {f"weights/{name}": x for name, x in self.weights.items()}
         tensors |= {f"arrays/{name}": x for name, x in self.arrays.items()}
-        notes = {"version": str(_VERSION), "description": self.description.model_dump_json()}
+        notes = {"format_version": str(_VERSION), "description": self.description.model_dump_json()}
         with replacing(folder / CHECKPOINT) as path:
             path.write_bytes(save(tensors, notes | {"run": self.run}))
 
@@ -36,7 +36,7 @@ class Checkpoint:
         try:
             with safe_open(folder / CHECKPOINT, "numpy") as file:
                 notes = file.metadata()
-                if int(notes["version"]) > _VERSION:
+                if int(notes["format_version"]) > _VERSION:
                     raise InvalidInput(f"A newer codir trained {folder}. Upgrade to export it.")
                 for name in file.keys():  # noqa: SIM118 (it is no mapping)
                     part, key = name.split("/", 1)

@@ -34,6 +34,7 @@ class Weights:
 
 
 USUAL = Weights()
+_WHITENED_ON = 1000  # Photos.
 
 
 @dataclass(frozen=True)
@@ -126,10 +127,12 @@ def fit_head(
 
 def _precondition(head: Head, examples: Examples, photos: np.ndarray) -> list[nn.Linear]:
     """Have the class layers learn on half-whitened inputs, so that faint directions learn too."""
-    sample = [examples.features.read(examples.task.photos.photos[i]) for i in photos[:1000]]
-    seen = Seen(*(torch.tensor(np.array([x[k] for x in sample])) for k in Seen._fields))
-    tokens = HalfWhitened(seen.tokens[:, ::5].flatten(0, 1))
-    whole = HalfWhitened(torch.cat([seen.summary, seen.tokens.mean(1)], 1))
+    patches, wholes = [], []
+    for i in photos[:: len(photos) // _WHITENED_ON + 1]:
+        seen = examples.features.read(examples.task.photos.photos[i])
+        patches.append(seen["tokens"][::5].copy())
+        wholes.append(np.append(seen["summary"], seen["tokens"].mean(axis=0, dtype=np.float32)))
+    tokens, whole = HalfWhitened(np.vstack(patches)), HalfWhitened(np.vstack(wholes))
     inputs = {head.where: tokens, head.evidence: tokens, head.overall: whole}
     for layer, whitened in inputs.items():
         parametrize.register_parametrization(layer, "weight", whitened)
@@ -141,10 +144,10 @@ class HalfWhitened(nn.Module):
 
     matrix: Tensor
 
-    def __init__(self, rows: Tensor) -> None:
+    def __init__(self, rows: np.ndarray) -> None:
         super().__init__()
-        variances, axes = torch.linalg.eigh(rows.float().T.cov())
-        gains = (variances / variances.mean() + 0.05) ** -0.25
+        variances, axes = torch.linalg.eigh(torch.tensor(rows).float().T.cov())
+        gains = (variances / variances.mean().clamp(min=1e-9) + 0.05) ** -0.25
         self.register_buffer("matrix", (axes * gains) @ axes.T)
 
     def forward(self, weight: Tensor) -> Tensor:
