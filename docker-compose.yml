@@ -9,6 +9,8 @@ services:
       - ${CODIR_LISTEN:-127.0.0.1:8000}:8000
     environment:
       CODIR_QDRANT_URL: http://qdrant:6333
+      NO_PROXY: qdrant # Docker may hand containers a proxy, which would not know this name.
+      no_proxy: qdrant
       # Without a value here, a setting comes from the shell or from .env.
       CODIR_API_KEY:
       CODIR_ALLOWED_HOSTS:
@@ -41,6 +43,8 @@ services:
       QDRANT__TELEMETRY_DISABLED: "true"
     volumes:
       - qdrant:/qdrant/storage
+    ulimits:
+      nofile: 65535 # Docker's default of 1,024 is too few for its segments.
     healthcheck:
       # The image has bash, but neither curl nor wget.
       test:

@@ -1,8 +1,9 @@
 """Tag photos, search them with one object swapped for another, and classify tables.
 
-The public names are listed in docs/python.md. Every other module may change.
+docs/python.md lists the public names. All others may change.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from codir.gallery.inputs import Upload
 
 __all__ = ["CodirError", "Gallery", "InvalidInput", "NotFound", "Unavailable", "Upload"]
+
+# Both libraries report to their makers unless told not to, and read this when they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Loaded on first use, so that `codir --help` does not wait for ONNX Runtime.
 _MODULES = {"Gallery": "codir.gallery.gallery", "Upload": "codir.gallery.inputs"}

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +12,10 @@ from pathlib import Path
 def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
     """A draft's path, where the block writes a file or a folder that then becomes `path`.
 
-    Only one writer may have `path` at a time: what a crash left of its draft is cleared first.
-    `durable` waits for the disk, so that the result also survives a power cut.
+    A `durable` one waits for the disk, and so survives a power cut. It has one writer at a time,
+    who clears what a crash left of an earlier draft. Any other may have several at once.
     """
-    draft = path.with_name(f".{path.name}.draft")
+    draft = path.with_name(f".{path.name}.{'draft' if durable else uuid.uuid4().hex}")
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove(draft)
     try:

@@ -8,6 +8,7 @@ from benchmarks import kill
 from codir import Gallery, InvalidInput, Unavailable
 from codir.gallery.upkeep import backup, reindex, restore
 from codir.settings import Settings
+from codir.store.database import Database
 from tests.pictures import encoded
 from tests.store.stand_in import StandIn
 
@@ -104,6 +105,20 @@ def test_a_collection_keeps_its_model_and_refuses_another(tmp_path, bundle, othe
     for model in None, name, bundle:
         with Gallery.open(tmp_path / "data", model) as gallery:
             assert answers(gallery) == before
+
+
+def test_a_backup_that_a_reindex_overtakes_is_not_kept(tmp_path, bundle, other_bundle, monkeypatch):
+    settings, copy_to = Settings(data_dir=tmp_path / "data"), Database.copy_to
+    Gallery.open(settings.data_dir, bundle).close()
+
+    def overtaken(database, path):
+        copy_to(database, path)
+        reindex(settings.model_copy(update={"model": str(other_bundle)}))
+
+    monkeypatch.setattr(Database, "copy_to", overtaken)
+    with pytest.raises(Unavailable, match="Back it up again"):
+        backup(settings, tmp_path / "backup.zip")
+    assert not (tmp_path / "backup.zip").exists()
 
 
 def test_an_empty_collection_takes_another_model(tmp_path, bundle, text_bundle):

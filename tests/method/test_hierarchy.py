@@ -15,6 +15,7 @@ PARENTS = np.array([ANIMAL, ANIMAL, FURNITURE, -1, -1, -1])
         ({DOG, CAT, ANIMAL}, set(), {DOG}, set(), {DOG}),
         ({DOG, ANIMAL}, set(), {ANIMAL}, set(), {DOG, CAT, ANIMAL}),
         ({DOG, ANIMAL}, {CAT}, {ANIMAL}, {CAT, ANIMAL}, {DOG}),
+        (set(), set(), {DOG}, set(), {DOG}),
         ({DOG, ANIMAL}, {PERSON}, set(), {PERSON}, set()),
     ],
 )

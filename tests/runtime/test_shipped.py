@@ -39,7 +39,18 @@ def no_network(monkeypatch, tmp_path):
 def test_it_is_a_few_megabytes_with_91_labels(small):
     assert sum(x.stat().st_size for x in small.bundle.folder.iterdir()) < 8e6
     assert len(small.labels.names) == 91
-    assert not (small.bundle.folder / "report.html").exists()  # It shows training photos.
+
+
+@pytest.mark.parametrize("name", ["small", "accurate"])
+def test_a_shipped_checkpoint_is_what_export_needs(name):
+    from codir_training.checkpoint import Checkpoint
+    from codir_training.options import Options
+
+    bundle = Bundle.find(name)
+    description = Checkpoint.load(bundle.folder).description
+    assert description.id == bundle.id
+    assert Options.model_validate(description.training.options).keep_patches
+    assert not (bundle.folder / "report.html").exists()  # It shows training photos.
 
 
 def test_every_label_can_be_swapped_in_and_out(small):
@@ -112,3 +123,9 @@ def test_an_assembly_cut_short_is_repaired_by_the_next_start(bundle, tmp_path, m
         Model(opened, "cpu")
     model = Model(opened, "cpu")
     assert model.tags(model.encode(picture("person")).factors)[0].label == "person"
+
+
+def test_a_network_that_a_cleaner_took_from_the_cache_is_made_again(bundle, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path))
+    network_file(Bundle.find(bundle), "int8").unlink()
+    assert network_file(Bundle.find(bundle), "int8").exists()

@@ -19,7 +19,7 @@ from tests.tabular.tables import csv_rows, customers, prepared, table_of
 def test_the_card_scores_the_model_beside_the_baseline(fitted):
     card = fitted.card("plans")
     scores = card.validation
-    assert scores.rows == card.row_count == sum(card.class_counts.values()) == 90
+    assert scores.row_count == card.row_count == sum(card.class_counts.values()) == 90
     assert scores.model.accuracy > 0.8
     assert scores.model.log_loss < scores.baseline.log_loss
     assert list(scores.model.recall) == card.classes == ["basic", "café", "pro"]

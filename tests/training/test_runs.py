@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -31,6 +32,8 @@ def test_train_on_two_processes_then_export_serve_upload_and_swap(coco, backbone
     assert torchrun("-m", "codir", "train", *paths, *options.split()).count("tag_f1") == 1
 
     exported = export(Checkpoint.load(tmp_path / "run"), tmp_path / "bundle", thin=False)
+    with pytest.raises(InvalidInput, match="another trained model"):
+        export(replace(Checkpoint.load(tmp_path / "run"), run="other"), tmp_path / "run", False)
     assert exported.id == Bundle.find(tmp_path / "run").id
     assert str(tmp_path.parent).encode() not in (exported.folder / "network.onnx").read_bytes()
     results = evaluate(str(exported.folder), coco, None, "cpu")
@@ -85,7 +88,7 @@ def test_each_of_the_papers_networks_trains_exports_and_serves(name, context, tr
         assert len(gallery.search(picture("dog"), replace={"dog": "cat"}, strict=False).hits) == 2
         with pytest.raises(InvalidInput, match="no method 'calibrated'"):
             gallery.classify(picture("dog"), method="calibrated")
-        assert gallery.model.card().precision == "fp32"
+        assert gallery.card().precision == "fp32"
     shutil.rmtree(bundle.folder)  # Hundreds of megabytes, which pytest would keep.
 
 

@@ -47,6 +47,8 @@ def claim(out: Path) -> None:
 def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
     """A thin bundle leaves out the weights that it can download; one with none is whole anyway."""
     claim(out)
+    if (out / CHECKPOINT).exists() and Checkpoint.load(out).run != checkpoint.run:
+        raise InvalidInput(f"{out} holds another trained model. Give --out a new or empty folder.")
     description, network = checkpoint.description, _restore(checkpoint)
     frozen = network.backbone if isinstance(network, StructuredNetwork) else None
     lender = frozen.source if thin and frozen and not frozen.source.folder else None

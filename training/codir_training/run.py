@@ -24,7 +24,7 @@ from codir_training.stamps import file_stamp, fingerprint
 from codir_training.world import World
 
 # Chosen on held-out photos of COCO's training split.
-_RANKING = Ranking(context=0.14, push=0.4, group_weight=0.5)
+_RANKING = Ranking(context=0.1, push=0.6, group_weight=0.5)
 _WORDS = 5.0
 
 
@@ -80,6 +80,8 @@ def describe(
     if structured := isinstance(network, StructuredNetwork):
         source = network.backbone.source
         backbone = Backbone(name=source.name, revision=source.revision)
+        # Spelled out, so that a later export does not depend on that release's defaults.
+        options = options.model_copy(update={"keep_patches": network.backbone.keep})
     else:
         backbone = Backbone(name=options.backbone)
     scene = arrays["scene_axes"].shape[1] if structured else 0
@@ -108,7 +110,7 @@ def describe(
             data=task.photos.name,
             images=len(task.truth),
             held_out=len(task.held),
-            options=options.model_dump(),
+            options=options.model_dump() | {"image_size": network.size},
         ),
         scores={},
     )

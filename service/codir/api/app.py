@@ -44,7 +44,7 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
     )
     app.state.settings, app.state.metrics = settings, metrics
     app.state.keeper = keeper = Keeper(settings, folder)
-    app.state.lanes = Lanes(lambda: keeper.gallery.workers)
+    app.state.lanes = Lanes(lambda: keeper.gallery.concurrency)
     problems.install(app)
     page.install(app)
     tables = tabular.router(settings.data_dir / "tables")

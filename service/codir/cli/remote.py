@@ -87,10 +87,10 @@ class Remote:
         return report.progress
 
     def _check_model(self, name: str) -> None:
-        from codir.runtime.bundle import Bundle
+        from codir.runtime.bundle import names
 
         card = self.card()
-        if name != card.name and Bundle.find(name).id != card.id:
+        if not names(name, card):
             raise errors.InvalidInput(
                 f"The service at {self._url} runs the model '{card.name}', not '{name}'. "
                 "Name no model, or stop the service and run `codir reindex --model`."

@@ -179,6 +179,6 @@ def _print_scores(validation: "Validation | None") -> None:
         },
     }
     table(
-        [f"on {validation.rows:,} held-out rows", "codir", "plain LightGBM"],
+        [f"on {validation.row_count:,} held-out rows", "codir", "plain LightGBM"],
         [(n, *("-" if v is None else f"{v:.3f}" for v in pair)) for n, pair in scores.items()],
     )

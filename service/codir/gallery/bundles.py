@@ -5,7 +5,7 @@ from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle import Bundle, names
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.database import Database
@@ -20,8 +20,10 @@ def open_model(database: Database, settings: Settings) -> Model:
     with database.read() as records:
         own, empty = own_bundle(records, settings.data_dir), not records.tally("image")
     named = settings.model
-    if own and (not named or _means(named, own)):
-        return Model(own, settings.device)
+    if own and (not named or names(named, own.manifest)):
+        # A named folder may be the self-contained form of a thin copy, for use without a network.
+        whole = named and Path(named).expanduser().is_dir() and Bundle.find(named)
+        return Model(whole or own, settings.device)
     # With a Qdrant server, another process may be about to store images with the old model.
     if own and (not empty or settings.qdrant_url):
         raise InvalidInput(
@@ -38,12 +40,6 @@ def open_model(database: Database, settings: Settings) -> Model:
         return open_model(database, settings)
     drop_all_but(model.bundle, settings.data_dir)
     return model
-
-
-def _means(name: str, own: Bundle) -> bool:
-    # A later release may ship a retrained model under the same name: the name means the copy.
-    by_name = name == own.manifest.name and not Path(name).is_dir()
-    return by_name or Bundle.find(name).id == own.id
 
 
 def own_bundle(records: Records, data_dir: Path) -> Bundle | None:

@@ -84,7 +84,7 @@ class Gallery:
         return self._model.card()
 
     @property
-    def workers(self) -> int:
+    def concurrency(self) -> int:
         """How many images it reads at once. More threads than this only wait."""
         return self._model.workers
 

@@ -128,11 +128,3 @@ class Indexing(Result):
     failed: int = 0
     pruned: int = Field(default=0, description="Images removed because their files are gone.")
     errors: list[str] = Field(default=[], description="The first 100 failures, with their causes.")
-
-
-class Reindexed(Result):
-    """Without a change of model, no image is read again."""
-
-    images: int
-    from_files: int = 0
-    from_previews: int = Field(default=0, description="Uploaded, or their files are gone.")

@@ -114,7 +114,7 @@ def search(
         query=SearchQuery(
             labels=_labels(query.labels),
             edited_labels=_labels(query.edited_labels),
-            edits=[Edit(**edit._asdict()) for edit in query.wishes.edits],
+            edits=[Edit(**edit._asdict()) for edit in query.edits],
         ),
         hits=[stored.hit(found[m.number], m.score) for m in matches if m.number in found],
         warnings=[*query.warnings, *warnings],

@@ -6,11 +6,12 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from codir.errors import InvalidInput, Unavailable
 from codir.gallery import bundles
 from codir.gallery.inputs import Loaded
 from codir.gallery.intake import BATCH_SIZE, Intake
-from codir.gallery.results import Reindexed
 from codir.runtime.bundle import Bundle
 from codir.runtime.model import Model
 from codir.settings import Settings
@@ -23,6 +24,14 @@ from codir.store.records import Records
 log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], object]
+
+
+class Reindexed(BaseModel):
+    """Without a change of model, no image is read again."""
+
+    images: int
+    from_files: int = 0
+    from_previews: int = 0  # Uploaded, or their files are gone.
 
 
 def backup(settings: Settings, file: Path) -> int:

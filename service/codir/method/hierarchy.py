@@ -26,5 +26,5 @@ def spread_edit(
     added = {*add, *(int(parents[i]) for i in add)} - {-1}
     removed = {*remove, *np.flatnonzero(np.isin(parents, list(remove))).tolist()}
     still_held = {int(parents[i]) for i in np.flatnonzero(present) if i not in removed}
-    emptied = {int(parents[i]) for i in remove} - still_held - {-1}
+    emptied = {int(parents[i]) for i in remove if present[i]} - still_held - {-1}
     return added, (removed | emptied) - added

@@ -11,7 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from codir.errors import InvalidInput
-from codir.runtime.manifest import FORMAT_VERSION, Manifest
+from codir.runtime.manifest import FORMAT_VERSION, Facts, Manifest
 
 MANIFEST = "manifest.json"
 NETWORK = "network.onnx"
@@ -70,6 +70,12 @@ class Bundle:
         folder.mkdir(parents=True, exist_ok=True)
         for file in [*self.manifest.files, MANIFEST]:
             shutil.copyfile(self.folder / file, folder / file)
+
+
+def names(name: str, model: Facts) -> bool:
+    """Whether `name` means `model`. A shipped name does, even after a release has retrained it."""
+    by_name = name == model.name and not Path(name).is_dir()
+    return by_name or Bundle.find(name).id == model.id
 
 
 def _read_manifest(path: Path) -> Manifest:

@@ -51,15 +51,17 @@ def tokenizer_file(bundle: Bundle) -> Path:
 def once(key: str, name: str, make: Callable[[Path], object]) -> Path:
     """The cached file. It appears whole or not at all, with whatever `make` wrote beside it."""
     folder = cache_folder() / "networks" / key
-    if folder.exists():
+    if (folder / name).exists():
         return folder / name
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
-            if not folder.exists():
+            if not (folder / name).exists():
                 with replacing(folder) as draft:
                     draft.mkdir()
                     make(draft / name)
+                    for file in draft.iterdir():  # ONNX keeps its weights from other users.
+                        shutil.copymode(draft / name, file)
     except OSError as error:
         raise Unavailable(
             f"Cannot write the model to {folder.parent}: {error.strerror}. "

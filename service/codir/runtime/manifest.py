@@ -54,12 +54,11 @@ class Training(Frozen):
     options: dict[str, str | int | float | bool | None]
 
 
-class Description(Frozen):
+class Facts(Frozen):
     """What a model is and what it can do."""
 
     id: str = Field(description="A hash of what was trained, whatever runs it")
     name: str
-    labels: list[KnownLabel]
     exclusive: bool = Field(description="Whether a photo has at most one label")
     methods: list[Method]
     default_method: Method
@@ -68,11 +67,15 @@ class Description(Frozen):
     image_size: int = Field(description="Photos are squashed to a square with this side")
     rank: int
     vector_size: int
+    scores: dict[str, float] = Field(description="On photos held out of its training")
+
+
+class Description(Facts):
+    labels: list[KnownLabel]
     ranking: Ranking
     environments: Environments
     backbone: Backbone
     training: Training
-    scores: dict[str, float]
 
 
 class Manifest(Description):
@@ -80,8 +83,11 @@ class Manifest(Description):
     files: dict[str, str] = Field(description="SHA-256 by name of the bundle's other files")
 
 
-class Card(Description):
+class Card(Facts):
     """The model in use, and what really runs it."""
 
+    backbone: str
+    trained_on: str
+    context: float = Field(description="How much the scene counts when a search does not say")
     provider: str
     precision: Precision

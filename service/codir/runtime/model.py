@@ -8,7 +8,7 @@ from PIL import Image
 
 from codir.method.factors import Factors
 from codir.runtime.bundle import Bundle
-from codir.runtime.manifest import Card
+from codir.runtime.manifest import Card, Facts
 from codir.runtime.query import Query, build_query
 from codir.runtime.reader import Reader
 from codir.runtime.session import open_network, precision
@@ -35,15 +35,21 @@ class Model(Reader):
         self._network = open_network(bundle, device)
         self.text = TextTower(bundle) if bundle.manifest.text else None
         self.workers = self._network.workers
-        self.provider: str = self._network.session.get_providers()[0]
 
     def card(self) -> Card:
-        fields = self.description.model_dump()
-        return Card(**fields, provider=self.provider, precision=precision(self._network.session))
+        known = self.description
+        return Card(
+            **known.model_dump(include={*Facts.model_fields}),
+            backbone=known.backbone.name,
+            trained_on=known.training.data,
+            context=known.ranking.context,
+            provider=self._network.session.get_providers()[0],
+            precision=precision(self._network.session),
+        )
 
     def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
         outputs = self._network.run(squash(image, self.description.image_size))
-        embedding = outputs["embedding"].astype(np.float16) if "embedding" in outputs else None
+        embedding = outputs["appearance"].astype(np.float16) if self.text else None
         return Encoding(self.factors(outputs["critics"], rank), embedding, outputs.get("heatmaps"))
 
     def query(

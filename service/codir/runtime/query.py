@@ -11,7 +11,7 @@ from codir.method.factors import Factors
 from codir.method.hierarchy import spread_edit
 from codir.method.vectors import query_profile
 from codir.runtime.reader import Reader, Tag
-from codir.runtime.wishes import Wishes
+from codir.runtime.wishes import Edit, Wishes
 
 CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
@@ -22,7 +22,7 @@ class Query:
     factors: Factors | None  # After the edit.
     labels: list[Tag]  # Present before the edit...
     edited_labels: list[Tag]  # ...and after it.
-    wishes: Wishes
+    edits: list[Edit]
     added: list[str]  # What a strict search requires...
     removed: list[str]  # ...and rules out.
     warnings: list[str]
@@ -67,7 +67,7 @@ def build_query(
         factors=edited,
         labels=[tag for tag in reader.tags(factors, method) if tag.present] if factors else [],
         edited_labels=edited_labels,
-        wishes=wishes,
+        edits=wishes.edits,
         added=[labels.names[i] for i in added],
         # "Replace animal with dog" cannot rule out the group that the dog belongs to.
         removed=[labels.names[i] for i in removed if i not in to_add],

@@ -2,9 +2,11 @@
 
 import logging
 import shutil
+import sys
 import threading
 from collections import deque
 from concurrent.futures import Future
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -109,13 +111,17 @@ def _load_on_gpu(bundle: Bundle) -> ort.InferenceSession:
     )
     if CUDA not in ort.get_available_providers():
         raise missing
-    ort.preload_dlls()
-    path = network_file(bundle, "fp16")
+    with redirect_stdout(sys.stderr):  # It prints what it cannot find.
+        ort.preload_dlls()
+    path, size = network_file(bundle, "fp16"), bundle.manifest.image_size
     try:
         session = load(path, CUDA)
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        # Without its libraries, ONNX Runtime may hand back a CPU session and raise nothing...
+        if on_gpu := session.get_providers()[0] == CUDA:
+            # ...or fail only at the first run.
+            _run(session, np.zeros((GPU_BATCH, size, size, 3), np.uint8))
+    except Exception as error:  # Its errors share no narrower base.
         raise missing from error
-    # Without its libraries, ONNX Runtime hands back a CPU session and raises nothing.
-    if session.get_providers()[0] != CUDA:
+    if not on_gpu:
         raise missing
     return session

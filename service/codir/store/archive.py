@@ -31,7 +31,7 @@ def pack(data_dir: Path, file: Path, folders: Sequence[str]) -> int:
             with closing(Database(data_dir)) as database:
                 database.copy_to(scratch / FILE_NAME)
             with closing(Database(scratch)) as snapshot, snapshot.read() as records:
-                total = records.tally("image")
+                total, bundle = records.tally("image"), records.fact("bundle")
             # Stored as they are: previews and factors do not compress.
             with (
                 replacing(file) as draft,
@@ -42,6 +42,9 @@ def pack(data_dir: Path, file: Path, folders: Sequence[str]) -> int:
                 for path in sorted(p for f in folders for p in (data_dir / f).rglob("[!.]*")):
                     with suppress(FileNotFoundError):  # Deleted since it was listed.
                         archive.write(path, path.relative_to(data_dir))
+                with closing(Database(data_dir)) as database, database.read() as records:
+                    if records.fact("bundle") != bundle:  # Then the old one may be gone.
+                        raise Unavailable("The collection changed its model. Back it up again.")
     except OSError as error:
         raise Unavailable(f"Cannot write the backup {file}: {error.strerror}.") from error
     return total

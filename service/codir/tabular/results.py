@@ -34,7 +34,7 @@ class Scores(BaseModel):
 class Validation(BaseModel):
     """Scores on rows that were held out of the fit that predicted them."""
 
-    rows: int
+    row_count: int
     model: Scores
     baseline: Scores = Field(description="LightGBM with its default settings, on the same rows.")
 

@@ -61,7 +61,7 @@ class HeldOut:
 
     def validation(self, labels: Sequence[str]) -> Validation:
         model, baseline = (_score(self.y, p, labels) for p in (self.model, self.baseline))
-        return Validation(rows=len(self.y), model=model, baseline=baseline)
+        return Validation(row_count=len(self.y), model=model, baseline=baseline)
 
 
 def widen(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:

@@ -67,7 +67,8 @@ class StructuredNetwork(nn.Module):
         heatmaps = heat.transpose(1, 2).unflatten(2, (grid, grid))
         outputs = {"critics": guess.critics(), "heatmaps": heatmaps}
         if isinstance(self.backbone, Siglip):
-            outputs["embedding"] = functional.normalize(seen.summary)
+            # Not "embedding", which the exporter has already given to a node of the backbone.
+            outputs["appearance"] = functional.normalize(seen.summary)
         return outputs
 
     def trained(self) -> nn.Module:

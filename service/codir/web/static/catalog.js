@@ -25,7 +25,7 @@ async function load() {
   return {
     hasText: model.text,
     hasHeatmaps: model.heatmaps,
-    context: model.ranking.context,
+    context: model.context,
     labels: labels.toSorted((a, b) => b.count - a.count || a.label.localeCompare(b.label)),
     parents,
     groups: new Set(parents.values()),

@@ -38,6 +38,9 @@ export async function showSearch(root, params) {
     panel = null;
     return fill(root, fileIsGone());
   }
+  if (!["id", "file", "text", "add", "with"].some((name) => params.has(name))) {
+    return location.replace(link("photos")); // the last thing asked for was taken back
+  }
   const key = `${params.get("id")} ${params.get("file")}`;
   if (panel?.key !== key) {
     panel = null;

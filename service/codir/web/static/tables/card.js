@@ -39,7 +39,7 @@ export function modelCard(card) {
 function scores(validation) {
   if (!validation)
     return section("Validation", el("p", { class: "muted" }, "Too few rows to hold any out."));
-  const { model, baseline, rows } = validation;
+  const { model, baseline, row_count: rows } = validation;
   const score = (name, key, format, direction = 1) => {
     if (model[key] === null) return null;
     const [ours, theirs] = [format(model[key]), format(baseline[key])];
