@@ -19,9 +19,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.words.descriptions import descriptions
 from codir.gallery import stored
 from codir.gallery.bundles import open_model, own_bundle
 from codir.method.factors import Factors
+from codir.method.vectors import unit
 from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.database import Database
@@ -64,8 +66,11 @@ def made_up(number, real, model):
     labels = {
         model.labels.names[i]: float(scores[i]) for i in np.flatnonzero(model.present(scores))
     }
-    vector = model.vector(factors, encoding.embedding)
-    analysis = Analysis(labels, vector, packed, origin.content.analysis.embedding)
+    look = encoding.embedding
+    if look is not None:  # Moved toward another photo's, so that no two records tie.
+        look = unit(look + chance.uniform(0, 0.5) * stored.encoding(other).embedding).astype("<f2")
+    vector = model.vector(factors, look)
+    analysis = Analysis(labels, vector, packed, None if look is None else look.tobytes())
     taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
     metadata = {"album": int(chance.integers(ALBUMS)), "taken_at": taken.isoformat()}
     content = replace(origin.content, hash=chance.bytes(32).hex(), exif={}, analysis=analysis)
@@ -115,7 +120,8 @@ class Exact:
     def best(self, query, params):
         allowed = self.wheres[params["where"]].copy() if "where" in params else None
         allowed = np.ones(len(self.vectors), bool) if allowed is None else allowed
-        allowed[int(params["id"])] = False
+        if "id" in params:
+            allowed[int(params["id"])] = False
         if "with" in params and "strict" not in params:
             allowed &= self.shows[params["with"]] & ~self.shows[params["replace"]]
         rows = np.flatnonzero(allowed)
@@ -142,6 +148,20 @@ def swaps(data_dir, size, model, count):
                     return
 
 
+def questions(queries, model):
+    """Each kind of search, with its requests' parameters and the queries that they come to."""
+
+    def asked(record, old, new, swap, extra):
+        params, edit = {"replace": old, "with": new}, {"add": [new], "remove": [old]}
+        query = model.query(stored.encoding(record).factors, **(edit if swap else {}))
+        return {"id": record.id} | (params if swap else {}) | extra, query
+
+    for name, extra in FILTERS.items():
+        yield name, [asked(*query, name != "similar", extra) for query in queries]
+    if model.text:
+        yield "text", [({"text": x}, model.query(None, text=x)) for x in descriptions().values()]
+
+
 def timed(http, verb, route, **request):
     began = time.perf_counter()
     answer = http.request(verb, route, **request).raise_for_status()
@@ -153,17 +173,11 @@ def measure(data_dir, size, model, count):
     began = time.perf_counter()
     with serving(data_dir) as service:
         figures = {"start_s": round(time.perf_counter() - began, 1)}
-        for name, extra in FILTERS.items():
-            asked = [
-                {"id": record.id} | extra | ({} if name == "similar" else {"replace": a, "with": b})
-                for record, a, b in queries
-            ]
-            answers = [timed(service.http, "POST", "/search", params=params) for params in asked]
+        for name, searches in questions(queries, model):
+            answers = [timed(service.http, "POST", "/search", params=x) for x, _ in searches]
             right = wanted = 0
-            for (record, old, new), params, (_, found) in zip(queries, asked, answers, strict=True):
-                edit = {"add": [new], "remove": [old]} if "with" in params else {}
-                encoding = stored.encoding(record)
-                best = exact.best(model.query(encoding.factors, **edit), params)
+            for (params, query), (_, found) in zip(searches, answers, strict=True):
+                best = exact.best(query, params)
                 right += len(best & {hit["id"] for hit in found["hits"][:10]})
                 wanted += len(best)
             median, slow = np.percentile([ms for ms, _ in answers], [50, 95]).round(1)

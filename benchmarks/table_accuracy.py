@@ -1,7 +1,7 @@
 """Cross-validated accuracy of the table classifier, beside plain LightGBM.
 
-    python benchmarks/table_accuracy.py lightgbm FOLDER    every CSV file in FOLDER
-    python benchmarks/table_accuracy.py paper FOLDER       Table II of the IFL paper
+    python -m benchmarks.table_accuracy lightgbm FOLDER    every CSV file in FOLDER
+    python -m benchmarks.table_accuracy paper FOLDER       Table II of the IFL paper
 
 In each file the label column is `class`, and an empty cell is missing. With `--results FILE`, each
 table's scores are kept as they come, and a later run does only the tables that are not there yet.

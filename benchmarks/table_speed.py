@@ -1,7 +1,7 @@
 """Time and memory of a table fit, and the time that a stored model takes to answer one row.
 
-    python benchmarks/table_speed.py             generated tables of 3,000 to 300,000 rows
-    python benchmarks/table_speed.py FOLDER      each CSV file in FOLDER, cut to 2,500 rows
+    python -m benchmarks.table_speed             generated tables of 3,000 to 300,000 rows
+    python -m benchmarks.table_speed FOLDER      each CSV file in FOLDER, cut to 2,500 rows
 
 A fit is all that PUT /tabular/models/{name} does: read the CSV, fit, validate and store. Each runs
 in a new process, whose peak memory is given less what the imports took. Linux only.

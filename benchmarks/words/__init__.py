@@ -2,4 +2,5 @@
 
 python -m benchmarks.words.descriptions COCO
 python -m benchmarks.words.open_swaps COCO
+python -m benchmarks.words.publisher COCO
 """

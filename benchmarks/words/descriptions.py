@@ -1,11 +1,12 @@
 """Short descriptions of COCO's 80 objects that avoid their names: do they find the objects?
 
 The descriptions are model-written, once, and were not revised for their scores. The photos'
-embeddings come from the training cache, which runs the service's own INT8 graph.
+features come from the training cache, which runs the service's own INT8 graph.
 """
 
 import argparse
 import csv
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,8 @@ import numpy as np
 from benchmarks.printing import show
 from codir.runtime.bundle import Bundle
 from codir.runtime.model import Model
-from codir_training.data import read_photos
-from codir_training.features import Features
-from codir_training.networks.backbones import frozen_backbone
-from codir_training.words import embeddings
-from codir_training.world import join
+
+CAPTIONS = 500
 
 
 def descriptions():
@@ -28,26 +26,39 @@ def descriptions():
 
 
 def main():
+    from benchmarks.words.open_swaps import encode
+    from codir_training.checkpoint import Checkpoint
+    from codir_training.data import read_photos
+    from codir_training.export import restore
+    from codir_training.world import join
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coco", type=Path)
-    parser.add_argument("--split", default="test")
-    args = parser.parse_args()
-    model, photos = Model(Bundle.find("accurate")), read_photos(args.coco, args.split)
-    backbone = frozen_backbone("siglip2-base")
-    features = Features.of(backbone, copies=1)
+    photos = read_photos(parser.parse_args().coco, purpose="test")
+    model = Model(Bundle.find("accurate"))
+    model.text.embed = cache(model.text.embed)
     with join() as world:
-        features.extract(backbone, photos.photos, world)
-    looks, truth = embeddings(features, photos), photos.truth(model.labels)
+        found = list(encode(restore(Checkpoint.load(model.bundle.folder)), model, photos, world))
+    vectors = np.array([model.vector(x.factors, x.embedding) for x in found])
+    looks, truth = np.array([x.embedding for x in found]), photos.truth(model.labels)
+    captions = [(i, x.captions[0]) for i, x in enumerate(photos.photos) if x.captions][:CAPTIONS]
 
-    def precision(label, text):
-        words = model.query(None, text=text).vector[-looks.shape[1] :]
-        return truth[np.argsort(-looks @ words)[:5], model.labels.row(label)].mean()
+    def figures(scores):
+        def precision(label, text):
+            return truth[np.argsort(-scores(text))[:5], model.labels.row(label)].mean()
 
-    described = {label: precision(label, text) for label, text in descriptions().items()}
-    named = [precision(label, label) for label in described]
-    rows = [["a description", np.mean([*described.values()])], ["the name", np.mean(named)]]
-    show("Free text", ["query", "precision@5"], rows)
-    print("\nBelow 0.5:", ", ".join(label for label, share in described.items() if share < 0.5))
+        return [
+            np.mean([precision(*pair) for pair in descriptions().items()]),
+            np.mean([precision(label, label) for label in descriptions()]),
+            np.mean([scores(caption).argmax() == photo for photo, caption in captions]),
+        ]
+
+    rows = [
+        ["codir", *figures(lambda text: vectors @ model.query(None, text=text).vector)],
+        ["the embedding alone", *figures(lambda text: looks @ model.text.embed(text))],
+    ]
+    header = ["", "precision@5 of a description", "of the name", "a caption finds its photo first"]
+    show("Free text", header, rows)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ def ids(results):
 def test_a_swap_finds_the_same_scene_with_the_other_object(album, method):
     found = album.search(id="dog-chair", replace={"dog": "cat"}, method=method)
     assert ids(found) == ["cat-chair", "cat-table"]
-    before, after = ({x.label for x in side} for _, side in found.query)
+    sides = found.query.labels, found.query.edited_labels
+    before, after = ({x.label for x in side} for side in sides)
     assert (before - after, after - before, found.warnings) == ({"dog"}, {"cat"}, [])
 
 

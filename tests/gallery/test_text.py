@@ -38,6 +38,13 @@ def test_text_alone_finds_what_no_label_names(gallery):
     assert {*ids(gallery.search(text="Bird", limit=3))} == {x for x in STORED if "bird" in x}
 
 
+def test_text_alone_leans_on_the_label_that_it_describes(gallery):
+    model = gallery._model
+    asked = model.query(None, text="dog").vector[: len(model.labels.names)]
+    assert asked.argmax() == model.labels.row("dog") and asked.max() > 0.3
+    assert model.query(None, text="night").vector[: len(asked)].max() < 0.05
+
+
 def test_text_joins_a_photo_edits_and_filters(gallery):
     photo = encoded("cat", "chair")
     swap = {"replace": {"cat": "dog"}}
@@ -56,6 +63,12 @@ def test_a_swap_to_any_word_keeps_the_other_objects_and_says_which_way_it_went(g
     edits = {(x.word, x.action, x.by) for x in found.query.edits}
     assert edits == {("dog", "remove", "label"), ("bird", "add", "text")}
     assert found.warnings == []
+
+
+def test_a_word_goes_further_from_the_label_that_it_replaces(gallery):
+    model, words = gallery._model, gallery._model.text.embed("a photo of dog.")
+    added, swapped = (model.query(None, add=["bird"], remove=x).vector for x in ([], ["dog"]))
+    assert (swapped - added)[-len(words) :] @ words < -1
 
 
 def test_removing_a_word_moves_its_photos_down(gallery):

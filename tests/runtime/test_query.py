@@ -91,3 +91,11 @@ def test_replacing_a_group_with_its_member_does_not_rule_the_group_out(model):
 def test_what_cannot_be_searched_is_named(model, asked, message):
     with pytest.raises(InvalidInput, match=message):
         model.query(factors_of(model, "dog"), **asked)
+
+
+def test_a_score_is_the_objects_and_the_scene_in_the_asked_proportion(model):
+    factors = factors_of(model, "dog", "chair")
+    objects, half, scene = (
+        model.query(factors, context=share).vector @ model.vector(factors) for share in (0, 0.5, 1)
+    )
+    assert (half, scene) == pytest.approx(((objects + 1) / 2, 1), abs=1e-4)

@@ -16,7 +16,7 @@ from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store import filters
 from codir.store.collection import Collection
-from codir.store.embedded import EmbeddedIndex
+from codir.store.embedded import FLUSH_EVERY, EmbeddedIndex
 from codir.store.records import VERSION
 from tests.store.made import EVERYTHING, SIZE, record
 from tests.store.stand_in import StandIn
@@ -61,6 +61,21 @@ def test_changes_that_never_reached_the_index_are_worked_off_at_the_next_start(t
     with opened(tmp_path) as collection:
         assert found(collection) == ["a", "c"]
         assert found(collection, "state:new") == ["a"]
+
+
+def test_a_note_stays_until_the_index_has_its_change_on_disk(tmp_path):
+    def notes():
+        with collection.database.read() as records:
+            return len(records.notes(0, 1000))
+
+    with opened(tmp_path) as collection:
+        save(collection, record("a"))
+        assert (found(collection), notes()) == (["a"], 1)
+        save(collection, *map(record, range(FLUSH_EVERY)))
+        assert notes() == 0
+        with collection.write() as records:
+            records.delete(records.by_id("a"))
+        assert (found(collection)[0], notes()) == ("0", 1)
 
 
 def test_a_write_that_fails_halfway_leaves_nothing(tmp_path):

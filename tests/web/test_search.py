@@ -198,6 +198,8 @@ def test_with_a_text_side_the_boxes_take_any_words(page, tmp_path, text_bundle):
         page.get_by_role("combobox", name="Search for anything").fill("<b>a bird")
         page.get_by_role("option", name="your words").click()
         expect(page.get_by_role("heading", name="“<b>a bird”")).to_be_visible()
+        page.get_by_label("Description").fill("bird")
+        page.keyboard.press("Enter")
         expect(tiles(page).first.get_by_alt_text("bird")).to_be_visible()
         page.get_by_label("Description").fill("")
         page.keyboard.press("Enter")

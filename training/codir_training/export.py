@@ -49,7 +49,7 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
     claim(out)
     if (out / CHECKPOINT).exists() and Checkpoint.load(out).run != checkpoint.run:
         raise InvalidInput(f"{out} holds another trained model. Give --out a new or empty folder.")
-    description, network = checkpoint.description, _restore(checkpoint)
+    description, network = checkpoint.description, restore(checkpoint)
     frozen = network.backbone if isinstance(network, StructuredNetwork) else None
     lender = frozen.source if thin and frozen and not frozen.source.folder else None
     int8 = frozen.int8_layers() if frozen else []
@@ -90,7 +90,7 @@ def _graph(
     return model.SerializeToString()
 
 
-def _restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:
+def restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:
     options = Options.model_validate(checkpoint.description.training.options)
     network = RECIPES[options.recipe].network(options, len(checkpoint.description.labels))
     network.trained().load_state_dict({k: torch.tensor(x) for k, x in checkpoint.weights.items()})

@@ -55,12 +55,16 @@ def embeddings(features: Features, photos: PhotoSet) -> np.ndarray:
     return unit(np.array([features.read(x)["summary"] for x in photos.photos], np.float32))
 
 
+def meanings(backbone: Backbone, words: list[str], world: World) -> np.ndarray:
+    """Where the text side puts photos of each word, (words, width)."""
+    tower = SiglipText(backbone.source).to(world.device)
+    batches = tower.tokens([PROMPT.format(word) for word in words]).split(8)
+    with torch.inference_mode(), world.autocast():
+        read = world.track(batches, f"Reading {len(words)} words")
+        return torch.cat([tower(x.to(world.device))["meaning"].cpu() for x in read]).numpy()
+
+
 def _likeness(labeller: Backbone, photos: PhotoSet, words: list[str], world: World) -> np.ndarray:
     features = Features.of(labeller, copies=1)
     features.extract(labeller, photos.photos, world)
-    tower = SiglipText(labeller.source).to(world.device)
-    batches = tower.tokens([PROMPT.format(word) for word in words]).split(8)
-    with torch.inference_mode(), world.autocast():
-        read = world.track(batches, "Choosing context words")
-        meanings = torch.cat([tower(x.to(world.device))["meaning"].cpu() for x in read])
-    return embeddings(features, photos) @ meanings.numpy().T
+    return embeddings(features, photos) @ meanings(labeller, words, world).T

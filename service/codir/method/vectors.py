@@ -48,3 +48,13 @@ def fit_scene_space(rows: np.ndarray, most_axes: int) -> SceneSpace:
     _, spread, axes = np.linalg.svd(rows - centre, full_matrices=False)
     kept = np.flatnonzero(spread > max(0.01 * spread[0], 1e-4 * np.sqrt(len(rows))))[:most_axes]
     return SceneSpace(centre, axes[kept].T / np.sqrt(spread[kept]))
+
+
+def leaning(likeness: np.ndarray) -> np.ndarray:
+    """How much a text asks for each label, (n_c,), from its cosine with their names, (n_c,).
+
+    An embedding misses small objects that the labels find. A text that is near no label asks for
+    none. The numbers were chosen on held-out training photos.
+    """
+    weights = np.exp(50 * (likeness.astype(np.float64) - 0.75))
+    return 0.5 * weights / (1 + weights.sum())

@@ -61,6 +61,8 @@ def build_query(
     ranking, scene = reader.description.ranking, reader.scene(factors)
     context = (ranking.context if context is None else context) if scene.any() else 0.0
     objects = query_profile(old, new, reader.weights, ranking.push)
+    if factors is None and not wishes.edits and wishes.direction is not None:
+        objects = reader.objects_meant(wishes.direction)
     words = None if wishes.direction is None else ranking.words * wishes.direction
     return Query(
         vector=reader.query_vector((1 - context) * objects, context * scene, words),

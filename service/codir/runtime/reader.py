@@ -9,7 +9,7 @@ from codir.method.calibrated import Calibrated, absent_row
 from codir.method.factors import Factors, compress, represent
 from codir.method.hierarchy import lift
 from codir.method.paper import Paper
-from codir.method.vectors import SceneSpace, stored_profile
+from codir.method.vectors import SceneSpace, leaning, stored_profile
 from codir.runtime.labels import Labels
 from codir.runtime.manifest import Description
 
@@ -40,6 +40,7 @@ class Reader:
         if "scene_axes" in arrays and arrays["scene_axes"].size:
             self._scene = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
         self._embedding_centre = arrays.get("embedding_centre", np.zeros(0))
+        self._label_meanings = arrays.get("label_meanings", np.zeros(0))
         self._length = np.hypot(1, _SCENE_LENGTH) if self._scene else 1.0
         self.weights = np.where(self.labels.is_group, description.ranking.group_weight, 1.0)
 
@@ -98,6 +99,11 @@ class Reader:
         look = np.zeros(0) if embedding is None else embedding - self._embedding_centre
         parts = objects, _SCENE_LENGTH * scene, look
         return (np.concatenate(parts) / self._length).astype(np.float32)
+
+    def objects_meant(self, text: np.ndarray) -> np.ndarray:
+        """The objects, (n_c + 1,), that a text's embedding seems to describe."""
+        likeness = np.where(self.labels.is_group, -1, self._label_meanings @ text)
+        return np.append(leaning(likeness), 0)
 
     def query_vector(
         self, objects: np.ndarray, scene: np.ndarray, words: np.ndarray | None

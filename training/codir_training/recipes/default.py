@@ -16,7 +16,7 @@ from codir_training.options import Options
 from codir_training.recipes import Learned
 from codir_training.recipes.head import Examples, critic_batches, fit_head
 from codir_training.task import Task, check
-from codir_training.words import choose_context, embeddings
+from codir_training.words import choose_context, embeddings, meanings
 from codir_training.world import World
 
 
@@ -54,6 +54,7 @@ def learn(
     if isinstance(backbone, Siglip):
         found = embeddings(features, photos)
         looks, shared["embedding_centre"] = list(found[task.held]), found.mean(axis=0)
+        shared["label_meanings"] = meanings(backbone, task.labels.names, world)
     encodings = [Encoding(factors, look, None) for factors, look in zip(held, looks, strict=True)]
     learned = Learned(task, arrays | shared, trial_arrays | shared, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
