@@ -1,24 +1,28 @@
 """Whole runs, on tiny sets and tiny networks."""
 
+import copy
 import json
 import shutil
 from dataclasses import replace
 
 import pytest
 import torch
+from numpy.testing import assert_array_equal
 
 from codir.errors import CodirError, InvalidInput
 from codir.runtime.bundle import Bundle
-from codir.runtime.graphs import fill
+from codir.runtime.graphs import assemble, save
 from codir.runtime.model import Model
+from codir.runtime.session import CPU, load
 from codir_training import graphs
 from codir_training.checkpoint import Checkpoint
 from codir_training.evaluation import evaluate
 from codir_training.export import export
-from codir_training.networks.backbones import frozen_backbone
 from codir_training.networks.pixels import IMAGENET, Normalise
-from codir_training.networks.structured import Head, StructuredNetwork
+from codir_training.networks.pretrained import Pretrained
+from codir_training.networks.siglip import SiglipText
 from codir_training.recipes import paper
+from tests.backbones import write_siglip
 from tests.pictures import OBJECTS, SCENES, encoded, picture, write_coco
 from tests.serving import serving
 from tests.training.launch import torchrun
@@ -140,12 +144,16 @@ def test_a_wrong_option_is_named(options, message, coco, trained):
         trained(coco, **options)
 
 
-def test_a_thin_graph_gets_its_very_weights_back(backbone, tmp_path):
-    network = StructuredNetwork(frozen_backbone(str(backbone)), Head(64, n_c=2, n_e=3))
-    pixels = torch.randint(256, (2, 48, 48, 3), dtype=torch.uint8)
-    model = graphs.to_onnx(network, "pixels", pixels, network.backbone.int8_layers())
-    whole = [x.raw_data for x in model.graph.initializer]
-    graphs.make_thin(model, backbone / "model.safetensors")
-    assert sum(len(x.raw_data) for x in model.graph.initializer) < sum(map(len, whole)) / 5
-    fill(model, backbone / "model.safetensors")
-    assert [x.raw_data for x in model.graph.initializer] == whole
+@pytest.mark.parametrize("precision", ["int8", "fp32"])
+def test_a_thin_graph_gets_its_very_weights_back(precision, tmp_path):
+    tower = SiglipText(Pretrained.find(str(write_siglip(tmp_path / "siglip"))))
+    tokens, weights = tower.tokens(["a dog", "snow"]), tmp_path / "siglip/model.safetensors"
+    whole = graphs.to_onnx(tower, "tokens", tokens, tower.int8_layers())
+    thin = copy.deepcopy(whole)
+    graphs.make_thin(thin, weights)
+    assert thin.ByteSize() < whole.ByteSize() - 25_000
+    save(whole, precision, tmp_path / "whole.onnx")
+    assemble(thin, weights, precision, tmp_path / "thin.onnx")
+    assert [*tmp_path.glob("thin.onnx.table-*")]
+    sessions = (load(tmp_path / name, CPU) for name in ("whole.onnx", "thin.onnx"))
+    assert_array_equal(*(x.run(None, {"tokens": tokens.numpy()}) for x in sessions))

@@ -34,8 +34,9 @@ def network_file(bundle: Bundle, precision: str, name: str = NETWORK) -> Path:
         log.info("Preparing %s of '%s' for this machine, once.", name, bundle.manifest.name)
         model = onnx.load(bundle.folder / name, load_external_data=False)
         if HUB_WEIGHTS in backbone.borrowed:
-            graphs.fill(model, _borrow(backbone, HUB_WEIGHTS))
-        graphs.save(model, precision, path)
+            graphs.assemble(model, _borrow(backbone, HUB_WEIGHTS), precision, path)
+        else:
+            graphs.save(model, precision, path)
 
     return once(f"{bundle.manifest.files[name][:24]}-{precision}", name, assemble)
 

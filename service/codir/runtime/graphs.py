@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 from pydantic import BaseModel
@@ -34,16 +35,30 @@ class Notes(BaseModel):
         helper.set_model_props(model, {_KEY: self.model_dump_json()})
 
 
-def fill(model: onnx.ModelProto, checkpoint: Path) -> None:
-    """Put the borrowed weights back, in place."""
+def assemble(model: onnx.ModelProto, checkpoint: Path, precision: str, path: Path) -> None:
+    """Save a thin graph with its borrowed weights put back."""
     borrowed = Notes.read(model).borrowed
+    # A vocabulary's table goes straight to a file. The quantiser would hold it in memory six times.
+    tables = borrowed.keys() & {x.input[0] for x in model.graph.node if x.op_type == "Gather"}
     with safe_open(checkpoint, "numpy") as tensors:
+
+        def values(weight: onnx.TensorProto) -> np.ndarray:
+            loan = borrowed[weight.name]
+            found = tensors.get_tensor(loan.tensor)
+            found = (found.T if loan.transposed else found).reshape(weight.dims)
+            return found.astype(helper.tensor_dtype_to_np_dtype(weight.data_type), copy=False)
+
         for weight in model.graph.initializer:
-            if loan := borrowed.get(weight.name):
-                values = tensors.get_tensor(loan.tensor)
-                values = (values.T if loan.transposed else values).reshape(weight.dims)
-                values = values.astype(helper.tensor_dtype_to_np_dtype(weight.data_type))
-                weight.CopyFrom(numpy_helper.from_array(values, weight.name))
+            if weight.name in borrowed.keys() - tables:
+                weight.CopyFrom(numpy_helper.from_array(values(weight), weight.name))
+        save(model, precision, path)
+        saved = onnx.load(path, load_external_data=False)
+        for number, weight in enumerate(x for x in saved.graph.initializer if x.name in tables):
+            file = path.with_name(f"{path.name}.table-{number}")
+            values(weight).tofile(file)
+            weight.data_location = onnx.TensorProto.EXTERNAL
+            weight.external_data.add(key="location", value=file.name)
+    path.write_bytes(saved.SerializeToString())
 
 
 def save(model: onnx.ModelProto, precision: str, path: Path) -> None:
@@ -70,8 +85,10 @@ def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
     from onnxruntime.quantization import quantize_dynamic
 
     # The quantiser advises, through the root logger, a step that the exporter has already done.
-    silenced = logging.root.manager.disable
+    # A root logger without a handler would also be given one, for good.
+    silenced, handler = logging.root.manager.disable, logging.NullHandler()
     logging.disable(logging.WARNING)
+    logging.root.addHandler(handler)
     try:
         quantize_dynamic(
             model,
@@ -82,4 +99,5 @@ def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
             use_external_data_format=True,
         )
     finally:
+        logging.root.removeHandler(handler)
         logging.disable(silenced)
