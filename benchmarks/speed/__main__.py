@@ -1,6 +1,6 @@
 """codir and its peers in turn on the same cores, as ratios from one run.
 
-    python -m benchmarks.speed PHOTOS [--model small] [--rounds 5] [--alone]
+    python -m benchmarks.speed PHOTOS [--beside accurate ...] [--rounds 5]
 
 PHOTOS is a folder of small JPEG photos, 300 for each round. It needs the `benchmark` extra and an
 idle machine. The rounds take turns, so that a drift in the machine's speed falls on all alike.
@@ -11,6 +11,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -29,7 +30,7 @@ from codir.settings import Settings
 from tests.serving import serving
 
 SMALL, LARGE = 300, 40  # Photos indexed in a round.
-CLASSIFY = f"codir /classify, {CLIENTS} clients"
+CLASSIFY = "codir small, /classify"
 FLAGS = {"avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp", "i8mm"}
 
 
@@ -65,7 +66,7 @@ def search_ms(service, **params):
         began = time.perf_counter()
         service.http.post("/search", params={"id": image["id"]} | params).raise_for_status()
         times.append(1000 * (time.perf_counter() - began))
-    return round(median(times), 1)
+    return f"{median(times):.0f}"
 
 
 def second_start(data_dir, model):
@@ -91,36 +92,46 @@ def bare_peers(files):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--model", default="small")
+    parser.add_argument("--beside", nargs="*", default=["accurate"], help="models beside small")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=5, help="of each turn")
-    parser.add_argument("--alone", action="store_true", help="leave out the peers")
     args = parser.parse_args()
     files = list(islice(walk.photos(args.photos), args.rounds * SMALL))
     photos = [file.read_bytes() for file in files[:SMALL]]
-    bare = {} if args.alone else bare_peers(files[:16])
+    bare = bare_peers(files[:16])
 
     rates, notes = defaultdict(list), []
-    with tempfile.TemporaryDirectory() as scratch:
-        starts = [second_start(Path(scratch, "data"), args.model) for _ in range(4)][1:]
-        with serving(Path(scratch, "data")) as service:
-            index = partial(index_rate, service, scratch=scratch)
-            turns = {CLASSIFY: partial(classify_rate, service.url, photos, args.seconds)}
-            turns |= {f"{k}, bare: {x}": partial(x.rate, args.seconds) for k, x in bare.items()}
-            turns["codir, folder of small photos"] = partial(index, iter(files), SMALL, shutil.copy)
-            turns["codir, folder of 12-megapixel photos"] = partial(
-                index, iter(files), LARGE, enlarge
-            )
-            classify_rate(service.url, photos, 1)
-            for _ in range(args.rounds):
-                for name, turn in turns.items():
-                    rates[name].append(turn())
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
+        services, starts = {}, {}
+        for number, model in enumerate(["small", *args.beside]):
+            name, data_dir = Path(model).name, Path(scratch, str(number))
+            starts[name] = median([second_start(data_dir, model) for _ in range(4)][1:])
+            services[name] = running.enter_context(serving(data_dir))
+            classify_rate(services[name].url, photos, 1)
+        turns = {
+            f"codir {name}, /classify": partial(classify_rate, x.url, photos, args.seconds)
+            for name, x in services.items()
+        }
+        turns |= {f"{k}, bare: {x}": partial(x.rate, args.seconds) for k, x in bare.items()}
+        index = partial(index_rate, services["small"], scratch=scratch)
+        turns["codir small, folder of small photos"] = partial(
+            index, iter(files), SMALL, shutil.copy
+        )
+        turns["codir small, folder of 12-megapixel photos"] = partial(
+            index, iter(files), LARGE, enlarge
+        )
+        for _ in range(args.rounds):
+            for name, turn in turns.items():
+                rates[name].append(turn())
+        for name, service in services.items():
+            if name != "small":
+                index_rate(service, files, 100, shutil.copy, scratch)
             swap = search_ms(service, **{"replace": "person", "with": "dog"})
-            notes.append(["codir", f"{median(starts):.1f}", resident_mb(service.process.pid), swap])
+            notes.append([name, f"{starts[name]:.1f}", resident_mb(service.process.pid), swap])
             if service.http.get("/model").json()["text"]:
                 text = search_ms(service, text="in the snow at night")
-                notes.append(["codir, with text", "", resident_mb(service.process.pid), text])
-    for precision in peers.DTYPES if bare else ():
+                notes.append([f"{name}, with text", "", resident_mb(service.process.pid), text])
+    for precision in peers.DTYPES:
         name = f"PyTorch {precision}"
         rate, start, memory = behind_litserve(precision, bare[name], photos, 2 * args.seconds)
         rates[f"{name} behind LitServe"] = [rate]
@@ -131,9 +142,17 @@ def main():
         ratios = np.divide(rates[CLASSIFY], found)
         spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
         rows.append([name, f"{median(found):.1f}", f"{median(ratios):.2f}", spread])
-    show(describe_cpu(), ["", "photos a second", "/classify over this", "over the rounds"], rows)
+    show(
+        describe_cpu(),
+        ["", "photos a second", "small's /classify over this", "over the rounds"],
+        rows,
+    )
     header = ["", "second start, s", "resident MB", "search by id, ms"]
-    show(f"With {args.rounds * (SMALL + LARGE):,} photos stored", header, notes)
+    show(
+        f"With {args.rounds * (SMALL + LARGE):,} photos in small, and 100 in the others",
+        header,
+        notes,
+    )
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ PAYLOAD_INDEXES = {
     "ranges[].scale": "keyword",
     "ranges[].value": "float",
 }
-# Candidates kept while walking a graph. An edited query lies away from every stored vector, and
-# at Qdrant's default width a search without filters misses one of the best ten in six.
-SEARCH_WIDTH = 512
+# Candidates kept while walking a graph. An edited query lies away from every stored vector: at half
+# this width, a swap without filters misses one of the best ten in eleven.
+SEARCH_WIDTH = 1024
 
 
 class Point(NamedTuple):
