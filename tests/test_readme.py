@@ -35,7 +35,8 @@ def shell(tmp_path, bundle):
 
 
 def commands(program):
-    return re.findall(f"^{program} .*", README, re.MULTILINE)
+    blocks = "".join(re.findall("```sh\n(.*?)```", README, re.DOTALL))
+    return re.findall(f"^{program} .*", blocks, re.MULTILINE)
 
 
 def test_the_curl_commands_upload_tag_swap_and_predict(shell, bundle, tmp_path):
