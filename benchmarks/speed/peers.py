@@ -24,9 +24,8 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 class Plain(torch.nn.Module):
     def __init__(self, precision):
         super().__init__()
-        self.model = Dinov2Model.from_pretrained(
-            Pretrained.find("dinov2-small").checkpoint().parent
-        )
+        source = Pretrained.find("dinov2-small")
+        self.model = Dinov2Model.from_pretrained(source.name, revision=source.revision)
         embeddings = self.model.embeddings
         # Resized once, as a careful user would, and not for every batch.
         places = embeddings.interpolate_pos_encoding(torch.empty(1, 257, 384), SIZE, SIZE)
