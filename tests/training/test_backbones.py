@@ -1,5 +1,7 @@
 """Dropping patches, and the text side from training to serving."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 import torch
@@ -8,9 +10,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from transformers import Dinov2Model, SiglipModel
 
+from codir.runtime.bundle import NETWORK
+from codir.runtime.cache import static_file
 from codir.runtime.model import Model, squash
+from codir.runtime.session import CPU, PerCore, load
 from codir.runtime.text import Tokeniser
+from codir.runtime.vino import Streams
 from codir_training import features as caching
+from codir_training import ranges
 from codir_training.data import read_photos
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.networks.dinov2 import distinct
@@ -71,3 +78,18 @@ def test_a_siglip_bundle_labels_its_context_and_embeds_as_the_publishers_code(tr
     assert encoding.embedding @ expected.image_embeds[0].numpy() == pytest.approx(1, abs=0.005)
     assert model.text.embed(text) @ expected.text_embeds[0].numpy() == pytest.approx(1, abs=0.005)
     assert len(model.vector(encoding.factors, encoding.embedding)) == model.card().vector_size
+
+
+def test_a_trained_model_answers_the_same_in_static_int8(trained, backbone, coco):
+    bundle = trained(coco, backbone=str(backbone), epochs=3, copies=1, keep_patches=1)
+    photos = [squash(picture(x, "chair"), bundle.manifest.image_size) for x in ("dog", "cat")]
+    exact = PerCore(load(bundle.folder / NETWORK, CPU))
+    dog, cat = (exact.run(x)["critics"] for x in photos)
+    file = static_file(bundle)
+    network = Streams(file) if find_spec("openvino") else PerCore(load(file, CPU))
+    assert 0 < np.abs(network.run(photos[0])["critics"] - dog).mean() < np.abs(cat - dog).mean() / 4
+
+
+def test_a_few_photos_give_no_ranges(backbone, coco):
+    photos = read_photos(coco).photos[: ranges.PHOTOS - 1]
+    assert ranges.measure(frozen_backbone(str(backbone)), photos, World()) == {}

@@ -11,11 +11,13 @@ from codir.runtime.bundle import HUB_WEIGHTS, Bundle
 from codir.runtime.cache import cache_folder
 from codir.runtime.manifest import Backbone, Description, Environments, Ranking, Training
 from codir.runtime.reader import Reader
+from codir_training import ranges
 from codir_training.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation import Evaluation
 from codir_training.export import RECIPES, claim, export
 from codir_training.networks.dense import DenseNetwork
+from codir_training.networks.dinov2 import Dinov2
 from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
@@ -38,7 +40,7 @@ def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle
         world.say(f"{out} is already trained like this. Delete it to train again.")
     elif result := RECIPES[options.recipe].learn(photos, options, world, progress):
         network, learned = result
-        _finish(network, learned, options, out, run)
+        _finish(network, learned, options, out, run, world)
     if world.rank > 0:
         return None
     shutil.rmtree(progress, ignore_errors=True)
@@ -59,6 +61,7 @@ def _finish(
     options: Options,
     out: Path,
     run: str,
+    world: World,
 ) -> None:
     """Score the held-out photos, then write the checkpoint and the report."""
     weights = {k: x.contiguous().numpy() for k, x in network.trained().state_dict().items()}
@@ -69,6 +72,8 @@ def _finish(
     evaluation = Evaluation(Reader(description, learned.trial_arrays), held, learned.trial, None)
     identity = _identity(description, weights | arrays)
     description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
+    if isinstance(network, StructuredNetwork) and isinstance(network.backbone, Dinov2):
+        arrays |= ranges.measure(network.backbone, task.photos.photos, world)
     Checkpoint(description, weights, arrays, run).save(out)
     write_report(out / REPORT, description, evaluation.tagging, held.photos, learned.losses)
 

@@ -1,1 +1,1 @@
-"""From a file to its factors: image decoding, the bundle, and its ONNX Runtime session."""
+"""From a file to its factors: image decoding, the bundle, and the network that runs."""

@@ -19,6 +19,7 @@ TEXT_NETWORK = "text.onnx"
 TOKENIZER = "tokenizer.json"
 ARRAYS = "arrays.safetensors"
 HUB_WEIGHTS = "model.safetensors"
+RANGE = "range/"  # Begins the name of each array that static INT8 needs.
 
 _FILES = {NETWORK, ARRAYS, TEXT_NETWORK, TOKENIZER}
 _PACKAGE = Path(__file__).parents[1]
@@ -64,6 +65,9 @@ class Bundle:
 
     def arrays(self) -> dict[str, np.ndarray]:
         return load_file(self.folder / ARRAYS)
+
+    def ranges(self) -> dict[str, np.ndarray]:
+        return {name: x for name, x in self.arrays().items() if name.startswith(RANGE)}
 
     def copy_to(self, folder: Path) -> None:
         """Copy what serving needs, and so not the training report with its photos."""

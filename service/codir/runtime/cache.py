@@ -5,15 +5,19 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from codir.errors import Unavailable
 from codir.files import replacing
-from codir.runtime.bundle import HUB_WEIGHTS, NETWORK, TOKENIZER, Bundle, sha256
+from codir.runtime.bundle import ARRAYS, HUB_WEIGHTS, NETWORK, TOKENIZER, Bundle, sha256
 from codir.runtime.hub import download
 from codir.runtime.manifest import Backbone
+
+if TYPE_CHECKING:
+    import onnx
 
 log = logging.getLogger(__name__)
 
@@ -24,21 +28,30 @@ def cache_folder() -> Path:
 
 def network_file(bundle: Bundle, precision: str, name: str = NETWORK) -> Path:
     """One of the bundle's networks, with all its weights and in `precision`."""
-    backbone = bundle.manifest.backbone
 
     def assemble(path: Path) -> None:
-        import onnx
-
         from codir.runtime import graphs
 
-        log.info("Preparing %s of '%s' for this machine, once.", name, bundle.manifest.name)
-        model = onnx.load(bundle.folder / name, load_external_data=False)
-        if HUB_WEIGHTS in backbone.borrowed:
-            graphs.assemble(model, _borrow(backbone, HUB_WEIGHTS), precision, path)
+        model, checkpoint = _open(bundle, name)
+        if checkpoint:
+            graphs.assemble(model, checkpoint, precision, path)
         else:
             graphs.save(model, precision, path)
 
     return once(f"{bundle.manifest.files[name][:24]}-{precision}", name, assemble)
+
+
+def static_file(bundle: Bundle) -> Path:
+    """The bundle's network in static INT8, for one photo at a time. It must have ranges."""
+
+    def assemble(path: Path) -> None:
+        from codir.runtime import graphs
+
+        model, checkpoint = _open(bundle, NETWORK)
+        graphs.assemble_static(model, checkpoint, bundle.ranges(), path)
+
+    files = bundle.manifest.files
+    return once(f"{files[NETWORK][:12]}{files[ARRAYS][:12]}-static", NETWORK, assemble)
 
 
 def tokenizer_file(bundle: Bundle) -> Path:
@@ -69,6 +82,16 @@ def once(key: str, name: str, make: Callable[[Path], object]) -> Path:
             "Make room there, or set CODIR_CACHE_DIR to another folder."
         ) from error
     return folder / name
+
+
+def _open(bundle: Bundle, name: str) -> tuple["onnx.ModelProto", Path | None]:
+    """A graph and, if it is thin, the checkpoint that holds its weights."""
+    import onnx
+
+    log.info("Preparing %s of '%s' for this machine, once.", name, bundle.manifest.name)
+    backbone = bundle.manifest.backbone
+    checkpoint = _borrow(backbone, HUB_WEIGHTS) if HUB_WEIGHTS in backbone.borrowed else None
+    return onnx.load(bundle.folder / name, load_external_data=False), checkpoint
 
 
 def _borrow(backbone: Backbone, name: str) -> Path:

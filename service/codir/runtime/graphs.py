@@ -1,6 +1,7 @@
 """Changes to an ONNX graph: giving a thin one its weights, and lowering its precision."""
 
 import logging
+from collections.abc import Container
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,8 @@ import onnx
 from onnx import helper, numpy_helper
 from pydantic import BaseModel
 from safetensors import safe_open
+
+from codir.runtime import static
 
 _KEY = "codir"
 
@@ -41,24 +44,43 @@ def assemble(model: onnx.ModelProto, checkpoint: Path, precision: str, path: Pat
     # A vocabulary's table goes straight to a file. The quantiser would hold it in memory six times.
     tables = borrowed.keys() & {x.input[0] for x in model.graph.node if x.op_type == "Gather"}
     with safe_open(checkpoint, "numpy") as tensors:
-
-        def values(weight: onnx.TensorProto) -> np.ndarray:
-            loan = borrowed[weight.name]
-            found = tensors.get_tensor(loan.tensor)
-            found = (found.T if loan.transposed else found).reshape(weight.dims)
-            return found.astype(helper.tensor_dtype_to_np_dtype(weight.data_type), copy=False)
-
-        for weight in model.graph.initializer:
-            if weight.name in borrowed.keys() - tables:
-                weight.CopyFrom(numpy_helper.from_array(values(weight), weight.name))
+        _fill(model, tensors, borrowed.keys() - tables)
         save(model, precision, path)
         saved = onnx.load(path, load_external_data=False)
         for number, weight in enumerate(x for x in saved.graph.initializer if x.name in tables):
             file = path.with_name(f"{path.name}.table-{number}")
-            values(weight).tofile(file)
+            _values(weight, tensors, borrowed[weight.name]).tofile(file)
             weight.data_location = onnx.TensorProto.EXTERNAL
             weight.external_data.add(key="location", value=file.name)
     path.write_bytes(saved.SerializeToString())
+
+
+def assemble_static(
+    model: onnx.ModelProto, checkpoint: Path | None, ranges: dict[str, np.ndarray], path: Path
+) -> None:
+    """Save a graph, thin or whole, in static INT8 and for a batch of one."""
+    notes = Notes.read(model)
+    if checkpoint:
+        with safe_open(checkpoint, "numpy") as tensors:
+            _fill(model, tensors, notes.borrowed.keys())
+    static.quantise(model.graph, notes.int8, ranges)
+    for port in *model.graph.input, *model.graph.output:
+        port.type.tensor_type.shape.dim[0].dim_value = 1
+    onnx.save(model, path)
+
+
+def _fill(model: onnx.ModelProto, tensors: safe_open, names: Container[str]) -> None:
+    borrowed = Notes.read(model).borrowed
+    for weight in model.graph.initializer:
+        if weight.name in names:
+            values = _values(weight, tensors, borrowed[weight.name])
+            weight.CopyFrom(numpy_helper.from_array(values, weight.name))
+
+
+def _values(weight: onnx.TensorProto, tensors: safe_open, loan: Loan) -> np.ndarray:
+    found = tensors.get_tensor(loan.tensor)
+    found = (found.T if loan.transposed else found).reshape(weight.dims)
+    return found.astype(helper.tensor_dtype_to_np_dtype(weight.data_type), copy=False)
 
 
 def save(model: onnx.ModelProto, precision: str, path: Path) -> None:

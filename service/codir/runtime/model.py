@@ -11,7 +11,7 @@ from codir.runtime.bundle import Bundle
 from codir.runtime.manifest import Card, Facts
 from codir.runtime.query import Query, build_query
 from codir.runtime.reader import Reader
-from codir.runtime.session import open_network, precision
+from codir.runtime.session import open_network
 from codir.runtime.text import TextTower
 from codir.runtime.wishes import read_wishes
 
@@ -43,8 +43,8 @@ class Model(Reader):
             backbone=known.backbone.name,
             trained_on=known.training.data,
             context=known.ranking.context,
-            provider=self._network.session.get_providers()[0],
-            precision=precision(self._network.session),
+            provider=self._network.provider,
+            precision=self._network.precision,
         )
 
     def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:

@@ -14,8 +14,9 @@ import onnxruntime as ort
 from joblib import cpu_count
 
 from codir.errors import Unavailable
+from codir.runtime import vino
 from codir.runtime.bundle import Bundle
-from codir.runtime.cache import network_file
+from codir.runtime.cache import network_file, static_file
 from codir.runtime.manifest import Precision
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ def load(path: Path, provider: str) -> ort.InferenceSession:
     return ort.InferenceSession(path, options, providers=[provider], enable_fallback=False)
 
 
-def precision(session: ort.InferenceSession) -> Precision:
+def _precision(session: ort.InferenceSession) -> Precision:
     return session.get_modelmeta().custom_metadata_map.get("precision", "fp32")
 
 
@@ -52,20 +53,21 @@ class PerCore:
     """
 
     def __init__(self, session: ort.InferenceSession) -> None:
-        self.session = session
+        self._session, self.provider, self.precision = session, CPU, _precision(session)
         self.workers: int = cpu_count()  # Unlike the standard library, it heeds container quotas.
         self._cores = threading.Semaphore(self.workers)
 
     def run(self, pixels: np.ndarray) -> Outputs:
         with self._cores:
-            return _run(self.session, pixels[None])[0]
+            return _run(self._session, pixels[None])[0]
 
 
 class Batched:
     """Photos that arrive while the device is busy go through it together. None waits for more."""
 
     def __init__(self, session: ort.InferenceSession, size: int = GPU_BATCH) -> None:
-        self.session = session
+        self._session, self.precision = session, _precision(session)
+        self.provider: str = session.get_providers()[0]
         self.workers = 2 * size  # One batch runs while the next is decoded.
         self._size = size
         self._waiting: deque[tuple[np.ndarray, Future[Outputs]]] = deque()
@@ -85,14 +87,14 @@ class Batched:
             # A batch of one fixed size always gets the same kernels, and so the same rounding.
             batch = np.zeros((self._size, *taken[0][0].shape), np.uint8)
             batch[: len(taken)] = [pixels for pixels, _ in taken]
-            for (_, result), outputs in zip(taken, _run(self.session, batch), strict=False):
+            for (_, result), outputs in zip(taken, _run(self._session, batch), strict=False):
                 result.set_result(outputs)
         except Exception as error:
             for _, result in taken:
                 result.set_exception(error)
 
 
-def open_network(bundle: Bundle, device: str) -> PerCore | Batched:
+def open_network(bundle: Bundle, device: str) -> PerCore | Batched | vino.Streams:
     """`auto` takes a GPU that works and otherwise the CPU; `cuda` never falls back."""
     if device == "cuda" or (device == "auto" and shutil.which("nvidia-smi")):
         try:
@@ -101,6 +103,8 @@ def open_network(bundle: Bundle, device: str) -> PerCore | Batched:
             if device == "cuda":
                 raise
             log.warning("Using the CPU. %s", error)
+    if bundle.ranges() and vino.suits_this_cpu():
+        return vino.Streams(static_file(bundle))
     return PerCore(load(network_file(bundle, "int8"), CPU))
 
 

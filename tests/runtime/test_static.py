@@ -1,0 +1,85 @@
+"""Static INT8, on two layers that share an input, and OpenVINO's way of running it."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+
+import numpy as np
+import onnxruntime as ort
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from onnx import TensorProto, helper, numpy_helper
+
+from codir.runtime import session, static, vino
+from codir.runtime.bundle import Bundle
+from codir.runtime.cache import static_file
+from codir.runtime.model import Model, squash
+from tests.pictures import OBJECTS, picture
+
+needs_openvino = pytest.mark.skipif(not find_spec("openvino"), reason="needs x86-64")
+
+
+def in_static_int8(inputs, weights, span):
+    ports = [helper.make_tensor_value_info(x, TensorProto.FLOAT, None) for x in "xab"]
+    nodes = [helper.make_node("MatMul", ["x", f"w{x}"], [x], name=x) for x in "ab"]
+    stored = [numpy_helper.from_array(w, f"w{x}") for x, w in zip("ab", weights, strict=True)]
+    graph = helper.make_graph(nodes, "two layers", ports[:1], ports[1:], stored)
+    static.quantise(graph, ["a", "b"], {static.range_name(x): span for x in weights})
+    assert {x.data_type for x in graph.initializer if x.name in ("wa", "wb")} == {TensorProto.INT8}
+
+    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 20)])
+    options = ort.SessionOptions()
+    # Unfused, the products are exact on any CPU.
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    network = ort.InferenceSession(model.SerializeToString(), options, [session.CPU])
+    return np.array(network.run(None, {"x": inputs}))
+
+
+@given(st.integers(0, 1000), st.floats(1, 300), st.floats(-4, 4))
+def test_products_survive_however_wide_one_channel_is(seed, width, offset):
+    rng = np.random.default_rng(seed)
+    inputs = (rng.normal(size=(50, 32)) + offset).astype("f")
+    weights = rng.normal(size=(2, 32, 16)).astype("f")
+    inputs[:, 0] *= width
+    weights[:, 0] /= width
+    inputs[:, 1], weights[:, 2], weights[:, :, 3] = 0, 0, 0
+    exact = inputs @ weights
+    found = in_static_int8(inputs, weights, np.stack([inputs.min(0), inputs.max(0)]))
+    assert np.linalg.norm(found - exact) < 0.03 * np.linalg.norm(exact)
+
+
+def test_a_value_beyond_its_range_is_clipped():
+    weights = np.ones((2, 1, 1), "f")
+    found = in_static_int8(np.array([[9], [-9]], "f"), weights, np.array([[-1], [3]], "f"))
+    assert found[0].ravel() == pytest.approx([3, -1], abs=0.02)
+
+
+@needs_openvino
+def test_a_photos_answer_is_its_own_whatever_runs_beside_it():
+    streams = vino.Streams(static_file(Bundle.find("small")))
+    photos = [squash(picture(x), 224) for x in OBJECTS]
+    alone = [streams.run(x)["critics"] for x in photos]
+    assert len(np.unique(alone, axis=0)) == len(photos)
+    with ThreadPoolExecutor(8) as pool:
+        assert_array_equal([x["critics"] for x in pool.map(streams.run, photos)], alone)
+
+
+@needs_openvino
+@pytest.mark.parametrize(("suits", "provider"), [(True, "OpenVINO CPU"), (False, session.CPU)])
+def test_the_card_names_what_runs(monkeypatch, suits, provider):
+    monkeypatch.setattr(vino, "suits_this_cpu", lambda: suits)
+    card = Model(Bundle.find("small"), "cpu").card()
+    assert (card.provider, card.precision) == (provider, "int8")
+
+
+@needs_openvino
+def test_openvino_is_imported_without_its_telemetry():
+    check = (
+        "import sys; from codir.runtime import vino; vino.suits_this_cpu();"
+        "assert 'openvino' in sys.modules;"
+        "assert not any(v for k, v in sys.modules.items() if k.startswith('openvino_telemetry'))"
+    )
+    subprocess.run([sys.executable, "-c", check], check=True)
