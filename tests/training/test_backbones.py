@@ -64,10 +64,11 @@ def test_a_word_goes_to_its_share_of_the_photos_however_near_it_is_to_all():
 
 
 def test_a_siglip_bundle_labels_its_context_and_embeds_as_the_publishers_code(trained, tmp_path):
-    folder, photos = write_siglip(tmp_path / "siglip"), write_coco(tmp_path / "coco", 40)
+    folder, photos = write_siglip(tmp_path / "siglip"), write_coco(tmp_path / "coco", ranges.PHOTOS)
     (photos / "annotations/captions_train.json").unlink()
     model = Model(trained(photos, backbone=str(folder), epochs=1, context_labels=20), "cpu")
     assert model.description.environments.source == "model-labelled words"
+    assert model.bundle.ranges()
 
     image, text = picture("cat"), "a cat in the snow"
     tokens = torch.tensor([Tokeniser(folder / "tokenizer.json", LENGTH)(text).ids])

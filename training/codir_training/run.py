@@ -17,7 +17,6 @@ from codir_training.data.photos import PhotoSet
 from codir_training.evaluation import Evaluation
 from codir_training.export import RECIPES, claim, export
 from codir_training.networks.dense import DenseNetwork
-from codir_training.networks.dinov2 import Dinov2
 from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
@@ -72,7 +71,7 @@ def _finish(
     evaluation = Evaluation(Reader(description, learned.trial_arrays), held, learned.trial, None)
     identity = _identity(description, weights | arrays)
     description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
-    if isinstance(network, StructuredNetwork) and isinstance(network.backbone, Dinov2):
+    if isinstance(network, StructuredNetwork):
         arrays |= ranges.measure(network.backbone, task.photos.photos, world)
     Checkpoint(description, weights, arrays, run).save(out)
     write_report(out / REPORT, description, evaluation.tagging, held.photos, learned.losses)
