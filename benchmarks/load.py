@@ -23,7 +23,7 @@ import httpx
 import numpy as np
 import psutil
 
-from codir.runtime import walk
+from codir.runtime.imaging import walk
 from tests.serving import serving
 
 IDS = 200

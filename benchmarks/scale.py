@@ -20,14 +20,14 @@ import numpy as np
 import psutil
 
 from benchmarks.words.descriptions import descriptions
-from codir.gallery import stored
+from codir.gallery import stored_images
 from codir.gallery.bundles import open_model, own_bundle
 from codir.method.factors import Factors
 from codir.method.vectors import unit
 from codir.settings import Settings
 from codir.store.collection import Collection
-from codir.store.database import Database
-from codir.store.record import Analysis, Record
+from codir.store.records.database import Database
+from codir.store.records.record import Analysis, Record
 from tests.serving import serving
 
 NOISE = 0.03  # Of the spread of each column of U and each row of V.
@@ -52,24 +52,27 @@ def reading(data_dir):
 def made_up(number, real, model):
     chance = np.random.default_rng(number)
     origin, other = (real[i] for i in chance.integers(len(real), size=2))
-    encoding = stored.encoding(origin)
+    encoding = stored_images.encoding(origin)
     u, s, v = encoding.factors.u, encoding.factors.s, encoding.factors.v
     u = u + NOISE * u.std(axis=0) * chance.standard_normal(u.shape, np.float32)
     v = v + NOISE * v.std(axis=1, keepdims=True) * chance.standard_normal(v.shape, np.float32)
     factors = Factors(u, s, v)
     if number % 2 and (labels := [*other.content.analysis.labels]):
-        added = model.labels.row(labels[chance.integers(len(labels))])
-        factors = model.method(None).edit(factors, [added], [])
+        added = model.readout.labels.row(labels[chance.integers(len(labels))])
+        factors = model.readout.method(None).edit(factors, [added], [])
     packed = factors.to_bytes()
     factors = Factors.from_bytes(packed)
-    scores = model.scores(factors)
+    scores = model.readout.scores(factors)
     labels = {
-        model.labels.names[i]: float(scores[i]) for i in np.flatnonzero(model.present(scores))
+        model.readout.labels.names[i]: float(scores[i])
+        for i in np.flatnonzero(model.readout.present(scores))
     }
     look = encoding.embedding
     if look is not None:  # Moved toward another photo's, so that no two records tie.
-        look = unit(look + chance.uniform(0, 0.5) * stored.encoding(other).embedding).astype("<f2")
-    vector = model.vector(factors, look)
+        look = unit(look + chance.uniform(0, 0.5) * stored_images.encoding(other).embedding).astype(
+            "<f2"
+        )
+    vector = model.readout.vector(factors, look)
     analysis = Analysis(labels, vector, packed, None if look is None else look.tobytes())
     taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
     metadata = {"album": int(chance.integers(ALBUMS)), "taken_at": taken.isoformat()}
@@ -105,7 +108,7 @@ class Exact:
         with reading(data_dir) as records:
             size, last = records.tally("image"), 0
             self.vectors = np.zeros((size, model.bundle.manifest.vector_size), np.float32)
-            self.shows = {name: np.zeros(size, bool) for name in model.labels.names}
+            self.shows = {name: np.zeros(size, bool) for name in model.readout.labels.names}
             self.wheres = {"album:7": np.zeros(size, bool), "taken_at>=2020": np.zeros(size, bool)}
             while page := records.after(last, BATCH):
                 last = page[-1].number
@@ -153,7 +156,7 @@ def questions(queries, model):
 
     def asked(record, old, new, swap, extra):
         params, edit = {"replace": old, "with": new}, {"add": [new], "remove": [old]}
-        query = model.query(stored.encoding(record).factors, **(edit if swap else {}))
+        query = model.query(stored_images.encoding(record), **(edit if swap else {}))
         return {"id": record.id} | (params if swap else {}) | extra, query
 
     for name, extra in FILTERS.items():

@@ -17,8 +17,8 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from codir.runtime.model import squash
+from codir.runtime.readout.terms import PROMPT
 from codir.runtime.text import Tokeniser
-from codir.runtime.wishes import PROMPT
 from codir_training.data import read_photos
 from codir_training.options import Options
 from codir_training.run import train

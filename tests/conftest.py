@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from codir.runtime.bundle.cache import Cache
+from codir.settings import Settings
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -12,14 +15,22 @@ SAMPLES = Path(__file__).parent / "samples"
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_settings(tmp_path_factory):
-    """Tests see neither the developer's settings nor their cache, and never take a GPU unasked."""
+    """Tests share only the developer's downloads, and never take a GPU unasked."""
+    cache, downloads = tmp_path_factory.mktemp("cache"), Settings().cache_dir / "downloads"
+    downloads.mkdir(parents=True, exist_ok=True)
+    (cache / "downloads").symlink_to(downloads)
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith("CODIR_") and not name.startswith("CODIR_TEST_"):
                 patch.delenv(name)
-        patch.setenv("CODIR_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CODIR_CACHE_DIR", str(cache))
         patch.setenv("CODIR_DEVICE", "cpu")
         yield
+
+
+@pytest.fixture
+def cache():
+    return Cache(Settings().cache_dir)
 
 
 @pytest.fixture(scope="session")

@@ -75,7 +75,7 @@ def routes():
 
 
 def surface():
-    settings = [f"CODIR_{name.upper()}" for name in [*Settings.model_fields, "cache_dir"]]
+    settings = [f"CODIR_{name.upper()}" for name in Settings.model_fields]
     return {*python_names(), *flags(typer.main.get_command(app)), *routes(), *settings}
 
 

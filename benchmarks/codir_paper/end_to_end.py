@@ -16,8 +16,8 @@ from torch import nn
 from benchmarks.codir_paper.common import CrossEntropy, tag_scores
 from benchmarks.printing import show
 from codir.method.templates import fit_thresholds
-from codir.runtime.labels import Labels
 from codir.runtime.model import Model
+from codir.runtime.readout.labels import Labels
 from codir_training.data import read_photos
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation import encode_all
@@ -38,7 +38,9 @@ def codir(
     bundle = train(photos, out, options, world)
     assert bundle is not None
     model = Model(bundle)
-    return np.array([model.present(model.scores(x.factors)) for x in encode_all(model, test)[1]])
+    return np.array(
+        [model.readout.present(model.readout.scores(x.factors)) for x in encode_all(model, test)[1]]
+    )
 
 
 def bxent(

@@ -14,7 +14,7 @@ from codir.method.environments import environment_mask, sample_environments
 from codir.method.factors import represent
 from codir.method.paper import Paper
 from codir.method.templates import fit_templates, fit_thresholds, row_cosines
-from codir.runtime.labels import Labels
+from codir.runtime.readout.labels import Labels
 from codir_training.data import read_photos
 from codir_training.data.context import carried, from_captions
 from codir_training.features import Features

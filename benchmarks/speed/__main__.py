@@ -24,7 +24,7 @@ from benchmarks.printing import show
 from benchmarks.speed import peers
 from benchmarks.speed.services import CLIENTS, classify_rate, litserve, resident_mb
 from codir.cli.remote import reach
-from codir.runtime import walk
+from codir.runtime.imaging import walk
 from codir.runtime.model import squash
 from codir.settings import Settings
 from tests.serving import serving

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.printing import show
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 
 CAPTIONS = 500
@@ -39,13 +39,13 @@ def main():
     model.text.embed = cache(model.text.embed)
     with join() as world:
         found = list(encode(restore(Checkpoint.load(model.bundle.folder)), model, photos, world))
-    vectors = np.array([model.vector(x.factors, x.embedding) for x in found])
-    looks, truth = np.array([x.embedding for x in found]), photos.truth(model.labels)
+    vectors = np.array([model.readout.vector(x.factors, x.embedding) for x in found])
+    looks, truth = np.array([x.embedding for x in found]), photos.truth(model.readout.labels)
     captions = [(i, x.captions[0]) for i, x in enumerate(photos.photos) if x.captions][:CAPTIONS]
 
     def figures(scores):
         def precision(label, text):
-            return truth[np.argsort(-scores(text))[:5], model.labels.row(label)].mean()
+            return truth[np.argsort(-scores(text))[:5], model.readout.labels.row(label)].mean()
 
         return [
             np.mean([precision(*pair) for pair in descriptions().items()]),

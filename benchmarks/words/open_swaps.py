@@ -17,13 +17,13 @@ import torch
 
 from benchmarks.printing import show
 from codir.method.factors import Factors
-from codir.runtime.bundle import Bundle
-from codir.runtime.labels import Labels
+from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Encoding
-from codir.runtime.query import build_query
-from codir.runtime.reader import Reader
+from codir.runtime.readout.labels import Labels
+from codir.runtime.readout.query import build_query
+from codir.runtime.readout.readout import Readout
+from codir.runtime.readout.terms import PROMPT, read_terms
 from codir.runtime.text import TextTower
-from codir.runtime.wishes import PROMPT, read_wishes
 from codir_training.data import read_photos
 from codir_training.features import Features
 from codir_training.metrics import photo_f1
@@ -65,12 +65,12 @@ def without(photos, names):
 class Contest:
     """Every swap within a group to one of `unseen` whose answer some other photo holds."""
 
-    def __init__(self, reader, tower, photos, encodings: list[Encoding], unseen):
-        self.reader, self.tower, self.labels = reader, tower, Labels(photos.labels)
+    def __init__(self, readout, tower, photos, encodings: list[Encoding], unseen):
+        self.readout, self.tower, self.labels = readout, tower, Labels(photos.labels)
         self.factors: list[Factors] = [x.factors for x in encodings]
         self.looks = np.array([x.embedding for x in encodings])
-        self.vectors = np.array([reader.vector(x.factors, x.embedding) for x in encodings])
-        self.tagged = np.array([reader.present(reader.scores(x)) for x in self.factors])
+        self.vectors = np.array([readout.vector(x.factors, x.embedding) for x in encodings])
+        self.tagged = np.array([readout.present(readout.scores(x)) for x in self.factors])
         self.objects = photos.truth() & ~self.labels.is_group
         shown = [frozenset(np.flatnonzero(row)) for row in self.objects]
         known, parents, news = set(shown), self.labels.parents, [*map(self.labels.row, unseen)]
@@ -85,8 +85,8 @@ class Contest:
         self.swaps = np.random.default_rng(0).permutation(swaps)[:MOST_SWAPS]
 
     def codir(self, photo, old, new):
-        wishes = read_wishes(self.reader.labels, self.tower, [new], [old])
-        return self.vectors @ build_query(self.reader, self.factors[photo], wishes).vector
+        terms = read_terms(self.readout.labels, self.tower, [new], [old])
+        return self.vectors @ build_query(self.readout, self.factors[photo], terms).vector
 
     def arithmetic(self, weight):
         def scores(photo, old, new):
@@ -101,7 +101,7 @@ class Contest:
         for photo, old, new in self.swaps:
             found = scores(photo, self.labels.names[old], self.labels.names[new])
             if filtered:
-                found[self.tagged[:, self.reader.labels.row(self.labels.names[old])]] = -np.inf
+                found[self.tagged[:, self.readout.labels.row(self.labels.names[old])]] = -np.inf
             found[photo] = -np.inf
             first.append(self.objects[found.argmax()])
         (photos, old, new), each = self.swaps.T, np.arange(len(self.swaps))
@@ -113,13 +113,13 @@ class Contest:
         return [float(x) for x in (precision, whole, photo_f1(first, wanted).mean())]
 
 
-def encode(network, reader, photos, world):
+def encode(network, readout, photos, world):
     features = Features.of(network.backbone, copies=1)
     features.extract(network.backbone, photos.photos, world)
     for photo, look in zip(photos.photos, embeddings(features, photos), strict=True):
         seen = Seen(**{k: torch.tensor(x)[None] for k, x in features.read(photo).items()})
         critics = network.head(seen).critics()[0].detach().numpy()
-        yield Encoding(reader.factors(critics), look, None)
+        yield Encoding(readout.factors(critics), look, None)
 
 
 def contests(coco, world):
@@ -132,7 +132,7 @@ def contests(coco, world):
     with tempfile.TemporaryDirectory() as scratch:
         network, learned = default.learn(without(photos, unseen), options, world, Path(scratch))
     description = describe(network, learned, options, "without ten")
-    trial, final = (Reader(description, x) for x in (learned.trial_arrays, learned.arrays))
+    trial, final = (Readout(description, x) for x in (learned.trial_arrays, learned.arrays))
     held = replace(photos, photos=[photos.photos[i] for i in learned.task.held])
     return (
         Contest(trial, tower, held, learned.trial, unseen),

@@ -9,7 +9,7 @@ from transformers import AutoModel, AutoProcessor
 
 from benchmarks.printing import show
 from benchmarks.words.descriptions import descriptions
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir_training.data import read_photos
 

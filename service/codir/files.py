@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -22,12 +23,12 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         yield draft
         if durable:
             for written in [*draft.rglob("*"), draft]:
-                _sync(written)
+                sync(written)
         if draft.is_dir():
             _remove(path)
         draft.replace(path)
         if durable:
-            _sync(path.parent)
+            sync(path.parent)
     finally:
         _remove(draft)
 
@@ -39,11 +40,19 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, is on the disk itself."""
     if path.is_dir() and os.name != "posix":  # Windows cannot open a folder.
         return
     handle = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
+        if sys.platform == "darwin":
+            import fcntl
+
+            # Its fsync stops at the drive's cache. Network and FAT volumes refuse the full one.
+            with suppress(OSError):
+                fcntl.fcntl(handle, fcntl.F_FULLFSYNC)
+                return
         os.fsync(handle)
     finally:
         os.close(handle)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -17,6 +17,10 @@ class Settings(BaseSettings):
     data_dir: Path = Field(
         default_factory=lambda: user_data_path("codir", appauthor=False),
         description="The folder that holds the collection and the table models.",
+    )
+    cache_dir: Path = Field(
+        default_factory=lambda: user_cache_path("codir"),
+        description="Downloads, assembled networks and training's features. Safe to delete.",
     )
     model: str | None = Field(
         default=None,
@@ -51,7 +55,7 @@ class Settings(BaseSettings):
         default=256, ge=1, description="Requests that may wait for their turn before a 429."
     )
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "cache_dir")
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()

@@ -8,7 +8,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from codir.api.tabular_inputs import TRAIN_EXAMPLE
+from codir.api.requests.tables import TRAIN_EXAMPLE
 from tests.api.test_spec import ROOT
 from tests.pictures import encoded
 

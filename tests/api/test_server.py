@@ -17,7 +17,7 @@ from codir.settings import Settings
 from tests.api.asking import answer_on, begin, refusal, until_queued
 from tests.pictures import encoded
 from tests.serving import codir, serving, until
-from tests.store.stand_in import StandIn
+from tests.store.index.stand_in import StandIn
 
 DOG = encoded("dog")
 

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from codir import Gallery, InvalidInput, NotFound, Unavailable, Upload
 from codir.errors import TooLarge
 from tests.pictures import encoded, picture
-from tests.store.stand_in import StandIn
+from tests.store.index.stand_in import StandIn
 
 
 def names(labels):

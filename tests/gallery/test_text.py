@@ -40,8 +40,8 @@ def test_text_alone_finds_what_no_label_names(gallery):
 
 def test_text_alone_leans_on_the_label_that_it_describes(gallery):
     model = gallery._model
-    asked = model.query(None, text="dog").vector[: len(model.labels.names)]
-    assert asked.argmax() == model.labels.row("dog") and asked.max() > 0.3
+    asked = model.query(None, text="dog").vector[: len(model.readout.labels.names)]
+    assert asked.argmax() == model.readout.labels.row("dog") and asked.max() > 0.3
     assert model.query(None, text="night").vector[: len(asked)].max() < 0.05
 
 

@@ -8,9 +8,9 @@ from benchmarks import kill
 from codir import Gallery, InvalidInput, Unavailable
 from codir.gallery.upkeep import backup, reindex, restore
 from codir.settings import Settings
-from codir.store.database import Database
+from codir.store.records.database import Database
 from tests.pictures import encoded
-from tests.store.stand_in import StandIn
+from tests.store.index.stand_in import StandIn
 
 
 def fill(gallery, folder):

@@ -1,9 +1,9 @@
 import pytest
 
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 
 
 @pytest.fixture(scope="session")
 def model(bundle):
-    return Model(Bundle.find(bundle), "cpu")
+    return Model(Bundle.find(bundle))

@@ -1,6 +1,5 @@
 """The shipped model, which is thin. These tests download its backbone once, as a user would."""
 
-import shutil
 import socket
 import subprocess
 import sys
@@ -9,11 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from codir.errors import Unavailable
-from codir.runtime import graphs
-from codir.runtime.bundle import HUB_WEIGHTS, Bundle
-from codir.runtime.cache import network_file
-from codir.runtime.model import Model
+from codir.runtime.bundle.files import Bundle
+from codir.runtime.model import Encoding, Model
 from tests.pictures import encoded, picture
 from tests.serving import codir, serving
 
@@ -23,7 +19,7 @@ COCO = ROOT.parent / "shared/data/coco"
 
 @pytest.fixture(scope="module")
 def small():
-    return Model(Bundle.find("small"), "cpu")
+    return Model(Bundle.find("small"))
 
 
 @pytest.fixture
@@ -38,7 +34,7 @@ def no_network(monkeypatch, tmp_path):
 
 def test_it_is_a_few_megabytes_with_91_labels(small):
     assert sum(x.stat().st_size for x in small.bundle.folder.iterdir()) < 8e6
-    assert len(small.labels.names) == 91
+    assert len(small.readout.labels.names) == 91
 
 
 @pytest.mark.parametrize("name", ["small", "accurate"])
@@ -55,10 +51,10 @@ def test_a_shipped_checkpoint_is_what_export_needs(name):
 
 def test_every_label_can_be_swapped_in_and_out(small):
     factors = small.encode(picture("dog")).factors
-    for name in small.labels.names:
-        added = small.query(factors, add=[name])
+    for name in small.readout.labels.names:
+        added = small.query(Encoding(factors, None, None), add=[name])
         assert name in {x.label for x in added.edited_labels}
-        removed = small.query(added.factors, remove=[name])
+        removed = small.query(Encoding(added.factors, None, None), remove=[name])
         assert name not in {x.label for x in removed.edited_labels}
 
 
@@ -69,7 +65,7 @@ def test_it_tags_real_photos(small):
     photos = read_photos(COCO, purpose="test").photos
     for label in "cat", "bus", "pizza":
         shown = [x for x in photos if label in x.labels][:6]
-        tags = [small.tags(small.encode(x.open()).factors) for x in shown]
+        tags = [small.readout.tags(small.encode(x.open()).factors) for x in shown]
         assert sum(x.label == label and x.present for found in tags for x in found) >= 4
 
 
@@ -98,34 +94,5 @@ def test_a_first_start_without_a_network_says_how_to_supply_the_model(
     done = codir("serve", data_dir=tmp_path / "data", port=0)
     assert done.returncode == 3
     assert "codir export" in done.stderr
+    assert f"save it here as {tmp_path}/cache/downloads/" in done.stderr
     assert "Traceback" not in done.stderr
-
-
-def test_weights_with_another_checksum_are_refused(small, tmp_path, monkeypatch):
-    monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path))
-    (tmp_path / "other").write_bytes(b"other weights")
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "other")
-    assert HUB_WEIGHTS in small.bundle.manifest.backbone.borrowed
-    with pytest.raises(Unavailable, match="not the file that this model was trained with"):
-        network_file(small.bundle, "int8")
-
-
-def test_an_assembly_cut_short_is_repaired_by_the_next_start(bundle, tmp_path, monkeypatch):
-    monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path))
-    opened = Bundle.find(shutil.copytree(bundle, tmp_path / "bundle"))
-
-    def cut_short(model, precision, path):
-        path.write_bytes(model.SerializeToString()[:1000])
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(graphs, "save", cut_short)
-        Model(opened, "cpu")
-    model = Model(opened, "cpu")
-    assert model.tags(model.encode(picture("person")).factors)[0].label == "person"
-
-
-def test_a_network_that_a_cleaner_took_from_the_cache_is_made_again(bundle, tmp_path, monkeypatch):
-    monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path))
-    network_file(Bundle.find(bundle), "int8").unlink()
-    assert network_file(Bundle.find(bundle), "int8").exists()

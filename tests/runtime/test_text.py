@@ -5,16 +5,17 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from codir.runtime.bundle import Bundle
-from codir.runtime.cache import tokenizer_file
-from codir.runtime.labels import Labels
-from codir.runtime.manifest import KnownLabel
+from codir.runtime.bundle.cache import Cache
+from codir.runtime.bundle.files import Bundle
+from codir.runtime.bundle.manifest import KnownLabel
+from codir.runtime.readout.labels import Labels
 from codir.runtime.text import Tokeniser
+from codir.settings import Settings
 
 
 @pytest.fixture(scope="module")
 def ours():
-    return Tokeniser(tokenizer_file(Bundle.find("accurate")), 64)
+    return Tokeniser(Cache(Settings().cache_dir).tokenizer(Bundle.find("accurate")), 64)
 
 
 @pytest.fixture(scope="module")

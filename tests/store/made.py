@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codir.store.record import Analysis, Content, Record
+from codir.store.records.record import Analysis, Content, Record
 
 SIZE = 4
 EVERYTHING = {"must": [], "must_not": []}

@@ -14,12 +14,12 @@ import pytest
 
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
-from codir.store import filters
 from codir.store.collection import Collection
-from codir.store.embedded import FLUSH_EVERY, EmbeddedIndex
-from codir.store.records import VERSION
+from codir.store.index import filters
+from codir.store.index.embedded import FLUSH_EVERY, EmbeddedIndex
+from codir.store.records.queries import VERSION
+from tests.store.index.stand_in import StandIn
 from tests.store.made import EVERYTHING, SIZE, record
-from tests.store.stand_in import StandIn
 
 
 @contextmanager

@@ -122,6 +122,6 @@ def test_waiting_fits_hold_up_neither_photos_nor_stored_models(service):
 
 
 def test_the_fronts_load_no_table_library_until_it_is_needed():
-    script = "import sys, codir.api.tabular, codir.cli.tabular; print(*sys.modules)"
+    script = "import sys, codir.api.routes.tables, codir.cli.tabular; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pandas", "sklearn", "lightgbm", "pyarrow"} & set(loaded)

@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from transformers import Dinov2Model, SiglipModel
 
-from codir.runtime.bundle import NETWORK
-from codir.runtime.cache import static_file
+from codir.runtime.bundle.files import NETWORK
+from codir.runtime.engines.onnx_cpu import OnnxCpu
+from codir.runtime.engines.openvino import OpenVino
 from codir.runtime.model import Model, squash
-from codir.runtime.session import CPU, PerCore, load
 from codir.runtime.text import Tokeniser
-from codir.runtime.vino import Streams
 from codir_training import features as caching
 from codir_training import ranges
 from codir_training.data import read_photos
@@ -66,9 +65,9 @@ def test_a_word_goes_to_its_share_of_the_photos_however_near_it_is_to_all():
 def test_a_siglip_bundle_labels_its_context_and_embeds_as_the_publishers_code(trained, tmp_path):
     folder, photos = write_siglip(tmp_path / "siglip"), write_coco(tmp_path / "coco", ranges.PHOTOS)
     (photos / "annotations/captions_train.json").unlink()
-    model = Model(trained(photos, backbone=str(folder), epochs=1, context_labels=20), "cpu")
+    model = Model(trained(photos, backbone=str(folder), epochs=1, context_labels=20))
     assert model.description.environments.source == "model-labelled words"
-    assert model.bundle.ranges()
+    assert model.bundle.ranges
 
     image, text = picture("cat"), "a cat in the snow"
     tokens = torch.tensor([Tokeniser(folder / "tokenizer.json", LENGTH)(text).ids])
@@ -78,16 +77,18 @@ def test_a_siglip_bundle_labels_its_context_and_embeds_as_the_publishers_code(tr
     encoding = model.encode(image)
     assert encoding.embedding @ expected.image_embeds[0].numpy() == pytest.approx(1, abs=0.005)
     assert model.text.embed(text) @ expected.text_embeds[0].numpy() == pytest.approx(1, abs=0.005)
-    assert len(model.vector(encoding.factors, encoding.embedding)) == model.card().vector_size
+    assert (
+        len(model.readout.vector(encoding.factors, encoding.embedding)) == model.card().vector_size
+    )
 
 
-def test_a_trained_model_answers_the_same_in_static_int8(trained, backbone, coco):
+def test_a_trained_model_answers_the_same_in_static_int8(trained, backbone, coco, cache):
     bundle = trained(coco, backbone=str(backbone), epochs=3, copies=1, keep_patches=1)
     photos = [squash(picture(x, "chair"), bundle.manifest.image_size) for x in ("dog", "cat")]
-    exact = PerCore(load(bundle.folder / NETWORK, CPU))
+    exact = OnnxCpu(bundle.folder / NETWORK)
     dog, cat = (exact.run(x)["critics"] for x in photos)
-    file = static_file(bundle)
-    network = Streams(file) if find_spec("openvino") else PerCore(load(file, CPU))
+    file = cache.network(bundle, "static-int8")
+    network = OpenVino(file) if find_spec("openvino") else OnnxCpu(file)
     assert 0 < np.abs(network.run(photos[0])["critics"] - dog).mean() < np.abs(cat - dog).mean() / 4
 
 

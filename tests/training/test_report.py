@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle.files import Bundle
 from codir_training.data import read_photos
 from codir_training.metrics import Tagging
 from codir_training.report import write_report

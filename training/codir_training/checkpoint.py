@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from codir.errors import InvalidInput
 from codir.files import replacing
-from codir.runtime.manifest import Description
+from codir.runtime.bundle.manifest import Description
 
 CHECKPOINT = "checkpoint.safetensors"
 _VERSION = 1

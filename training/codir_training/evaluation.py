@@ -10,11 +10,12 @@ from pydantic import BaseModel
 from threadpoolctl import threadpool_limits
 
 from codir.errors import InvalidInput
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Encoding, Model
-from codir.runtime.query import CANDIDATES, build_query
-from codir.runtime.reader import Reader
-from codir.runtime.wishes import read_wishes
+from codir.runtime.readout.query import CANDIDATES, build_query
+from codir.runtime.readout.readout import Readout
+from codir.runtime.readout.terms import read_terms
+from codir.settings import Settings
 from codir_training.data import read_photos
 from codir_training.data.context import from_captions
 from codir_training.data.photos import Photo, PhotoSet
@@ -33,10 +34,12 @@ class Result(BaseModel):
 def evaluate(name: str, source: Path, split: str | None, device: str) -> dict[str, Result]:
     """By method, the default first."""
     photos = read_photos(source, split, purpose="test")
-    model = Model(Bundle.find(name), device)
+    model = Model(Bundle.find(name), Settings.read(device=device))
     with threadpool_limits(1, "blas"):  # Its threads would fight the network's.
         photos, encodings = encode_all(model, photos)
-        each = {x: Evaluation(model, photos, encodings, x) for x in model.description.methods}
+        each = {
+            x: Evaluation(model.readout, photos, encodings, x) for x in model.description.methods
+        }
         return {
             k: Result(figures=x.figures(), labels=x.tagging.by_label()) for k, x in each.items()
         }
@@ -45,7 +48,7 @@ def evaluate(name: str, source: Path, split: str | None, device: str) -> dict[st
 def encode_all(model: Model, photos: PhotoSet) -> tuple[PhotoSet, list[Encoding]]:
     """The readable photos and their encodings."""
     world = World()
-    if not any(label.name in model.labels for label in photos.labels):
+    if not any(label.name in model.readout.labels for label in photos.labels):
         raise InvalidInput(f"The model knows none of the labels in {photos.name}.")
 
     def encode(photo: Photo) -> Encoding | None:
@@ -65,25 +68,25 @@ def encode_all(model: Model, photos: PhotoSet) -> tuple[PhotoSet, list[Encoding]
 
 class Evaluation:
     def __init__(
-        self, reader: Reader, photos: PhotoSet, encodings: Sequence[Encoding], method: str | None
+        self, readout: Readout, photos: PhotoSet, encodings: Sequence[Encoding], method: str | None
     ) -> None:
-        self.reader, self.method, self.photos = reader, method, photos.photos
+        self.readout, self.method, self.photos = readout, method, photos.photos
         self.factors = [x.factors for x in encodings]
-        self.vectors = np.array([reader.vector(x.factors, x.embedding) for x in encodings])
-        labels, truth = reader.labels, photos.truth(reader.labels)
-        scores = np.array([reader.scores(x, method) for x in self.factors])
-        present = np.array([reader.present(x, method) for x in scores])
+        self.vectors = np.array([readout.vector(x.factors, x.embedding) for x in encodings])
+        labels, truth = readout.labels, photos.truth(readout.labels)
+        scores = np.array([readout.scores(x, method) for x in self.factors])
+        present = np.array([readout.present(x, method) for x in scores])
         self.tagging = Tagging(labels.names, labels.is_group, truth, scores, present)
         self.objects = truth & ~labels.is_group
         # A strict search filters on the stored labels, which are the default method's.
-        self.stored = np.array([reader.present(reader.scores(x)) for x in self.factors])
+        self.stored = np.array([readout.present(readout.scores(x)) for x in self.factors])
         words = from_captions(photos.photos, _SCENE_WORDS)
         self.captioned = words.known
         self.scenes = words.carried[:, scene_words(words, self.objects)]
 
     def figures(self) -> dict[str, float]:
         figures = self.tagging.figures()
-        if swaps := choose_swaps(self.objects, self.reader.labels.parents):
+        if swaps := choose_swaps(self.objects, self.readout.labels.parents):
             plain = [self.search(swap.photo) for swap in swaps]
             figures |= self.judge("nn", swaps, plain, edited=False)
             for name, strict in ("swap", True), ("unfiltered", False):
@@ -91,7 +94,7 @@ class Evaluation:
         return {name: round(value, 3) for name, value in figures.items()}
 
     def swapped(self, swap: Swap, strict: bool) -> np.ndarray:
-        names = self.reader.labels.names
+        names = self.readout.labels.names
         allowed = self.stored[:, swap.new] & ~self.stored[:, swap.old] if strict else True
         return self.search(swap.photo, [names[swap.new]], [names[swap.old]], allowed)
 
@@ -103,8 +106,8 @@ class Evaluation:
         allowed: np.ndarray | bool = True,
     ) -> np.ndarray:
         """The first 20 hits of an exact search."""
-        wishes = read_wishes(self.reader.labels, None, add, remove)
-        query = build_query(self.reader, self.factors[photo], wishes, method=self.method)
+        terms = read_terms(self.readout.labels, None, add, remove)
+        query = build_query(self.readout, self.factors[photo], terms, method=self.method)
         others = np.flatnonzero((np.arange(len(self.vectors)) != photo) & allowed)
         hits = others[np.argsort(-(self.vectors @ query.vector)[others])][:CANDIDATES]
         if query.rescore and len(hits):

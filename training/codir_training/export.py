@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from codir.errors import InvalidInput
 from codir.files import replacing
-from codir.runtime.bundle import (
+from codir.runtime.bundle.files import (
     ARRAYS,
     HUB_WEIGHTS,
     MANIFEST,
@@ -19,7 +19,7 @@ from codir.runtime.bundle import (
     Bundle,
     sha256,
 )
-from codir.runtime.manifest import Manifest
+from codir.runtime.bundle.manifest import Manifest
 from codir_training import graphs
 from codir_training.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.networks.dense import DenseNetwork

@@ -13,9 +13,11 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from codir.files import replacing
-from codir.runtime import graphs, session
-from codir.runtime.bundle import NETWORK
-from codir.runtime.cache import cache_folder, once
+from codir.runtime.bundle import graphs
+from codir.runtime.bundle.cache import Cache
+from codir.runtime.bundle.files import NETWORK
+from codir.runtime.engines.onnx_cpu import OnnxCpu
+from codir.settings import Settings
 from codir_training.data.photos import Photo
 from codir_training.graphs import to_onnx
 from codir_training.loop import load
@@ -40,7 +42,8 @@ class Features:
     @classmethod
     def of(cls, backbone: Backbone, copies: int) -> Self:
         name = fingerprint(backbone.source.revision, backbone.size, backbone.keep)
-        return cls(cache_folder() / "features" / name, copies, backbone.size, backbone.grid)
+        folder = Settings.read().cache_dir / "features" / name
+        return cls(folder, copies, backbone.size, backbone.grid)
 
     def view(self, photo: Photo, copy: int) -> View:
         return View.numbered(copy, zlib.crc32(ascii(photo.path.name).encode()))
@@ -80,8 +83,9 @@ class Features:
     def _in_int8(
         self, backbone: Backbone, wanted: list[Wanted], world: World
     ) -> Iterator[dict[str, np.ndarray]]:
-        file = once(f"{self.folder.name}-features", NETWORK, partial(_export, backbone))
-        network = session.PerCore(session.load(file, session.CPU))
+        cache = Cache(Settings.read().cache_dir)
+        file = cache.once(f"{self.folder.name}-features", NETWORK, partial(_export, backbone))
+        network = OnnxCpu(file)
         with ThreadPoolExecutor(max(1, network.workers // world.local_size)) as pool:
             yield from pool.map(lambda key: network.run(self._pixels(*key)["pixels"]), wanted)
 

@@ -15,7 +15,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from codir.errors import CodirError
-from codir.runtime.graphs import Loan, Notes
+from codir.runtime.bundle.graphs import Loan, Notes
 
 _TOLERANCE = 2e-3  # Of an output's largest value. Rounding stays ten times below it.
 _SMALLEST_LOAN = 64  # Smaller tensors are shapes and the like, and match by accident.

@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from codir.runtime.bundle.quantisation import range_name
 from codir.runtime.model import squash
-from codir.runtime.static import range_name
 from codir_training.data.photos import Photo
 from codir_training.networks.backbones import Backbone
 from codir_training.world import World

@@ -9,7 +9,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from sklearn.metrics import precision_recall_curve
 
-from codir.runtime.manifest import Description
+from codir.runtime.bundle.manifest import Description
 from codir_training.data.photos import Photo
 from codir_training.metrics import Tagging
 from codir_training.task import THIN

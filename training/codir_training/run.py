@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from codir.runtime.bundle import HUB_WEIGHTS, Bundle
-from codir.runtime.cache import cache_folder
-from codir.runtime.manifest import Backbone, Description, Environments, Ranking, Training
-from codir.runtime.reader import Reader
+from codir.runtime.bundle.files import HUB_WEIGHTS, Bundle
+from codir.runtime.bundle.manifest import Backbone, Description, Environments, Ranking, Training
+from codir.runtime.readout.readout import Readout
+from codir.settings import Settings
 from codir_training import ranges
 from codir_training.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.data.photos import PhotoSet
@@ -33,7 +33,7 @@ def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle
     """Running it again after an interruption carries on. Only the first process gets the bundle."""
     claim(out)
     run = _fingerprint(photos, options)
-    progress = cache_folder() / "runs" / run
+    progress = Settings.read().cache_dir / "runs" / run
     done = world.rank == 0 and (out / CHECKPOINT).exists() and Checkpoint.load(out).run == run
     if world.from_first(done):
         world.say(f"{out} is already trained like this. Delete it to train again.")
@@ -68,7 +68,7 @@ def _finish(
     description = describe(network, learned, options, out.resolve().name)
     task = learned.task
     held = replace(task.photos, photos=[task.photos.photos[i] for i in task.held])
-    evaluation = Evaluation(Reader(description, learned.trial_arrays), held, learned.trial, None)
+    evaluation = Evaluation(Readout(description, learned.trial_arrays), held, learned.trial, None)
     identity = _identity(description, weights | arrays)
     description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
     if isinstance(network, StructuredNetwork):

@@ -11,7 +11,7 @@ from joblib import cpu_count
 
 from codir.errors import InvalidInput
 from codir.method.environments import environment_mask, sample_environments
-from codir.runtime.labels import Labels
+from codir.runtime.readout.labels import Labels
 from codir_training.data.context import Context, from_captions, from_classes
 from codir_training.data.photos import Photo, PhotoSet, hold_out
 from codir_training.options import Options

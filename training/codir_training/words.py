@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from codir.method.vectors import unit
-from codir.runtime.wishes import PROMPT
+from codir.runtime.readout.terms import PROMPT
 from codir_training.data.context import Context, from_captions
 from codir_training.data.photos import PhotoSet
 from codir_training.features import Features

@@ -7,15 +7,16 @@ from fastapi import Depends, FastAPI
 from fastapi.middleware import Middleware
 from fastapi_offline import FastAPIOffline
 
-from codir.api import images, operations, page, problems, queries, spec, tabular
-from codir.api.access import Access
+from codir.api import problems, spec
 from codir.api.keeper import Keeper
-from codir.api.lanes import Lanes
 from codir.api.lifespan import lifespan
-from codir.api.limits import Limits
-from codir.api.metrics import Metrics
-from codir.api.observe import Observe
-from codir.api.parameters import refuse_unknown
+from codir.api.middleware.access import Access
+from codir.api.middleware.limits import Limits
+from codir.api.middleware.metrics import Metrics
+from codir.api.middleware.observe import Observe
+from codir.api.pools import Pools
+from codir.api.requests.parameters import refuse_unknown
+from codir.api.routes import images, operations, page, search, tables
 from codir.settings import Settings
 
 
@@ -44,11 +45,11 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
     )
     app.state.settings, app.state.metrics = settings, metrics
     app.state.keeper = keeper = Keeper(settings, folder)
-    app.state.lanes = Lanes(lambda: keeper.gallery.concurrency)
+    app.state.pools = Pools(lambda: keeper.gallery.concurrency)
     problems.install(app)
     page.install(app)
-    tables = tabular.router(settings.data_dir / "tables")
-    for router in (queries.router, images.router, tables, operations.router):
+    table_router = tables.router(settings.data_dir / "tables")
+    for router in (search.router, images.router, table_router, operations.router):
         app.include_router(router)
     generate = app.openapi
     app.openapi = cache(lambda: spec.completed(generate()))  # type: ignore[method-assign]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from uvicorn.config import STARTUP_FAILURE
 
-from codir.api import mailbox, wording
-from codir.api.mailbox import Job, Mailbox, Report
 from codir.errors import CodirError, InvalidInput, Unavailable
 from codir.gallery.gallery import Gallery
+from codir.gallery.indexing import jobs, summary
+from codir.gallery.indexing.jobs import Job, Mailbox, Report
 from codir.gallery.results import Indexing
 from codir.settings import Settings
 
@@ -45,7 +45,7 @@ class Keeper:
     def indexing(self) -> Indexing:
         """Read from the mailbox, since another of the service's processes may be doing the work."""
         waiting = bool(self._mailbox.jobs()) or (self._gallery is None and bool(self._folder))
-        report = mailbox.read(self._mailbox.latest, Report) or Report(progress=Indexing())
+        report = jobs.read(self._mailbox.latest, Report) or Report(progress=Indexing())
         errors = [*report.progress.errors, *([report.error] if report.error else [])]
         return report.progress.model_copy(update={"running": waiting, "errors": errors})
 
@@ -90,7 +90,7 @@ class Keeper:
         return leading
 
     def _work(self, path: Path) -> None:
-        job = mailbox.read(path, Job)
+        job = jobs.read(path, Job)
         if job is None:
             path.unlink(missing_ok=True)
             return
@@ -99,8 +99,8 @@ class Keeper:
         latest, told, logged = Indexing(), 0.0, time.monotonic()
 
         def tell(report: Report) -> None:
-            mailbox.write(self._mailbox.latest, report)
-            mailbox.write(mailbox.report_of(path), report)
+            jobs.write(self._mailbox.latest, report)
+            jobs.write(jobs.report_of(path), report)
 
         def on_progress(progress: Indexing) -> None:
             nonlocal latest, told, logged
@@ -114,7 +114,7 @@ class Keeper:
                 tell(Report(progress=progress))
             if now - logged > _LOG_SECONDS:
                 logged = now
-                log.info("Indexing %s. %s", job.folder, wording.summary(progress))
+                log.info("Indexing %s. %s", job.folder, summary.summary(progress))
 
         try:
             done = self.gallery.index(job.folder, prune=job.prune, progress=on_progress)
@@ -136,8 +136,8 @@ class Keeper:
             tell(Report(progress=done))
             for failure in done.errors:
                 log.warning("%s", failure)
-            log.info("Indexed %s. %s", job.folder, wording.summary(done))
-            if hint := wording.text_hint(done, self.gallery.card()):
+            log.info("Indexed %s. %s", job.folder, summary.summary(done))
+            if hint := summary.text_hint(done, self.gallery.card()):
                 log.info("%s", hint)
         path.unlink(missing_ok=True)
 

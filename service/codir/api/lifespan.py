@@ -25,7 +25,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(_CLOSE_SECONDS):
             await asyncio.to_thread(app.state.keeper.stop)
-            await asyncio.to_thread(app.state.lanes.close)
+            await asyncio.to_thread(app.state.pools.close)
     except TimeoutError:
         # A thread cannot be interrupted, and Python would wait out a table fit of many minutes.
         # Every write is whole or absent after a kill, so this loses nothing that was acknowledged.

@@ -16,8 +16,8 @@ from uvicorn.supervisors import Multiprocess
 
 from codir.api.app import create_app
 from codir.api.keeper import url
-from codir.api.metrics import SHARED_FOLDER
-from codir.api.observe import LOGGING
+from codir.api.middleware.metrics import SHARED_FOLDER
+from codir.api.middleware.observe import LOGGING
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 

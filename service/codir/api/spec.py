@@ -7,7 +7,7 @@ import json
 from copy import deepcopy
 from typing import Any
 
-from codir.api.access import is_public
+from codir.api.middleware.access import is_public
 from codir.api.problems import MEDIA_TYPE, Problem
 
 DESCRIPTION = """\

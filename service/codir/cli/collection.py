@@ -20,8 +20,8 @@ def index(
     model: options.Model = None,
 ) -> None:
     """Add a folder's photos. A second run does only what is new, changed or moved."""
-    from codir.api.wording import summary, text_hint
     from codir.cli.remote import reach
+    from codir.gallery.indexing.summary import summary, text_hint
 
     settings = options.settings(data_dir=data_dir, model=model)
     with reach(settings) as gallery, progress_bar("Indexing") as advance:

@@ -37,7 +37,7 @@ def classify(
     With --json, each photo is one object on a line of its own.
     """
     from codir.cli.remote import reach
-    from codir.runtime import walk
+    from codir.runtime.imaging import walk
 
     files = [file for path in photos for file in (walk.photos(path) if path.is_dir() else [path])]
     if not files:

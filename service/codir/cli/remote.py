@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from codir import errors
-from codir.api import mailbox
-from codir.api.mailbox import Job, Mailbox, Report
+from codir.gallery.indexing import jobs
+from codir.gallery.indexing.jobs import Job, Mailbox, Report
 from codir.gallery.results import Classification, Indexing, SearchResults
-from codir.runtime.manifest import Card
+from codir.runtime.bundle.manifest import Card
 from codir.settings import Settings
 
 if TYPE_CHECKING:
@@ -73,13 +73,13 @@ class Remote:
         job = self._mailbox.post(Job(folder=folder.absolute(), prune=prune))
         try:
             while job.exists() and self._mailbox.service_url():
-                if report := mailbox.read(mailbox.report_of(job), Report):
+                if report := jobs.read(jobs.report_of(job), Report):
                     progress(report.progress)
                 time.sleep(0.1)
-            report = mailbox.read(mailbox.report_of(job), Report)
+            report = jobs.read(jobs.report_of(job), Report)
         finally:
             job.unlink(missing_ok=True)
-            mailbox.report_of(job).unlink(missing_ok=True)
+            jobs.report_of(job).unlink(missing_ok=True)
         if report and report.error:
             raise (errors.InvalidInput if report.wrong_input else errors.Unavailable)(report.error)
         if report is None or report.progress.running:
@@ -87,7 +87,7 @@ class Remote:
         return report.progress
 
     def _check_model(self, name: str) -> None:
-        from codir.runtime.bundle import names
+        from codir.runtime.bundle.files import names
 
         card = self.card()
         if not names(name, card):

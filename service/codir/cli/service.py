@@ -27,7 +27,7 @@ def serve(
     model: options.Model = None,
 ) -> None:
     """Run the service and its web page."""
-    from codir.api.mailbox import Mailbox
+    from codir.gallery.indexing.jobs import Mailbox
 
     settings = options.settings(
         host=host, port=port, workers=workers, data_dir=data_dir, model=model

@@ -125,7 +125,7 @@ def export(
 ) -> None:
     """Write a self-contained bundle, which needs no download, checked against PyTorch."""
     _need_extra()
-    from codir.runtime.bundle import shipped
+    from codir.runtime.bundle.files import shipped
     from codir_training.checkpoint import Checkpoint
     from codir_training.export import export as run
 

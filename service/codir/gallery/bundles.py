@@ -5,11 +5,11 @@ from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing
-from codir.runtime.bundle import Bundle, names
+from codir.runtime.bundle.files import Bundle, names
 from codir.runtime.model import Model
 from codir.settings import Settings
-from codir.store.database import Database
-from codir.store.records import Records
+from codir.store.records.database import Database
+from codir.store.records.queries import Records
 
 DEFAULT_MODEL = "small"
 FOLDER = "bundles"
@@ -23,7 +23,7 @@ def open_model(database: Database, settings: Settings) -> Model:
     if own and (not named or names(named, own.manifest)):
         # A named folder may be the self-contained form of a thin copy, for use without a network.
         whole = named and Path(named).expanduser().is_dir() and Bundle.find(named)
-        return Model(whole or own, settings.device)
+        return Model(whole or own, settings)
     # With a Qdrant server, another process may be about to store images with the old model.
     if own and (not empty or settings.qdrant_url):
         raise InvalidInput(
@@ -32,7 +32,7 @@ def open_model(database: Database, settings: Settings) -> Model:
             f"open it as it is, or move it over with `codir reindex --model {named}`."
         )
     # Loaded before it is adopted, so that a failed download binds the collection to nothing.
-    model = Model(Bundle.find(named or DEFAULT_MODEL), settings.device)
+    model = Model(Bundle.find(named or DEFAULT_MODEL), settings)
     with database.write() as records:
         if unchanged := records.fact("bundle") == (own and own.id):
             adopt(records, model.bundle, settings.data_dir)

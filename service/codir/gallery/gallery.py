@@ -13,14 +13,13 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from codir.errors import InvalidInput, Unavailable
-from codir.gallery import results, search, stored, tagging
+from codir.gallery import results, search, stored_images, tagging
+from codir.gallery.analysis import Analyser
 from codir.gallery.bundles import open_model
-from codir.gallery.folders import FolderRun
+from codir.gallery.indexing.scan import FolderScan
 from codir.gallery.inputs import ImageLike, Loaded, each
-from codir.gallery.intake import Intake
 from codir.gallery.search import Conditions, Window, Words, check_range
-from codir.method.factors import Factors
-from codir.runtime.manifest import Card
+from codir.runtime.bundle.manifest import Card
 from codir.runtime.model import Encoding
 from codir.settings import Settings
 from codir.store.collection import Collection
@@ -44,8 +43,8 @@ class Gallery:
             self._collection = opened.enter_context(closing(Collection(settings)))
             self._database = self._collection.database
             self._model = open_model(self._database, settings)
-            self._intake = opened.enter_context(
-                closing(Intake(self._model, self._database, settings))
+            self._analyser = opened.enter_context(
+                closing(Analyser(self._model, self._database, settings))
             )
             try:
                 self.check()
@@ -106,9 +105,9 @@ class Gallery:
             encoding = self._encode(image)
         else:
             with self._database.read() as records:
-                record = stored.find(records, id or "")
+                record = stored_images.find(records, id or "")
                 preview = records.preview(record) if explain else None
-            encoding = stored.encoding(record)
+            encoding = stored_images.encoding(record)
             if preview:  # Heat maps are not stored.
                 encoding = changed(encoding, heatmaps=self._encode(preview).heatmaps)
         return tagging.classification(self._model, encoding, all, threshold, method, explain)
@@ -123,42 +122,42 @@ class Gallery:
         """Store images under their hashes. One that cannot be read fails alone, in its result."""
         patch = checked({} if metadata is None else metadata)
         outcomes = []
-        for batch in self._intake.batches(self._intake.read, each(images)):
+        for batch in self._analyser.batches(self._analyser.read, each(images)):
             with self._collection.write() as records:
-                outcomes += [stored.add(records, *pair, patch) for pair in batch]
+                outcomes += [stored_images.add(records, *pair, patch) for pair in batch]
         return results.Outcomes(results=outcomes)
 
     def put(
         self, id: str, image: ImageLike, metadata: Mapping[str, Any] | None = None
     ) -> results.StoredImage:
         """Store an image under your own id. Without `metadata`, the id's old metadata stays."""
-        stored.check_id(id)
+        stored_images.check_id(id)
         given = None if metadata is None else checked(metadata)
-        reading = self._intake.read(image)
+        reading = self._analyser.read(image)
         with self._collection.write() as records:
-            return stored.image(stored.put(records, id, reading, given))
+            return stored_images.image(stored_images.put(records, id, reading, given))
 
     def get(self, id: str) -> results.StoredImage:
         with self._database.read() as records:
-            return stored.image(stored.find(records, id))
+            return stored_images.image(stored_images.find(records, id))
 
     def update(self, id: str, metadata: Mapping[str, Any] | None) -> results.StoredImage:
         """Merge in metadata. None as a value removes its key, and as the whole removes all."""
         patch = None if metadata is None else checked(metadata)
         with self._collection.write() as records:
-            record = stored.find(records, id)
+            record = stored_images.find(records, id)
             patch = dict.fromkeys(record.metadata) if patch is None else patch
-            return stored.image(records.save(record.patched(patch)))
+            return stored_images.image(records.save(record.patched(patch)))
 
     def delete(self, id: str) -> None:
         """Remove an image from the collection. Its files are left alone."""
         with self._collection.write() as records:
-            records.delete(stored.find(records, id))
+            records.delete(stored_images.find(records, id))
 
     def preview(self, id: str) -> bytes:
         """An upright JPEG of at most 512 px."""
         with self._database.read() as records:
-            return records.preview(stored.find(records, id))
+            return records.preview(stored_images.find(records, id))
 
     def images(
         self,
@@ -214,9 +213,9 @@ class Gallery:
                 "There is nothing to search for. Give an image, the id of a stored one, "
                 "a label to add, or text."
             )
-        factors, itself = self._subject(image, id)
+        encoding, itself = self._subject(image, id)
         query = self._model.query(
-            factors, add=add, remove=remove, text=text, context=context, method=method
+            encoding, add=add, remove=remove, text=text, context=context, method=method
         )
         return search.search(self._collection, query, conditions, window, strict, itself)
 
@@ -228,7 +227,7 @@ class Gallery:
         progress: Callable[[results.Indexing], object] | None = None,
     ) -> results.Indexing:
         """Add a tree's photos, or what changed in it. `prune` drops those whose files are gone."""
-        run = FolderRun(self._collection, self._intake, Path(folder))
+        run = FolderScan(self._collection, self._analyser, Path(folder))
         with self._indexer, ExitStack() as turn:
             lock = FileLock(self._settings.data_dir / "indexing.lock")
             while not lock.is_locked and not self._closing.is_set():
@@ -252,14 +251,16 @@ class Gallery:
     def _encode(self, image: ImageLike, rank: int | None = None) -> Encoding:
         return self._model.encode(Loaded.of(image, self._settings).picture().image, rank)
 
-    def _subject(self, image: ImageLike | None, id: str | None) -> tuple[Factors | None, list[int]]:
-        """A query image's factors, and the stored images that are itself."""
+    def _subject(
+        self, image: ImageLike | None, id: str | None
+    ) -> tuple[Encoding | None, list[int]]:
+        """A query image's encoding, and the stored images that are itself."""
         if image is not None and id is not None:
             raise InvalidInput("Give either an image or the id of a stored one, not both.")
         if id is not None:
             with self._database.read() as records:
-                itself = [stored.find(records, id)]
-            encoding = stored.encoding(itself[0])
+                itself = [stored_images.find(records, id)]
+            encoding = stored_images.encoding(itself[0])
         elif image is not None:
             loaded = Loaded.of(image, self._settings)
             encoding = self._model.encode(loaded.picture().image)
@@ -267,4 +268,4 @@ class Gallery:
                 itself = records.by_hash(loaded.hash())
         else:
             return None, []
-        return encoding.factors, [record.number for record in itself]
+        return encoding, [record.number for record in itself]

@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple, Self, cast
 from PIL import Image
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
-from codir.runtime.images import Picture, decode
+from codir.runtime.imaging.decoding import Picture, decode
 from codir.settings import Settings
 from codir.store.metadata import printable
 

@@ -108,6 +108,7 @@ class SearchQuery(Result):
     labels: list[Label] = Field(description="What the query image shows.")
     edited_labels: list[Label] = Field(description="What it shows after the edits.")
     edits: list[Edit] = Field(description="Which way each added or removed word went.")
+    context: float = Field(description="The `context` that was used: as given, or as chosen.")
 
 
 class SearchResults(Result):

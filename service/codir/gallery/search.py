@@ -8,17 +8,17 @@ from functools import partial
 from typing import Self
 
 from codir.errors import InvalidInput
-from codir.gallery import stored
+from codir.gallery import stored_images
 from codir.gallery.results import Edit, Label, Listing, SearchQuery, SearchResults
 from codir.method.factors import Factors
 from codir.runtime.model import Model
-from codir.runtime.query import CANDIDATES, Query
-from codir.runtime.reader import Tag
-from codir.store import filters
+from codir.runtime.readout.query import CANDIDATES, Query
+from codir.runtime.readout.readout import Tag
 from codir.store.collection import Collection
-from codir.store.index import Index, Match
-from codir.store.ranking import best_first, ranked
-from codir.store.records import Records
+from codir.store.index import filters
+from codir.store.index.interface import Index, Match
+from codir.store.index.ranking import best_first, ranked
+from codir.store.records.queries import Records
 
 MAX_LIMIT = 1000
 MAX_OFFSET = 10_000
@@ -53,7 +53,9 @@ class Conditions:
 
     @classmethod
     def of(cls, model: Model, must: Words, exclude: Words, where: Words) -> Self:
-        must, exclude = (sorted({*map(model.label, listed(side))}) for side in (must, exclude))
+        must, exclude = (
+            sorted({*map(model.readout.label, listed(side))}) for side in (must, exclude)
+        )
         return cls(must, exclude, listed(where))
 
     def strictly(self, query: Query) -> "Conditions":
@@ -105,6 +107,8 @@ def search(
         ranking = _rescored(index, query, filters.without(selection, itself))
         if window.end > len(ranking) == CANDIDATES:
             warnings.append(f"method=paper ranks only the {CANDIDATES} nearest images.")
+    if ranking and query.close is not None and ranking[0].score < query.close:
+        warnings.append("Nothing in the collection is close to this. These are the least far.")
     matches = window.of(ranking)
     with collection.database.read() as records:
         found = records.by_numbers(match.number for match in matches)
@@ -115,8 +119,9 @@ def search(
             labels=_labels(query.labels),
             edited_labels=_labels(query.edited_labels),
             edits=[Edit(**edit._asdict()) for edit in query.edits],
+            context=query.context,
         ),
-        hits=[stored.hit(found[m.number], m.score) for m in matches if m.number in found],
+        hits=[stored_images.hit(found[m.number], m.score) for m in matches if m.number in found],
         warnings=[*query.warnings, *warnings],
     )
 
@@ -139,7 +144,7 @@ def listing(
         if tallied:
             total = records.tally("label" if conditions.must else "image", *conditions.must)
     return Listing(
-        images=[stored.image(found[number]) for number in numbers if number in found],
+        images=[stored_images.image(found[number]) for number in numbers if number in found],
         total=total,
         next=str(numbers[limit]) if len(numbers) > limit else None,
         warnings=warnings,

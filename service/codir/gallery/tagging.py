@@ -17,10 +17,15 @@ def classification(
     if explain and encoding.heatmaps is None:
         raise InvalidInput(f"The model '{name}' gives no heat maps. Leave out explain.")
     labels = []
-    for tag in model.tags(encoding.factors, method, threshold):
+    for tag in model.readout.tags(encoding.factors, method, threshold):
         heatmap = None
         if explain and tag.present and encoding.heatmaps is not None:
-            heatmap = encoding.heatmaps[model.labels.row(tag.label)].astype(float).round(3).tolist()
+            heatmap = (
+                encoding.heatmaps[model.readout.labels.row(tag.label)]
+                .astype(float)
+                .round(3)
+                .tolist()
+            )
         if all or tag.present:
             labels.append(
                 Tag(label=tag.label, score=tag.score, present=tag.present, heatmap=heatmap)
@@ -32,6 +37,6 @@ def embedding(model: Model, encoding: Encoding) -> Embedding:
     factors = encoding.factors
     return Embedding(
         model=model.bundle.manifest.name,
-        vector=model.vector(factors, encoding.embedding).tolist(),
+        vector=model.readout.vector(factors, encoding.embedding).tolist(),
         factors=Factors(u=factors.u.tolist(), s=factors.s.tolist(), v=factors.v.tolist()),
     )

@@ -10,16 +10,16 @@ from pydantic import BaseModel
 
 from codir.errors import InvalidInput, Unavailable
 from codir.gallery import bundles
+from codir.gallery.analysis import BATCH_SIZE, Analyser
 from codir.gallery.inputs import Loaded
-from codir.gallery.intake import BATCH_SIZE, Intake
-from codir.runtime.bundle import Bundle
+from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir.settings import Settings
-from codir.store import archive
 from codir.store.collection import Collection
-from codir.store.database import FILE_NAME, Database
-from codir.store.record import Analysis, Record
-from codir.store.records import Records
+from codir.store.records.backup import pack, unpack
+from codir.store.records.database import FILE_NAME, Database
+from codir.store.records.queries import Records
+from codir.store.records.record import Analysis, Record
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +39,12 @@ def backup(settings: Settings, file: Path) -> int:
 
     Returns the number of images.
     """
-    return archive.pack(settings.data_dir, file, [bundles.FOLDER, "tables"])
+    return pack(settings.data_dir, file, [bundles.FOLDER, "tables"])
 
 
 def restore(settings: Settings, file: Path) -> int:
     """Unpack a backup into a new data folder and build its index. Returns the number of images."""
-    archive.unpack(file, settings.data_dir)
+    unpack(file, settings.data_dir)
     with closing(Collection(settings, alone=True)) as collection:
         with collection.database.read() as records:
             total, has_model = records.tally("image"), records.fact("bundle")
@@ -70,7 +70,7 @@ def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
         if own is None:
             raise nothing
         if settings.model and (bundle := Bundle.find(settings.model)).id != own:
-            model = Model(bundle, settings.device)
+            model = Model(bundle, settings)
             for count in _stage(collection.database, model, settings):
                 if progress:
                     progress(count, done.images)
@@ -102,12 +102,12 @@ def _stage(database: Database, model: Model, settings: Settings) -> Iterator[int
             with suppress(InvalidInput):
                 file = Loaded.of(source.path, settings)
                 if file.hash() == record.content.hash:
-                    return intake.analyse(file.picture(), record.name), True
-        return intake.analyse(Loaded.of(preview, settings).picture(), record.name), False
+                    return analyser.analyse(file.picture(), record.name), True
+        return analyser.analyse(Loaded.of(preview, settings).picture(), record.name), False
 
     count = 0
-    with closing(Intake(model, database, settings)) as intake:
-        for batch in intake.batches(analyse, everything()):
+    with closing(Analyser(model, database, settings)) as analyser:
+        for batch in analyser.batches(analyse, everything()):
             with database.write() as records:
                 for record, result in batch:
                     if isinstance(result, InvalidInput):

@@ -7,13 +7,15 @@ import numpy as np
 from PIL import Image
 
 from codir.method.factors import Factors
-from codir.runtime.bundle import Bundle
-from codir.runtime.manifest import Card, Facts
-from codir.runtime.query import Query, build_query
-from codir.runtime.reader import Reader
-from codir.runtime.session import open_network
+from codir.runtime.bundle.cache import Cache
+from codir.runtime.bundle.files import Bundle
+from codir.runtime.bundle.manifest import Card, Facts
+from codir.runtime.engines.choice import open_engine
+from codir.runtime.readout.query import Query, build_query
+from codir.runtime.readout.readout import Readout
+from codir.runtime.readout.terms import read_terms
 from codir.runtime.text import TextTower
-from codir.runtime.wishes import read_wishes
+from codir.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +30,18 @@ def squash(image: Image.Image, size: int) -> np.ndarray:
     return np.array(image.resize((size, size), Image.Resampling.BICUBIC))
 
 
-class Model(Reader):
-    def __init__(self, bundle: Bundle, device: str = "auto") -> None:
-        super().__init__(bundle.manifest, bundle.arrays())
-        self.bundle = bundle
-        self._network = open_network(bundle, device)
-        self.text = TextTower(bundle) if bundle.manifest.text else None
-        self.workers = self._network.workers
+class Model:
+    def __init__(self, bundle: Bundle, settings: Settings | None = None) -> None:
+        settings = settings or Settings.read()
+        cache = Cache(settings.cache_dir)
+        self.bundle, self.description = bundle, bundle.manifest
+        self.readout = Readout(bundle.manifest, bundle.arrays)
+        self.text = TextTower(bundle, cache) if bundle.manifest.text else None
+        self._engine = open_engine(bundle, settings.device, cache)
+        self.workers = self._engine.workers
+        # A native library sets itself up in its first call, under a lock of its own, and may call
+        # Python meanwhile. A second thread that holds the GIL would wait for that lock for good.
+        self.encode(Image.new("RGB", (1, 1)))
 
     def card(self) -> Card:
         known = self.description
@@ -43,18 +50,19 @@ class Model(Reader):
             backbone=known.backbone.name,
             trained_on=known.training.data,
             context=known.ranking.context,
-            provider=self._network.provider,
-            precision=self._network.precision,
+            provider=self._engine.provider,
+            precision=self._engine.precision,
         )
 
     def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
-        outputs = self._network.run(squash(image, self.description.image_size))
+        outputs = self._engine.run(squash(image, self.description.image_size))
         embedding = outputs["appearance"].astype(np.float16) if self.text else None
-        return Encoding(self.factors(outputs["critics"], rank), embedding, outputs.get("heatmaps"))
+        factors = self.readout.factors(outputs["critics"], rank)
+        return Encoding(factors, embedding, outputs.get("heatmaps"))
 
     def query(
         self,
-        factors: Factors | None,
+        photo: Encoding | None,
         *,
         add: Sequence[str] = (),
         remove: Sequence[str] = (),
@@ -62,5 +70,5 @@ class Model(Reader):
         context: float | None = None,
         method: str | None = None,
     ) -> Query:
-        wishes = read_wishes(self.labels, self.text, add, remove, text)
-        return build_query(self, factors, wishes, context, method)
+        terms = read_terms(self.readout.labels, self.text, add, remove, text)
+        return build_query(self.readout, photo and photo.factors, terms, context, method)

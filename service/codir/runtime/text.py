@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from codir.runtime.bundle import TEXT_NETWORK, Bundle
-from codir.runtime.cache import network_file, tokenizer_file
-from codir.runtime.session import CPU, load
+from codir.runtime.bundle.cache import Cache
+from codir.runtime.bundle.files import TEXT_NETWORK, Bundle
+from codir.runtime.engines.onnx_session import CPU, load
 
 
 class Tokeniser:
@@ -32,14 +32,13 @@ class TextTower:
     It runs on the CPU even beside a GPU: a search has a few short texts at most.
     """
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._files = network_file(bundle, "int8", TEXT_NETWORK), tokenizer_file(bundle)
+    def __init__(self, bundle: Bundle, cache: Cache) -> None:
+        self._files = cache.network(bundle, "int8", TEXT_NETWORK), cache.tokenizer(bundle)
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Tokeniser] | None = None
 
     def embed(self, text: str) -> np.ndarray:
-        session, tokeniser = self._parts()
-        return session.run(["meaning"], {"tokens": np.array([tokeniser(text).ids])})[0][0]
+        return _embed(*self._parts(), text)
 
     def is_cut(self, text: str) -> bool:
         return bool(self._parts()[1](text).overflowing)
@@ -49,5 +48,11 @@ class TextTower:
             if self._loaded is None:
                 network, tokenizer = self._files
                 session = load(network, CPU)
-                self._loaded = session, Tokeniser(tokenizer, session.get_inputs()[0].shape[1])
+                tokeniser = Tokeniser(tokenizer, session.get_inputs()[0].shape[1])
+                _embed(session, tokeniser, "")  # As in `Model`, one thread makes the first call.
+                self._loaded = session, tokeniser
             return self._loaded
+
+
+def _embed(session: Any, tokeniser: Tokeniser, text: str) -> np.ndarray:
+    return session.run(["meaning"], {"tokens": np.array([tokeniser(text).ids])})[0][0]

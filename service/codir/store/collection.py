@@ -14,10 +14,10 @@ from filelock import FileLock, Timeout
 
 from codir.errors import Unavailable
 from codir.settings import Settings
-from codir.store.database import WAIT_SECONDS, Database, hold
-from codir.store.embedded import EmbeddedIndex
-from codir.store.index import Index, Point
-from codir.store.records import Records
+from codir.store.index.embedded import EmbeddedIndex
+from codir.store.index.interface import Index, Point
+from codir.store.records.database import WAIT_SECONDS, Database, hold
+from codir.store.records.queries import Records
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ class Collection:
     def _adapter(self, settings: Settings) -> Index:
         if not settings.qdrant_url:
             return EmbeddedIndex(settings.data_dir / "index")
-        from codir.store.server import ServerIndex  # The client takes a second to import.
+        from codir.store.index.server import ServerIndex  # The client takes a second to import.
 
         with self.database.read() as records:
             return ServerIndex(settings, records.fact("id") or "")

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from codir.errors import InvalidInput
-from codir.runtime.labels import label_key
-from codir.runtime.manifest import KnownLabel
+from codir.runtime.bundle.manifest import KnownLabel
+from codir.runtime.readout.labels import label_key
 from codir_training.data.photos import Box, Photo, PhotoSet
 
 _SPLITS = {"train": ("train",), "test": ("test", "val")}

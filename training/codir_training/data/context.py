@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from codir.runtime.manifest import ContextSource
+from codir.runtime.bundle.manifest import ContextSource
 from codir_training.data.photos import Photo, PhotoSet
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from codir.errors import InvalidInput
-from codir.runtime import walk
-from codir.runtime.labels import label_key
-from codir.runtime.manifest import KnownLabel
+from codir.runtime.bundle.manifest import KnownLabel
+from codir.runtime.imaging import walk
+from codir.runtime.readout.labels import label_key
 from codir.tabular.files import read_table
 from codir.tabular.table import Table
 from codir_training.data.photos import Photo, PhotoSet

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 from codir.errors import UnreadableFile
-from codir.runtime.images import decode
-from codir.runtime.labels import Labels
-from codir.runtime.manifest import KnownLabel
+from codir.runtime.bundle.manifest import KnownLabel
+from codir.runtime.imaging.decoding import decode
+from codir.runtime.readout.labels import Labels
 
 _MOST_HELD_OUT = 10_000  # More would cost memory and time, and calibrate no better.
 

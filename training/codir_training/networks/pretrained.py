@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Self
 
 from codir.errors import InvalidInput
-from codir.runtime.bundle import HUB_WEIGHTS, sha256
-from codir.runtime.hub import download
+from codir.runtime.bundle.cache import Cache
+from codir.runtime.bundle.files import HUB_WEIGHTS, sha256
+from codir.runtime.bundle.hub import HubFile
+from codir.settings import Settings
 
 _ON_THE_HUB = {
     "dinov2-small": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
@@ -35,7 +37,8 @@ class Pretrained:
 
     def file(self, name: str) -> Path:
         if not self.folder:
-            return download(self.name, self.revision, name, "Connect and try again.")
+            cache = Cache(Settings.read().cache_dir)
+            return cache.download(HubFile(self.name, self.revision, name))
         if not (self.folder / name).is_file():
             raise InvalidInput(f"The backbone's folder, {self.folder}, has no {name}.")
         return self.folder / name

@@ -9,7 +9,7 @@ from torch.nn import functional
 from transformers import SiglipTextModel, SiglipVisionModel
 
 from codir.errors import InvalidInput
-from codir.runtime.bundle import TOKENIZER
+from codir.runtime.bundle.files import TOKENIZER
 from codir.runtime.text import Tokeniser
 from codir_training.networks.frozen import Seen, linear_layers, load_frozen
 from codir_training.networks.pixels import Normalise

@@ -1,0 +1,1 @@
+"""What routes take: parameters and bodies, and how the spec describes them."""

@@ -1,0 +1,100 @@
+"""What the image routes take: parameters, bodies, and how the spec describes them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Any, BinaryIO, cast
+
+from fastapi import Path, Query, Request
+from pydantic_core import from_json
+
+from codir.api.requests.body import Body, Part, received
+from codir.errors import InvalidInput
+from codir.gallery.gallery import Gallery
+from codir.gallery.inputs import Upload
+from codir.runtime.bundle import manifest
+
+ImageId = Annotated[
+    str,
+    Path(
+        description="1 to 128 of `A-Za-z0-9._-`, starting with a letter or digit.",
+        openapi_examples={"own id": {"value": "sofa-1"}},
+    ),
+]
+StoredId = Annotated[str | None, Query(description="A stored image, in place of a file.")]
+Method = Annotated[manifest.Method | None, Query(description="Default: the model's own.")]
+Must = Annotated[list[str], Query(default_factory=list, description="Labels an image must carry.")]
+Exclude = Annotated[list[str], Query(default_factory=list, description="Labels it must not carry.")]
+Where = Annotated[
+    list[str],
+    Query(
+        default_factory=list,
+        description="Metadata filters: `album:trips`, `album!=trips`, `taken_at>=2020-06-01` "
+        "(or `>`, `<`, `<=`). Matches on one key mean any of them; all else must hold together.",
+    ),
+]
+Limit = Annotated[int, Query(ge=1, le=1000, description="Images on a page.")]
+
+FILE = {"type": "string", "format": "binary"}
+METADATA_FIELD = {
+    "type": "string",
+    "description": "A flat JSON object of strings, numbers, booleans, or lists of them.",
+    "examples": ['{"album": "trips"}'],
+}
+
+
+def form(properties: dict[str, Any], required: bool) -> dict[str, Any]:
+    """The spec's multipart body; `required` says whether its first field is."""
+    schema = {"type": "object", "properties": properties}
+    needed = {"required": list(properties)[:1]} if required else {}
+    return {"multipart/form-data": {"schema": schema | needed}}
+
+
+def image_body(required: bool, **fields: dict[str, Any]) -> dict[str, Any]:
+    content = form({"file": FILE, **fields}, required)
+    return {
+        "requestBody": {
+            "description": "One image: the multipart field `file`, or the whole body.",
+            "required": required,
+            "content": content | {"application/octet-stream": {"schema": FILE}},
+        }
+    }
+
+
+def gallery_of(request: Request) -> Gallery:
+    return request.app.state.keeper.gallery
+
+
+@asynccontextmanager
+async def optional_image(request: Request) -> AsyncIterator[Upload | None]:
+    async with received(request, "file") as body:
+        yield _image(body)
+
+
+def required_image(body: Body) -> Upload:
+    image = _image(body)
+    if image is None:
+        raise InvalidInput("No image came. Send one as the field `file`, or as the whole body.")
+    return image
+
+
+def _image(body: Body) -> Upload | None:
+    parts = [body.raw] if body.raw else body.files("file")
+    if len(parts) > 1:
+        raise InvalidInput(f"This route takes one image, and {len(parts)} came. Send each alone.")
+    return as_upload(parts[0]) if parts else None
+
+
+def as_upload(part: Part) -> Upload:
+    # The gallery only calls `read`, in its own thread, once the image's turn has come.
+    return Upload(part.name, cast(BinaryIO, part))
+
+
+def parse_json(text: str | None, what: str) -> Any:
+    if text is None:
+        return None
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidInput(
+            f'{what} is not JSON: {error}. An object looks like {{"album": "trips"}}.'
+        ) from None

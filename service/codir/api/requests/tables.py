@@ -1,0 +1,96 @@
+"""What the table routes take: parameters, bodies, and how the spec describes them."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import Path, Query
+
+from codir.api.requests.body import Body
+from codir.errors import InvalidInput
+from codir.tabular import results
+
+if TYPE_CHECKING:
+    from codir.tabular.table import Table
+
+Name = Annotated[
+    str,
+    Path(
+        description="1 to 128 of `A-Za-z0-9._-`, starting with a letter or digit.",
+        openapi_examples={"fruit": {"value": "fruit"}},
+    ),
+]
+TARGET = Query(description="The label column.", openapi_examples={"fruit": {"value": "fruit"}})
+Ignore = Annotated[list[str], Query(default_factory=list, description="Columns to leave out.")]
+Sheet = Annotated[str | None, Query(description="A workbook's sheet. Default: the first.")]
+METHOD = Query(description="`blend` (the default) is the more accurate; `paper` is as published.")
+Method = Annotated[results.Method, METHOD]
+
+_FILE = {"type": "string", "format": "binary", "description": "CSV, TSV, XLSX, Parquet or JSON."}
+_CELL = {"type": ["string", "number", "boolean", "null"]}
+_ROWS = {"type": "array", "minItems": 1, "items": {"type": "object", "additionalProperties": _CELL}}
+
+
+def _fruit(*rows: tuple[int, str, str]) -> list[dict[str, object]]:
+    return [dict(zip(("grams", "colour", "fruit"), row, strict=True)) for row in rows]
+
+
+TRAIN_EXAMPLE = _fruit(
+    *((grams, colour, "apple") for grams in (150, 170, 185) for colour in ("red", "green")),
+    *((grams, colour, "lime") for grams in (45, 60, 70) for colour in ("green", "yellow")),
+)
+MORE_EXAMPLE = _fruit(*((grams, "red", "cherry") for grams in (5, 6, 7, 8, 9)))
+ROWS_EXAMPLE = [{"grams": 160, "colour": "red"}, {"grams": 55, "colour": "green"}]
+
+
+def body(example: dict[str, Any], *files: str) -> dict[str, Any]:
+    """The spec's body: JSON with the members of `example`, or `files`. The first is required."""
+
+    def schema(names: Collection[str], each: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "type": "object",
+            "properties": dict.fromkeys(names, each),
+            "required": list(names)[:1],
+            "additionalProperties": False,
+        }
+
+    content = {
+        "application/json": {"schema": schema(example, _ROWS), "example": example},
+        "multipart/form-data": {"schema": schema(files, _FILE)},
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+class Tables:
+    """The tables of one request: multipart files, members of a JSON object, or the whole body."""
+
+    def __init__(self, body: Body, sheet: str | None, *members: str) -> None:
+        from codir.tabular.files import parse_json
+
+        self._body, self._sheet = body, sheet
+        self._json: dict[str, Any] | None = None
+        if body.raw and body.raw.read(1000).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+            self._json = parse_json(body.raw.read(), "The body")
+            for member in set(self._json or ()) - set(members):
+                raise InvalidInput(
+                    f"Unknown member {member!r} in the body, which takes {' and '.join(members)}. "
+                    "Options such as `target` and `model` go in the query."
+                )
+
+    def has(self, field: str) -> bool:
+        return field in self._json if self._json is not None else bool(self._body.files(field))
+
+    def read(self, field: str, expected: Collection[str] = ()) -> "Table":
+        from codir.tabular.files import from_json, read_table
+
+        member = "rows" if field == "file" else field
+        if self._json is not None and member in self._json:
+            return from_json(self._json[member], f"`{member}`")
+        whole = self._body.raw if self._json is None else None
+        parts = [whole] if whole else self._body.files(field)
+        if len(parts) != 1:
+            raise InvalidInput(
+                f"Send one table as the multipart file `{field}`, or as the JSON member "
+                f"`{member}`. {len(parts) or 'None'} came."
+            )
+        name = parts[0].name or ("The body" if whole else f"`{field}`")
+        return read_table(parts[0].read(), name[:100], self._sheet, expected)

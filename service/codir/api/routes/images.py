@@ -1,0 +1,154 @@
+"""Routes that store, list, change and remove images."""
+
+import hashlib
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from codir.api.pools import run
+from codir.api.problems import problem
+from codir.api.requests import images as inputs
+from codir.api.requests.body import received
+from codir.api.requests.images import ImageId, gallery_of, image_body, parse_json, required_image
+from codir.errors import InvalidInput
+from codir.gallery.results import Indexing, LabelCounts, Listing, Outcomes, StoredImage
+
+router = APIRouter(tags=["collection"])
+
+_FILES = {"files": {"type": "array", "items": inputs.FILE}, "metadata": inputs.METADATA_FIELD}
+_PATCH = {
+    "schema": {
+        "type": "object",
+        "properties": {"metadata": {"type": ["object", "null"]}},
+        "required": ["metadata"],
+        "additionalProperties": False,
+    },
+    "example": {"metadata": {"stars": 5, "album": None}},
+}
+
+
+def _body(content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": content}}
+
+
+@router.post("/images", response_model=Outcomes, openapi_extra=_body(inputs.form(_FILES, True)))
+async def add_images(request: Request) -> Outcomes | Response:
+    """Store images, each under the hash of its bytes.
+
+    A bad file fails alone. If every file fails, the answer is a 422 that carries `results`.
+
+    ```sh
+    curl -F files=@photo.jpg -F 'metadata={"album": "trips"}' 'http://127.0.0.1:8000/images'
+    ```
+    """
+    gallery = gallery_of(request)
+    async with received(request, "files", "metadata") as body:
+        files = [inputs.as_upload(part) for part in body.files("files")]
+        if not files:
+            raise InvalidInput("No files came. Send each as the multipart field `files`.")
+        metadata = parse_json(body.text("metadata"), "`metadata`")
+        outcomes = await run(request, "uploads", gallery.add, files, metadata)
+    if all(outcome.status == "failed" for outcome in outcomes.results):
+        detail = f"Nothing was stored. {outcomes.results[0].error}"
+        return problem(422, detail, **outcomes.model_dump())
+    return outcomes
+
+
+@router.get("/images")
+async def list_images(
+    request: Request,
+    must: inputs.Must,
+    exclude: inputs.Exclude,
+    where: inputs.Where,
+    limit: inputs.Limit = 50,
+    cursor: Annotated[str | None, Query(description="The last page's `next`.")] = None,
+) -> Listing:
+    """Stored images, in the order added.
+
+    ```sh
+    curl 'http://127.0.0.1:8000/images?must=dog&limit=10'
+    ```
+    """
+    return await run(
+        request,
+        "index",
+        gallery_of(request).images,
+        must=must,
+        exclude=exclude,
+        where=where,
+        limit=limit,
+        cursor=cursor,
+    )
+
+
+@router.put("/images/{id}", openapi_extra=image_body(True, metadata=inputs.METADATA_FIELD))
+async def put_image(request: Request, id: ImageId) -> StoredImage:
+    """Store an image under your own id. Without `metadata`, the old stays.
+
+    ```sh
+    curl -X PUT -F file=@photo.jpg 'http://127.0.0.1:8000/images/sofa-1'
+    ```
+    """
+    gallery = gallery_of(request)
+    async with received(request, "file", "metadata") as body:
+        metadata = parse_json(body.text("metadata"), "`metadata`")
+        return await run(request, "uploads", gallery.put, id, required_image(body), metadata)
+
+
+@router.get("/images/{id}")
+async def get_image(request: Request, id: ImageId) -> StoredImage:
+    """An image's record."""
+    return await run(request, "lookups", gallery_of(request).get, id)
+
+
+@router.get(
+    "/images/{id}/preview",
+    response_class=Response,
+    responses={
+        200: {"content": {"image/jpeg": {"schema": inputs.FILE}}},
+        304: {"description": "The preview still has the ETag given in `If-None-Match`."},
+    },
+)
+async def get_preview(request: Request, id: ImageId) -> Response:
+    """An upright JPEG of at most 512 px, without EXIF."""
+    jpeg = await run(request, "lookups", gallery_of(request).preview, id)
+    # PUT can give an id another picture, so a browser asks each time, and mostly gets a 304.
+    tag = f'"{hashlib.sha256(jpeg).hexdigest()[:32]}"'
+    headers = {"ETag": tag, "Cache-Control": "private, no-cache"}
+    if tag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    return Response(jpeg, media_type="image/jpeg", headers=headers)
+
+
+@router.patch("/images/{id}", openapi_extra=_body({"application/json": _PATCH}))
+async def update_image(request: Request, id: ImageId) -> StoredImage:
+    """Change an image's metadata, as a JSON merge patch: null removes a key.
+
+    ```sh
+    curl -X PATCH -d '{"metadata": {"stars": 5}}' 'http://127.0.0.1:8000/images/sofa-1'
+    ```
+    """
+    gallery = gallery_of(request)
+    async with received(request) as body:
+        patch = parse_json(body.raw.text() if body.raw else None, "The body")
+    if not isinstance(patch, dict) or set(patch) != {"metadata"}:
+        raise InvalidInput('Only metadata can be changed. Send {"metadata": {"album": "trips"}}.')
+    return await run(request, "index", gallery.update, id, patch["metadata"])
+
+
+@router.delete("/images/{id}", status_code=204)
+async def delete_image(request: Request, id: ImageId) -> None:
+    """Remove an image from the collection. A file that it was indexed from stays where it is."""
+    await run(request, "index", gallery_of(request).delete, id)
+
+
+@router.get("/labels")
+async def list_labels(request: Request) -> LabelCounts:
+    """Every label that the model knows, and how many stored images carry it."""
+    return await run(request, "lookups", gallery_of(request).labels)
+
+
+@router.get("/indexing")
+async def get_indexing(request: Request) -> Indexing:
+    """Progress on the served folder, or on the last one handed over by `codir index`."""
+    return await run(request, "lookups", request.app.state.keeper.indexing)

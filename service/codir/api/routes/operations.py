@@ -1,0 +1,46 @@
+"""Routes for probes and operators."""
+
+import asyncio
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel
+
+from codir.api.requests.images import gallery_of
+from codir.runtime.bundle.manifest import Card
+
+router = APIRouter(tags=["operations"])
+
+
+class Status(BaseModel):
+    status: Literal["ok"]
+
+
+@router.get("/health")
+@router.head("/health", include_in_schema=False)
+async def get_health() -> Status:
+    """Answers as long as the process lives, whatever else it is doing."""
+    return Status(status="ok")
+
+
+@router.get("/ready")
+@router.head("/ready", include_in_schema=False)
+async def get_ready(request: Request) -> Status:
+    """200 once the model is loaded and the index answers; 503 until then."""
+    # In no pool, so that a busy service is not taken for a broken one.
+    await asyncio.to_thread(gallery_of(request).check)
+    return Status(status="ok")
+
+
+@router.get("/model")
+async def get_model(request: Request) -> Card:
+    """The model's card, with the execution provider that really runs it."""
+    return gallery_of(request).card()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request) -> Response:
+    """Figures for Prometheus."""
+    return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)

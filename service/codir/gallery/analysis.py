@@ -1,0 +1,105 @@
+"""From images to what is stored about them, on every core."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from codir.errors import InvalidInput, UnreadableFile
+from codir.gallery.inputs import ImageLike, Loaded, name_of
+from codir.runtime.imaging.decoding import Picture
+from codir.runtime.model import Model
+from codir.settings import Settings
+from codir.store.records.database import Database
+from codir.store.records.record import Analysis, Content
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+# A write waits for the disk several times, so many images share one.
+BATCH_SIZE = 256
+BATCH_SECONDS = 1.0
+# Work queued for each core, to keep it busy while a batch is written.
+AHEAD = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """An image, ready to be stored."""
+
+    name: str
+    content: Content
+    preview: bytes
+
+    @property
+    def id(self) -> str:
+        return self.content.hash[:32]
+
+
+class Analyser:
+    def __init__(self, model: Model, database: Database, settings: Settings) -> None:
+        self._model, self._database, self._settings = model, database, settings
+        self._pool = ThreadPoolExecutor(model.workers, "codir-analyser")
+
+    def read(self, image: ImageLike) -> Reading:
+        loaded = Loaded.of(image, self._settings)
+        hash = loaded.hash()
+        with self._database.read() as records:
+            for known in records.by_hash(hash):
+                return Reading(name_of(image), known.content, records.preview(known))
+        picture = loaded.picture()
+        tags = {"taken_at": picture.taken_at, "camera": picture.camera}
+        exif = {key: value for key, value in tags.items() if value}
+        analysis = self.analyse(picture, loaded.name)
+        content = Content(hash, picture.width, picture.height, exif, analysis)
+        return Reading(name_of(image), content, picture.preview())
+
+    def analyse(self, picture: Picture, name: str) -> Analysis:
+        encoding = self._model.encode(picture.image)
+        vector = self._model.readout.vector(encoding.factors, encoding.embedding)
+        if not np.isfinite(vector).all():  # The embedded engine would take it, and rank by it.
+            raise UnreadableFile(f"The model gives no usable answer for {name}.")
+        labels = {
+            tag.label: tag.score
+            for tag in self._model.readout.tags(encoding.factors)
+            if tag.present
+        }
+        embedding = encoding.embedding
+        packed = None if embedding is None else embedding.astype("<f2").tobytes()
+        return Analysis(labels, vector, encoding.factors.to_bytes(), packed)
+
+    def batches(
+        self, work: Callable[[Item], Done], items: Iterable[Item]
+    ) -> Iterator[list[tuple[Item, Done | InvalidInput]]]:
+        """Each item with its result or its refusal, in order, in batches worth one write."""
+        waiting = iter(items)
+        running: deque[tuple[Item, Future[Done]]] = deque()
+
+        def start(count: int) -> None:
+            running.extend((item, self._pool.submit(work, item)) for item in islice(waiting, count))
+
+        try:
+            start(AHEAD * self._model.workers)
+            while running:
+                batch: list[tuple[Item, Done | InvalidInput]] = []
+                deadline = time.monotonic() + BATCH_SECONDS
+                while running and len(batch) < BATCH_SIZE and time.monotonic() < deadline:
+                    item, future = running.popleft()
+                    try:
+                        batch.append((item, future.result()))
+                    except InvalidInput as error:
+                        # Without its traceback, which holds on to the file's bytes.
+                        batch.append((item, type(error)(*error.args)))
+                    start(1)
+                yield batch
+        finally:
+            for _, future in running:
+                future.cancel()
+
+    def close(self) -> None:
+        self._pool.shutdown()

@@ -1,0 +1,1 @@
+"""A trained model on disk, and its networks assembled for this machine."""

@@ -1,0 +1,93 @@
+"""A bundle's manifest: all that the service knows about a model."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from codir.runtime.bundle.migrations import MANIFEST_FORMAT
+
+Method = Literal["calibrated", "paper"]
+Precision = Literal["int8", "fp16", "fp32"]
+ContextSource = Literal["captions", "classes", "model-labelled words"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class KnownLabel(Frozen):
+    name: str
+    parent: str | None = None
+
+
+class Backbone(Frozen):
+    """The pretrained network that a model was built on."""
+
+    name: str
+    revision: str | None = None
+    borrowed: dict[str, str] = Field(
+        default={},
+        description="SHA-256 by name of the files that a thin bundle downloads",
+    )
+
+
+class Environments(Frozen):
+    count: int
+    most_labels: int
+    source: ContextSource
+    labels: list[str]
+
+
+class Ranking(Frozen):
+    """How the parts of a search vector are weighed."""
+
+    context: float = Field(description="How much the scene counts when a search does not say")
+    push: float = Field(description="How far past an edit its query goes")
+    group_weight: float = Field(description="What a group label counts beside a plain one")
+    words: float = Field(default=0, description="What free text and other words count")
+
+
+class Training(Frozen):
+    data: str
+    images: int
+    held_out: int = Field(description="How many of the images the scores were measured on")
+    options: dict[str, str | int | float | bool | None]
+
+
+class Facts(Frozen):
+    """What a model is and what it can do."""
+
+    id: str = Field(description="A hash of what was trained, whatever runs it")
+    name: str
+    exclusive: bool = Field(description="Whether a photo has at most one label")
+    methods: list[Method]
+    default_method: Method
+    heatmaps: bool
+    text: bool = Field(description="Whether it takes free text, and edits on any words")
+    image_size: int = Field(description="Photos are squashed to a square with this side")
+    rank: int
+    vector_size: int
+    scores: dict[str, float] = Field(description="On photos held out of its training")
+
+
+class Description(Facts):
+    labels: list[KnownLabel]
+    ranking: Ranking
+    environments: Environments
+    backbone: Backbone
+    training: Training
+
+
+class Manifest(Description):
+    format_version: int = MANIFEST_FORMAT.version
+    files: dict[str, str] = Field(description="SHA-256 by name of the bundle's other files")
+
+
+class Card(Facts):
+    """The model in use, and what really runs it."""
+
+    backbone: str
+    trained_on: str
+    context: float = Field(description="How much the scene counts when a search does not say")
+    provider: str
+    precision: Precision

@@ -1,0 +1,1 @@
+"""What runs a network: one file an engine, and the choice among them."""

@@ -1,0 +1,28 @@
+"""ONNX Runtime on a CPU."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+from joblib import cpu_count
+
+from codir.runtime.engines.interface import Outputs
+from codir.runtime.engines.onnx_session import CPU, load, precision_of, run_batch
+
+
+class OnnxCpu:
+    """Each photo runs alone on one core.
+
+    That gives more photos a second than sharing cores, and dynamic quantisation would make a
+    photo's result depend on the rest of its batch.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._session = load(path, CPU)
+        self.provider, self.precision = CPU, precision_of(self._session)
+        self.workers: int = cpu_count()  # Unlike the standard library, it heeds container quotas.
+        self._cores = threading.Semaphore(self.workers)
+
+    def run(self, pixels: np.ndarray) -> Outputs:
+        with self._cores:
+            return run_batch(self._session, pixels[None])[0]

@@ -1,0 +1,102 @@
+"""ONNX Runtime on an NVIDIA GPU."""
+
+import ctypes
+import os
+import sys
+import threading
+from collections import deque
+from concurrent.futures import Future
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+import onnxruntime as ort
+
+from codir.errors import Unavailable
+from codir.runtime.engines.interface import Outputs
+from codir.runtime.engines.onnx_session import CUDA, load, precision_of, run_batch
+
+BATCH_SIZE = 16
+DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
+
+
+class OnnxCuda:
+    """Photos that arrive while the device is busy go through it together. None waits for more."""
+
+    def __init__(self, session: ort.InferenceSession, size: int = BATCH_SIZE) -> None:
+        self._session, self.precision = session, precision_of(session)
+        self.provider: str = session.get_providers()[0]
+        self.workers = 2 * size  # One batch runs while the next is decoded.
+        self._size = size
+        self._waiting: deque[tuple[np.ndarray, Future[Outputs]]] = deque()
+        self._device = threading.Lock()
+
+    def run(self, pixels: np.ndarray) -> Outputs:
+        result: Future[Outputs] = Future()
+        self._waiting.append((pixels, result))
+        with self._device:
+            while not result.done():
+                self._run_waiting()
+        return result.result()
+
+    def _run_waiting(self) -> None:
+        taken = [self._waiting.popleft() for _ in range(min(self._size, len(self._waiting)))]
+        try:
+            # A batch of one fixed size always gets the same kernels, and so the same rounding.
+            batch = np.zeros((self._size, *taken[0][0].shape), np.uint8)
+            batch[: len(taken)] = [pixels for pixels, _ in taken]
+            for (_, result), outputs in zip(taken, run_batch(self._session, batch), strict=False):
+                result.set_result(outputs)
+        except Exception as error:
+            for _, result in taken:
+                result.set_exception(error)
+
+
+def check_system() -> None:
+    """Raise Unavailable, naming the part, unless ONNX Runtime's build and the driver agree."""
+    if CUDA not in ort.get_available_providers():
+        raise _unusable("This build of ONNX Runtime lacks it. Install onnxruntime-gpu in its place")
+    offered, needed = driver_cuda(), needed_cuda()
+    if offered is None:
+        raise _unusable(f"No NVIDIA driver was found ({DRIVER}). Install one")
+    if offered < needed:
+        raise _unusable(
+            f"The NVIDIA driver is too old: it runs CUDA {offered}, and ONNX Runtime needs "
+            f"CUDA {needed}. Upgrade the driver"
+        )
+
+
+def driver_cuda() -> int | None:
+    """The newest major version of CUDA that the driver runs, if there is a driver."""
+    version = ctypes.c_int()
+    try:
+        ctypes.CDLL(DRIVER).cuDriverGetVersion(ctypes.byref(version))
+    except OSError:
+        return None
+    return version.value // 1000
+
+
+def needed_cuda() -> int:
+    """Within a major version, a program runs on a driver for any minor one."""
+    return int(getattr(ort, "cuda_version", "").partition(".")[0] or 0)
+
+
+def open_on_gpu(path: Path, image_size: int) -> OnnxCuda:
+    with redirect_stdout(sys.stderr):  # It prints what it cannot find.
+        ort.preload_dlls()
+    no_libraries = "Its libraries did not load. Install the `gpu` extra: pip install '.[gpu]'"
+    try:
+        engine = OnnxCuda(load(path, CUDA))
+        # Without its libraries, ONNX Runtime may hand back a CPU session and raise nothing...
+        if engine.provider == CUDA:
+            # ...or fail only at the first run.
+            engine.run(np.zeros((image_size, image_size, 3), np.uint8))
+            return engine
+    except Exception as error:  # Its errors share no narrower base.
+        if ".so" not in str(error) and ".dll" not in str(error):
+            raise _unusable(f"The GPU failed ({str(error)[-300:]}). Check nvidia-smi") from error
+    raise _unusable(no_libraries)
+
+
+def _unusable(cause_and_cure: str) -> Unavailable:
+    return Unavailable(f"CUDA cannot be used here. {cause_and_cure}, or set CODIR_DEVICE=cpu.")

@@ -1,0 +1,62 @@
+"""OpenVINO, on the CPUs where it is faster than ONNX Runtime."""
+
+import sys
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+
+from codir.runtime.bundle.manifest import Precision
+from codir.runtime.engines.interface import Outputs
+
+
+def suits_this_cpu() -> bool:
+    """Its lead needs VNNI for the matrix products, and bfloat16 for the attention between them."""
+    if not find_spec("openvino"):
+        return False
+    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+class OpenVino:
+    """Each photo runs alone on one core, through a graph in static INT8."""
+
+    provider = "OpenVINO CPU"
+    precision: Precision = "int8"
+
+    def __init__(self, path: Path) -> None:
+        self.workers: int = cpu_count()
+        options = {
+            "PERFORMANCE_HINT": "THROUGHPUT",
+            "NUM_STREAMS": self.workers,
+            "INFERENCE_NUM_THREADS": self.workers,
+            "ENABLE_CPU_PINNING": False,  # Decoding, and other processes, share the cores.
+            "CACHE_DIR": str(path.parent),  # Compiling takes three times as long as loading.
+        }
+        network = _core().compile_model(path, "CPU", options)
+        self._names = [output.any_name for output in network.outputs]
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(self.workers):
+            self._idle.put(network.create_infer_request())
+
+    def run(self, pixels: np.ndarray) -> Outputs:
+        request = self._idle.get()
+        try:
+            # A blocking call would run in this thread, which may share its stream with another.
+            request.start_async(pixels[None])
+            request.wait()
+            return {name: request.get_tensor(name).data[0].copy() for name in self._names}
+        finally:
+            self._idle.put(request)
+
+
+@cache
+def _core() -> Any:
+    # Importing OpenVINO reports to its makers, unless this package seems to be missing.
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+    import openvino
+
+    return openvino.Core()

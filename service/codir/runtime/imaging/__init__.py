@@ -1,0 +1,1 @@
+"""Photo files: finding them, decoding them, and what they say about themselves."""

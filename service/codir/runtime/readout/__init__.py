@@ -1,0 +1,1 @@
+"""From a network's output to tags, search vectors and queries. Needs no network."""

@@ -1,0 +1,1 @@
+"""The search index in Qdrant, which the records can always rebuild."""

@@ -1,0 +1,120 @@
+"""The index on a Qdrant server or cluster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from json import JSONDecodeError
+from urllib.parse import urlsplit
+
+from qdrant_client import QdrantClient, models
+from qdrant_client.common.client_exceptions import QdrantException
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+
+from codir.errors import InvalidInput, Unavailable
+from codir.settings import Settings
+from codir.store.index.filters import Filter
+from codir.store.index.interface import PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+
+TIMEOUT_SECONDS = 20
+# With the largest metadata allowed, this many points still fit the server's 32 MiB a request.
+POINTS_PER_REQUEST = 16
+
+
+class ServerIndex:
+    seen = 0
+
+    def __init__(self, settings: Settings, collection_id: str) -> None:
+        url, key = settings.qdrant_url or "", settings.qdrant_api_key
+        self._name = f"codir-{collection_id}"
+        self._settings = settings
+        try:
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+                raise ValueError(url)
+            self._client = QdrantClient(
+                url=url,
+                api_key=key.get_secret_value() if key else None,
+                timeout=TIMEOUT_SECONDS,
+                check_compatibility=False,  # It runs once, and warns when the server is not up yet.
+            )
+        except ValueError:
+            raise InvalidInput(
+                "CODIR_QDRANT_URL must look like http://qdrant:6333. "
+                "A key goes in CODIR_QDRANT_API_KEY."
+            ) from None
+        self.place = f"{url.rstrip('/')}/collections/{self._name}"
+
+    def exists(self) -> bool:
+        with self._asking():
+            return self._client.collection_exists(self._name)
+
+    def reset(self, vector_size: int) -> None:
+        copies = self._settings.qdrant_replication
+        with self._asking():
+            self._client.delete_collection(self._name)
+            self._client.create_collection(
+                self._name,
+                vectors_config=models.VectorParams(size=vector_size, distance=models.Distance.DOT),
+                shard_number=self._settings.qdrant_shards,
+                replication_factor=copies,
+                # Half of the copies have each write before its note is cleared. One of two is
+                # enough, since two are kept in order to go on while one is down.
+                write_consistency_factor=(copies + 1) // 2,
+            )
+            for field, kind in PAYLOAD_INDEXES.items():
+                schema = models.PayloadSchemaType(kind)
+                self._client.create_payload_index(self._name, field, schema, wait=True)
+
+    def write(self, points: Sequence[Point], deleted: Sequence[int], note: int = 0) -> bool:
+        with self._asking():
+            for start in range(0, len(points), POINTS_PER_REQUEST):
+                batch = [
+                    models.PointStruct(id=number, vector=vector, payload=payload)
+                    for number, vector, payload in points[start : start + POINTS_PER_REQUEST]
+                ]
+                self._client.upsert(self._name, batch, wait=True)
+            if deleted:
+                self._client.delete(self._name, models.PointIdsList(points=[*deleted]), wait=True)
+        return True
+
+    def nearest(
+        self, vector: list[float], selection: Filter, limit: int, factors: bool = False
+    ) -> list[Match]:
+        with self._asking():
+            found = self._client.query_points(
+                self._name,
+                query=vector,
+                query_filter=models.Filter(**selection),
+                search_params=models.SearchParams(hnsw_ef=SEARCH_WIDTH),
+                limit=limit,
+                with_payload=["factors"] if factors else False,
+            )
+        return [Match.of(point.id, point.score, point.payload) for point in found.points]
+
+    def page(self, selection: Filter, first: int, limit: int) -> list[int]:
+        with self._asking():
+            points, _ = self._client.scroll(
+                self._name, models.Filter(**selection), limit, offset=first, with_payload=False
+            )
+        return [int(point.id) for point in points]
+
+    def count(self, selection: Filter) -> int:
+        with self._asking():
+            return self._client.count(self._name, models.Filter(**selection), exact=True).count
+
+    def close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except UnexpectedResponse as error:
+            if error.status_code in (401, 403):
+                raise Unavailable("Qdrant refused the key. Check CODIR_QDRANT_API_KEY.") from error
+            answer = error.content[:300].decode(errors="replace")
+            raise Unavailable(f"Qdrant answered {error.status_code}: {answer}") from error
+        except (ApiException, QdrantException, JSONDecodeError) as error:
+            raise Unavailable(
+                f"Qdrant does not answer at {self._settings.qdrant_url} ({error}). "
+                "No image is lost: try again when it is back."
+            ) from error

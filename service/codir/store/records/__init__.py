@@ -1,0 +1,1 @@
+"""The records, which are the truth: schema, migrations, queries and backup."""

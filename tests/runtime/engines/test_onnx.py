@@ -1,0 +1,56 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import onnxruntime as ort
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from codir.errors import Unavailable
+from codir.runtime.bundle.files import NETWORK, Bundle
+from codir.runtime.engines import onnx_cuda
+from codir.runtime.engines.onnx_cpu import OnnxCpu
+from codir.runtime.engines.onnx_cuda import OnnxCuda
+from codir.runtime.engines.onnx_session import CPU, CUDA, load
+from codir.runtime.model import Model, squash
+from codir.settings import Settings
+from tests.pictures import OBJECTS, picture
+
+
+def test_the_cpu_really_runs_in_int8(model, cache):
+    assert (model.card().provider, model.card().precision) == ("CPUExecutionProvider", "int8")
+    assert b"MatMulInteger" in cache.network(model.bundle, "int8").read_bytes()
+
+
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="this machine has a GPU")
+@pytest.mark.skipif(CUDA not in ort.get_available_providers(), reason="needs the GPU build")
+@pytest.mark.parametrize(
+    ("driver", "cause", "not_the_cause"),
+    [(None, "No NVIDIA driver", "extra"), (11, "too old", "extra"), (99, "`gpu` extra", "driver")],
+)
+def test_cuda_that_is_asked_for_and_missing_names_the_missing_part(
+    bundle, monkeypatch, driver, cause, not_the_cause
+):
+    monkeypatch.setattr(onnx_cuda, "driver_cuda", lambda: driver)
+    monkeypatch.setattr(ort, "preload_dlls", lambda: None)  # PyTorch's would be found.
+    with pytest.raises(Unavailable, match=cause) as refusal:
+        Model(Bundle.find(bundle), Settings(device="cuda"))
+    assert not_the_cause not in str(refusal.value)
+
+
+def test_a_photos_result_does_not_depend_on_its_batch(model, cache):
+    batched = OnnxCuda(load(cache.network(model.bundle, "fp16"), CPU), size=4)
+    photos = [squash(picture(x), model.description.image_size) for x in list(OBJECTS) * 3]
+    alone = [batched.run(x)["critics"] for x in photos]
+    with ThreadPoolExecutor(8) as pool:
+        together = [x["critics"] for x in pool.map(batched.run, photos)]
+    assert_array_equal(together, alone)
+    exact = OnnxCpu(model.bundle.folder / NETWORK)
+    assert_allclose(alone[0], exact.run(photos[0])["critics"], atol=0.01)
+
+
+def test_a_failed_batch_fails_its_callers_and_not_the_next(model):
+    batched = OnnxCuda(load(model.bundle.folder / NETWORK, CPU), size=2)
+    with pytest.raises(Exception, match="invalid dimensions"):
+        batched.run(np.zeros((5, 5, 3), np.uint8))
+    assert "critics" in batched.run(squash(picture("dog"), model.description.image_size))

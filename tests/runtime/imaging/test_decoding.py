@@ -1,0 +1,248 @@
+from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms
+from PIL.ExifTags import IFD, Base
+
+from codir.errors import TooLarge, UnreadableFile
+from codir.runtime.imaging.decoding import Picture, decode
+from codir.runtime.imaging.walk import photos
+
+REAL_FILES = Path(__file__).parents[4] / "shared/data/formats"
+
+
+def scene(size=(96, 64)):
+    """Four coloured quarters, so that any turn or flip shows."""
+    corners = np.array([[(200, 40, 40), (40, 200, 40)], [(40, 40, 200), (220, 220, 60)]], np.uint8)
+    return Image.fromarray(corners).resize(size, Image.Resampling.NEAREST)
+
+
+def saved(image, kind, **options):
+    file = BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def exif(**tags):
+    block = Image.Exif()
+    for name, value in tags.items():
+        part = block.get_ifd(IFD.Exif) if name == "DateTimeOriginal" else block
+        part[Base[name]] = value
+    return block.tobytes()
+
+
+def difference(one, other):
+    return np.abs(np.asarray(one, float) - np.asarray(other, float)).mean()
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [
+        *[(kind, "RGB", {}) for kind in ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP"]],
+        ("GIF", "RGB", {}),
+        ("JPEG", "RGB", {"progressive": True}),
+        ("JPEG", "CMYK", {}),
+        ("MPO", "RGB", {"save_all": True, "append_images": [Image.new("RGB", (96, 64))]}),
+    ],
+)
+def test_ordinary_formats_are_read_by_content(kind, mode, options):
+    picture = decode(saved(scene().convert(mode), kind, **options), "misnamed.txt")
+    assert (picture.image.mode, picture.width, picture.height) == ("RGB", 96, 64)
+    assert difference(picture.image, scene()) < 6
+
+
+@pytest.mark.parametrize("kind", ["EPS", "PPM", "ICO", "TGA", "JPEG2000"])
+def test_other_decoders_are_off(kind):
+    with pytest.raises(UnreadableFile, match="supported kind"):
+        decode(saved(scene(), kind), "photo.jpg")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF"])
+@pytest.mark.parametrize(
+    ("orientation", "as_stored"),
+    [
+        (2, "FLIP_LEFT_RIGHT"),
+        (3, "ROTATE_180"),
+        (4, "FLIP_TOP_BOTTOM"),
+        (5, "TRANSPOSE"),
+        (6, "ROTATE_90"),
+        (7, "TRANSVERSE"),
+        (8, "ROTATE_270"),
+    ],
+)
+def test_photos_are_turned_upright_once(kind, orientation, as_stored):
+    stored = scene().transpose(Image.Transpose[as_stored])
+    picture = decode(saved(stored, kind, exif=exif(Orientation=orientation)), "turned")
+    assert (picture.width, picture.height) == (96, 64)
+    assert difference(picture.image, scene()) < 6
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "white"),
+    [
+        ("PNG", "<u2", 65535),
+        ("TIFF", ">u2", 65535),
+        ("TIFF", "<u2", 4095),
+        ("TIFF", "<i4", 65535),
+        ("TIFF", "<f4", 1),
+        ("TIFF", "<f4", 255),
+    ],
+)
+def test_deep_pixels_are_scaled_to_eight_bits(kind, dtype, white):
+    grey = np.asarray(scene().convert("L"))
+    deep = Image.fromarray((grey / 255 * white).astype(dtype))
+    assert difference(decode(saved(deep, kind), "scan").image.convert("L"), grey) < 1
+
+
+def test_a_float_image_with_holes_keeps_its_other_pixels():
+    values = np.array([[0.2, np.nan, np.inf, 0.8]], np.float32)
+    picture = decode(saved(Image.fromarray(values), "TIFF"), "depth.tif")
+    assert np.asarray(picture.image)[0, :, 0].tolist() == [51, 0, 255, 204]
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "GIF"])
+@pytest.mark.parametrize("hidden", ["black", "red"])
+def test_transparency_is_laid_on_white(kind, hidden):
+    cutout, expected = Image.new("RGBA", (96, 64), hidden), Image.new("RGB", (96, 64), "white")
+    cutout.putalpha(0)
+    for canvas in cutout, expected:
+        canvas.paste(scene((40, 40)), (10, 10))
+    assert difference(decode(saved(cutout, kind), "cutout").image, expected) == 0
+
+
+def test_a_colour_profile_is_converted_to_srgb():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    red_is_blue = srgb.replace(b"rXYZ", b"????").replace(b"bXYZ", b"rXYZ").replace(b"????", b"bXYZ")
+    stored = Image.merge("RGB", scene().split()[::-1])
+    picture = decode(saved(stored, "PNG", icc_profile=red_is_blue), "wide.png")
+    assert difference(picture.image, scene()) < 1
+
+
+def test_a_damaged_profile_or_exif_block_does_not_cost_the_photo():
+    data = saved(scene(), "PNG", icc_profile=b"nonsense", exif=b"Exif\0\0nonsense")
+    assert difference(decode(data, "edited.png").image, scene()) == 0
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "TIFF"])
+def test_blank_first_frames_are_passed_over(kind):
+    first, second = (Image.new("RGB", (96, 64), colour) for colour in ("black", "white"))
+    data = saved(first, kind, save_all=True, append_images=[second, scene(), first])
+    assert difference(decode(data, "fade").image, scene()) < 6
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize(
+    ("size", "reduced"),
+    [
+        ((1, 1), (1, 1)),
+        ((640, 480), (640, 480)),
+        ((2400, 1600), (600, 400)),
+        ((20000, 320), (5000, 320)),
+        ((64, 30000), (64, 4286)),
+    ],
+)
+def test_large_images_are_reduced_but_keep_enough_for_network_and_preview(kind, size, reduced):
+    picture = decode(saved(scene(size), kind), "big")
+    assert (picture.width, picture.height) == size
+    assert picture.image.size == reduced
+    assert difference(picture.image, scene(reduced)) < 3
+    preview = Image.open(BytesIO(picture.preview()))
+    assert preview.size == pytest.approx(np.multiply(size, min(1, 512 / max(size))), abs=1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_hundred_megapixels_are_read_by_several_threads_at_once():
+    data = saved(Image.new("1", (10_000, 10_000), 1), "PNG")
+    with ThreadPoolExecutor(2) as pool:
+        pictures = list(pool.map(decode, [data] * 2, "ab"))
+    assert [(p.width, p.image.width) for p in pictures] == [(10_000, 527)] * 2
+
+
+def test_too_many_pixels_are_refused_from_the_header_alone():
+    header = saved(scene((300, 300)), "BMP")[:100]
+    with pytest.raises(TooLarge, match=r"huge\.bmp.*limit of 80,000 pixels"):
+        decode(header, "huge.bmp", max_pixels=80_000)
+    with pytest.raises(TooLarge, match="120,000,000"):
+        decode(header[:18] + (30_000).to_bytes(4, "little") * 2 + header[26:], "huge.bmp")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP"])
+def test_a_file_cut_short_is_an_error(kind):
+    data = saved(Image.effect_noise((128, 128), 60).convert("RGB"), kind)
+    with pytest.raises(UnreadableFile, match=r"half\.img.*cut short"):
+        decode(data[: len(data) // 2], "half.img")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"<html>Not found</html>", "not an image"),
+        (b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom", "video"),
+        (b"\0\0\0\x14ftypqt  \0\0\0\0qt  ", "video"),
+        (b"\0\0\0\x18ftypcrx \0\0\0\x01crx isom", "RAW"),
+        (saved(scene(), "TIFF", tiffinfo={Base.NewSubfileType: 1}), "RAW"),
+        (saved(scene(), "TIFF", tiffinfo={Base.DNGVersion: b"\1\4\0\0"}), "RAW"),
+    ],
+    ids=["empty", "html", "mp4", "mov", "cr3", "nef", "dng"],
+)
+def test_errors_name_the_file_and_the_cause(data, cause):
+    with pytest.raises(UnreadableFile, match=f"été 1.jpg.*{cause}"):
+        decode(data, "été 1.jpg")
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.sampled_from(["JPEG", "PNG", "GIF", "TIFF", "BMP", "WEBP"]), st.data())
+def test_a_changed_byte_gives_a_picture_or_one_of_our_errors(kind, choices):
+    data = bytearray(saved(scene((16, 16)), kind))
+    data[choices.draw(st.integers(0, len(data) - 1))] = choices.draw(st.integers(0, 255))
+    try:
+        assert decode(bytes(data), "flipped", max_pixels=10_000).preview()[:2] == b"\xff\xd8"
+    except (UnreadableFile, TooLarge) as error:
+        assert "flipped" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("make", "model", "date", "expected"),
+    [
+        ("Apple", "iPhone 15", "2021:06:01 10:20:30", ("Apple iPhone 15", "2021-06-01T10:20:30")),
+        ("NIKON CORPORATION", "NIKON D90 ", "0000:00:00 00:00:00", ("NIKON D90", None)),
+        ("", "", "    :  :     :  :  ", (None, None)),
+    ],
+)
+def test_camera_and_date_come_from_exif(make, model, date, expected):
+    data = saved(scene(), "JPEG", exif=exif(Make=make, Model=model, DateTimeOriginal=date))
+    picture = decode(data, "photo.jpg")
+    assert (picture.camera, picture.taken_at) == expected
+
+
+def test_the_preview_is_upright_and_carries_no_metadata():
+    tags = exif(Orientation=6, Make="Secret")
+    data = saved(scene((1200, 900)), "JPEG", exif=tags, comment="Secret", xmp=b"Secret")
+    preview = decode(data, "photo.jpg").preview()
+    assert b"Secret" not in preview
+    assert Image.open(BytesIO(preview)).size == (384, 512)
+
+
+def test_a_pillow_image_gives_the_same_picture_as_its_file_and_is_left_alone():
+    data = saved(scene(), "JPEG", exif=exif(Orientation=6, Model="X100"))
+    image = Image.open(BytesIO(data))
+    assert Picture.from_image(image) == decode(data, "photo.jpg")
+    assert (image.size, image.getexif()[Base.Orientation]) == ((96, 64), 6)
+
+
+@pytest.mark.skipif(not REAL_FILES.is_dir(), reason="needs the sample files of real formats")
+def test_real_files_are_read_and_a_tiled_heic_cut_short_is_not():
+    pictures = {path.name: decode(path.read_bytes(), path.name) for path in photos(REAL_FILES)}
+    assert len(pictures) == 66
+    for twins, first in ("hopper", "hopper.png"), ("Landscape", "Landscape_1.jpg"):
+        for name in [name for name in pictures if name.startswith(twins)]:
+            assert difference(pictures[name].image, pictures[first].image) < 8, name
+    assert (pictures["arrow.heic"].width, pictures["arrow.heic"].height) == (3024, 4032)
+    with pytest.raises(UnreadableFile, match="cut short"):
+        decode((REAL_FILES / "heif/pug.heic").read_bytes()[:900_000], "pug.heic")
