@@ -1,7 +1,7 @@
 """The two backbones in miniature, for the pictures that tests draw.
 
-`python -m tests.backbones FOLDER` trains a bundle like tests/samples/text-bundle, which has no
-label for birds and knows them only by word.
+`python -m tests.backbones look FOLDER` trains a bundle like tests/samples/look-bundle. With `text`
+it is like tests/samples/text-bundle, which has no label for birds and knows them only by word.
 """
 
 import random
@@ -19,22 +19,48 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from codir.runtime.model import squash
 from codir.runtime.readout.terms import PROMPT
 from codir.runtime.text import Tokeniser
+from codir_training.checkpoint import CHECKPOINT
 from codir_training.data import read_photos
+from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.options import Options
+from codir_training.report import REPORT
 from codir_training.run import train
 from codir_training.world import World
 from tests.pictures import OBJECTS, SCENES, picture, write_coco
 
 LENGTH = 12
+NAMES = [*OBJECTS, *SCENES]
 
 
-def write_dinov2(folder):
-    """With random weights: enough to tell colours apart. Returns `folder`."""
+def write_dinov2(folder, steps=0):
+    """Random weights tell colours apart. After some hundred `steps`, its look is of the objects
+    first and of the scene second, as the real one's is. Returns `folder`."""
     torch.manual_seed(0)
     sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "mlp_ratio": 1}
     config = transformers.Dinov2Config(**sizes, image_size=48, patch_size=6, initializer_range=0.1)
-    transformers.Dinov2Model(config).save_pretrained(folder)
+    model = transformers.Dinov2Model(config)
+    rng, normalise = random.Random(0), Normalise(*IMAGENET)
+    lengths = torch.tensor([1.0] * len(OBJECTS) + [0.5] * len(SCENES))
+    directions = 5 * lengths[:, None] * torch.linalg.qr(torch.randn(64, len(NAMES))).Q.T
+    optimiser = torch.optim.Adam(model.parameters(), 2e-3)
+    for _ in range(steps):
+        pixels, truth = _drawings(rng, 16)
+        loss = ((model(normalise(pixels)).pooler_output - truth @ directions) ** 2).mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    model.save_pretrained(folder)
     return folder
+
+
+def _drawings(rng, count):
+    """Their pixels, and which of `NAMES` each shows."""
+    drawn = [
+        (rng.choice([*SCENES]), *rng.sample([*OBJECTS], rng.randrange(4))) for _ in range(count)
+    ]
+    images = [picture(*x[1:], scene=x[0], seed=rng.random()) for x in drawn]
+    truth = torch.tensor([[float(name in x) for name in NAMES] for x in drawn])
+    return torch.tensor(np.array([squash(x, 48) for x in images])), truth
 
 
 def write_siglip(folder, steps=0):
@@ -59,18 +85,13 @@ def write_siglip(folder, steps=0):
 
 
 def _teach(model, tokeniser, steps):
-    rng, names = random.Random(0), [*OBJECTS, *SCENES]
+    rng = random.Random(0)
     forms = "{}", PROMPT, "in the {}"
-    tokens = torch.tensor([tokeniser(form.format(x)).ids for form in forms for x in names])
+    tokens = torch.tensor([tokeniser(form.format(x)).ids for form in forms for x in NAMES])
     optimiser = torch.optim.Adam(model.parameters(), 2e-3)
     for _ in range(steps):
-        drawn = [
-            (rng.choice([*SCENES]), *rng.sample([*OBJECTS], rng.randrange(4))) for _ in range(32)
-        ]
-        images = [picture(*x[1:], scene=x[0], seed=rng.random()) for x in drawn]
-        pixels = torch.tensor(np.array([squash(x, 48) for x in images])).permute(0, 3, 1, 2)
-        found = model(tokens, pixels / 127.5 - 1)
-        truth = torch.tensor([[float(name in x) for name in names] for x in drawn])
+        pixels, truth = _drawings(rng, 32)
+        found = model(tokens, pixels.permute(0, 3, 1, 2) / 127.5 - 1)
         # A match lies only 0.15 nearer than a mismatch, as with the real one.
         loss = ((found.image_embeds @ found.text_embeds.T - 0.15 * truth.tile(3)) ** 2).mean()
         optimiser.zero_grad()
@@ -78,13 +99,27 @@ def _teach(model, tokeniser, steps):
         optimiser.step()
 
 
+def train_look_bundle(out):
+    photos, backbone = read_photos(write_coco(Path("drawn"), 400)), Path("tiny-dinov2")
+    quick = {"environments": 24, "epochs": 20, "learning_rate": 0.06, "keep_patches": 1}
+    quick["copies"] = 1
+    train(photos, out, Options.of(backbone=str(write_dinov2(backbone, 200)), **quick), World())
+
+
+def train_text_bundle(out):
+    photos = read_photos(write_coco(Path("drawn"), 400))
+    kept = [replace(x, boxes=()) for x in photos.photos]
+    labels = [x for x in photos.labels if x.name != "bird"]
+    backbone = str(write_siglip(Path("tiny-siglip"), steps=500))
+    options = Options.of(backbone=backbone, environments=16, epochs=60, learning_rate=0.06)
+    train(replace(photos, photos=kept, labels=labels), out, options, World())
+
+
 if __name__ == "__main__":
-    out = Path(sys.argv[1]).absolute()
+    run = {"look": train_look_bundle, "text": train_text_bundle}[sys.argv[1]]
+    out = Path(sys.argv[2]).absolute()
     # Relative paths, so that the manifest names none of this machine's.
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        photos = read_photos(write_coco(Path("drawn"), 400))
-        kept = [replace(x, boxes=()) for x in photos.photos]
-        labels = [x for x in photos.labels if x.name != "bird"]
-        backbone = str(write_siglip(Path("tiny-siglip"), steps=500))
-        options = Options.of(backbone=backbone, environments=16, epochs=60, learning_rate=0.06)
-        train(replace(photos, photos=kept, labels=labels), out, options, World())
+        run(out)
+    for unserved in CHECKPOINT, REPORT:
+        (out / unserved).unlink()

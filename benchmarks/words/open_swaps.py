@@ -68,6 +68,7 @@ class Contest:
     def __init__(self, readout, tower, photos, encodings: list[Encoding], unseen):
         self.readout, self.tower, self.labels = readout, tower, Labels(photos.labels)
         self.factors: list[Factors] = [x.factors for x in encodings]
+        self.encodings = encodings
         self.looks = np.array([x.embedding for x in encodings])
         self.vectors = np.array([readout.vector(x.factors, x.embedding) for x in encodings])
         self.tagged = np.array([readout.present(readout.scores(x)) for x in self.factors])
@@ -86,7 +87,7 @@ class Contest:
 
     def codir(self, photo, old, new):
         terms = read_terms(self.readout.labels, self.tower, [new], [old])
-        return self.vectors @ build_query(self.readout, self.factors[photo], terms).vector
+        return self.vectors @ build_query(self.readout, self.encodings[photo], terms).vector
 
     def arithmetic(self, weight):
         def scores(photo, old, new):

@@ -13,7 +13,7 @@ from codir.errors import CodirError, InvalidInput
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.bundle.graphs import assemble, save
 from codir.runtime.engines.onnx_session import CPU, load
-from codir.runtime.model import Encoding, Model
+from codir.runtime.model import Model
 from codir_training import graphs
 from codir_training.checkpoint import Checkpoint
 from codir_training.evaluation import evaluate
@@ -63,14 +63,13 @@ def test_a_folder_per_class_gives_one_right_label_and_swaps(labels, backbone, tr
             picture(thing, scene=scene, seed=i).save(tmp_path / "photos" / label / f"{i}.png")
     bundle = trained(tmp_path / "photos", backbone=str(backbone), **QUICK)
     model = Model(bundle)
-    new = {label: model.encode(picture(thing, seed=50)).factors for label, thing in drawn.items()}
-    for label, factors in new.items():
-        assert [x.label for x in model.readout.tags(factors) if x.present] == [label]
-    query = model.query(
-        Encoding(new[labels[0]], None, None), add=[labels[1].upper()], remove=[labels[0]], context=1
-    )
+    new = {label: model.encode(picture(thing, seed=50)) for label, thing in drawn.items()}
+    for label, photo in new.items():
+        assert [x.label for x in model.readout.tags(photo.factors) if x.present] == [label]
+    query = model.query(new[labels[0]], add=[labels[1].upper()], remove=[labels[0]])
     assert [x.label for x in query.edited_labels] == [labels[1]]
-    assert max(new, key=lambda label: query.vector @ model.readout.vector(new[label])) == labels[1]
+    stored = [model.readout.vector(x.factors, x.embedding) for x in new.values()]
+    assert (stored @ query.vector).argmax() == 1
 
     report = (bundle.folder / "report.html").read_text("utf-8")
     assert labels[1] in report

@@ -7,10 +7,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from codir.errors import InvalidInput
-from codir.method.calibrated import absent_row, log_odds, occupancy
+from codir.method.calibrated import log_odds, occupancy
 from codir.method.factors import Factors, compress, represent
+from codir.method.looks import centred, fit_label_looks
 from codir.method.templates import fit_templates, fit_thresholds, row_cosines
-from codir.method.vectors import fit_scene_space
 from codir_training.metrics import photo_f1
 
 Arrays = dict[str, np.ndarray]
@@ -18,6 +18,7 @@ Arrays = dict[str, np.ndarray]
 Critics = Callable[[np.ndarray], Iterator[tuple[np.ndarray, ...]]]
 
 _MOST_FOR_THRESHOLDS = 10_000
+_BACKGROUND = 1000
 _USUAL_CUT = 0.4
 _FEWEST_FOR_CUT = 200
 # Where a photo has one label, the best one is right or none is; the cut only says "none of these".
@@ -47,9 +48,15 @@ def template_arrays(
     return {"means": means, "templates": templates, "thresholds": thresholds}, factors
 
 
-def scene_arrays(factors: list[Factors], means: np.ndarray, axes: int) -> Arrays:
-    space = fit_scene_space(np.array([absent_row(x, means) for x in factors]), axes)
-    return {"scene_centre": space.centre, "scene_axes": space.axes}
+def look_arrays(embeddings: np.ndarray, truth: np.ndarray) -> Arrays:
+    centre = embeddings.mean(axis=0)
+    looks = centred(embeddings, centre)
+    spread = np.linspace(0, len(looks) - 1, min(len(looks), _BACKGROUND), dtype=int)
+    return {
+        "embedding_centre": centre,
+        "label_looks": fit_label_looks(truth.astype(np.float32), looks),
+        "background": looks[spread].astype(np.float16),
+    }
 
 
 def read_out_arrays(

@@ -1,5 +1,6 @@
 """What a run trained, in PyTorch's terms. Export turns it into what the service loads."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,9 +12,9 @@ from safetensors.numpy import save
 from codir.errors import InvalidInput
 from codir.files import replacing
 from codir.runtime.bundle.manifest import Description
+from codir.runtime.bundle.migrations import MANIFEST_FORMAT
 
 CHECKPOINT = "checkpoint.safetensors"
-_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +27,10 @@ class Checkpoint:
     def save(self, folder: Path) -> None:
         tensors = {f"weights/{name}": x for name, x in self.weights.items()}
         tensors |= {f"arrays/{name}": x for name, x in self.arrays.items()}
-        notes = {"format_version": str(_VERSION), "description": self.description.model_dump_json()}
+        notes = {"format_version": str(MANIFEST_FORMAT.version), "run": self.run}
+        notes["description"] = self.description.model_dump_json()
         with replacing(folder / CHECKPOINT) as path:
-            path.write_bytes(save(tensors, notes | {"run": self.run}))
+            path.write_bytes(save(tensors, notes))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -36,8 +38,6 @@ class Checkpoint:
         try:
             with safe_open(folder / CHECKPOINT, "numpy") as file:
                 notes = file.metadata()
-                if int(notes["format_version"]) > _VERSION:
-                    raise InvalidInput(f"A newer codir trained {folder}. Upgrade to export it.")
                 for name in file.keys():  # noqa: SIM118 (it is no mapping)
                     part, key = name.split("/", 1)
                     parts[part][key] = file.get_tensor(name)
@@ -45,4 +45,6 @@ class Checkpoint:
             raise InvalidInput(
                 f"{folder} has no readable {CHECKPOINT}. Name a folder that `codir train` wrote."
             ) from error
-        return cls(Description.model_validate_json(notes["description"]), **parts, run=notes["run"])
+        fields = json.loads(notes["description"])
+        MANIFEST_FORMAT.migrate(fields, int(notes["format_version"]), f"The model in {folder}")
+        return cls(Description.model_validate(fields), **parts, run=notes["run"])

@@ -71,7 +71,7 @@ class Evaluation:
         self, readout: Readout, photos: PhotoSet, encodings: Sequence[Encoding], method: str | None
     ) -> None:
         self.readout, self.method, self.photos = readout, method, photos.photos
-        self.factors = [x.factors for x in encodings]
+        self.encodings, self.factors = encodings, [x.factors for x in encodings]
         self.vectors = np.array([readout.vector(x.factors, x.embedding) for x in encodings])
         labels, truth = readout.labels, photos.truth(readout.labels)
         scores = np.array([readout.scores(x, method) for x in self.factors])
@@ -107,7 +107,7 @@ class Evaluation:
     ) -> np.ndarray:
         """The first 20 hits of an exact search."""
         terms = read_terms(self.readout.labels, None, add, remove)
-        query = build_query(self.readout, self.factors[photo], terms, method=self.method)
+        query = build_query(self.readout, self.encodings[photo], terms, method=self.method)
         others = np.flatnonzero((np.arange(len(self.vectors)) != photo) & allowed)
         hits = others[np.argsort(-(self.vectors @ query.vector)[others])][:CANDIDATES]
         if query.rescore and len(hits):

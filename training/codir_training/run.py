@@ -25,8 +25,9 @@ from codir_training.stamps import file_stamp, fingerprint
 from codir_training.world import World
 
 # Chosen on held-out photos of COCO's training split.
-_RANKING = Ranking(context=0.1, push=0.6, group_weight=0.5)
-_WORDS = 5.0
+_BY_LOOK = Ranking(space="look", context=0.23, push=0.6, group_weight=0.5)
+_BY_LABELS = Ranking(space="labels", context=0.1, push=0.6, group_weight=0.5)
+_WORDS = 3.0
 
 
 def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle | None:
@@ -64,7 +65,7 @@ def _finish(
 ) -> None:
     """Score the held-out photos, then write the checkpoint and the report."""
     weights = {k: x.contiguous().numpy() for k, x in network.trained().state_dict().items()}
-    arrays = {k: np.ascontiguousarray(x, np.float32) for k, x in learned.arrays.items()}
+    arrays = {k: _compact(x) for k, x in learned.arrays.items()}
     description = describe(network, learned, options, out.resolve().name)
     task = learned.task
     held = replace(task.photos, photos=[task.photos.photos[i] for i in task.held])
@@ -75,6 +76,10 @@ def _finish(
         arrays |= ranges.measure(network.backbone, task.photos.photos, world)
     Checkpoint(description, weights, arrays, run).save(out)
     write_report(out / REPORT, description, evaluation.tagging, held.photos, learned.losses)
+
+
+def _compact(array: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(array, np.float16 if array.dtype == np.float16 else np.float32)
 
 
 def describe(
@@ -88,7 +93,7 @@ def describe(
         options = options.model_copy(update={"keep_patches": network.backbone.keep})
     else:
         backbone = Backbone(name=options.backbone)
-    scene = arrays["scene_axes"].shape[1] if structured else 0
+    text, ranking = "label_meanings" in arrays, _BY_LOOK if structured else _BY_LABELS
     embedding = len(arrays.get("embedding_centre", ()))
     return Description(
         id="",
@@ -98,11 +103,11 @@ def describe(
         methods=["calibrated", "paper"] if structured else ["paper"],
         default_method="calibrated" if structured else "paper",
         heatmaps=structured,
-        text=embedding > 0,
+        text=text,
         image_size=network.size,
         rank=min(options.rank, *arrays["means"].shape),
-        vector_size=len(task.photos.labels) + 1 + scene + embedding,
-        ranking=_RANKING.model_copy(update={"words": _WORDS if embedding else 0}),
+        vector_size=len(task.photos.labels) + 1 + embedding,
+        ranking=ranking.model_copy(update={"words": _WORDS if text else 0}),
         environments=Environments(
             count=options.environments,
             most_labels=min(options.most_labels, len(task.context.labels)),

@@ -1,28 +1,20 @@
 """A bundle, running: photos in, factors and queries out. Safe to share between threads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
-from codir.method.factors import Factors
 from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.bundle.manifest import Card, Facts
 from codir.runtime.engines.choice import open_engine
 from codir.runtime.readout.query import Query, build_query
 from codir.runtime.readout.readout import Readout
+from codir.runtime.readout.space import Encoding
 from codir.runtime.readout.terms import read_terms
 from codir.runtime.text import TextTower
 from codir.settings import Settings
-
-
-@dataclass(frozen=True, eq=False)
-class Encoding:
-    factors: Factors
-    embedding: np.ndarray | None  # The backbone's own, in float16, if the model has a text side.
-    heatmaps: np.ndarray | None  # (labels, height, width), in the manifest's order, peaks at 1.
 
 
 def squash(image: Image.Image, size: int) -> np.ndarray:
@@ -56,7 +48,7 @@ class Model:
 
     def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
         outputs = self._engine.run(squash(image, self.description.image_size))
-        embedding = outputs["appearance"].astype(np.float16) if self.text else None
+        embedding = outputs["appearance"].astype(np.float16) if self.readout.has_look else None
         factors = self.readout.factors(outputs["critics"], rank)
         return Encoding(factors, embedding, outputs.get("heatmaps"))
 
@@ -69,6 +61,7 @@ class Model:
         text: str | None = None,
         context: float | None = None,
         method: str | None = None,
+        shift: np.ndarray | None = None,
     ) -> Query:
         terms = read_terms(self.readout.labels, self.text, add, remove, text)
-        return build_query(self.readout, photo and photo.factors, terms, context, method)
+        return build_query(self.readout, photo, terms, context, method, shift)

@@ -8,7 +8,6 @@ from torch.nn import functional
 
 from codir_training.networks.backbones import Backbone
 from codir_training.networks.frozen import Seen
-from codir_training.networks.siglip import Siglip
 
 
 class Guess(NamedTuple):
@@ -65,11 +64,9 @@ class StructuredNetwork(nn.Module):
         heat = (guess.attention - guess.attention.amax(1, keepdim=True)).exp()
         grid = self.backbone.grid
         heatmaps = heat.transpose(1, 2).unflatten(2, (grid, grid))
-        outputs = {"critics": guess.critics(), "heatmaps": heatmaps}
-        if isinstance(self.backbone, Siglip):
-            # Not "embedding", which the exporter has already given to a node of the backbone.
-            outputs["appearance"] = functional.normalize(seen.summary)
-        return outputs
+        # Not "embedding", which the exporter has already given to a node of the backbone.
+        appearance = functional.normalize(seen.summary)
+        return {"critics": guess.critics(), "heatmaps": heatmaps, "appearance": appearance}
 
     def trained(self) -> nn.Module:
         return self.head

@@ -50,12 +50,11 @@ def learn(
     )
     shared = calibration.read_out_arrays(held, means, task.truth[task.held], photos.exclusive)
     arrays = _head_arrays(head, examples, everything, options, world)
-    looks: list[np.ndarray | None] = [None] * len(held)
+    found = embeddings(features, photos)
+    shared |= calibration.look_arrays(found, task.truth)
     if isinstance(backbone, Siglip):
-        found = embeddings(features, photos)
-        looks, shared["embedding_centre"] = list(found[task.held]), found.mean(axis=0)
         shared["label_meanings"] = meanings(backbone, task.labels.names, world)
-    encodings = [Encoding(factors, look, None) for factors, look in zip(held, looks, strict=True)]
+    encodings = [Encoding(*pair, None) for pair in zip(held, found[task.held], strict=True)]
     learned = Learned(task, arrays | shared, trial_arrays | shared, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
 
@@ -64,9 +63,7 @@ def _head_arrays(
     head: Head, examples: Examples, photos: np.ndarray, options: Options, world: World
 ) -> calibration.Arrays:
     critics = partial(critic_batches, head, examples, world)
-    arrays, factors = calibration.template_arrays(
+    arrays, _ = calibration.template_arrays(
         critics, photos, photos, examples.task.truth, options.rank
     )
-    # With exclusive classes for context, a "scene" would only repeat the label that a swap removes.
-    sceneless = examples.task.photos.exclusive and examples.task.context.source == "classes"
-    return arrays | calibration.scene_arrays(factors, arrays["means"], 0 if sceneless else 64)
+    return arrays

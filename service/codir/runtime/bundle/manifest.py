@@ -10,6 +10,8 @@ Method = Literal["calibrated", "paper"]
 Precision = Literal["int8", "fp16", "fp32"]
 ContextSource = Literal["captions", "classes", "model-labelled words"]
 
+_CONTEXT = "The `context` of a search that gives none, where the labels explain the photo well"
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -41,7 +43,8 @@ class Environments(Frozen):
 class Ranking(Frozen):
     """How the parts of a search vector are weighed."""
 
-    context: float = Field(description="How much the scene counts when a search does not say")
+    space: Literal["labels", "look"] = Field(description="Whether photos are compared by look too")
+    context: float = Field(description=_CONTEXT)
     push: float = Field(description="How far past an edit its query goes")
     group_weight: float = Field(description="What a group label counts beside a plain one")
     words: float = Field(default=0, description="What free text and other words count")
@@ -88,6 +91,6 @@ class Card(Facts):
 
     backbone: str
     trained_on: str
-    context: float = Field(description="How much the scene counts when a search does not say")
+    context: float = Field(description=_CONTEXT)
     provider: str
     precision: Precision

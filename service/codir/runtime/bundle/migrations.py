@@ -4,4 +4,9 @@ from typing import Any
 
 from codir.formats import Format
 
-MANIFEST_FORMAT = Format[dict[str, Any]]()
+
+def _name_the_search_space(fields: dict[str, Any]) -> None:
+    fields["ranking"]["space"] = "labels"
+
+
+MANIFEST_FORMAT = Format[dict[str, Any]]([_name_the_search_space])

@@ -9,8 +9,8 @@ import numpy as np
 from codir.errors import InvalidInput
 from codir.method.factors import Factors
 from codir.method.hierarchy import spread_edit
-from codir.method.vectors import query_profile
 from codir.runtime.readout.readout import Readout, Tag
+from codir.runtime.readout.space import Encoding, Target
 from codir.runtime.readout.terms import Edit, QueryTerms
 
 CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
@@ -33,15 +33,21 @@ class Query:
 
 def build_query(
     readout: Readout,
-    factors: Factors | None,
+    photo: Encoding | None,
     terms: QueryTerms,
     context: float | None = None,
     method: str | None = None,
+    shift: np.ndarray | None = None,
 ) -> Query:
+    """`shift` moves the query's look, for labels that are no rows of the factors."""
+    factors = photo.factors if photo else None
     chosen, labels = readout.method(method), readout.labels
     reranked = factors is not None and chosen is readout.paper
-    if reranked and terms.direction is not None:
-        raise InvalidInput("method=paper ranks by labels alone. Leave it out, or the other words.")
+    if reranked and (terms.direction is not None or shift is not None):
+        raise InvalidInput(
+            "method=paper ranks by labels alone, and only the model's own. Leave it out, or the "
+            "other words."
+        )
     added, removed = ([*map(labels.row, terms.labels(side))] for side in ("add", "remove"))
     before = np.zeros(len(labels.names)) if factors is None else readout.scores(factors, method)
     present = readout.present(before, method)
@@ -60,14 +66,15 @@ def build_query(
         old, new = readout.scores(factors), readout.scores(edited)
         edited_labels = [tag for tag in readout.tags(edited, method) if tag.present]
 
-    ranking, scene = readout.description.ranking, readout.scene(factors)
-    context = (ranking.context if context is None else context) if scene.any() else 0.0
-    objects = query_profile(old, new, readout.weights, ranking.push)
+    meant = None
     if factors is None and not terms.edits and terms.direction is not None:
-        objects = readout.objects_meant(terms.direction)
-    words = None if terms.direction is None else ranking.words * terms.direction
+        meant = readout.objects_meant(terms.direction)
+    if reranked and context is None:  # The look must not choose the paper's candidates.
+        context = readout.description.ranking.context
+    aim = readout.space.aim(Target(photo, old, new, meant, terms.direction, shift), context)
+    swapped = shift is not None or any(edit.action == "add" for edit in terms.edits)
     return Query(
-        vector=readout.query_vector((1 - context) * objects, context * scene, words),
+        vector=aim.vector,
         factors=edited,
         labels=[tag for tag in readout.tags(factors, method) if tag.present] if factors else [],
         edited_labels=edited_labels,
@@ -78,10 +85,10 @@ def build_query(
         warnings=[
             f"The query photo does not seem to show '{labels.names[i]}'."
             for i in removed
-            if factors and not present[i]
+            if factors and swapped and not present[i]
         ]
         + terms.warnings,
-        context=context,
-        close=None,
+        context=aim.context,
+        close=None if reranked else aim.close,
         rescore=partial(readout.paper.similarities, edited) if edited and reranked else None,
     )

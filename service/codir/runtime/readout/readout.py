@@ -1,21 +1,21 @@
-"""What a photo's factors say: its tags and its search vector. Needs no network."""
+"""What a photo's encoding says: its tags, its look and its search vector. Needs no network."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from codir.errors import InvalidInput
-from codir.method.calibrated import Calibrated, absent_row
+from codir.method.calibrated import Calibrated
 from codir.method.factors import Factors, compress, represent
 from codir.method.hierarchy import lift
+from codir.method.looks import centred
 from codir.method.paper import Paper
-from codir.method.vectors import SceneSpace, leaning, stored_profile
+from codir.method.vectors import leaning
 from codir.runtime.bundle.manifest import Description
+from codir.runtime.readout.label_space import LabelSpace
 from codir.runtime.readout.labels import Labels
-
-# How long a stored vector's scene part is beside its objects. This shapes only the index's graph:
-# a query divides it out again and applies a weight of its own.
-_SCENE_LENGTH = 0.4
+from codir.runtime.readout.look_space import LookSpace
+from codir.runtime.readout.space import Encoding, Space
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,19 @@ class Readout:
         self.means = arrays["means"]
         self.paper = Paper(arrays["templates"], arrays["thresholds"])
         self._methods: dict[str, Paper | Calibrated] = {"paper": self.paper}
-        self._scene = None
         if "calibrated" in description.methods:
             self._methods["calibrated"] = Calibrated(
                 self.means, arrays["slope"].item(), arrays["bias"], arrays["cut"].item()
             )
-        if "scene_axes" in arrays and arrays["scene_axes"].size:
-            self._scene = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
-        self._embedding_centre = arrays.get("embedding_centre", np.zeros(0))
+        self._centre = arrays.get("embedding_centre", np.zeros(0))
         self._label_meanings = arrays.get("label_meanings", np.zeros(0))
-        self._length = np.hypot(1, _SCENE_LENGTH) if self._scene else 1.0
-        self.weights = np.where(self.labels.is_group, description.ranking.group_weight, 1.0)
+        self.has_look = bool(self._centre.size)
+        # The looks of some training photos, (n, d) in float16: what photos in general are like.
+        self.background = arrays.get("background", np.zeros((0, self._centre.size), np.float16))
+        ranking = description.ranking
+        weights = np.where(self.labels.is_group, ranking.group_weight, 1.0)
+        kind = LookSpace if ranking.space == "look" else LabelSpace
+        self.space: Space = kind(ranking, weights, arrays)
 
     def label(self, text: str) -> str:
         """The label as the model spells it."""
@@ -85,30 +87,19 @@ class Readout:
         order = np.argsort(-scores, kind="stable")
         return [Tag(self.labels.names[i], float(scores[i]), bool(present[i])) for i in order]
 
-    def scene(self, factors: Factors | None) -> np.ndarray:
-        if self._scene is None:
-            return np.zeros(0)
-        if factors is None:
-            return np.zeros(self._scene.axes.shape[1])
-        return self._scene(absent_row(factors, self.means))
+    def look(self, embedding: np.ndarray) -> np.ndarray:
+        """A photo's look, (d,) at unit length, or those of stacked embeddings, (n, d)."""
+        return centred(embedding[..., : self._centre.size], self._centre)
+
+    def look_query(self, look: np.ndarray) -> np.ndarray:
+        """The search vector that scores each stored photo by the cosine of the two looks."""
+        return self.space.look_query(look)
 
     def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
-        """What the index holds for a photo: objects, scene and, with a text side, its embedding."""
-        objects, scene = stored_profile(self.scores(factors), self.weights), self.scene(factors)
-        # What all photos share would only shift every score, and blur the index's graph.
-        look = np.zeros(0) if embedding is None else embedding - self._embedding_centre
-        parts = objects, _SCENE_LENGTH * scene, look
-        return (np.concatenate(parts) / self._length).astype(np.float32)
+        """What the index holds for a photo."""
+        return self.space.vector(Encoding(factors, embedding, None), self.scores(factors))
 
     def objects_meant(self, text: np.ndarray) -> np.ndarray:
         """The objects, (n_c + 1,), that a text's embedding seems to describe."""
         likeness = np.where(self.labels.is_group, -1, self._label_meanings @ text)
         return np.append(leaning(likeness), 0)
-
-    def query_vector(
-        self, objects: np.ndarray, scene: np.ndarray, words: np.ndarray | None
-    ) -> np.ndarray:
-        """Its dot product with a stored vector is the sum of the three parts' own."""
-        words = np.zeros_like(self._embedding_centre) if words is None else words
-        parts = objects, scene / _SCENE_LENGTH, words
-        return (np.concatenate(parts) * self._length).astype(np.float32)

@@ -1,0 +1,60 @@
+"""Searching by objects and scene, both read from the factors.
+
+Bundles of format 1 rank this way, and those of the paper's recipe. Collections hold these vectors,
+so no number here may change.
+"""
+
+import numpy as np
+
+from codir.method.calibrated import absent_row
+from codir.method.vectors import SceneSpace, query_profile, stored_profile
+from codir.runtime.bundle.manifest import Ranking
+from codir.runtime.readout.space import Aim, Encoding, Target
+
+# How long a stored vector's scene part is beside its objects. This shapes only the index's graph:
+# a query divides it out again and applies a weight of its own.
+_SCENE_LENGTH = 0.4
+
+
+class LabelSpace:
+    def __init__(self, ranking: Ranking, weights: np.ndarray, arrays: dict[str, np.ndarray]):
+        self._ranking, self._weights, self._means = ranking, weights, arrays["means"]
+        self._scenes = None
+        if "scene_axes" in arrays and arrays["scene_axes"].size:
+            self._scenes = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
+        self._centre = arrays.get("embedding_centre", np.zeros(0))
+        self._length = np.hypot(1, _SCENE_LENGTH) if self._scenes else 1.0
+
+    def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
+        # What all photos share would only shift every score, and blur the index's graph.
+        rest = np.zeros(0) if photo.embedding is None else photo.embedding - self._centre
+        parts = stored_profile(scores, self._weights), _SCENE_LENGTH * self._scene(photo), rest
+        return (np.concatenate(parts) / self._length).astype(np.float32)
+
+    def aim(self, target: Target, context: float | None) -> Aim:
+        ranking, scene = self._ranking, self._scene(target.photo)
+        context = (ranking.context if context is None else context) if scene.any() else 0.0
+        objects = target.meant
+        if objects is None:
+            objects = query_profile(target.before, target.after, self._weights, ranking.push)
+        rest = np.zeros_like(self._centre)
+        if target.words is not None:
+            rest = rest + ranking.words * target.words
+        if target.shift is not None:
+            rest = rest + target.shift
+        return Aim(self._joined((1 - context) * objects, context * scene, rest), context, None)
+
+    def look_query(self, look: np.ndarray) -> np.ndarray:
+        """Its scores are the cosines times each stored embedding's distance from the centre."""
+        return self._joined(np.zeros(len(self._weights) + 1), self._scene(None), look)
+
+    def _scene(self, photo: Encoding | None) -> np.ndarray:
+        if self._scenes is None:
+            return np.zeros(0)
+        if photo is None:
+            return np.zeros(self._scenes.axes.shape[1])
+        return self._scenes(absent_row(photo.factors, self._means))
+
+    def _joined(self, objects: np.ndarray, scene: np.ndarray, rest: np.ndarray) -> np.ndarray:
+        parts = objects, scene / _SCENE_LENGTH, rest
+        return (np.concatenate(parts) * self._length).astype(np.float32)

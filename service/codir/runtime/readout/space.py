@@ -1,0 +1,44 @@
+"""A search space: what the index holds for a photo, and what is compared with it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from codir.method.factors import Factors
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    factors: Factors
+    embedding: np.ndarray | None  # In float16, if the model keeps a look. Only a read-out reads it.
+    heatmaps: np.ndarray | None  # (labels, height, width), in the manifest's order, peaks at 1.
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What a search is after."""
+
+    photo: Encoding | None
+    before: np.ndarray  # The label scores before the edit, (n_c,)...
+    after: np.ndarray  # ...and after it.
+    meant: np.ndarray | None  # The objects, (n_c + 1,), that a text stands for if it comes alone.
+    words: np.ndarray | None  # A direction among the text side's embeddings.
+    shift: np.ndarray | None  # A direction among the looks.
+
+
+class Aim(NamedTuple):
+    vector: np.ndarray
+    context: float
+    close: float | None
+
+
+class Space(Protocol):
+    def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
+        """What the index holds for a photo with these label scores."""
+
+    def aim(self, target: Target, context: float | None) -> Aim:
+        """The vector whose dot product with a stored one is that photo's score."""
+
+    def look_query(self, look: np.ndarray) -> np.ndarray:
+        """The vector that ranks by the look alone."""
