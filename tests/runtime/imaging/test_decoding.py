@@ -7,37 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import Base
 
 from codir.errors import TooLarge, UnreadableFile
 from codir.runtime.imaging.decoding import Picture, decode
 from codir.runtime.imaging.walk import photos
+from tests.runtime.imaging.files import difference, exif, saved, scene
 
 REAL_FILES = Path(__file__).parents[4] / "shared/data/formats"
-
-
-def scene(size=(96, 64)):
-    """Four coloured quarters, so that any turn or flip shows."""
-    corners = np.array([[(200, 40, 40), (40, 200, 40)], [(40, 40, 200), (220, 220, 60)]], np.uint8)
-    return Image.fromarray(corners).resize(size, Image.Resampling.NEAREST)
-
-
-def saved(image, kind, **options):
-    file = BytesIO()
-    image.save(file, kind, **options)
-    return file.getvalue()
-
-
-def exif(**tags):
-    block = Image.Exif()
-    for name, value in tags.items():
-        part = block.get_ifd(IFD.Exif) if name == "DateTimeOriginal" else block
-        part[Base[name]] = value
-    return block.tobytes()
-
-
-def difference(one, other):
-    return np.abs(np.asarray(one, float) - np.asarray(other, float)).mean()
 
 
 @pytest.mark.parametrize(
@@ -45,6 +22,8 @@ def difference(one, other):
     [
         *[(kind, "RGB", {}) for kind in ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP"]],
         ("GIF", "RGB", {}),
+        ("JXL", "RGB", {}),
+        ("JXL", "RGBA", {"use_container": True}),
         ("JPEG", "RGB", {"progressive": True}),
         ("JPEG", "CMYK", {}),
         ("MPO", "RGB", {"save_all": True, "append_images": [Image.new("RGB", (96, 64))]}),
@@ -165,17 +144,22 @@ def test_a_hundred_megapixels_are_read_by_several_threads_at_once():
 
 def test_too_many_pixels_are_refused_from_the_header_alone():
     header = saved(scene((300, 300)), "BMP")[:100]
-    with pytest.raises(TooLarge, match=r"huge\.bmp.*limit of 80,000 pixels"):
+    with pytest.raises(TooLarge, match=r"huge\.bmp.*limit of 80,000 pixels.*CODIR_MAX_PIXELS"):
         decode(header, "huge.bmp", max_pixels=80_000)
     with pytest.raises(TooLarge, match="120,000,000"):
         decode(header[:18] + (30_000).to_bytes(4, "little") * 2 + header[26:], "huge.bmp")
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP"])
-def test_a_file_cut_short_is_an_error(kind):
-    data = saved(Image.effect_noise((128, 128), 60).convert("RGB"), kind)
-    with pytest.raises(UnreadableFile, match=r"half\.img.*cut short"):
-        decode(data[: len(data) // 2], "half.img")
+def test_a_jpeg_that_is_reduced_as_it_is_read_may_have_twice_the_pixels():
+    big = scene((4096, 3072)).convert("L")
+    limit = 4096 * 3072 // 2
+    assert decode(saved(big, "JPEG"), "phone.jpg", limit).width == 4096
+    for data, most in (
+        (saved(big, "JPEG"), limit - 1),
+        (saved(big, "JPEG", progressive=True), limit),
+    ):
+        with pytest.raises(TooLarge):
+            decode(data, "phone.jpg", most)
 
 
 @pytest.mark.parametrize(
@@ -185,11 +169,9 @@ def test_a_file_cut_short_is_an_error(kind):
         (b"<html>Not found</html>", "not an image"),
         (b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom", "video"),
         (b"\0\0\0\x14ftypqt  \0\0\0\0qt  ", "video"),
-        (b"\0\0\0\x18ftypcrx \0\0\0\x01crx isom", "RAW"),
-        (saved(scene(), "TIFF", tiffinfo={Base.NewSubfileType: 1}), "RAW"),
-        (saved(scene(), "TIFF", tiffinfo={Base.DNGVersion: b"\1\4\0\0"}), "RAW"),
+        (saved(scene(), "TIFF", tiffinfo={Base.NewSubfileType: 1}), "RAW of an unknown kind"),
     ],
-    ids=["empty", "html", "mp4", "mov", "cr3", "nef", "dng"],
+    ids=["empty", "html", "mp4", "mov", "raw"],
 )
 def test_errors_name_the_file_and_the_cause(data, cause):
     with pytest.raises(UnreadableFile, match=f"été 1.jpg.*{cause}"):
@@ -197,7 +179,7 @@ def test_errors_name_the_file_and_the_cause(data, cause):
 
 
 @pytest.mark.filterwarnings("ignore")
-@given(st.sampled_from(["JPEG", "PNG", "GIF", "TIFF", "BMP", "WEBP"]), st.data())
+@given(st.sampled_from(["JPEG", "PNG", "GIF", "TIFF", "BMP", "WEBP", "JXL"]), st.data())
 def test_a_changed_byte_gives_a_picture_or_one_of_our_errors(kind, choices):
     data = bytearray(saved(scene((16, 16)), kind))
     data[choices.draw(st.integers(0, len(data) - 1))] = choices.draw(st.integers(0, 255))

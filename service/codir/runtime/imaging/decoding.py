@@ -1,17 +1,17 @@
 """From the bytes of an image file to an upright sRGB picture of a size worth working on."""
 
 import math
-import struct
 import threading
-from contextlib import nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from io import BytesIO
 
 import pillow_heif
-from PIL import ExifTags, Image, ImageStat, UnidentifiedImageError
+from PIL import Image, ImageStat, UnidentifiedImageError
 
 from codir.errors import CodirError, TooLarge, UnreadableFile
-from codir.runtime.imaging import exif, pixels
+from codir.runtime.imaging import containers, damage, exif, jpeg_xl, pixels, raw
 
 pillow_heif.register_heif_opener()
 # glibc keeps freed blocks of up to 32 MB for the thread that used them. With Pillow's usual 16 MB,
@@ -28,9 +28,9 @@ _MAX_FRAMES = 300
 _BLANK_CONTRAST = 10  # standard deviation, in grey levels
 # A decoded pixel takes 4 to 16 bytes, so anything larger than a phone photo waits its turn.
 _LARGE_PIXELS = 13_000_000
-_one_large_at_a_time = threading.Lock()
-
-_RAW = "it is a camera RAW file. Export it as JPEG and use that"
+_one_large_at_a_time = threading.RLock()
+# An ordinary JPEG is read at an eighth of its sides, so a phone's 200 megapixels are no burden.
+_JPEG_ALLOWANCE = 2
 
 
 @dataclass(frozen=True)
@@ -65,21 +65,21 @@ def decode(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Picture:
     """Read an image by its content. `name` only appears in error messages."""
     # Pillow has a limit of its own, for the whole process, which must not undercut ours.
     if Image.MAX_IMAGE_PIXELS is not None:
-        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, max_pixels)
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, _JPEG_ALLOWANCE * max_pixels)
     try:
-        with Image.open(BytesIO(data), formats=FORMATS) as image:
-            if _is_raw(image, data):
-                raise UnreadableFile(f"Cannot read {name}: {_RAW}.")
-            if image.format == "HEIF" and _ends_early(data):
-                raise EOFError("the picture data ends early")
-            return _best_frame(image, max_pixels)
+        return _decode(data, max_pixels)
     except Image.DecompressionBombError:
         raise TooLarge(
             f"Cannot read {name}: it has more than the limit of {max_pixels:,} pixels. "
-            "Scale it down."
+            "Scale it down, or raise CODIR_MAX_PIXELS."
         ) from None
     except UnidentifiedImageError:
         raise UnreadableFile(f"Cannot read {name}: {_why_unidentified(data)}.") from None
+    except raw.Unsupported:
+        raise UnreadableFile(
+            f"Cannot read {name}: it is camera RAW of an unknown kind, or it is damaged or "
+            "cut short. Export it as JPEG or DNG and use that."
+        ) from None
     except (CodirError, MemoryError):
         raise
     except Exception as error:  # The decoders report damage with a dozen exception types.
@@ -87,6 +87,33 @@ def decode(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Picture:
             f"Cannot read {name}: it is damaged or cut short ({str(error).strip()}). "
             "Copy or export it again."
         ) from error
+
+
+def _decode(data: bytes, max_pixels: int) -> Picture:
+    if raw.is_raw(data):
+        image, (width, height) = raw.read(data, _is_enough, partial(_room_for, limit=max_pixels))
+        return replace(_frame(image, max_pixels), width=width, height=height)
+    if data.startswith(containers.JPEG_XL):
+        size = jpeg_xl.size(data)
+        with _room_for(size, max_pixels):
+            damage.check_jpeg_xl(data, size)
+            return _frame(jpeg_xl.read(data), max_pixels)
+    try:
+        return _with_pillow(data, max_pixels)
+    except (OSError, SyntaxError, ValueError):
+        if len(bare := damage.without_extras(data)) == len(data):
+            raise
+        return _with_pillow(bare, max_pixels)
+
+
+def _with_pillow(data: bytes, max_pixels: int) -> Picture:
+    with Image.open(BytesIO(data), formats=FORMATS) as image:
+        _check_size(image, max_pixels)
+        damage.check(image, data)
+        if not data.startswith(containers.JPEG) or damage.has_end_marker(data):
+            return _best_frame(image, max_pixels)
+        with _room_for(image.size):
+            return _with_pillow(damage.with_end_marker(data), max_pixels)
 
 
 def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
@@ -109,18 +136,30 @@ def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
 
 
 def _frame(image: Image.Image, max_pixels: int) -> Picture:
+    _check_size(image, max_pixels)
     width, height = size = image.size
-    if width * height > max_pixels:
-        raise Image.DecompressionBombError
     factor = _reduction(size)
     image.draft(None, (width // factor, height // factor))
     # A progressive JPEG is buffered whole, however small the draft.
     held = size if image.info.get("progressive") else image.size
-    with _one_large_at_a_time if math.prod(held) > _LARGE_PIXELS else nullcontext():
+    with _room_for(held):
         picture = _picture(image, size)
         if not getattr(image, "is_animated", False):
             image.close()  # frees the pixels before the next large photo starts
     return picture
+
+
+def _check_size(image: Image.Image, max_pixels: int) -> None:
+    ordinary = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
+    allowance = _JPEG_ALLOWANCE if ordinary and _reduction(image.size) >= 8 else 1
+    if image.width * image.height > allowance * max_pixels:
+        raise Image.DecompressionBombError
+
+
+def _room_for(size: tuple[int, int], limit: float = math.inf) -> AbstractContextManager[object]:
+    if math.prod(size) > limit:
+        raise Image.DecompressionBombError
+    return _one_large_at_a_time if math.prod(size) > _LARGE_PIXELS else nullcontext()
 
 
 def _picture(image: Image.Image, size: tuple[int, int]) -> Picture:
@@ -140,39 +179,23 @@ def _reduction(size: tuple[int, int]) -> int:
     return max(1, min(max(size) // PREVIEW_SIDE, min(size) // _NETWORK_SIDE))
 
 
+def _is_enough(size: tuple[int, int]) -> bool:
+    return max(size) >= PREVIEW_SIDE and min(size) >= _NETWORK_SIDE
+
+
 def _contrast(picture: Picture) -> float:
     return max(ImageStat.Stat(picture.image).stddev)
 
 
-def _is_raw(image: Image.Image, data: bytes) -> bool:
-    """Most RAW formats are TIFF files in which Pillow finds only a thumbnail."""
-    if image.format != "TIFF":
-        return False
-    tags = image.getexif()
-    is_thumbnail = tags.get(ExifTags.Base.NewSubfileType) == 1
-    return is_thumbnail or ExifTags.Base.DNGVersion in tags or data[8:11] == b"CR\x02"
-
-
-def _ends_early(data: bytes) -> bool:
-    """Whether a HEIF file stops inside its picture data, whose lost tiles libheif leaves black."""
-    start = 0
-    while start + 16 <= len(data):
-        size, kind, long_size = struct.unpack_from(">I4sQ", data, start)
-        start += max(8, long_size if size == 1 else size)
-        if kind == b"mdat":
-            return start > len(data)
-    return False
-
-
 def _why_unidentified(data: bytes) -> str:
-    brand = data[8:12] if data[4:8] == b"ftyp" else b""
     if not data:
         return "it is empty. Copy or export it again"
-    if brand == b"crx " or data.startswith((b"FUJIFILM", b"IIRO", b"IIU\0")):
-        return _RAW
-    if brand.startswith((b"iso", b"mp4", b"qt", b"M4V", b"3gp")) or data[:4] == b"\x1aE\xdf\xa3":
+    video = containers.brand(data).startswith((b"iso", b"mp4", b"qt", b"M4V", b"3gp"))
+    if video or data[:4] == b"\x1aE\xdf\xa3":
         return "it is a video. Save one frame as a photo and use that"
+    if data.startswith((containers.JPEG, containers.PNG, *containers.TIFF, bytes(16))):
+        return "it is damaged or cut short, or of a rare kind. Copy or export it again"
     return (
         "it is not an image of a supported kind, or it is damaged or cut short. "
-        "Use JPEG, PNG, WebP, AVIF, HEIC, GIF, TIFF or BMP"
+        "Use JPEG, PNG, WebP, AVIF, HEIC, JPEG XL, GIF, TIFF, BMP or camera RAW"
     )

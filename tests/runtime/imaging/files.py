@@ -1,0 +1,94 @@
+"""Image files that the tests write for themselves."""
+
+import struct
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+from PIL.ExifTags import GPS, IFD, Base
+from PIL.TiffImagePlugin import IFDRational
+
+from codir.runtime.imaging.metadata.xmp import NAMESPACES
+
+CFA_PATTERN = 33422
+
+
+def scene(size=(96, 64)):
+    """Four coloured quarters, so that any turn or flip shows."""
+    corners = np.array([[(200, 40, 40), (40, 200, 40)], [(40, 40, 200), (220, 220, 60)]], np.uint8)
+    return Image.fromarray(corners).resize(size, Image.Resampling.NEAREST)
+
+
+def saved(image, kind, **options):
+    file = BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def exif(**tags):
+    block = Image.Exif()
+    for name, value in tags.items():
+        if name.startswith("GPS"):
+            block.get_ifd(IFD.GPSInfo)[GPS[name]] = value
+        else:
+            details = name in ("DateTimeOriginal", "DateTimeDigitized")
+            (block.get_ifd(IFD.Exif) if details else block)[Base[name]] = value
+    return block.tobytes()
+
+
+def difference(one, other):
+    return np.abs(np.asarray(one, float) - np.asarray(other, float)).mean()
+
+
+def grain(size=(160, 120)):
+    """Like a photo, in that no part of it packs to nothing."""
+    return Image.fromarray(np.random.default_rng(0).integers(30, 255, (*size[::-1], 3), np.uint8))
+
+
+def xmp(attributes="", elements=""):
+    names = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())
+    return (
+        f'<x:xmpmeta {names}><rdf:RDF><rdf:Description rdf:about="" {attributes}>{elements}'
+        "</rdf:Description></rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
+def subject(*words):
+    items = "".join(f"<rdf:li>{word}</rdf:li>" for word in words)
+    return f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject>"
+
+
+def box(kind, content):
+    return struct.pack(">I4s", 8 + len(content), kind) + content
+
+
+def dng(image, **tags):
+    """What a sensor with a red, green, green, blue mosaic would have made of the image."""
+    linear = (np.asarray(image) / 255) ** 2.2 * 60_000 + 257
+    mosaic = linear[..., 1].copy()
+    mosaic[::2, ::2], mosaic[1::2, 1::2] = linear[::2, ::2, 0], linear[1::2, 1::2, 2]
+    xyz_to_srgb = (324, -154, -50, -97, 188, 4, 6, -20, 106)
+    tags = {
+        "DNGVersion": b"\1\4\0\0",
+        "Make": "Pinhole",
+        "Model": "One",
+        "CFARepeatPatternDim": (2, 2),
+        "ColorMatrix1": tuple(IFDRational(value, 100) for value in xyz_to_srgb),
+        "AsShotNeutral": (IFDRational(1),) * 3,
+    } | tags
+    numbered = {Base[name]: value for name, value in tags.items()} | {CFA_PATTERN: b"\0\1\1\2"}
+    sensor = Image.fromarray(mosaic.astype("<u2"))
+    data = saved(sensor, "TIFF", tiffinfo=numbered)
+    grey, mosaic = (struct.pack("<HHIH", 262, 3, 1, colours) for colours in (1, 32803))
+    return data.replace(grey, mosaic, 1)
+
+
+def with_embedded(raw, jpeg):
+    """A DNG that also holds a JPEG, in a second directory."""
+    (count,) = struct.unpack_from("<H", raw, 8)
+    link, start = 10 + 12 * count, len(raw)
+    width, height = Image.open(BytesIO(jpeg)).size
+    tags = {254: 1, 256: width, 257: height, 259: 6, 513: start + 78, 514: len(jpeg)}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    second = struct.pack("<H", len(tags)) + entries + bytes(4)
+    return raw[:link] + struct.pack("<I", start) + raw[link + 4 :] + second + jpeg

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from codir.errors import TooLarge, UnreadableFile
+from codir.runtime.imaging.decoding import decode
+from tests.runtime.imaging.files import difference, dng, saved, scene, with_embedded
+
+TURNS = [(1, None), (3, "ROTATE_180"), (6, "ROTATE_90"), (8, "ROTATE_270")]
+
+
+def as_stored(image, turn):
+    return image.transpose(Image.Transpose[turn]) if turn else image
+
+
+def strongest(image):
+    """The brightest channel in the red, the green and the blue quarter."""
+    return np.asarray(image.resize((2, 2), Image.Resampling.BOX)).argmax(-1).ravel()[:3].tolist()
+
+
+@pytest.mark.parametrize(("orientation", "turn"), TURNS)
+def test_sensor_data_is_developed_upright_and_in_its_colours(orientation, turn):
+    picture = decode(dng(as_stored(scene(), turn), Orientation=orientation), "a.dng")
+    assert (picture.width, picture.height) == picture.image.size == (96, 64)
+    assert strongest(picture.image) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("orientation", "turn"), TURNS)
+def test_an_embedded_picture_is_used_where_it_is_large_enough(orientation, turn):
+    sensor = dng(as_stored(Image.new("RGB", (1200, 800), "grey"), turn), Orientation=orientation)
+    data = with_embedded(sensor, saved(as_stored(scene((600, 400)), turn), "JPEG"))
+    picture = decode(data, "a.dng")
+    assert (picture.width, picture.height) == (1200, 800)
+    assert difference(picture.image, scene((600, 400))) < 3
+    with pytest.raises(UnreadableFile, match="cut short"):
+        decode(data[:5000] + bytes(len(data) - 5000), "a.dng")
+
+
+def test_a_thumbnail_is_passed_over():
+    data = with_embedded(dng(scene((1200, 800))), saved(Image.new("RGB", (160, 120)), "JPEG"))
+    picture = decode(data, "a.dng")
+    assert (picture.image.size, strongest(picture.image)) == ((600, 400), [0, 1, 2])
+
+
+def test_a_sensor_past_the_limit_is_not_developed():
+    with pytest.raises(TooLarge, match="CODIR_MAX_PIXELS"):
+        decode(dng(scene()), "a.dng", max_pixels=1000)
