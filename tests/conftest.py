@@ -40,6 +40,12 @@ def bundle():
 
 
 @pytest.fixture(scope="session")
+def look_bundle():
+    """Another, which keeps each picture's look."""
+    return SAMPLES / "look-bundle"
+
+
+@pytest.fixture(scope="session")
 def text_bundle():
     """Another, with a text side. It has no label for birds, and knows them by word."""
     return SAMPLES / "text-bundle"

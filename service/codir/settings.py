@@ -70,6 +70,12 @@ class Settings(BaseSettings):
             raise ValueError("the key is blank; set a real one, or none")
         return SecretStr(text)
 
+    @property
+    def url(self) -> str:
+        """Where a client on this machine reaches the service."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
     @classmethod
     def read(cls, **given: Any) -> Self:
         """The environment's settings, overridden by those given that are not None."""

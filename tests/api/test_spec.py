@@ -26,7 +26,7 @@ def operations(spec):
 
 def test_the_published_spec_is_current(spec):
     published = json.loads((ROOT / "openapi/openapi.json").read_text("utf-8"))
-    assert published == spec, "run: python -m codir.api.spec > openapi/openapi.json"
+    assert published == spec, "run: python -m codir.api > openapi/openapi.json"
 
 
 def test_the_reference_loads_everything_from_the_service(http):

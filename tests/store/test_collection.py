@@ -17,7 +17,7 @@ from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.embedded import FLUSH_EVERY, EmbeddedIndex
-from codir.store.records.queries import VERSION
+from codir.store.records.migrations import COLLECTION_FORMAT
 from tests.store.index.stand_in import StandIn
 from tests.store.made import EVERYTHING, SIZE, record
 
@@ -224,7 +224,9 @@ def test_the_embedded_index_shares_its_folder_with_nobody(tmp_path, server, firs
 
 def test_a_folder_from_a_newer_release_is_refused_and_left_untouched(tmp_path):
     with closing(sqlite3.connect(tmp_path / "collection.sqlite")) as db:
-        db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA user_version = {VERSION + 1};")
+        db.executescript(
+            f"PRAGMA journal_mode = WAL; PRAGMA user_version = {COLLECTION_FORMAT.version + 1};"
+        )
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(InvalidInput, match="newer codir"):
         Collection(Settings(data_dir=tmp_path))

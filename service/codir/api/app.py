@@ -8,8 +8,8 @@ from fastapi.middleware import Middleware
 from fastapi_offline import FastAPIOffline
 
 from codir.api import problems, spec
-from codir.api.keeper import Keeper
 from codir.api.lifespan import lifespan
+from codir.api.loader import Loader
 from codir.api.middleware.access import Access
 from codir.api.middleware.limits import Limits
 from codir.api.middleware.metrics import Metrics
@@ -44,8 +44,8 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
         dependencies=[Depends(refuse_unknown)],
     )
     app.state.settings, app.state.metrics = settings, metrics
-    app.state.keeper = keeper = Keeper(settings, folder)
-    app.state.pools = Pools(lambda: keeper.gallery.concurrency)
+    app.state.loader = loader = Loader(settings, folder)
+    app.state.pools = Pools(lambda: loader.gallery.concurrency)
     problems.install(app)
     page.install(app)
     table_router = tables.router(settings.data_dir / "tables")

@@ -17,14 +17,14 @@ _TRIM_SECONDS = 5
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    app.state.keeper.start()
+    app.state.loader.start()
     trimming = asyncio.create_task(_hand_back_memory())
     with suppress(asyncio.CancelledError):  # A second Ctrl+C skips the drain, but not the rest.
         yield
     trimming.cancel()
     try:
         async with asyncio.timeout(_CLOSE_SECONDS):
-            await asyncio.to_thread(app.state.keeper.stop)
+            await asyncio.to_thread(app.state.loader.stop)
             await asyncio.to_thread(app.state.pools.close)
     except TimeoutError:
         # A thread cannot be interrupted, and Python would wait out a table fit of many minutes.

@@ -1,5 +1,6 @@
 """The one place where an error becomes an HTTP answer (RFC 9457)."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -11,6 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable, UnreadableFile
+
+log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 STATUS = {UnreadableFile: 415, TooLarge: 413, InvalidInput: 422, NotFound: 404, Unavailable: 503}
@@ -55,6 +58,9 @@ def install(app: FastAPI) -> None:
 
 async def _own_error(request: Request, error: Exception) -> JSONResponse:
     status = next(status for kind, status in STATUS.items() if isinstance(error, kind))
+    # Probes ask for /ready all the time, and would fill the log while a model loads.
+    if status == 503 and request.scope["path"] != "/ready":
+        log.error("%s", error)
     return problem(status, str(error))
 
 

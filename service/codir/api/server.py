@@ -15,7 +15,6 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from codir.api.app import create_app
-from codir.api.keeper import url
 from codir.api.middleware.metrics import SHARED_FOLDER
 from codir.api.middleware.observe import LOGGING
 from codir.errors import InvalidInput, Unavailable
@@ -47,7 +46,7 @@ def serve(settings: Settings, folder: Path | None) -> None:
             # Loading a model holds the interpreter's lock for longer than the default allows.
             timeout_worker_healthcheck=120,
         )
-        log.info("Starting at %s", url(settings))
+        log.info("Starting at %s", settings.url)
         if not settings.api_key and not ip_address(listener.getsockname()[0]).is_loopback:
             log.warning("CODIR_API_KEY is not set: whoever reaches this port has full access.")
         if settings.workers == 1:

@@ -1,9 +1,5 @@
-"""What the OpenAPI spec says beyond the routes' own declarations: errors and the key.
+"""What the OpenAPI spec says beyond the routes' own declarations: errors and the key."""
 
-`python -m codir.api.spec > openapi/openapi.json` writes the published copy.
-"""
-
-import json
 from copy import deepcopy
 from typing import Any
 
@@ -67,10 +63,3 @@ def _statuses(path: str, has_body: bool) -> list[str]:
     names_a_thing = ["404"] if "{" in path or has_body else []
     of_the_body = ["408", "413", "415"] if has_body else []
     return ["401", "403", "422", "429", "503", *names_a_thing, *of_the_body]
-
-
-if __name__ == "__main__":
-    from codir.api.app import create_app
-    from codir.settings import Settings
-
-    print(json.dumps(create_app(Settings()).openapi(), indent=2))

@@ -1,5 +1,6 @@
 """The `codir` command. Commands import what they need when they run, so `--help` is quick."""
 
+import logging
 import os
 import sys
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from codir.cli import collection, photos, service, tabular, training
-from codir.cli.output import complain
+from codir.cli.output import LogNotes, complain
 from codir.errors import CodirError, Unavailable
 
 app = typer.Typer(
@@ -59,6 +60,7 @@ def _start(
 
 def main() -> None:
     """The one place where an error becomes a message and an exit status."""
+    logging.lastResort = LogNotes(logging.WARNING)
     try:
         app(prog_name="codir")
     except CodirError as error:

@@ -8,6 +8,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.output import complain, note, progress_bar
+from codir.escaping import one_line
 
 
 def index(
@@ -50,10 +51,11 @@ def backup(
 
     This works while the service runs.
     """
-    from codir.gallery import upkeep
+    from codir.gallery.backup import backup
 
-    images = upkeep.backup(options.settings(data_dir=data_dir), file)
-    print(json.dumps({"images": images}) if as_json else f"Saved {images:,} images in {file}.")
+    images = backup(options.settings(data_dir=data_dir), file)
+    told = f"Saved {images:,} images in {file}."
+    print(json.dumps({"images": images}) if as_json else one_line(told))
 
 
 def restore(
@@ -62,12 +64,12 @@ def restore(
     data_dir: options.DataDir = None,
 ) -> None:
     """Fill an empty data folder from a backup."""
-    from codir.gallery import upkeep
+    from codir.gallery.backup import restore
 
     settings = options.settings(data_dir=data_dir)
-    images = upkeep.restore(settings, file)
+    images = restore(settings, file)
     told = f"Restored {images:,} images into {settings.data_dir}."
-    print(json.dumps({"images": images}) if as_json else told)
+    print(json.dumps({"images": images}) if as_json else one_line(told))
 
 
 def reindex(
@@ -78,10 +80,10 @@ def reindex(
     data_dir: options.DataDir = None,
 ) -> None:
     """Rebuild the search index, or move to another model."""
-    from codir.gallery import upkeep
+    from codir.gallery.reindex import reindex
 
     with progress_bar("Reindexing") as advance:
-        done = upkeep.reindex(options.settings(data_dir=data_dir, model=model), advance)
+        done = reindex(options.settings(data_dir=data_dir, model=model), advance)
     if as_json:
         print(done.model_dump_json())
     elif done.from_files or done.from_previews:

@@ -1,26 +1,22 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
+
+from codir.escaping import one_line
 
 
 class Advance(Protocol):
     def __call__(self, done: int, total: int) -> None: ...
 
 
-def plain(text: str) -> str:
-    """Text that cannot steer the terminal, whatever a file was named."""
-    return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
-
-
 def note(message: str) -> None:
-    print("\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+    print(one_line(message), file=sys.stderr)
 
 
-def complain(message: str) -> None:
+def comone_line(message: str) -> None:
     note(f"Error: {message}")
 
 
@@ -30,10 +26,12 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.text import Text
 
     drawn = Table(
-        *(Column(Text(plain(name)), overflow="fold") for name in headers), box=None, pad_edge=False
+        *(Column(Text(one_line(name)), overflow="fold") for name in headers),
+        box=None,
+        pad_edge=False,
     )
     for row in rows:
-        drawn.add_row(*(Text(plain(cell)) for cell in row))
+        drawn.add_row(*(Text(one_line(cell)) for cell in row))
     # In a pipe, a row stays on one line.
     Console(width=None if sys.stdout.isatty() else 10_000).print(drawn)
 

@@ -1,6 +1,5 @@
 """The collection as a command sees it: through the service that holds it, or else directly."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from codir import errors
-from codir.gallery.indexing import jobs
-from codir.gallery.indexing.jobs import Job, Mailbox, Report
+from codir.gallery.indexing.jobs import Job, JobQueue
 from codir.gallery.results import Classification, Indexing, SearchResults
 from codir.runtime.bundle.manifest import Card
 from codir.settings import Settings
@@ -27,7 +25,7 @@ _ERRORS = {
 
 
 def reach(settings: Settings) -> "closing[Gallery | Remote]":
-    if url := Mailbox(settings.data_dir).service_url():
+    if url := JobQueue(settings.data_dir).service_url():
         return closing(Remote(url, settings))
     from codir.gallery.gallery import Gallery
 
@@ -38,7 +36,7 @@ class Remote:
     """The part of `Gallery` that the commands use, done by a running service."""
 
     def __init__(self, url: str, settings: Settings) -> None:
-        self._url, self._mailbox = url, Mailbox(settings.data_dir)
+        self._url, self._jobs = url, JobQueue(settings.data_dir)
         key = settings.api_key.get_secret_value() if settings.api_key else None
         self._http = httpx.Client(
             base_url=url,
@@ -70,21 +68,7 @@ class Remote:
         return self._ask("GET", f"/images/{id}/preview")
 
     def index(self, folder: Path, *, prune: bool, progress: Callable[[Indexing], None]) -> Indexing:
-        job = self._mailbox.post(Job(folder=folder.absolute(), prune=prune))
-        try:
-            while job.exists() and self._mailbox.service_url():
-                if report := jobs.read(jobs.report_of(job), Report):
-                    progress(report.progress)
-                time.sleep(0.1)
-            report = jobs.read(jobs.report_of(job), Report)
-        finally:
-            job.unlink(missing_ok=True)
-            jobs.report_of(job).unlink(missing_ok=True)
-        if report and report.error:
-            raise (errors.InvalidInput if report.wrong_input else errors.Unavailable)(report.error)
-        if report is None or report.progress.running:
-            raise errors.Unavailable("The service stopped meanwhile. Run this again to go on.")
-        return report.progress
+        return self._jobs.run(Job(folder=folder.absolute(), prune=prune), progress)
 
     def _check_model(self, name: str) -> None:
         from codir.runtime.bundle.files import names

@@ -27,7 +27,7 @@ def serve(
     model: options.Model = None,
 ) -> None:
     """Run the service and its web page."""
-    from codir.gallery.indexing.jobs import Mailbox
+    from codir.gallery.indexing.jobs import JobQueue
 
     settings = options.settings(
         host=host, port=port, workers=workers, data_dir=data_dir, model=model
@@ -35,7 +35,7 @@ def serve(
     # A collection may know the folder from a drive that is not mounted now, and is served anyway.
     if folder and not folder.exists() and not settings.data_dir.exists():
         raise InvalidInput(f"{folder} is not a folder. Check the path.")
-    if not settings.qdrant_url and (url := Mailbox(settings.data_dir).service_url()):
+    if not settings.qdrant_url and (url := JobQueue(settings.data_dir).service_url()):
         raise Unavailable(
             f"The service at {url} already holds {settings.data_dir}. "
             "Give it more photos with `codir index FOLDER`, or choose another --data-dir."

@@ -1,14 +1,26 @@
 """A contact sheet: the hits of a search as one picture."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageOps
+from anyascii import anyascii
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from codir.escaping import one_line
 from codir.gallery.results import Hit
 
 _COLUMNS, _SIDE, _GAP, _CAPTION = 5, 256, 12, 40
+# Pillow's own font has few letters beyond English. These come with Linux, macOS and Windows.
+SYSTEM_FONTS = (
+    *("DejaVuSans.ttf", "NotoSansCJK-Regular.ttc", "Arial Unicode.ttf"),
+    *("segoeui.ttf", "msyh.ttc", "malgun.ttf", "Nirmala.ttf", "LeelawUI.ttf"),
+)
+
+Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 
 def draw(file: Path, hits: Sequence[Hit], preview: Callable[[str], bytes], first: int) -> None:
@@ -28,6 +40,35 @@ def _tile(hit: Hit, picture: Image.Image, number: int) -> Image.Image:
     tile = Image.new("RGB", (_SIDE, _SIDE + _CAPTION), "white")
     tile.paste(ImageOps.pad(picture, (_SIDE, _SIDE), color="#eee"))
     pen = ImageDraw.Draw(tile)
-    pen.text((0, _SIDE + 4), f"{number}.  {hit.score:.3f}  {hit.name}", "black", font_size=14)
-    pen.text((0, _SIDE + 22), ", ".join(x.label for x in hit.labels), "#555", font_size=12)
+    _write(pen, _SIDE + 4, f"{number}.  {hit.score:.3f}  {hit.name}", "black", 14)
+    _write(pen, _SIDE + 22, ", ".join(x.label for x in hit.labels), "#555", 12)
     return tile
+
+
+def _write(pen: ImageDraw.ImageDraw, top: int, text: str, colour: str, size: int) -> None:
+    text, font = legible(text, size)
+    pen.text((0, top), text, colour, font)
+
+
+def legible(text: str, size: int) -> tuple[str, Font]:
+    """The text and a font that has all its letters, or failing that its sound in Latin ones."""
+    text, fonts = one_line(unicodedata.normalize("NFC", text)), _fonts(size)
+    for font in fonts:
+        if all(_has(font, letter) for letter in text):
+            return text, font
+    return "".join(x if _has(fonts[0], x) else anyascii(x) for x in text), fonts[0]
+
+
+@cache
+def _fonts(size: int) -> list[Font]:
+    fonts = [ImageFont.load_default(size)]
+    for name in SYSTEM_FONTS:
+        with suppress(OSError):
+            fonts.append(ImageFont.truetype(name, size))  # It looks in the system's folders.
+    return fonts
+
+
+@cache
+def _has(font: Font, letter: str) -> bool:
+    """A font draws every letter that it lacks as the same box."""
+    return letter == " " or bytes(font.getmask(letter)) != bytes(font.getmask("\U0010ffff"))

@@ -3,22 +3,20 @@
 import logging
 import math
 import os
-import threading
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace as changed
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from codir.errors import InvalidInput, Unavailable
-from codir.gallery import results, search, stored_images, tagging
+from codir.gallery import results, stored_images, tagging
 from codir.gallery.analysis import Analyser
 from codir.gallery.bundles import open_model
-from codir.gallery.indexing.scan import FolderScan
-from codir.gallery.inputs import ImageLike, Loaded, each
-from codir.gallery.search import Conditions, Window, Words, check_range
+from codir.gallery.indexing.indexer import Indexer
+from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, each
+from codir.gallery.search import Question, Searcher, Swaps, Window, edits
+from codir.gallery.selection import Conditions, listing
 from codir.runtime.bundle.manifest import Card
 from codir.runtime.model import Encoding
 from codir.settings import Settings
@@ -36,9 +34,6 @@ class Gallery:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._progress = results.Indexing()
-        self._closing = threading.Event()
-        self._indexer = threading.RLock()
         with ExitStack() as opened:
             self._collection = opened.enter_context(closing(Collection(settings)))
             self._database = self._collection.database
@@ -46,6 +41,9 @@ class Gallery:
             self._analyser = opened.enter_context(
                 closing(Analyser(self._model, self._database, settings))
             )
+            self._indexer = Indexer(self._collection, self._analyser, settings.data_dir)
+            opened.callback(self._indexer.close)
+            self._searcher = Searcher(self._collection, self._model, settings)
             try:
                 self.check()
             except Unavailable as error:
@@ -64,9 +62,7 @@ class Gallery:
 
     def close(self) -> None:
         """Stop indexing after the current batch, and free the data folder."""
-        self._closing.set()
-        with self._indexer:
-            self._opened.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -169,18 +165,17 @@ class Gallery:
         cursor: str | None = None,
     ) -> results.Listing:
         """A page of the stored images, in the order added."""
-        conditions = Conditions.of(self._model, must, exclude, where)
-        return search.listing(self._collection, conditions, limit, cursor)
+        conditions = Conditions.of(self._model.readout.labels, must, exclude, where)
+        return listing(self._collection, conditions, limit, cursor)
 
     def labels(self) -> results.LabelCounts:
         """The model's labels, each with the number of stored images that show it."""
         with self._database.read() as records:
-            counts = [
-                results.LabelCount(
-                    label=label.name, parent=label.parent, count=records.tally("label", label.name)
-                )
-                for label in self._model.bundle.manifest.labels
-            ]
+            tallies = records.tallies("label")
+        counts = [
+            results.LabelCount(label=x.name, parent=x.parent, count=tallies.get(x.name, 0))
+            for x in self._model.bundle.manifest.labels
+        ]
         return results.LabelCounts(labels=counts)
 
     def search(
@@ -189,7 +184,7 @@ class Gallery:
         *,
         id: str | None = None,
         text: str | None = None,
-        replace: Mapping[str, str] | Iterable[tuple[str, str]] = (),
+        replace: Swaps = (),
         add: Words = (),
         remove: Words = (),
         strict: bool = True,
@@ -204,20 +199,10 @@ class Gallery:
     ) -> results.SearchResults:
         """Stored images like this one after the edits, such as `replace={"dog": "cat"}`."""
         window = Window(limit, offset, min_score)
-        conditions = Conditions.of(self._model, must, exclude, where)
-        check_range("context", context, 0, 1)
-        add, remove = search.edits(replace, add, remove)
+        conditions = Conditions.of(self._model.readout.labels, must, exclude, where)
         text = (text or "").strip() or None
-        if image is None and id is None and not add and not text:
-            raise InvalidInput(
-                "There is nothing to search for. Give an image, the id of a stored one, "
-                "a label to add, or text."
-            )
-        encoding, itself = self._subject(image, id)
-        query = self._model.query(
-            encoding, add=add, remove=remove, text=text, context=context, method=method
-        )
-        return search.search(self._collection, query, conditions, window, strict, itself)
+        question = Question(image, id, text, *edits(replace, add, remove), strict, context, method)
+        return self._searcher.search(question, conditions, window)
 
     def index(
         self,
@@ -227,45 +212,11 @@ class Gallery:
         progress: Callable[[results.Indexing], object] | None = None,
     ) -> results.Indexing:
         """Add a tree's photos, or what changed in it. `prune` drops those whose files are gone."""
-        run = FolderScan(self._collection, self._analyser, Path(folder))
-        with self._indexer, ExitStack() as turn:
-            lock = FileLock(self._settings.data_dir / "indexing.lock")
-            while not lock.is_locked and not self._closing.is_set():
-                with suppress(Timeout):
-                    turn.enter_context(lock.acquire(timeout=0.2))
-            try:
-                for _ in turn.enter_context(closing(run.steps(prune))):
-                    self._progress = run.progress(running=True)
-                    if progress:
-                        progress(self._progress)
-                    if self._closing.is_set():
-                        break
-            finally:
-                self._progress = run.progress(running=False)
-            return self._progress
+        return self._indexer.run(Path(folder), prune, progress)
 
     def indexing(self) -> results.Indexing:
         """How far the current or the last `index` got."""
-        return self._progress
+        return self._indexer.progress
 
     def _encode(self, image: ImageLike, rank: int | None = None) -> Encoding:
         return self._model.encode(Loaded.of(image, self._settings).picture().image, rank)
-
-    def _subject(
-        self, image: ImageLike | None, id: str | None
-    ) -> tuple[Encoding | None, list[int]]:
-        """A query image's encoding, and the stored images that are itself."""
-        if image is not None and id is not None:
-            raise InvalidInput("Give either an image or the id of a stored one, not both.")
-        if id is not None:
-            with self._database.read() as records:
-                itself = [stored_images.find(records, id)]
-            encoding = stored_images.encoding(itself[0])
-        elif image is not None:
-            loaded = Loaded.of(image, self._settings)
-            encoding = self._model.encode(loaded.picture().image)
-            with self._database.read() as records:
-                itself = records.by_hash(loaded.hash())
-        else:
-            return None, []
-        return encoding, [record.number for record in itself]

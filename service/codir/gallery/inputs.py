@@ -1,4 +1,4 @@
-"""The forms in which a caller can hand over an image."""
+"""The forms in which a caller can hand over an image, words or a number."""
 
 import hashlib
 import os
@@ -25,6 +25,16 @@ class Upload(NamedTuple):
 
 
 ImageLike = str | os.PathLike | bytes | Image.Image | Upload
+Words = str | Iterable[str]
+
+
+def listed(words: Words) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)
+
+
+def check_range(name: str, value: float | None, low: float, high: float) -> None:
+    if value is not None and not low <= value <= high:
+        raise InvalidInput(f"{name} must be from {low:,} to {high:,}, not {value}.")
 
 
 def each(images: ImageLike | Iterable[ImageLike]) -> Iterable[ImageLike]:

@@ -1,68 +1,60 @@
-"""Finding stored images: by a query's vector, or by filters alone."""
+"""A search, from what was asked to its hits. `Searcher.search` has the steps in their order."""
 
 import math
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput
 from codir.gallery import stored_images
-from codir.gallery.results import Edit, Label, Listing, SearchQuery, SearchResults
+from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, listed
+from codir.gallery.results import Edit, Label, SearchQuery, SearchResults
+from codir.gallery.selection import MAX_LIMIT, Conditions, still_matching
 from codir.method.factors import Factors
-from codir.runtime.model import Model
+from codir.runtime.model import Encoding, Model
 from codir.runtime.readout.query import CANDIDATES, Query
 from codir.runtime.readout.readout import Tag
+from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.index import filters
-from codir.store.index.interface import Index, Match
+from codir.store.index.interface import Match
 from codir.store.index.ranking import best_first, ranked
 from codir.store.records.queries import Records
 
-MAX_LIMIT = 1000
 MAX_OFFSET = 10_000
 
-Words = str | Iterable[str]
+Swaps = Mapping[str, str] | Iterable[tuple[str, str]]
 
 
-def listed(words: Words) -> list[str]:
-    return [words] if isinstance(words, str) else list(words)
+@dataclass(frozen=True)
+class Question:
+    """What is looked for: a photo, edits to it, and text."""
+
+    image: ImageLike | None
+    id: str | None
+    text: str | None
+    add: list[str]
+    remove: list[str]
+    strict: bool
+    context: float | None
+    method: str | None
+
+    def __post_init__(self) -> None:
+        check_range("context", self.context, 0, 1)
+        if self.image is not None and self.id is not None:
+            raise InvalidInput("Give either an image or the id of a stored one, not both.")
+        if self.image is None and self.id is None and not self.add and not self.text:
+            raise InvalidInput(
+                "There is nothing to search for. Give an image, the id of a stored one, "
+                "a label to add, or text."
+            )
 
 
-def edits(
-    replace: Mapping[str, str] | Iterable[tuple[str, str]], add: Words, remove: Words
-) -> tuple[list[str], list[str]]:
+def edits(replace: Swaps, add: Words, remove: Words) -> tuple[list[str], list[str]]:
     """All that is to be added, and all that is to be removed."""
     swaps = list(replace.items() if isinstance(replace, Mapping) else replace)
     if any(isinstance(swap, str) or len(swap) != 2 for swap in swaps):
         raise InvalidInput('replace takes each label with its replacement: {"dog": "cat"}.')
     return [*(new for _, new in swaps), *listed(add)], [*(old for old, _ in swaps), *listed(remove)]
-
-
-def check_range(name: str, value: float | None, low: float, high: float) -> None:
-    if value is not None and not low <= value <= high:
-        raise InvalidInput(f"{name} must be from {low:,} to {high:,}, not {value}.")
-
-
-@dataclass(frozen=True)
-class Conditions:
-    must: list[str]
-    exclude: list[str]
-    where: list[str]
-
-    @classmethod
-    def of(cls, model: Model, must: Words, exclude: Words, where: Words) -> Self:
-        must, exclude = (
-            sorted({*map(model.readout.label, listed(side))}) for side in (must, exclude)
-        )
-        return cls(must, exclude, listed(where))
-
-    def strictly(self, query: Query) -> "Conditions":
-        return Conditions([*self.must, *query.added], [*self.exclude, *query.removed], self.where)
-
-    def filter(self, records: Records) -> tuple[filters.Filter, list[str]]:
-        return filters.build(self.must, self.exclude, self.where, partial(records.tally, "field"))
 
 
 @dataclass(frozen=True)
@@ -87,77 +79,78 @@ class Window:
         return [match for match in ranking[self.offset : self.end] if match.score >= floor]
 
 
-def search(
-    collection: Collection,
-    query: Query,
-    conditions: Conditions,
-    window: Window,
-    strict: bool,
-    itself: Sequence[int],
-) -> SearchResults:
-    asked = conditions.strictly(query) if strict else conditions
-    with collection.database.read() as records:
-        selection, warnings = asked.filter(records)
-    index = collection.index()
-    if query.rescore is None:
-        # Dropped afterwards, since a filter would test every point that the index visits.
-        ranking = ranked(index, query.vector.tolist(), selection, window.end + len(itself))
-        ranking = [match for match in ranking if match.number not in itself]
-    else:
-        ranking = _rescored(index, query, filters.without(selection, itself))
-        if window.end > len(ranking) == CANDIDATES:
+class Searcher:
+    def __init__(self, collection: Collection, model: Model, settings: Settings) -> None:
+        self._collection, self._model, self._settings = collection, model, settings
+
+    def search(self, question: Question, conditions: Conditions, window: Window) -> SearchResults:
+        photo, itself = self._photo(question)
+        query = self._model.query(
+            photo,
+            add=question.add,
+            remove=question.remove,
+            text=question.text,
+            context=question.context,
+            method=question.method,
+        )
+        asked = _strictly(conditions, query) if question.strict else conditions
+        with self._collection.database.read() as records:
+            selection, warnings = asked.filter(records)
+
+        ranking = self._rank(query, selection, itself, window.end)
+        if query.rescore and window.end > len(ranking) == CANDIDATES:
             warnings.append(f"method=paper ranks only the {CANDIDATES} nearest images.")
-    if ranking and query.close is not None and ranking[0].score < query.close:
-        warnings.append("Nothing in the collection is close to this. These are the least far.")
-    matches = window.of(ranking)
-    with collection.database.read() as records:
-        found = records.by_numbers(match.number for match in matches)
-        if not ranking:
-            warnings.append(_why_nothing(records, asked, edits_count=asked != conditions))
-    return SearchResults(
-        query=SearchQuery(
-            labels=_labels(query.labels),
-            edited_labels=_labels(query.edited_labels),
-            edits=[Edit(**edit._asdict()) for edit in query.edits],
-            context=query.context,
-        ),
-        hits=[stored_images.hit(found[m.number], m.score) for m in matches if m.number in found],
-        warnings=[*query.warnings, *warnings],
+        if ranking and query.close is not None and ranking[0].score < query.close:
+            warnings.append("Nothing in the collection is close to this. These are the least far.")
+
+        matches = window.of(ranking)
+        with self._collection.database.read() as records:
+            found = still_matching(records, (match.number for match in matches), selection)
+            if not ranking:
+                warnings.append(_why_nothing(records, asked, edits_count=asked != conditions))
+        hits = [stored_images.hit(found[x.number], x.score) for x in matches if x.number in found]
+        return SearchResults(query=_told(query), hits=hits, warnings=[*query.warnings, *warnings])
+
+    def _photo(self, question: Question) -> tuple[Encoding | None, list[int]]:
+        """The query photo's encoding, and the numbers of the stored images that are itself."""
+        if question.id is not None:
+            with self._collection.database.read() as records:
+                record = stored_images.find(records, question.id)
+            return stored_images.encoding(record), [record.number]
+        if question.image is None:
+            return None, []
+        loaded = Loaded.of(question.image, self._settings)
+        encoding = self._model.encode(loaded.picture().image)
+        with self._collection.database.read() as records:
+            return encoding, [record.number for record in records.by_hash(loaded.hash())]
+
+    def _rank(
+        self, query: Query, selection: filters.Filter, itself: list[int], count: int
+    ) -> list[Match]:
+        index, vector = self._collection.index(), query.vector.tolist()
+        if query.rescore is None:
+            # Dropped afterwards, since a filter would test every point that the index visits.
+            ranking = ranked(index, vector, selection, count + len(itself))
+            return [match for match in ranking if match.number not in itself]
+        nearest = index.nearest(vector, filters.without(selection, itself), CANDIDATES, True)
+        if not nearest:
+            return []
+        scores = query.rescore([Factors.from_bytes(match.factors) for match in nearest]).tolist()
+        return best_first([x._replace(score=y) for x, y in zip(nearest, scores, strict=True)])
+
+
+def _strictly(conditions: Conditions, query: Query) -> Conditions:
+    must, exclude = [*conditions.must, *query.added], [*conditions.exclude, *query.removed]
+    return replace(conditions, must=must, exclude=exclude)
+
+
+def _told(query: Query) -> SearchQuery:
+    return SearchQuery(
+        labels=_labels(query.labels),
+        edited_labels=_labels(query.edited_labels),
+        edits=[Edit(**edit._asdict()) for edit in query.edits],
+        context=query.context,
     )
-
-
-def listing(
-    collection: Collection, conditions: Conditions, limit: int, cursor: str | None
-) -> Listing:
-    check_range("limit", limit, 1, MAX_LIMIT)
-    if cursor and not re.fullmatch("[0-9]{1,18}", cursor):
-        raise InvalidInput("The cursor must be the `next` of the page before, as it was given.")
-    with collection.database.read() as records:
-        selection, warnings = conditions.filter(records)
-    index = collection.index()
-    numbers = index.page(selection, int(cursor or 0), limit + 1)
-    # The common cases have a running count; any other means visiting every match.
-    tallied = len(conditions.must) <= 1 and not conditions.exclude and not conditions.where
-    total = 0 if tallied else index.count(selection)
-    with collection.database.read() as records:
-        found = records.by_numbers(numbers[:limit])
-        if tallied:
-            total = records.tally("label" if conditions.must else "image", *conditions.must)
-    return Listing(
-        images=[stored_images.image(found[number]) for number in numbers if number in found],
-        total=total,
-        next=str(numbers[limit]) if len(numbers) > limit else None,
-        warnings=warnings,
-    )
-
-
-def _rescored(index: Index, query: Query, selection: filters.Filter) -> list[Match]:
-    candidates = index.nearest(query.vector.tolist(), selection, CANDIDATES, factors=True)
-    if not candidates or query.rescore is None:
-        return candidates
-    scores = query.rescore([Factors.from_bytes(match.factors) for match in candidates])
-    pairs = zip(candidates, scores.tolist(), strict=True)
-    return best_first([match._replace(score=score) for match, score in pairs])
 
 
 def _why_nothing(records: Records, asked: Conditions, edits_count: bool) -> str:

@@ -54,7 +54,7 @@ def add(
     # Compared as JSON, because to Python True equals 1.
     same = old is not None and same_picture and json.dumps(old.given) == json.dumps(new.given)
     if not (old and same and old.uploaded):
-        records.save(new, None if same_picture else reading.preview)
+        new = records.save(new, None if same_picture else reading.preview)
     status: Any = "unchanged" if same else "updated" if old else "added"
     return Outcome(name=reading.name, id=new.id, status=status, labels=_labels(new))
 
@@ -98,5 +98,4 @@ def _fields(record: Record) -> dict[str, Any]:
 
 
 def _labels(record: Record) -> list[Label]:
-    labels = record.content.analysis.labels
-    return [Label(label=label, score=score) for label, score in labels.items()]
+    return [Label(label=label, score=score) for label, score in record.labels.items()]

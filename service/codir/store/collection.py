@@ -7,17 +7,20 @@ on disk. Recovery is that same step.
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
 from codir.errors import Unavailable
 from codir.settings import Settings
+from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
 from codir.store.index.interface import Index, Point
-from codir.store.records.database import WAIT_SECONDS, Database, hold
-from codir.store.records.queries import Records
+from codir.store.records.data_folder import hold
+from codir.store.records.database import WAIT_SECONDS, Database
+from codir.store.records.queries import Labeller, Records
+from codir.store.records.scratch import sweep
 
 log = logging.getLogger(__name__)
 
@@ -36,23 +39,22 @@ class Collection:
             ) from error
         with ExitStack() as opened:
             self.database = opened.enter_context(closing(Database(folder)))
-            lock = hold(folder, shared=bool(settings.qdrant_url) and not alone)
-            if lock is None:
-                raise Unavailable(
-                    f"The collection in {folder} is in use by another process, such as "
-                    "`codir serve`. Stop that, or use its HTTP API, or choose another data folder."
-                )
-            opened.callback(lock.close)
+            opened.callback(hold(folder, shared=bool(settings.qdrant_url) and not alone).close)
+            sweep(folder)
             self._index = opened.enter_context(closing(self._adapter(settings)))
             self._opened = opened.pop_all()
         self._threads = threading.Lock()
         self._processes = FileLock(folder / "index.lock")
+        self._audited = False
+        self.labeller: Callable[[Records], Labeller] | None = None
+        """Gives each write the labeller that is current in its transaction."""
 
     @contextmanager
     def write(self) -> Iterator[Records]:
         """A transaction whose changes reach the index. If it raises, nothing was stored."""
         self.check()
         with self.database.write() as records:
+            records.labeller = self.labeller(records) if self.labeller else None
             yield records
         try:
             self.catch_up()
@@ -67,38 +69,59 @@ class Collection:
 
     def check(self) -> None:
         """Bring the index up to date if it is not. Raises Unavailable if that cannot be done."""
-        # Asked first, or an index that another process has begun to refill could pass as whole.
-        exists = self._index.exists()
-        with self.database.read() as records:
-            moved = records.fact("index") != self._index.place
-            behind = records.notes(self._index.seen, 1)
-        if moved or behind or not exists:
-            self.catch_up()
+        try:
+            # Asked first, or an index that another process has begun to refill could pass as whole.
+            exists = self._index.exists()
+            with self.database.read() as records:
+                moved = records.fact("index") != self._index.place
+                behind = records.notes(self._index.seen, 1)
+            if moved or behind or not exists or not self._audited:
+                self.catch_up()
+        except Unavailable:
+            self._audited = False  # A server that was away may come back from a snapshot.
+            raise
 
     def catch_up(self, *, rebuild: bool = False) -> None:
         with self._turn():
             with self.database.read() as records:
-                place = records.fact("index")
-            if rebuild or not self._index.exists() or place != self._index.place:
+                moved = records.fact("index") != self._index.place
+            if rebuild or moved or not self._index.exists() or self._fails(audit.wrong_revision):
                 self._start_over()
-            # Stop after a step that was not full: later notes have writers of their own.
-            while self._step() == NOTES_PER_STEP:
-                pass
+            self._work_off_notes()
+            if self._fails(audit.wrong_count):
+                self._start_over()
+                self._work_off_notes()
+            self._audited = True
 
     def close(self) -> None:
         self.database.close()  # Ends a long catch-up at its next step.
         with self._threads:
             self._opened.close()
 
+    def _fails(self, test: Callable[[Index, Records], str | None]) -> bool:
+        if self._audited:
+            return False
+        with self.database.read() as records:
+            if fault := test(self._index, records):
+                log.warning("The search index does not match the records: %s.", fault)
+        return bool(fault)
+
+    def _work_off_notes(self) -> None:
+        # Stop after a step that was not full: later notes have writers of their own.
+        while self._step() == NOTES_PER_STEP:
+            pass
+
     def _step(self) -> int:
         with self.database.read() as records:
-            notes = records.notes(self._index.seen, NOTES_PER_STEP)
-            found = records.by_numbers(notes.values())
+            if not (notes := records.notes(self._index.seen, NOTES_PER_STEP)):
+                return 0
+            found, revision = records.by_numbers(notes.values()), audit.revision(records) + 1
         points = [Point.of(record) for record in found.values()]
         gone = sorted({*notes.values()} - {*found})
-        if notes and self._index.write(points, gone, max(notes)):
+        if self._index.write(points, gone, max(notes), revision):
             with self.database.write() as records:
                 records.clear_notes(max(notes))
+                records.set_fact(audit.REVISION, str(revision))
         return len(notes)
 
     def _start_over(self) -> None:
@@ -111,6 +134,7 @@ class Collection:
         self._index.reset(size)
         with self.database.write() as records:
             records.note_all()
+            records.set_fact(audit.REVISION, "0")
             records.set_fact("index", self._index.place)
 
     @contextmanager

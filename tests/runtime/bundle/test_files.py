@@ -36,7 +36,7 @@ def test_a_damaged_manifest_is_named(copy, text):
 
 
 def test_a_newer_format_is_refused(copy):
-    rewrite(copy, format_version=2)
+    rewrite(copy, format_version=3)
     with pytest.raises(InvalidInput, match="Upgrade codir"):
         Bundle.find(copy)
 

@@ -94,6 +94,8 @@ class StandIn:
             case "index":
                 self.indexed[name].add(models.CreateFieldIndex(**body).field_name)
                 return DONE
+            case "points" if "ids" in body:
+                return self.local.retrieve(name, models.PointRequest(**body).ids)
             case "points":
                 return self.local.upsert(name, models.PointsList(**body).points)
             case "points/delete":

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from codir.api.middleware.metrics import Metrics
 from codir.api.problems import problem
+from codir.escaping import one_line
 
 log = logging.getLogger(__name__)
 _request_id: ContextVar[str] = ContextVar("request_id", default="-")
@@ -92,8 +93,7 @@ class Observe:
 class _Formatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         record.request_id = _request_id.get()
-        # A file's name must not be able to forge a line, or to steer the terminal.
-        return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", super().formatMessage(record))
+        return one_line(super().formatMessage(record))
 
 
 LOGGING: dict[str, Any] = {

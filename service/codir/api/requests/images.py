@@ -61,13 +61,23 @@ def image_body(required: bool, **fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def gallery_of(request: Request) -> Gallery:
-    return request.app.state.keeper.gallery
+    return request.app.state.loader.gallery
 
 
 @asynccontextmanager
 async def optional_image(request: Request) -> AsyncIterator[Upload | None]:
     async with received(request, "file") as body:
-        yield _image(body)
+        image = _image(body)
+        yield Upload("", b"") if image is None and _sent_as_image(request) else image
+
+
+def _sent_as_image(request: Request) -> bool:
+    """Whether an empty body is an empty file, rather than a way of sending none."""
+    kind, asked = request.headers.get("content-type", "").lower(), request.query_params
+    # curl calls any body a form, and some clients call a missing one so.
+    edits_a_file = "x-www-form-urlencoded" in kind and ("replace" in asked or "remove" in asked)
+    declared = kind.startswith(("image/", "application/octet-stream"))
+    return "id" not in asked and (declared or edits_a_file)
 
 
 def required_image(body: Body) -> Upload:

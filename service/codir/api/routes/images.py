@@ -151,4 +151,4 @@ async def list_labels(request: Request) -> LabelCounts:
 @router.get("/indexing")
 async def get_indexing(request: Request) -> Indexing:
     """Progress on the served folder, or on the last one handed over by `codir index`."""
-    return await run(request, "lookups", request.app.state.keeper.indexing)
+    return await run(request, "lookups", request.app.state.loader.worker.progress)

@@ -73,14 +73,7 @@ async def search(
     with_: Annotated[
         list[str], Query(default_factory=list, alias="with", description="The label to swap in.")
     ],
-    add: Annotated[
-        list[str],
-        Query(
-            default_factory=list,
-            description="Labels to add to the query.",
-            openapi_examples={"cats": {"value": ["cat"]}},
-        ),
-    ],
+    add: Annotated[list[str], Query(default_factory=list, description="Labels to add.")],
     remove: Annotated[list[str], Query(default_factory=list, description="Labels to take out.")],
     text: Annotated[str | None, Query(description="Free text, if the model reads it.")] = None,
     strict: Annotated[

@@ -1,19 +1,21 @@
-"""How a running service, its other processes and the shell find each other: through files.
+"""The queue of folders to index, which a service's processes and the shell share through files.
 
-A folder to index is named here and never in a request, so only someone who may write to the data
-folder can make the service read a path. Nothing here outlives the service that wrote it.
+A folder is named here and never in a request, so only someone who may write to the data folder can
+make the service read a path. Nothing here outlives the service that wrote it.
 """
 
 import json
 import secrets
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing
 from codir.gallery.results import Indexing
 
@@ -37,22 +39,24 @@ class Report(BaseModel):
     wrong_input: bool = False
 
 
-class Mailbox:
+class JobQueue:
+    """A job's ticket is its file. The job ends, or is called off, when that is removed."""
+
     def __init__(self, data_dir: Path) -> None:
         self._folder = data_dir / "service"
         self._lock = FileLock(data_dir / "service.lock", blocking=False, thread_local=False)
         self._address = self._folder / "address.json"
-        self.latest = self._folder / "latest.json"
+        self._latest = self._folder / "latest.json"
 
     def take(self, url: str) -> bool:
-        """Become the process that answers here, unless another is."""
+        """Become the process that does the jobs, unless another is."""
         try:
             self._lock.acquire()
         except Timeout:
             return False
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(exist_ok=True)
-        write(self._address, Address(url=url))
+        _write(self._address, Address(url=url))
         return True
 
     def leave(self) -> None:
@@ -62,7 +66,7 @@ class Mailbox:
 
     def service_url(self) -> str | None:
         """Where the service that holds this data folder listens, if one does."""
-        address = read(self._address, Address)
+        address = _read(self._address, Address)
         if address is None:
             return None
         # After a crash the address stays, but the lock does not.
@@ -73,26 +77,50 @@ class Mailbox:
             return address.url
 
     def post(self, job: Job) -> Path:
-        """Leave a job. It ends, or is called off, when the returned file is removed."""
-        path = self._folder / f"{time.time_ns()}-{secrets.token_hex(4)}.job"
-        write(path, job)
-        return path
+        ticket = self._folder / f"{time.time_ns()}-{secrets.token_hex(4)}.job"
+        _write(ticket, job)
+        return ticket
 
-    def jobs(self) -> list[Path]:
+    def tickets(self) -> list[Path]:
         return sorted(self._folder.glob("*.job"))
 
+    def job(self, ticket: Path) -> Job | None:
+        return _read(ticket, Job)
 
-def report_of(job: Path) -> Path:
-    return job.with_suffix(".report")
+    def report(self, ticket: Path, report: Report) -> None:
+        _write(self._latest, report)
+        _write(ticket.with_suffix(".report"), report)
+
+    def latest(self) -> Report:
+        return _read(self._latest, Report) or Report(progress=Indexing())
+
+    def run(self, job: Job, progress: Callable[[Indexing], object]) -> Indexing:
+        """Have the service do a job, and wait for it. An interruption calls it off."""
+        ticket = self.post(job)
+        reports = ticket.with_suffix(".report")
+        try:
+            while ticket.exists() and self.service_url():
+                if report := _read(reports, Report):
+                    progress(report.progress)
+                time.sleep(0.1)
+            report = _read(reports, Report)
+        finally:
+            ticket.unlink(missing_ok=True)
+            reports.unlink(missing_ok=True)
+        if report and report.error:
+            raise (InvalidInput if report.wrong_input else Unavailable)(report.error)
+        if report is None or report.progress.running:
+            raise Unavailable("The service stopped meanwhile. Run this again to go on.")
+        return report.progress
 
 
-def write(path: Path, content: BaseModel) -> None:
+def _write(path: Path, content: BaseModel) -> None:
     with replacing(path, durable=False) as draft:
         # Unlike pydantic's writer, this one keeps a path that is not valid Unicode.
         draft.write_text(json.dumps(content.model_dump(), default=str))
 
 
-def read(path: Path, kind: type[M]) -> M | None:
+def _read(path: Path, kind: type[M]) -> M | None:
     try:
         return kind.model_validate(json.loads(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError, ValueError):  # A power cut can leave it empty.

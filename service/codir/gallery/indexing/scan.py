@@ -92,8 +92,8 @@ class FolderScan:
             name = known.name if staying or known.uploaded else reading.name
             record = replace(known, name=name, content=reading.content, sources=(*staying, source))
         else:
-            given = before.given if before else {}
-            record = Record(reading.id, reading.name, reading.content, given, (source,))
+            record = Record(reading.id, reading.name, reading.content, sources=(source,))
+            record = record.inheriting(before) if before else record
         records.save(record, reading.preview)
         return "updated" if before or known else "added"
 
@@ -105,7 +105,7 @@ class FolderScan:
                 for orphan in orphans:
                     records.delete(orphan)
                     if heir := records.by_id(records.pop_fact(f"heir of {orphan.id}") or ""):
-                        records.save(replace(heir, given=orphan.given | heir.given))
+                        records.save(heir.inheriting(orphan))
             if len(orphans) < BATCH_SIZE:
                 return
             yield

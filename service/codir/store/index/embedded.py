@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from codir.errors import Unavailable
+from codir.files import replacing
 from codir.store.index.filters import Filter
 from codir.store.index.interface import PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 
@@ -32,6 +33,7 @@ class EmbeddedIndex:
         # The engine promises no format, so another version of it gets a new index.
         self.place = f"qdrant-edge {version('qdrant-edge-py')}"
         self._folder = folder
+        self._revision = folder / "revision"
         self._turn = threading.RLock()
         self._engine: subprocess.Popen[bytes] | None = None
         self._loaded = False
@@ -54,11 +56,19 @@ class EmbeddedIndex:
             self._call("create", vector_size, PAYLOAD_INDEXES)
             self._loaded = True
 
-    def write(self, points: Sequence[Point], deleted: Sequence[int], note: int = 0) -> bool:
+    def revision(self) -> int:
+        with suppress(FileNotFoundError, ValueError):
+            return int(self._revision.read_bytes())
+        return 0
+
+    def write(
+        self, points: Sequence[Point], deleted: Sequence[int], note: int = 0, revision: int = 0
+    ) -> bool:
         with self._turn:
             self._unflushed += len(points) + len(deleted)
             flush = self._unflushed >= FLUSH_EVERY
             self._call("write", [tuple(point) for point in points], list(deleted), flush)
+            flush = flush and self._keep(revision)
             self.seen, self._unflushed = (0, 0) if flush else (note, self._unflushed)
             return flush
 
@@ -80,6 +90,14 @@ class EmbeddedIndex:
                 self._call("close")
         with self._turn:
             self._stop()
+
+    def _keep(self, revision: int) -> bool:
+        """False on a full disk, and then the notes stay."""
+        with suppress(OSError):
+            with replacing(self._revision) as draft:
+                draft.write_text(str(revision))
+            return True
+        return False
 
     def _call(self, method: str, *arguments: Any) -> Any:
         with self._turn:

@@ -11,6 +11,7 @@ from codir.store import metadata
 
 Filter = dict[str, Any]
 
+EVERYTHING: Filter = {"must": [], "must_not": []}
 MAX_WHERE = 100
 _WHERE = re.compile(rf"({metadata.KEY.pattern})\s*(:|!=|>=|<=|>|<)(.*)", re.DOTALL)
 _PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
@@ -49,7 +50,7 @@ def build(
 def without(selection: Filter, numbers: Collection[int]) -> Filter:
     if not numbers:
         return selection
-    return selection | {"must_not": [*selection["must_not"], {"has_id": sorted(numbers)}]}
+    return selection | {"must_not": [*selection.get("must_not", ()), {"has_id": sorted(numbers)}]}
 
 
 def _parse(where: str) -> tuple[str, str, str]:

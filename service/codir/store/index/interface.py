@@ -26,14 +26,19 @@ class Point(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Point":
-        analysis, values = record.content.analysis, record.metadata
-        payload = {
-            "labels": list(analysis.labels),
-            "terms": metadata.terms(values),
-            "ranges": [{"scale": scale, "value": at} for scale, at in metadata.ranges(values)],
-            "factors": base64.b64encode(analysis.factors).decode(),
-        }
-        return cls(record.number, analysis.vector.tolist(), payload)
+        analysis = record.content.analysis
+        factors = {"factors": base64.b64encode(analysis.factors).decode()}
+        return cls(record.number, analysis.vector.tolist(), filtered_by(record) | factors)
+
+
+def filtered_by(record: Record) -> dict[str, Any]:
+    """The part of a point's payload that filters look at."""
+    values = record.metadata
+    return {
+        "labels": list(record.labels),
+        "terms": metadata.terms(values),
+        "ranges": [{"scale": scale, "value": at} for scale, at in metadata.ranges(values)],
+    }
 
 
 class Match(NamedTuple):
@@ -61,8 +66,13 @@ class Index(Protocol):
     def reset(self, vector_size: int) -> None:
         """Start again with no points."""
 
-    def write(self, points: Sequence[Point], deleted: Sequence[int], note: int = 0) -> bool:
-        """Upsert and delete, for the notes up to `note`. True if all so far is now durable."""
+    def revision(self) -> int:
+        """That of the last write that became durable, or 0."""
+
+    def write(
+        self, points: Sequence[Point], deleted: Sequence[int], note: int = 0, revision: int = 0
+    ) -> bool:
+        """Upsert and delete, for the notes up to `note`. True if all is durable, as `revision`."""
 
     def nearest(
         self, vector: list[float], selection: Filter, limit: int, factors: bool = False

@@ -11,12 +11,14 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
-from codir.store.index.filters import Filter
+from codir.store.index.filters import Filter, without
 from codir.store.index.interface import PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 
 TIMEOUT_SECONDS = 20
 # With the largest metadata allowed, this many points still fit the server's 32 MiB a request.
 POINTS_PER_REQUEST = 16
+# Images are numbered from 1. This point has no vector, so no search finds it.
+_REVISION_POINT = 0
 
 
 class ServerIndex:
@@ -64,13 +66,20 @@ class ServerIndex:
                 schema = models.PayloadSchemaType(kind)
                 self._client.create_payload_index(self._name, field, schema, wait=True)
 
-    def write(self, points: Sequence[Point], deleted: Sequence[int], note: int = 0) -> bool:
+    def revision(self) -> int:
         with self._asking():
-            for start in range(0, len(points), POINTS_PER_REQUEST):
-                batch = [
-                    models.PointStruct(id=number, vector=vector, payload=payload)
-                    for number, vector, payload in points[start : start + POINTS_PER_REQUEST]
-                ]
+            found = self._client.retrieve(self._name, [_REVISION_POINT])
+        return (found[0].payload or {})["revision"] if found else 0
+
+    def write(
+        self, points: Sequence[Point], deleted: Sequence[int], note: int = 0, revision: int = 0
+    ) -> bool:
+        structs = [models.PointStruct(id=id, vector=x, payload=data) for id, x, data in points]
+        last = models.PointStruct(id=_REVISION_POINT, vector={}, payload={"revision": revision})
+        structs.append(last)
+        with self._asking():
+            for start in range(0, len(structs), POINTS_PER_REQUEST):
+                batch = structs[start : start + POINTS_PER_REQUEST]
                 self._client.upsert(self._name, batch, wait=True)
             if deleted:
                 self._client.delete(self._name, models.PointIdsList(points=[*deleted]), wait=True)
@@ -93,13 +102,13 @@ class ServerIndex:
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
         with self._asking():
             points, _ = self._client.scroll(
-                self._name, models.Filter(**selection), limit, offset=first, with_payload=False
+                self._name, _images(selection), limit, offset=first, with_payload=False
             )
         return [int(point.id) for point in points]
 
     def count(self, selection: Filter) -> int:
         with self._asking():
-            return self._client.count(self._name, models.Filter(**selection), exact=True).count
+            return self._client.count(self._name, _images(selection), exact=True).count
 
     def close(self) -> None:
         self._client.close()
@@ -118,3 +127,7 @@ class ServerIndex:
                 f"Qdrant does not answer at {self._settings.qdrant_url} ({error}). "
                 "No image is lost: try again when it is back."
             ) from error
+
+
+def _images(selection: Filter) -> models.Filter:
+    return models.Filter(**without(selection, [_REVISION_POINT]))

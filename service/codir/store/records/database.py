@@ -1,26 +1,33 @@
-"""The SQLite file: connections, transactions and the format's version."""
+"""The SQLite file: connections, transactions, and bringing it to this release's version."""
 
+import logging
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy.exc import DBAPIError
 
 from codir.errors import InvalidInput, Unavailable
-from codir.store.records.queries import SCHEMA, VERSION, Records
+from codir.store.records import migrations
+from codir.store.records.data_folder import CLAIMED, FILE_NAME, first_taken, hold
+from codir.store.records.migrations import COLLECTION_FORMAT
+from codir.store.records.queries import Records
 
-FILE_NAME = "collection.sqlite"
+log = logging.getLogger(__name__)
+
 WAIT_SECONDS = 60
-# What a collection empties or overwrites as its own. SQLite would replay another database's log.
-CLAIMED = ("bundles", "index", "service", f"{FILE_NAME}-wal")
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Database:
     """Safe for many threads and processes: writers take turns, and readers never wait."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, migrate: bool = True) -> None:
+        """Without `migrate`, an older collection stays as it is, and only its facts can be read."""
         self.path = folder / FILE_NAME
         # In this order, since another process may be starting the collection just now.
         if (name := first_taken(folder, CLAIMED)) and not self.path.exists():
@@ -28,98 +35,109 @@ class Database:
                 f"{folder} holds no collection, and a new one would overwrite its '{name}'. "
                 "Name an empty folder with --data-dir."
             )
-        self._idle: list[sqlite3.Connection] = []
+        self._engine = create_engine(
+            "sqlite://", creator=self._connect, poolclass=QueuePool, pool_size=0, pool_use_lifo=True
+        )
         self._closed = False
         # SQLite's own queue for writers is a sleep between tries.
         self._writer = threading.Lock()
-        with self._connection() as db:
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version == 0:
+        try:
+            version = self._version()
+            if version == 0 or (migrate and version < COLLECTION_FORMAT.version):
                 # Several processes may start at once, and a change of mode does not wait its turn.
                 with FileLock(folder / "creating.lock"):
-                    db.execute("PRAGMA journal_mode = WAL")
-                    db.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
-        if version > VERSION:
+                    self._bring_up_to_date()
+        except BaseException:
             self.close()
-            raise InvalidInput(
-                f"The collection was written by a newer codir (format {version}; this release "
-                f"reads up to {VERSION}). It was left untouched: upgrade codir to open it."
-            )
+            raise
 
     @contextmanager
     def read(self) -> Iterator[Records]:
         """The records as they were at one moment."""
-        with self._connection() as db, db:
-            db.execute("BEGIN")
+        with self._connection() as db:
+            _driver(db).execute("BEGIN")
             yield Records(db)
 
     @contextmanager
     def write(self) -> Iterator[Records]:
         """All of the block's changes are on disk when it ends, or none if it raises."""
-        with self._writer, self._connection() as db, db:
-            db.execute("BEGIN IMMEDIATE")
-            yield Records(db)
+        with self._writer, self._connection() as db, db.begin():
+            _driver(db).execute("BEGIN IMMEDIATE")
+            records = Records(db)
+            yield records
+            records.flush()
 
     def copy_to(self, path: Path) -> None:
-        """Write a consistent snapshot, while others go on writing."""
-        with self._connection() as db, closing(sqlite3.connect(path)) as copy:
-            db.backup(copy)
+        """Write a consistent snapshot, while others go on writing. OSError is about `path`."""
+        with self._connection() as db:
+            try:
+                with closing(sqlite3.connect(path)) as copy:
+                    _driver(db).backup(copy)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode == sqlite3.SQLITE_IOERR_READ:
+                    raise
+                raise OSError(None, str(error)) from error
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        self._engine.pool.dispose()
+
+    def _version(self) -> int:
+        with self._connection() as db:
+            version = _driver(db).execute("PRAGMA user_version").fetchone()[0]
+        if version:
+            COLLECTION_FORMAT.check(version, "The collection")
+        return version
+
+    def _bring_up_to_date(self) -> None:
+        """One transaction, so that a kill leaves the old version whole."""
+        version, newest = self._version(), COLLECTION_FORMAT.version
+        if version == 0:
+            with self._connection() as db:
+                _driver(db).execute("PRAGMA journal_mode = WAL")
+            with self.write() as records:
+                migrations.create(records.db)
+                records.db.exec_driver_sql(f"PRAGMA user_version = {newest}")
+        elif version < newest:
+            # Alone, since an older release that has the folder open would go on writing its way.
+            with closing(hold(self.path.parent, shared=False)), self.write() as records:
+                log.info("Migrating %s from format %d to %d.", self.path, version, newest)
+                COLLECTION_FORMAT.migrate(records.db, version, "The collection")
+                records.db.exec_driver_sql(f"PRAGMA user_version = {newest}")
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self) -> Iterator[Connection]:
         if self._closed:
             raise Unavailable("The collection is closed. Open it again.")
         try:
-            try:
-                db = self._idle.pop()
-            except IndexError:
-                db = self._connect()
-            try:
+            with self._engine.connect() as db:
                 yield db
-            finally:
-                self._idle.append(db)
-                if self._closed:
-                    self.close()
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise
-        except sqlite3.DatabaseError as error:
+        except (DBAPIError, sqlite3.DatabaseError) as error:
+            cause = getattr(error, "orig", error)
+            if isinstance(cause, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+                raise
+            advice = "Check the disk's free space and the folder's permissions"
+            if getattr(cause, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                advice = "The file is damaged: restore a backup"
             raise Unavailable(
-                f"Cannot use {self.path}: {error}. Nothing was changed. Check the disk's free "
-                "space and the folder's permissions; if the file is damaged, restore a backup."
+                f"Cannot use {self.path}: {cause}. Nothing was changed. {advice}."
             ) from error
+        finally:
+            if self._closed:
+                self.close()
 
     def _connect(self) -> sqlite3.Connection:
+        # Transactions are begun by hand: the driver's own would leave out reads and migrations.
         db = sqlite3.connect(self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
         db.execute("PRAGMA foreign_keys = ON")
         # A reindex grows the log by the size of all factors; hand that space back afterwards.
         db.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
         return db
 
 
-def first_taken(folder: Path, names: Iterable[str]) -> str | None:
-    """The first of the names that is a file, or a folder with something in it."""
-    return next((n for n in names if (folder / n).is_file() or any((folder / n).glob("*"))), None)
-
-
-def hold(folder: Path, *, shared: bool) -> sqlite3.Connection | None:
-    """Lock the folder until the connection closes or the process dies. None if it is taken.
-
-    An empty database is a lock that can be shared, on every platform.
-    """
-    lock = sqlite3.connect(folder / "folder.lock", 0, isolation_level=None, check_same_thread=False)
-    try:
-        lock.execute("PRAGMA journal_mode = MEMORY")
-        lock.execute("BEGIN" if shared else "BEGIN EXCLUSIVE")
-        lock.execute("SELECT * FROM sqlite_master")
-    except sqlite3.OperationalError as error:
-        lock.close()
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise Unavailable(f"Cannot lock {folder}: {error}. Check its permissions.") from error
-        return None
-    return lock
+def _driver(db: Connection) -> sqlite3.Connection:
+    driver = db.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver

@@ -1,216 +1,210 @@
-"""The schema and every query on it."""
+"""Reading and writing images' records, with the counts and notes that follow from them."""
 
-import json
 import os
-import sqlite3
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from sqlalchemy import (
+    Connection,
+    Row,
+    Select,
+    bindparam,
+    delete,
+    insert,
+    select,
+    text,
+    update,
+)
 
 from codir.store import metadata
-from codir.store.records.record import Analysis, Content, Record, Source
-
-VERSION = 1
-SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT OR IGNORE INTO facts VALUES ('id', lower(hex(randomblob(16))));
-
-CREATE TABLE IF NOT EXISTS images (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so cursors stay valid
-    id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, given TEXT NOT NULL, uploaded INTEGER NOT NULL,
-    orphan INTEGER NOT NULL,  -- neither uploaded nor held by any file
-    hash TEXT NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL, exif TEXT NOT NULL,
-    labels TEXT NOT NULL, vector BLOB NOT NULL, factors BLOB NOT NULL, embedding BLOB
-);
-CREATE INDEX IF NOT EXISTS images_by_hash ON images (hash);
-CREATE INDEX IF NOT EXISTS orphans ON images (number) WHERE orphan;
-
-CREATE TABLE IF NOT EXISTS previews (
-    number INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE, jpeg BLOB NOT NULL
-);
-CREATE TABLE IF NOT EXISTS sources (
-    path BLOB PRIMARY KEY,  -- a file's name need not be valid text
-    size INTEGER NOT NULL, mtime_ns INTEGER NOT NULL, folder TEXT NOT NULL,
-    number INTEGER NOT NULL REFERENCES images ON DELETE CASCADE
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS sources_by_image ON sources (number);
-
--- Images that changed and may not be in the index yet.
-CREATE TABLE IF NOT EXISTS behind (note INTEGER PRIMARY KEY, number INTEGER NOT NULL);
-
--- Running counts of images, labels and metadata keys, so that no request has to count.
-CREATE TABLE IF NOT EXISTS tallies (
-    kind TEXT, name TEXT, count INTEGER NOT NULL, PRIMARY KEY (kind, name)
-) WITHOUT ROWID;
-
--- Another model's analyses, gathered until a reindex has them all.
-CREATE TABLE IF NOT EXISTS staged (
-    bundle TEXT, hash TEXT, from_file INTEGER NOT NULL,
-    labels TEXT NOT NULL, vector BLOB NOT NULL, factors BLOB NOT NULL, embedding BLOB,
-    PRIMARY KEY (bundle, hash)
-);
-PRAGMA user_version = {VERSION};
-"""
-_ANALYSIS = "labels, vector, factors, embedding"
-_IMAGE = f"number, id, name, given, uploaded, orphan, hash, width, height, exif, {_ANALYSIS}"
-_SAVE = (
-    f"INSERT INTO images ({_IMAGE}) VALUES ({', '.join('?' * 14)}) "
-    f"ON CONFLICT (number) DO UPDATE SET ({_IMAGE.removeprefix('number, ')}) = "
-    f"({', '.join(f'?{n}' for n in range(2, 15))})"
+from codir.store.records.record import Record
+from codir.store.records.rows import image_row, part_rows, record_of
+from codir.store.records.schema import (
+    behind,
+    facts,
+    images,
+    marks,
+    previews,
+    shown,
+    sources,
+    tallies,
 )
+from codir.store.records.statements import among, equals, upsert
+
+Labeller = Callable[[Record], dict[str, float]]
+"""The labels that an image shows, once its marks and the taught labels have had their say."""
+
+IMAGES = select(images, shown.c.labels.label("shown")).outerjoin(shown)
+_BY_ID, _BY_HASH = IMAGES.where(equals(images.c.id)), IMAGES.where(equals(images.c.hash))
+_BY_NUMBERS = IMAGES.where(among(images.c.number))
+_BY_PATH = IMAGES.join(sources).where(equals(sources.c.path))
+_SOURCES = select(sources).where(among(sources.c.number)).order_by(sources.c.path)
+_MARKS = select(marks).where(among(marks.c.number)).order_by(marks.c.label)
+_PREVIEW = select(previews.c.jpeg).where(equals(previews.c.number))
+_FACT = select(facts.c.value).where(equals(facts.c.name))
+_TALLY = select(tallies.c["count"]).where(equals(tallies.c.kind), equals(tallies.c.name))
+_NOTES = select(behind).where(behind.c.note > bindparam("after")).order_by(behind.c.note)
+_NOTES = _NOTES.limit(bindparam("limit"))
+_INSERT = insert(images)
+_UPDATE = update(images).where(images.c.number == bindparam("old"))
+_DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, marks, shown)}
 
 
 class Records:
-    """The tables, inside one transaction."""
+    """The tables, inside one transaction. Other subjects' queries use its `db`."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: Connection) -> None:
+        self.db = db
+        self.labeller: Labeller | None = None  # Without one, an image shows what it is given.
+        # Written together at the end, since a statement costs more than its rows do.
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._behind: list[int] = []
 
     def fact(self, name: str) -> str | None:
-        row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-        return row and row[0]
+        return self.db.scalar(_FACT, {"name": name})
 
     def set_fact(self, name: str, value: str) -> None:
-        self._db.execute("REPLACE INTO facts VALUES (?, ?)", [name, value])
+        self.db.execute(upsert(self.db, facts), {"name": name, "value": value})
 
     def pop_fact(self, name: str) -> str | None:
-        value = self.fact(name)
-        self._db.execute("DELETE FROM facts WHERE name = ?", [name])
+        if (value := self.fact(name)) is not None:
+            self.db.execute(delete(facts).where(facts.c.name == name))
         return value
 
     def by_id(self, id: str) -> Record | None:
-        return next(iter(self._select("id = ?", id)), None)
+        return next(iter(self.select(_BY_ID, id=id)), None)
 
     def by_hash(self, hash: str) -> list[Record]:
-        return self._select("hash = ?", hash)
+        return self.select(_BY_HASH, hash=hash)
 
     def by_path(self, path: str) -> Record | None:
-        clause = "number = (SELECT number FROM sources WHERE path = ?)"
-        return next(iter(self._select(clause, os.fsencode(path))), None)
+        return next(iter(self.select(_BY_PATH, path=os.fsencode(path))), None)
 
     def by_numbers(self, numbers: Iterable[int]) -> dict[int, Record]:
         """Those of the images that exist."""
-        clause = "number IN (SELECT value FROM json_each(?))"
-        return {record.number: record for record in self._select(clause, json.dumps([*numbers]))}
+        return {record.number: record for record in self.select(_BY_NUMBERS, among=[*numbers])}
 
     def after(self, number: int, limit: int) -> list[Record]:
-        return self._select("number > ? ORDER BY number LIMIT ?", number, limit)
+        later = IMAGES.where(images.c.number > number)
+        return self.select(later.order_by(images.c.number).limit(limit))
 
     def orphans(self, limit: int) -> list[Record]:
-        return self._select("orphan LIMIT ?", limit)
+        # Spelled as in the partial index, or SQLite would read every image.
+        return self.select(IMAGES.where(text("orphan")).limit(limit))
+
+    def select(self, statement: Select[Any], **values: object) -> list[Record]:
+        """The records that `IMAGES`, narrowed down, finds."""
+        rows = self.db.execute(statement, values).all()
+        files = self._grouped(_SOURCES, [row.number for row in rows])
+        marked = self._grouped(_MARKS, [row.number for row in rows if row.shown])
+        return [record_of(row, files[row.number], marked[row.number]) for row in rows]
 
     def preview(self, record: Record) -> bytes:
-        sql = "SELECT jpeg FROM previews WHERE number = ?"
-        return self._db.execute(sql, [record.number]).fetchone()[0]
+        return self.db.execute(_PREVIEW, {"number": record.number}).scalar_one()
 
     def files_under(self, folder: Path) -> dict[str, tuple[int, int]]:
         """The size and time of every indexed file in a tree, by path."""
         prefix = os.fsencode(str(folder).rstrip(os.sep) + os.sep)
         past = prefix[:-1] + bytes([prefix[-1] + 1])
-        sql = "SELECT path, size, mtime_ns FROM sources WHERE path >= ? AND path < ?"
-        rows = self._db.execute(sql, [prefix, past])
+        files = select(sources.c.path, sources.c.size, sources.c.mtime_ns)
+        rows = self.db.execute(files.where(sources.c.path >= prefix, sources.c.path < past))
         return {os.fsdecode(path): (size, mtime_ns) for path, size, mtime_ns in rows}
 
     def tally(self, kind: str, name: str = "") -> int:
         """How many images there are ("image"), or have a "label" or a metadata "field"."""
-        sql = "SELECT count FROM tallies WHERE kind = ? AND name = ?"
-        row = self._db.execute(sql, [kind, name]).fetchone()
-        return row[0] if row else 0
+        stored = self.db.scalar(_TALLY, {"kind": kind, "name": name}) or 0
+        return stored + self._counts[kind, name]
+
+    def tallies(self, kind: str) -> dict[str, int]:
+        """The counts of one kind that are not zero, by name."""
+        self.flush()
+        counts = select(tallies.c.name, tallies.c["count"]).where(tallies.c.kind == kind)
+        return {name: count for name, count in self.db.execute(counts) if count}
 
     def save(self, record: Record, preview: bytes | None = None) -> Record:
         """Store a new image, which needs a preview, or a changed one."""
-        old = self.by_id(record.id)
-        content = record.content
-        cursor = self._db.execute(
-            _SAVE,
-            [
-                *(old and old.number, record.id, record.name, json.dumps(record.given)),
-                *(record.uploaded, not (record.uploaded or record.sources)),
-                *(content.hash, content.width, content.height, json.dumps(content.exif)),
-                *_analysis_row(content.analysis),
-            ],
-        )
-        number = old.number if old else cursor.lastrowid or 0
+        old, row = self.by_id(record.id), image_row(record)
+        if old:
+            number = old.number
+            self.db.execute(_UPDATE, row | {"old": number})
+        else:
+            [number] = self.db.execute(_INSERT, row).inserted_primary_key or ()
+        record = self._labelled(replace(record, number=number))
         if preview is not None:
-            self._db.execute("REPLACE INTO previews VALUES (?, ?)", [number, preview])
-        self._db.execute("DELETE FROM sources WHERE number = ?", [number])
-        self._db.executemany(
-            "INSERT INTO sources VALUES (?, ?, ?, ?, ?)",
-            [(os.fsencode(s.path), s.size, s.mtime_ns, s.folder, number) for s in record.sources],
-        )
+            self.db.execute(upsert(self.db, previews), {"number": number, "jpeg": preview})
+        self._replace_parts(old, record)
         self._changed(number, old, record)
-        return replace(record, number=number)
+        return record
+
+    def mark(self, old: Record, marks: dict[str, bool]) -> Record:
+        """Give a stored image these marks, and the labels that now follow. Cheaper than `save`."""
+        record = self._labelled(replace(old, marks=marks))
+        self._replace_parts(old, record)
+        if record.labels.keys() != old.labels.keys():
+            self._changed(old.number, old, record)
+        return record
 
     def delete(self, record: Record) -> None:
-        self._db.execute("DELETE FROM images WHERE number = ?", [record.number])
+        self.db.execute(_DELETE[images], {"number": record.number})
         self._changed(record.number, record, None)
 
     def notes(self, after: int, limit: int) -> dict[int, int]:
         """The oldest notes that the index is behind, each with its image's number."""
-        sql = "SELECT note, number FROM behind WHERE note > ? ORDER BY note LIMIT ?"
-        return dict(self._db.execute(sql, [after, limit]))
+        self.flush()
+        rows = self.db.execute(_NOTES, {"after": after, "limit": limit})
+        return {note: number for note, number in rows}
 
     def clear_notes(self, last: int) -> None:
-        self._db.execute("DELETE FROM behind WHERE note <= ?", [last])
+        self.db.execute(delete(behind).where(behind.c.note <= last))
 
     def note_all(self) -> None:
-        self._db.execute("DELETE FROM behind")
-        self._db.execute("INSERT INTO behind (number) SELECT number FROM images ORDER BY number")
+        self.db.execute(delete(behind))
+        everything = select(images.c.number).order_by(images.c.number)
+        self.db.execute(insert(behind).from_select(["number"], everything))
 
-    def stage(self, bundle: str, hash: str, analysis: Analysis, from_file: bool) -> None:
-        row = [bundle, hash, from_file, *_analysis_row(analysis)]
-        self._db.execute("REPLACE INTO staged VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    def flush(self) -> None:
+        """Write the counts and notes of the changes so far. A transaction ends with this."""
+        if self._behind:
+            self.db.execute(insert(behind), [{"number": number} for number in self._behind])
+            steps = self._counts.items()
+            rows = [{"kind": kind, "name": name, "count": n} for (kind, name), n in steps if n]
+            if rows:
+                self.db.execute(upsert(self.db, tallies, adding=True), rows)
+            self._counts, self._behind = Counter(), []
 
-    def staged(self, bundle: str, hash: str) -> tuple[Analysis, bool] | None:
-        sql = f"SELECT from_file, {_ANALYSIS} FROM staged WHERE bundle = ? AND hash = ?"
-        row = self._db.execute(sql, [bundle, hash]).fetchone()
-        return row and (_analysis(*row[1:]), bool(row[0]))
+    def _labelled(self, record: Record) -> Record:
+        if self.labeller is None:
+            return record
+        labels = self.labeller(record)
+        return replace(record, shown=None if labels == record.content.analysis.labels else labels)
 
-    def clear_staged(self) -> None:
-        self._db.execute("DELETE FROM staged")
+    def _replace_parts(self, old: Record | None, new: Record) -> None:
+        before = part_rows(old) if old else {}
+        for table, rows in part_rows(new).items():
+            if rows != before.get(table, []):
+                if before.get(table):
+                    self.db.execute(_DELETE[table], {"number": new.number})
+                if rows:
+                    self.db.execute(upsert(self.db, table), rows)
 
     def _changed(self, number: int, old: Record | None, new: Record | None) -> None:
-        self._db.execute("INSERT INTO behind (number) VALUES (?)", [number])
-        change = _counted(new)
-        change.subtract(_counted(old))
-        self._db.executemany(
-            "INSERT INTO tallies VALUES (?1, ?2, ?3) "
-            "ON CONFLICT (kind, name) DO UPDATE SET count = count + ?3",
-            [(*what, step) for what, step in change.items() if step],
-        )
+        self._behind.append(number)
+        self._counts.update(_counted(new))
+        self._counts.subtract(_counted(old))
 
-    def _select(self, clause: str, *values: object) -> list[Record]:
-        rows = self._db.execute(f"SELECT {_IMAGE} FROM images WHERE {clause}", values).fetchall()
-        records = []
-        for number, id, name, given, uploaded, _, hash, width, height, exif, *analysis in rows:
-            content = Content(hash, width, height, json.loads(exif), _analysis(*analysis))
-            sources = self._sources(number)
-            records.append(
-                Record(id, name, content, json.loads(given), sources, bool(uploaded), number)
-            )
-        return records
-
-    def _sources(self, number: int) -> tuple[Source, ...]:
-        sql = "SELECT path, size, mtime_ns, folder FROM sources WHERE number = ? ORDER BY path"
-        rows = self._db.execute(sql, [number])
-        return tuple(Source(os.fsdecode(path), *rest) for path, *rest in rows)
+    def _grouped(self, statement: Select[Any], numbers: list[int]) -> dict[int, list[Row[Any]]]:
+        groups = defaultdict(list)
+        for row in self.db.execute(statement, {"among": numbers}).all() if numbers else ():
+            groups[row.number].append(row)
+        return groups
 
 
-def _counted(record: Record | None) -> Counter[tuple[str, str]]:
+def _counted(record: Record | None) -> list[tuple[str, str]]:
     if record is None:
-        return Counter()
-    labels = [("label", label) for label in record.content.analysis.labels]
+        return []
+    labels = [("label", label) for label in record.labels]
     fields = [("field", field) for field in metadata.fields(record.metadata)]
-    return Counter([("image", ""), *labels, *fields])
-
-
-def _analysis(labels: str, vector: bytes, factors: bytes, embedding: bytes | None) -> Analysis:
-    return Analysis(json.loads(labels), np.frombuffer(vector, "<f4"), factors, embedding)
-
-
-def _analysis_row(analysis: Analysis) -> list[object]:
-    vector = analysis.vector.astype("<f4").tobytes()
-    return [json.dumps(analysis.labels), vector, analysis.factors, analysis.embedding]
+    return [("image", ""), *labels, *fields]

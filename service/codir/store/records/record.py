@@ -51,6 +51,14 @@ class Record:
     uploaded: bool = False
     # The order of arrival, and the point's id in Qdrant. 0 until first saved.
     number: int = 0
+    # The user's yes or no, by label.
+    marks: dict[str, bool] = field(default_factory=dict)
+    # Its labels, where marks or taught labels make them differ from the model's.
+    shown: dict[str, float] | None = None
+
+    @property
+    def labels(self) -> dict[str, float]:
+        return self.content.analysis.labels if self.shown is None else self.shown
 
     @property
     def filled(self) -> dict[str, Value]:
@@ -64,6 +72,10 @@ class Record:
     def metadata(self) -> dict[str, Value]:
         merged = {**self.filled, **self.given}
         return {key: value for key, value in merged.items() if value is not None}
+
+    def inheriting(self, old: "Record") -> Self:
+        """With all that the user said of `old`, the picture that its file held before."""
+        return replace(self, given=old.given | self.given, marks=old.marks | self.marks)
 
     def patched(self, patch: dict[str, Value | None]) -> Self:
         """With its metadata changed as by a JSON merge patch, where None removes a key."""

@@ -1,6 +1,5 @@
-"""Jobs on a whole data folder: backup, restore, and moving to another model."""
+"""Rebuilding the index, and moving a collection to another model."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from codir.errors import InvalidInput, Unavailable
+from codir.errors import InvalidInput
 from codir.gallery import bundles
 from codir.gallery.analysis import BATCH_SIZE, Analyser
 from codir.gallery.inputs import Loaded
@@ -16,12 +15,11 @@ from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.collection import Collection
-from codir.store.records.backup import pack, unpack
-from codir.store.records.database import FILE_NAME, Database
+from codir.store.records import staging
+from codir.store.records.data_folder import FILE_NAME
+from codir.store.records.database import Database
 from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Record
-
-log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], object]
 
@@ -32,28 +30,6 @@ class Reindexed(BaseModel):
     images: int
     from_files: int = 0
     from_previews: int = 0  # Uploaded, or their files are gone.
-
-
-def backup(settings: Settings, file: Path) -> int:
-    """Write the collection and the table models to one file, even while a service runs.
-
-    Returns the number of images.
-    """
-    return pack(settings.data_dir, file, [bundles.FOLDER, "tables"])
-
-
-def restore(settings: Settings, file: Path) -> int:
-    """Unpack a backup into a new data folder and build its index. Returns the number of images."""
-    unpack(file, settings.data_dir)
-    with closing(Collection(settings, alone=True)) as collection:
-        with collection.database.read() as records:
-            total, has_model = records.tally("image"), records.fact("bundle")
-        try:
-            if has_model:
-                collection.catch_up()
-        except Unavailable as error:
-            log.warning("Restored, and the index will be built at the next start. %s", error)
-    return total
 
 
 def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
@@ -94,7 +70,7 @@ def _stage(database: Database, model: Model, settings: Settings) -> Iterator[int
 
     def analyse(record: Record) -> tuple[Analysis, bool]:
         with database.read() as records:
-            if staged := records.staged(model.bundle.id, record.content.hash):
+            if staged := staging.find(records, model.bundle.id, record.content.hash):
                 return staged
             preview = records.preview(record)
             twins = records.by_hash(record.content.hash)
@@ -112,7 +88,7 @@ def _stage(database: Database, model: Model, settings: Settings) -> Iterator[int
                 for record, result in batch:
                     if isinstance(result, InvalidInput):
                         raise InvalidInput(f"{result} Delete the image {record.id} and run again.")
-                    records.stage(model.bundle.id, record.content.hash, *result)
+                    staging.stage(records, model.bundle.id, record.content.hash, *result)
             count += len(batch)
             yield count
 
@@ -123,14 +99,14 @@ def _change_over(database: Database, bundle: Bundle, data_dir: Path) -> Reindexe
         while page := records.after(last, BATCH_SIZE):
             from_files += sum(_take_staged(records, record, bundle) for record in page)
             images, last = images + len(page), page[-1].number
-        records.clear_staged()
+        staging.clear(records)
         bundles.adopt(records, bundle, data_dir)
     bundles.drop_all_but(bundle, data_dir)
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
 
 
 def _take_staged(records: Records, record: Record, bundle: Bundle) -> bool:
-    staged = records.staged(bundle.id, record.content.hash)
+    staged = staging.find(records, bundle.id, record.content.hash)
     assert staged, "nobody else can write while the folder is held alone"
     analysis, from_file = staged
     records.save(replace(record, content=replace(record.content, analysis=analysis)))

@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks import kill
 from codir import Gallery, InvalidInput, Unavailable
-from codir.gallery.upkeep import backup, reindex, restore
+from codir.gallery.backup import backup, restore
+from codir.gallery.reindex import reindex
 from codir.settings import Settings
 from codir.store.records.database import Database
 from tests.pictures import encoded

@@ -1,0 +1,51 @@
+"""Opens the collection in the background, so that /health answers while the model loads."""
+
+import gc
+import logging
+import os
+import threading
+from pathlib import Path
+
+from uvicorn.config import STARTUP_FAILURE
+
+from codir.errors import CodirError, Unavailable
+from codir.gallery.gallery import Gallery
+from codir.gallery.indexing.worker import IndexWorker
+from codir.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Loader:
+    def __init__(self, settings: Settings, folder: Path | None) -> None:
+        self._settings = settings
+        self._gallery: Gallery | None = None
+        self.worker = IndexWorker(settings, folder)
+
+    @property
+    def gallery(self) -> Gallery:
+        if self._gallery is None:
+            raise Unavailable("The model is still loading. Try again in a moment.")
+        return self._gallery
+
+    def start(self) -> None:
+        # A daemon, so that a stop need not wait for a first download.
+        threading.Thread(target=self._load, name="loader", daemon=True).start()
+
+    def stop(self) -> None:
+        self.worker.stop()
+        if self._gallery is not None:
+            self._gallery.close()
+
+    def _load(self) -> None:
+        try:
+            gallery = Gallery(self._settings)
+        except Exception as error:
+            log.critical("%s", error, exc_info=not isinstance(error, CodirError | OSError))
+            # This status also tells a parent of several processes not to start another.
+            os._exit(STARTUP_FAILURE)
+        # What is loaded by now stays. Walking it would pause every request at each full collection.
+        gc.freeze()
+        self.worker.start(gallery)
+        self._gallery = gallery
+        log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.data_dir)

@@ -1,0 +1,48 @@
+"""Runs a gallery's folder scans: one at a time, across threads and processes."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from codir.gallery.analysis import Analyser
+from codir.gallery.indexing.scan import FolderScan
+from codir.gallery.results import Indexing
+from codir.store.collection import Collection
+
+
+class Indexer:
+    def __init__(self, collection: Collection, analyser: Analyser, data_dir: Path) -> None:
+        self._collection, self._analyser = collection, analyser
+        self._lock_file = data_dir / "indexing.lock"
+        self._closing = threading.Event()
+        self._turn = threading.RLock()
+        self.progress = Indexing()
+
+    def run(
+        self, folder: Path, prune: bool, progress: Callable[[Indexing], object] | None
+    ) -> Indexing:
+        scan = FolderScan(self._collection, self._analyser, folder)
+        with self._turn, ExitStack() as held:
+            lock = FileLock(self._lock_file)
+            while not lock.is_locked and not self._closing.is_set():
+                with suppress(Timeout):
+                    held.enter_context(lock.acquire(timeout=0.2))
+            try:
+                for _ in held.enter_context(closing(scan.steps(prune))):
+                    self.progress = scan.progress(running=True)
+                    if progress:
+                        progress(self.progress)
+                    if self._closing.is_set():
+                        break
+            finally:
+                self.progress = scan.progress(running=False)
+            return self.progress
+
+    def close(self) -> None:
+        """Stop a scan after its current batch, and wait for that."""
+        self._closing.set()
+        with self._turn:
+            pass

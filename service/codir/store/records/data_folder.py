@@ -1,0 +1,41 @@
+"""The data folder: the names in it that are the collection's, and who may use it."""
+
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+
+from codir.errors import Unavailable
+
+FILE_NAME = "collection.sqlite"
+# What a collection empties or overwrites as its own. SQLite would replay another database's log.
+CLAIMED = ("bundles", "index", "service", f"{FILE_NAME}-wal")
+LOCK = "folder.lock"
+
+
+def first_taken(folder: Path, names: Iterable[str]) -> str | None:
+    """The first of the names that is a file, or a folder with something in it."""
+    return next((n for n in names if (folder / n).is_file() or any((folder / n).glob("*"))), None)
+
+
+def hold(folder: Path, *, shared: bool) -> sqlite3.Connection:
+    """Lock the folder until the connection closes or the process dies.
+
+    An empty database is a lock that can be shared, on every platform.
+    """
+    try:
+        lock = sqlite3.connect(folder / LOCK, 0, isolation_level=None, check_same_thread=False)
+    except sqlite3.OperationalError as error:
+        raise Unavailable(f"Cannot lock {folder}: {error}. Check its permissions.") from error
+    try:
+        lock.execute("PRAGMA journal_mode = MEMORY")
+        lock.execute("BEGIN" if shared else "BEGIN EXCLUSIVE")
+        lock.execute("SELECT * FROM sqlite_master")
+    except sqlite3.OperationalError as error:
+        lock.close()
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise Unavailable(f"Cannot lock {folder}: {error}. Check its permissions.") from error
+        raise Unavailable(
+            f"The collection in {folder} is in use by another process, such as "
+            "`codir serve`. Stop that, or use its HTTP API, or choose another data folder."
+        ) from None
+    return lock

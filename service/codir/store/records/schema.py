@@ -1,0 +1,115 @@
+"""The tables, in types that SQLite and PostgreSQL both have. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+TABLES = MetaData()
+# SQLite numbers rows by itself only in a column whose type is spelled INTEGER.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def image_number(name: str = "number", *, primary_key: bool = True) -> Column[int]:
+    """Ties a row to an image. The row goes when the image does."""
+    image = ForeignKey("images.number", ondelete="CASCADE")
+    return Column(name, Serial, image, primary_key=primary_key, nullable=False)
+
+
+def _analysis() -> list[Column[Any]]:
+    return [
+        required("labels", Text),
+        required("vector", LargeBinary),
+        required("factors", LargeBinary),
+        Column("embedding", LargeBinary),
+    ]
+
+
+facts = Table("facts", TABLES, Column("name", Text, primary_key=True), required("value", Text))
+
+images = Table(
+    "images",
+    TABLES,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    required("name", Text),
+    required("given", Text),
+    required("uploaded", Boolean),
+    required("orphan", Boolean),  # Neither uploaded nor held by any file.
+    required("hash", Text),
+    required("width", Integer),
+    required("height", Integer),
+    required("exif", Text),
+    *_analysis(),
+    Index("images_by_hash", "hash"),
+    Index("orphans", "number", sqlite_where=text("orphan"), postgresql_where=text("orphan")),
+    sqlite_autoincrement=True,  # A number is never reused, so cursors stay valid.
+)
+
+previews = Table("previews", TABLES, image_number(), required("jpeg", LargeBinary))
+
+sources = Table(
+    "sources",
+    TABLES,
+    Column("path", LargeBinary, primary_key=True),  # A file's name need not be valid text.
+    required("size", BigInteger),
+    required("mtime_ns", BigInteger),
+    required("folder", Text),
+    image_number(primary_key=False),
+    Index("sources_by_image", "number"),
+    sqlite_with_rowid=False,
+)
+
+# A user's yes or no for a label on an image.
+marks = Table(
+    "marks",
+    TABLES,
+    image_number(),
+    Column("label", Text, primary_key=True),
+    required("yes", Boolean),
+    Index("marks_by_label", "label", "yes"),
+    sqlite_with_rowid=False,
+)
+
+# The labels that an image shows, where it has marks or they are not just the model's.
+shown = Table("shown", TABLES, image_number(), required("labels", Text))
+
+# Images that changed and may not be in the index yet.
+behind = Table(
+    "behind", TABLES, Column("note", Serial, primary_key=True), required("number", Serial)
+)
+
+# Running counts of images, labels and metadata keys, so that no request has to count.
+tallies = Table(
+    "tallies",
+    TABLES,
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("count", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+# Another model's analyses, gathered until a reindex has them all.
+staged = Table(
+    "staged",
+    TABLES,
+    Column("bundle", Text, primary_key=True),
+    Column("hash", Text, primary_key=True),
+    required("from_file", Boolean),
+    *_analysis(),
+)

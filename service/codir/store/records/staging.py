@@ -1,0 +1,26 @@
+"""Another model's analyses, kept by the image's hash until a reindex has them all."""
+
+from sqlalchemy import delete, select
+
+from codir.store.records.queries import Records
+from codir.store.records.record import Analysis
+from codir.store.records.rows import analysis_of, analysis_row
+from codir.store.records.schema import staged
+from codir.store.records.statements import equals, upsert
+
+_FIND = select(staged).where(equals(staged.c.bundle), equals(staged.c.hash))
+
+
+def stage(records: Records, bundle: str, hash: str, analysis: Analysis, from_file: bool) -> None:
+    row = analysis_row(analysis) | {"bundle": bundle, "hash": hash, "from_file": from_file}
+    records.db.execute(upsert(records.db, staged), row)
+
+
+def find(records: Records, bundle: str, hash: str) -> tuple[Analysis, bool] | None:
+    """The analysis, and whether it was made from a file rather than from the preview."""
+    row = records.db.execute(_FIND, {"bundle": bundle, "hash": hash}).first()
+    return (analysis_of(row), row.from_file) if row else None
+
+
+def clear(records: Records) -> None:
+    records.db.execute(delete(staged))
