@@ -1,5 +1,6 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
+import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +17,14 @@ def note(message: str) -> None:
     print(one_line(message), file=sys.stderr)
 
 
-def comone_line(message: str) -> None:
+class LogNotes(logging.Handler):
+    """Shows the log of a command that sets up none of its own."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def complain(message: str) -> None:
     note(f"Error: {message}")
 
 

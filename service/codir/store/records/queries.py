@@ -48,7 +48,7 @@ _FACT = select(facts.c.value).where(equals(facts.c.name))
 _TALLY = select(tallies.c["count"]).where(equals(tallies.c.kind), equals(tallies.c.name))
 _NOTES = select(behind).where(behind.c.note > bindparam("after")).order_by(behind.c.note)
 _NOTES = _NOTES.limit(bindparam("limit"))
-_INSERT = insert(images)
+_INSERT = insert(images).returning(images.c.number)
 _UPDATE = update(images).where(images.c.number == bindparam("old"))
 _DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, marks, shown)}
 
@@ -131,7 +131,7 @@ class Records:
             number = old.number
             self.db.execute(_UPDATE, row | {"old": number})
         else:
-            [number] = self.db.execute(_INSERT, row).inserted_primary_key or ()
+            number = self.db.execute(_INSERT, row).scalar_one()
         record = self._labelled(replace(record, number=number))
         if preview is not None:
             self.db.execute(upsert(self.db, previews), {"number": number, "jpeg": preview})
@@ -155,7 +155,7 @@ class Records:
         """The oldest notes that the index is behind, each with its image's number."""
         self.flush()
         rows = self.db.execute(_NOTES, {"after": after, "limit": limit})
-        return {note: number for note, number in rows}
+        return {row.note: row.number for row in rows}
 
     def clear_notes(self, last: int) -> None:
         self.db.execute(delete(behind).where(behind.c.note <= last))
