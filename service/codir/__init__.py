@@ -12,15 +12,20 @@ from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
 if TYPE_CHECKING:
     from codir.gallery.gallery import Gallery
     from codir.gallery.inputs import Upload
+    from codir.tabular.tables import Tables
 
-__all__ = ["CodirError", "Gallery", "InvalidInput", "NotFound", "Unavailable", "Upload"]
+__all__ = ["CodirError", "Gallery", "InvalidInput", "NotFound", "Tables", "Unavailable", "Upload"]
 
 # Both libraries report to their makers unless told not to, and read this when they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Loaded on first use, so that `codir --help` does not wait for ONNX Runtime.
-_MODULES = {"Gallery": "codir.gallery.gallery", "Upload": "codir.gallery.inputs"}
+_MODULES = {
+    "Gallery": "codir.gallery.gallery",
+    "Tables": "codir.tabular.tables",
+    "Upload": "codir.gallery.inputs",
+}
 
 
 def __getattr__(name: str) -> Any:

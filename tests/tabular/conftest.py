@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tabular.tables import customers, prepared
+from tests.tabular.made import customers, prepared
 
 
 @pytest.fixture(scope="session")

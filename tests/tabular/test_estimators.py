@@ -1,3 +1,8 @@
+import gzip
+import json
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from codir.errors import InvalidInput
 from codir.tabular import IFLClassifier, IFLFeatures
 from codir.tabular.settings import PRESETS
-from tests.tabular.tables import blobs, customers
+from tests.tabular.made import blobs, customers
 
 QUICK = {"n_estimators": 5, "inner_folds": 2, "n_clusters": 2, "n_jobs": 1}
 METHODS = ["blend", "paper"]
@@ -52,7 +57,7 @@ def test_no_rows_features_depend_on_its_own_label(options):
 def clusters_by_class(classifier):
     engine = classifier._fitted.engine
     if classifier.method == "blend":
-        references = [[profile.clusters for profile in engine.panel.profiles.by_class]]
+        references = [[profile.clusters for profile in engine.ensemble.profiles.by_class]]
     else:
         references = engine.learned.references
     return {
@@ -149,3 +154,16 @@ def test_a_preset_sets_the_features_of_table_iv():
 def test_a_wrong_parameter_is_named(options, cause):
     with pytest.raises(InvalidInput, match=cause):
         IFLClassifier(**options).fit(*blobs())
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+def test_estimators_that_the_first_release_pickled_still_answer_and_learn():
+    folder = Path(__file__).parent / "pickled-1"
+    estimators = pickle.loads(gzip.decompress((folder / "estimators.pickle.gz").read_bytes()))
+    frame = pd.read_csv(folder / "rows.csv", parse_dates=["day"])
+    y = frame.pop("label")
+    for name, expected in json.loads((folder / "answers.json").read_text()).items():
+        again = pickle.loads(pickle.dumps(estimators[name]))
+        answer = again.predict_proba if isinstance(again, IFLClassifier) else again.transform
+        np.testing.assert_allclose(answer(frame[:2]), expected, atol=1e-6)
+    assert estimators["IFLClassifier blend"].add_rows(frame, y).score(frame, y) > 0.9

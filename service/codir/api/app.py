@@ -16,7 +16,7 @@ from codir.api.middleware.metrics import Metrics
 from codir.api.middleware.observe import Observe
 from codir.api.pools import Pools
 from codir.api.requests.parameters import refuse_unknown
-from codir.api.routes import images, operations, page, search, tables
+from codir.api.routes import images, operations, page, predictions, search, tables
 from codir.settings import Settings
 
 
@@ -48,8 +48,13 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
     app.state.pools = Pools(lambda: loader.gallery.concurrency)
     problems.install(app)
     page.install(app)
-    table_router = tables.router(settings.data_dir / "tables")
-    for router in (search.router, images.router, table_router, operations.router):
+    for router in (
+        search.router,
+        images.router,
+        predictions.router,
+        tables.router,
+        operations.router,
+    ):
         app.include_router(router)
     generate = app.openapi
     app.openapi = cache(lambda: spec.completed(generate()))  # type: ignore[method-assign]

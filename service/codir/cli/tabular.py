@@ -2,22 +2,18 @@
 
 import re
 import sys
-from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from codir.cli.options import AsJson, DataDir, settings
+from codir.cli.options import AsJson, DataDir
 from codir.cli.output import note, table
 from codir.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from codir.tabular.fitting import Fit, Prepared
     from codir.tabular.results import Validation
-    from codir.tabular.storage import TableModels
-    from codir.tabular.table import Table
+    from codir.tabular.tables import Tables
 
 app = typer.Typer(help="Fit, use and score table classifiers.", no_args_is_help=True)
 
@@ -43,17 +39,15 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit a model on a labelled table, store it, and print its scores."""
-    from codir.tabular.fitting import add_rows
-
-    models = _models(data_dir)
     name = model or re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-") or "table"
-    if add:
-        _refuse_beside("--add", ignore=ignore, method=method)
-        rows = _read(file, sheet, models.get(name).header)
-        card = models.put(name, lambda: add_rows(models.get(name), rows, target))
+    if not add:
+        card = _tables(data_dir).fit(
+            name, file, target, ignore=ignore or (), method=method, sheet=sheet
+        )
+    elif ignore or method:
+        raise InvalidInput("--add uses a model as it was fitted. Leave out --ignore and --method.")
     else:
-        prepared = _prepare(file, target, ignore, sheet)
-        card = models.put(name, lambda: _fit(prepared, method))
+        card = _tables(data_dir).add_rows(name, file, target, sheet=sheet)
     if as_json:
         print(card.model_dump_json())
         return
@@ -80,17 +74,16 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Print a table's rows as CSV, with the prediction and the probabilities added."""
-    if model is not None:
-        _refuse_beside("--model", train=train, target=target, ignore=ignore, method=method)
-        fitted, warnings = _models(data_dir).get(model), []
-    elif train is not None:
-        file.stat()  # a mistyped name should not wait for the fit
-        outcome = _fit(_prepare(train, target, ignore, sheet), method)
-        fitted, warnings = outcome.model, outcome.warnings()
-    else:
-        raise InvalidInput("Name a stored model with --model, or give --train and --target.")
-    answers = fitted.predict(_read(file, sheet, fitted.header), explain)
-    answers = replace(answers, warnings=warnings + answers.warnings)
+    answers = _tables(data_dir).predict(
+        file,
+        model,
+        train=train,
+        target=target,
+        ignore=ignore or (),
+        method=method,
+        explain=explain,
+        sheet=sheet,
+    )
     if not as_json:
         _warn(answers.warnings)
     sys.stdout.buffer.write(answers.json() + b"\n" if as_json else answers.csv().encode())
@@ -108,56 +101,20 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score beside plain LightGBM: a stored --model on the table, or else by cross-validation."""
-    from pydantic_core import to_json
-
-    validation: Validation | None
-    if model is not None:
-        _refuse_beside("--model", target=target, ignore=ignore, method=method)
-        stored = _models(data_dir).get(model)
-        validation, warnings = stored.evaluate(_read(file, sheet, stored.header))
-    else:
-        card = _fit(_prepare(file, target, ignore, sheet), method).card(file.stem)
-        validation, warnings = card.validation, card.warnings
+    found = _tables(data_dir).evaluate(
+        file, model, target=target, ignore=ignore or (), method=method, sheet=sheet
+    )
     if as_json:
-        print(to_json({"validation": validation, "warnings": warnings}).decode())
+        print(found.model_dump_json())
         return
-    _warn(warnings)
-    _print_scores(validation)
+    _warn(found.warnings)
+    _print_scores(found.validation)
 
 
-def _models(data_dir: Path | None) -> "TableModels":
-    from codir.tabular.storage import TableModels
+def _tables(data_dir: Path | None) -> "Tables":
+    from codir.tabular.tables import Tables
 
-    return TableModels(settings(data_dir=data_dir).data_dir / "tables")
-
-
-def _read(file: Path, sheet: str | None, expected: Collection[str]) -> "Table":
-    from codir.tabular.files import read_table
-    from codir.tabular.limits import check_bytes
-
-    name = file.name.encode(errors="replace").decode()
-    check_bytes(name, file.stat().st_size)
-    return read_table(file.read_bytes(), name, sheet, expected)
-
-
-def _prepare(
-    file: Path, target: str | None, ignore: list[str] | None, sheet: str | None
-) -> "Prepared":
-    from codir.tabular.fitting import prepare
-
-    rows = _read(file, sheet, [target or "", *(ignore or ())])
-    if target is None:
-        raise InvalidInput(f"Name the label column with --target: {', '.join(rows.header[:50])}.")
-    return prepare(rows, target, ignore or ())
-
-
-def _fit(prepared: "Prepared", method: Method | None) -> "Fit":
-    return prepared.fit(method or "blend")
-
-
-def _refuse_beside(flag: str, **options: object) -> None:
-    if given := [f"--{name}" for name, value in options.items() if value]:
-        raise InvalidInput(f"{flag} uses a model as it was fitted. Leave out {', '.join(given)}.")
+    return Tables(data_dir)
 
 
 def _warn(warnings: list[str]) -> None:

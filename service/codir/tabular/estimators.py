@@ -12,16 +12,22 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+import codir.tabular.libraries  # noqa: F401
 from codir.errors import InvalidInput
-from codir.tabular.blend import fit_profiles
-from codir.tabular.classifier import Classifier, Rows
-from codir.tabular.columns import Column, Values, encode
-from codir.tabular.distances import Profiles, margins
-from codir.tabular.folding import fold_of_rows
-from codir.tabular.frames import columns_of, values_of
-from codir.tabular.paper import PaperFeatures
+from codir.tabular import pickles
+from codir.tabular.columns.encoding import Column, Values, encode
+from codir.tabular.columns.frames import columns_of, values_of
+from codir.tabular.dataset.dataset import Dataset
+from codir.tabular.dataset.folding import fold_of_rows
+from codir.tabular.dataset.rows import Rows
+from codir.tabular.ifl.distances import Profiles, margins
+from codir.tabular.ifl.inner_folding import PaperFeatures
+from codir.tabular.learners.blend import fit_profiles
+from codir.tabular.learners.classifier import Classifier
 from codir.tabular.settings import PRESETS, Settings, require_one_of
-from codir.tabular.training import Task
+
+# A pickled estimator names this module before those of its parts.
+pickles.restore_released_names()
 
 
 class _IFL(BaseEstimator):
@@ -160,12 +166,12 @@ class IFLFeatures(TransformerMixin, _IFL):
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         settings, rows = self._settings(), self._rows(X, y)
-        task = rows.task(settings, self.n_jobs)
+        data = rows.dataset(settings, self.n_jobs)
         self._columns = rows.columns
         if settings.method == "paper":
-            self._learned, features = PaperFeatures.fit(task)
+            self._learned, features = PaperFeatures.fit(data)
         else:
-            self._learned, features = fit_profiles(task), _out_of_fold(task)
+            self._learned, features = fit_profiles(data), _out_of_fold(data)
         return self._flat(features)
 
     def transform(self, X: Any) -> np.ndarray:
@@ -183,13 +189,13 @@ class IFLFeatures(TransformerMixin, _IFL):
         return features.reshape(len(features), features[0].size)
 
 
-def _out_of_fold(task: Task) -> np.ndarray:
+def _out_of_fold(data: Dataset) -> np.ndarray:
     """The column weights use labels, so each fold fits its own."""
-    fold_of = fold_of_rows(len(task.y), task.settings.inner_folds, task.settings.seed)
-    features = np.empty((len(task.y), task.classes, len(task.settings.chosen_features)))
+    fold_of = fold_of_rows(len(data.y), data.settings.inner_folds, data.settings.seed)
+    features = np.empty((len(data.y), data.classes, len(data.settings.chosen_features)))
 
-    def play(held: np.ndarray) -> None:
-        features[held] = fit_profiles(task.only(~held)).features(task.x[held])
+    def measure(held: np.ndarray) -> None:
+        features[held] = fit_profiles(data.only(~held)).features(data.x[held])
 
-    task.run([partial(play, fold_of == fold) for fold in np.unique(fold_of)])
+    data.run([partial(measure, fold_of == fold) for fold in np.unique(fold_of)])
     return features

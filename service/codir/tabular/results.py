@@ -39,6 +39,11 @@ class Validation(BaseModel):
     baseline: Scores = Field(description="LightGBM with its default settings, on the same rows.")
 
 
+class Evaluation(BaseModel):
+    validation: Validation | None
+    warnings: list[str]
+
+
 class TableCard(BaseModel):
     """A stored table model."""
 

@@ -1,16 +1,23 @@
 """What the table routes take: parameters, bodies, and how the spec describes them."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Annotated, Any
+import pathlib
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from fastapi import Path, Query
+from fastapi import Path, Query, Request
 
+from codir.api.pools import Pool, run
 from codir.api.requests.body import Body
 from codir.errors import InvalidInput
 from codir.tabular import results
 
 if TYPE_CHECKING:
-    from codir.tabular.table import Table
+    from codir.tabular.sources import Source
+    from codir.tabular.tables import Tables
+
+T = TypeVar("T")
 
 Name = Annotated[
     str,
@@ -60,13 +67,13 @@ def body(example: dict[str, Any], *files: str) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-class Tables:
+class Sent:
     """The tables of one request: multipart files, members of a JSON object, or the whole body."""
 
-    def __init__(self, body: Body, sheet: str | None, *members: str) -> None:
-        from codir.tabular.files import parse_json
+    def __init__(self, body: Body, *members: str) -> None:
+        from codir.tabular.formats.reading import parse_json
 
-        self._body, self._sheet = body, sheet
+        self._body = body
         self._json: dict[str, Any] | None = None
         if body.raw and body.raw.read(1000).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
             self._json = parse_json(body.raw.read(), "The body")
@@ -76,15 +83,16 @@ class Tables:
                     "Options such as `target` and `model` go in the query."
                 )
 
-    def has(self, field: str) -> bool:
-        return field in self._json if self._json is not None else bool(self._body.files(field))
+    def optional(self, field: str) -> "Source | None":
+        has = field in self._json if self._json is not None else self._body.files(field)
+        return self.table(field) if has else None
 
-    def read(self, field: str, expected: Collection[str] = ()) -> "Table":
-        from codir.tabular.files import from_json, read_table
+    def table(self, field: str = "file") -> "Source":
+        from codir.tabular.sources import Member
 
         member = "rows" if field == "file" else field
         if self._json is not None and member in self._json:
-            return from_json(self._json[member], f"`{member}`")
+            return Member(f"`{member}`", self._json[member])
         whole = self._body.raw if self._json is None else None
         parts = [whole] if whole else self._body.files(field)
         if len(parts) != 1:
@@ -92,5 +100,20 @@ class Tables:
                 f"Send one table as the multipart file `{field}`, or as the JSON member "
                 f"`{member}`. {len(parts) or 'None'} came."
             )
-        name = parts[0].name or ("The body" if whole else f"`{field}`")
-        return read_table(parts[0].read(), name[:100], self._sheet, expected)
+        return replace(parts[0], name=parts[0].name or ("The body" if whole else f"`{field}`"))
+
+
+async def call(request: Request, pool: Pool, work: Callable[["Tables"], T]) -> T:
+    """Do `work` in a thread of `pool`.
+
+    pandas, scikit-learn and LightGBM are imported there by the first request that needs them, so a
+    service that only sees photos never loads them.
+    """
+    return await run(request, pool, lambda: work(_tables(request.app.state.settings.data_dir)))
+
+
+@cache
+def _tables(data_dir: pathlib.Path) -> "Tables":
+    from codir.tabular.tables import Tables
+
+    return Tables(data_dir)

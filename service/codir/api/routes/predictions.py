@@ -2,24 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from codir.api.pools import run
 from codir.api.requests import tables as inputs
 from codir.api.requests.body import Part, received
-from codir.api.requests.tables import Sheet, Tables
-from codir.errors import InvalidInput
+from codir.api.requests.tables import Sent, Sheet, call
 from codir.tabular.results import Method, Predictions
 
 if TYPE_CHECKING:
-    from codir.tabular.answers import Answers
-    from codir.tabular.storage import TableModels
+    from codir.tabular.tables import Tables
 
-# A request this small takes milliseconds with a stored model, and must not wait behind a fit.
+# A request this small takes milliseconds with a stored model, and must not wait for large ones.
 QUICK_BYTES = 64_000
 _CSV_ANSWER = {
     "content": {"text/csv": {"schema": {"type": "string"}}},
@@ -32,75 +27,61 @@ _CSV_ANSWER = {
 }
 
 
-def add_route(routes: APIRouter, models: Callable[[], "TableModels"]) -> None:
-    example = {"rows": inputs.ROWS_EXAMPLE, "train": inputs.TRAIN_EXAMPLE}
+router = APIRouter(prefix="/tabular", tags=["tables"])
 
-    @routes.post(
-        "/ifl-predict",
-        response_model=Predictions,
-        responses={200: _CSV_ANSWER},
-        openapi_extra=inputs.body(example, "rows", "train"),
-    )
-    async def predict_rows(
-        request: Request,
-        ignore: inputs.Ignore,
-        target: Annotated[str | None, inputs.TARGET] = None,
-        model: Annotated[str | None, Query(description="A stored model, for no `train`.")] = None,
-        method: Annotated[Method | None, inputs.METHOD] = None,
-        explain: Annotated[bool, Query(description="Add the distance to each class.")] = False,
-        sheet: Sheet = None,
-    ) -> Response:
-        """Predict `rows`, with a stored `model` or with one fitted on `train` there and then.
 
-        Under `Accept: text/csv`, the answer is the rows as sent, with further columns.
+@router.post(
+    "/ifl-predict",
+    response_model=Predictions,
+    responses={200: _CSV_ANSWER},
+    openapi_extra=inputs.body(
+        {"rows": inputs.ROWS_EXAMPLE, "train": inputs.TRAIN_EXAMPLE}, "rows", "train"
+    ),
+)
+async def predict_rows(
+    request: Request,
+    ignore: inputs.Ignore,
+    target: Annotated[str | None, inputs.TARGET] = None,
+    model: Annotated[str | None, Query(description="A stored model, for no `train`.")] = None,
+    method: Annotated[Method | None, inputs.METHOD] = None,
+    explain: Annotated[bool, Query(description="Add the distance to each class.")] = False,
+    sheet: Sheet = None,
+) -> Response:
+    """Predict `rows`, with a stored `model` or with one fitted on `train` there and then.
 
-        ```sh
-        printf 'grams,fruit\\n150,apple\\n170,apple\\n45,lime\\n60,lime\\n' > train.csv
-        printf 'grams\\n160\\n' > rows.csv
-        curl -F train=@train.csv -F rows=@rows.csv \\
-          'http://127.0.0.1:8000/tabular/ifl-predict?target=fruit'
-        ```
-        """
+    Under `Accept: text/csv`, the answer is the rows as sent, with further columns.
 
-        def with_stored(name: str, tables: Tables) -> "Answers":
-            stored = models().get(name)
-            fitted_by = stored.classifier.settings.method
-            if tables.has("train") or ignore or target not in (None, stored.target):
-                raise InvalidInput(
-                    "`model` names a fitted model, and `train`, `target` and `ignore` fit a new "
-                    "one. Give one or the other."
-                )
-            if method not in (None, fitted_by):
-                raise InvalidInput(f"This model's method is {fitted_by}. Fit another for {method}.")
-            return stored.predict(tables.read("rows", stored.header), explain)
+    ```sh
+    printf 'grams,fruit\\n150,apple\\n170,apple\\n45,lime\\n60,lime\\n' > train.csv
+    printf 'grams\\n160\\n' > rows.csv
+    curl -F train=@train.csv -F rows=@rows.csv \\
+      'http://127.0.0.1:8000/tabular/ifl-predict?target=fruit'
+    ```
+    """
 
-        def with_new(tables: Tables) -> "Answers":
-            from codir.tabular.fitting import prepare
+    def respond(tables: "Tables") -> Response:
+        sent = Sent(body, "rows", "train")
+        answers = tables.predict(
+            sent.table("rows"),
+            model,
+            train=sent.optional("train"),
+            target=target,
+            ignore=ignore,
+            method=method,
+            explain=explain,
+            sheet=sheet,
+        )
+        if not _wants_csv(request.headers.get("accept", "")):
+            return Response(answers.json(), media_type="application/json")
+        # Proxies refuse headers of more than a few kilobytes.
+        first = json.dumps([warning[:200] for warning in answers.warnings[:3]])
+        return Response(answers.csv(), media_type="text/csv", headers={"Codir-Warnings": first})
 
-            if target is None or not tables.has("train"):
-                raise InvalidInput(
-                    "Name a stored `model`, or send a labelled table as `train` and name its "
-                    "label column as `target`."
-                )
-            train = tables.read("train", [target, *ignore])
-            prepared = prepare(train, target, ignore)
-            rows = tables.read("rows", [field.name for field in prepared.fields])
-            fitted = prepared.fit(method or "blend")
-            answers = fitted.model.predict(rows, explain)
-            return replace(answers, warnings=fitted.warnings() + answers.warnings)
-
-        def respond() -> Response:
-            tables = Tables(body, sheet, "rows", "train")
-            answers = with_new(tables) if model is None else with_stored(model, tables)
-            if not _wants_csv(request.headers.get("accept", "")):
-                return Response(answers.json(), media_type="application/json")
-            # Proxies refuse headers of more than a few kilobytes.
-            first = json.dumps([warning[:200] for warning in answers.warnings[:3]])
-            return Response(answers.csv(), media_type="text/csv", headers={"Codir-Warnings": first})
-
-        async with received(request, "rows", "train") as body:
-            quick = model is not None and _is_small([body.raw] if body.raw else body.files("rows"))
-            return await run(request, "lookups" if quick else "tables", respond)
+    async with received(request, "rows", "train") as body:
+        if model is None:
+            return await call(request, "fits", respond)
+        quick = _is_small([body.raw] if body.raw else body.files("rows"))
+        return await call(request, "lookups" if quick else "tables", respond)
 
 
 def _is_small(parts: list[Part]) -> bool:

@@ -1,0 +1,1 @@
+"""The table models: accuracy, regression, text and dates, and speed."""

@@ -1,0 +1,1 @@
+"""Cells to typed columns, and those to a matrix."""

@@ -1,0 +1,126 @@
+"""What type a column has, and how its cells are read from then on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codir.tabular.columns.dates import look_like_dates, read_dates
+from codir.tabular.columns.encoding import Column, Values, category_or_text
+from codir.tabular.columns.numerals import decimal_mark, read_numbers
+from codir.tabular.formats.table import Table, mask, plainly, quote
+from codir.tabular.results import ColumnSummary, ColumnType
+
+TYPED_FROM_ROWS = 5000
+FEW_CODES = 12
+_SPELLINGS = pa.array(["yes", "true", "no", "false"])
+_MEANINGS = pa.array(["yes", "yes", "no", "no"])
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: ColumnType
+    # A lone row to predict cannot show what 1,234 or 01/02/2024 means. The training rows did.
+    typical: float | None = None
+    day_first: bool | None = None
+
+
+class ColumnReader:
+    """Reads the columns of one table, and notes each cell that it could not take at its word."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.warnings = list(table.warnings)
+        self._mark = decimal_mark(table)
+
+    def discover(self, name: str) -> tuple[Field, Values]:
+        kind = self._type_of(name)
+        if kind == "date":
+            day_first = read_dates(self.table.values(name)).day_first
+            field = Field(name, kind, day_first=day_first)
+            return field, self.read(field, name)
+        values = self.read(Field(name, kind), name)
+        if kind == "number" and len(sizes := np.abs(values[np.nan_to_num(values) != 0])):
+            return Field(name, kind, typical=float(np.quantile(sizes, 0.5, method="lower"))), values
+        return Field(name, kind), values
+
+    def read(self, field: Field, header: str) -> Values:
+        cells = self.table.values(header)
+        if field.type == "number":
+            numbers = read_numbers(cells, self._mark_for(field, cells), field.typical)
+            self._note(header, numbers.unreadable, "is not a finite number", "It counts as missing")
+            if numbers.guessed.any():
+                taken = f"{numbers.values[numbers.guessed][0]:g}"
+                advice = f"The first was read as {taken}: if that is wrong, drop thousands marks"
+                self._note(header, numbers.guessed, "could be decimals or thousands", advice)
+            return numbers.values
+        if field.type == "date":
+            dates = read_dates(cells, field.day_first)
+            self._note(header, dates.unreadable, "is not a date", "It counts as missing")
+            advice = "The month was taken to come first: if that is wrong, write 2024-12-31"
+            self._note(header, dates.guessed, "could have the day or the month first", advice)
+            return dates.values
+        if field.type == "category":
+            # Spreadsheets, JSON and people each spell a yes their own way.
+            spelling = pc.index_in(pc.utf8_lower(cells), value_set=_SPELLINGS)
+            return pc.coalesce(_MEANINGS.take(spelling), cells)
+        return cells
+
+    def as_known(self, header: str, cells: pa.Array, levels: Sequence[str], warn: bool) -> pa.Array:
+        """Categories in the training rows' spelling, where one and only one is like them."""
+        known = pa.array(levels, pa.string())
+        strange = pc.drop_null(cells.filter(pc.invert(pc.is_in(cells, value_set=known)))).unique()
+        if not len(strange):
+            return cells
+        alike: dict[str, str | None] = {}
+        for level in levels:
+            alike[plainly(level)] = None if plainly(level) in alike else level
+        meant = pa.array([alike.get(plainly(cell)) for cell in strange.to_pylist()], pa.string())
+        cells = pc.coalesce(meant.take(pc.index_in(cells, value_set=strange)), cells)
+        if warn:
+            unseen = mask(cells.is_valid()) & ~mask(pc.is_in(cells, value_set=known))
+            self._note(header, unseen, "was never seen in training", "It counts as missing")
+        return cells
+
+    def _mark_for(self, field: Field, cells: pa.Array) -> str | None:
+        """A `3,5` in another column must not turn JSON's or a workbook's 1.234 into 1234.
+
+        A whole training column shows its own mark. For a few rows, its typical size has to.
+        """
+        disputed = field.typical and (self.table.decimal_mark, self._mark) == (".", ",")
+        return None if disputed and mask(pc.match_substring(cells, ".")).any() else self._mark
+
+    def _type_of(self, name: str) -> ColumnType:
+        filled = pc.drop_null(self.table.values(name))
+        sample = filled[:: len(filled) // TYPED_FROM_ROWS + 1]
+        numbers = read_numbers(sample, self._mark)
+        count, words = (~np.isnan(numbers.values)).sum(), numbers.unreadable.sum()
+        # In a column such as 2, 3, 4, 5+, the word is an answer and not a slip.
+        codes = words > max(2, count / 9) and len(sample.unique()) <= FEW_CODES
+        if count >= words and not codes:
+            return "number"
+        if look_like_dates(sample).mean() >= 0.5:
+            return "date"
+        kind = category_or_text(filled)
+        if count >= words / 4:
+            rows = read_numbers(self.table.values(name), self._mark).unreadable
+            self._note(name, rows, "is not a number", f"The whole column is read as {kind}")
+        return kind
+
+    def _note(self, header: str, rows: np.ndarray, problem: str, outcome: str) -> None:
+        if rows.any():
+            self.warnings.append(
+                f"Column {quote(header)} of {self.table.name}: "
+                f"{self.table.where(header, rows)} {problem}. {outcome}."
+            )
+
+
+def summary(field: Field | Column, values: Values) -> ColumnSummary:
+    cells = pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
+    distinct = pc.count_distinct(cells).as_py()
+    return ColumnSummary(
+        name=field.name, type=field.type, missing=cells.null_count, distinct=distinct
+    )

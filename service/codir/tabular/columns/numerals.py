@@ -1,0 +1,114 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5 and 1 234,5, with signs, % and currencies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codir.tabular.formats.table import Table, mask
+
+_GAPS = " \u00a0\u202f\u2009'\u2019"
+_NO_NUMBER = pa.array(["-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "none", "null"])
+_AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}(e-2)?$"
+_REWRITES = (
+    (r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2"),  # accountants' negatives
+    (r"^([+-]?)\p{Sc}\pZ*|\pZ*\p{Sc}$", r"\1"),
+    (r"\x{2212}", "-"),
+    (r"\pZ*%$", "e-2"),
+)
+
+
+def _grammar(mark: str) -> str:
+    thousands = f"[{'.' if mark == ',' else ','}{_GAPS}]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}})"
+    return rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
+
+
+def _showing(mark: str, other: str) -> str:
+    """Numbers that show `mark` to be the decimal one: they end in it, or repeat the other."""
+    decimals = rf"[\d{other}{_GAPS}]*\d[{mark}]\d+"
+    return rf"^\s*[+-]?({decimals}|\d{{1,3}}([{other}]\d{{3}}){{2}})\s*$"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray  # NaN where missing or unreadable
+    unreadable: np.ndarray  # a word, or infinity
+    guessed: np.ndarray  # such as 1,234, where nothing shows what the mark is
+
+
+def decimal_mark(table: Table) -> str | None:
+    """The mark that most of the table's numbers show, or else the one its format suggests."""
+    step = max(1, len(table) // 1000)
+    sample = pa.concat_arrays([pa.array([], pa.string()), *(c[::step] for c in table.cells)])
+    clear = sample.filter(pc.invert(pc.match_substring_regex(sample, _AMBIGUOUS)))
+    points, commas = (
+        mask(pc.match_substring_regex(clear, _showing(*marks))).sum() for marks in (".,", ",.")
+    )
+    return table.decimal_mark if points == commas else "." if points > commas else ","
+
+
+def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None) -> Numbers:
+    """`mark` is the table's decimal mark. `typical` is the column's usual size, where known."""
+    nothing = np.zeros(len(cells), bool)
+    if (plain := _plain(cells, mark)) is not None:
+        return _finite(plain, nothing, nothing)
+    for pattern, replacement in _REWRITES:
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    with_point, with_comma = _read_with(cells, "."), _read_with(cells, ",")
+    by_point, by_comma = ~np.isnan(with_point), ~np.isnan(with_comma)
+    either = by_point & by_comma & (with_point != with_comma)
+
+    # The column's own numbers speak first, then the table's.
+    lead = int((by_point & ~by_comma).sum()) - int((by_comma & ~by_point).sum())
+    shown = mark if lead == 0 else "." if lead > 0 else ","
+    guessed = nothing if shown else either
+    if guessed.any():
+        shown = _likelier_mark(with_point, with_comma, either, typical)
+    first, second = (with_comma, with_point) if shown == "," else (with_point, with_comma)
+    values = np.where(np.isnan(first), second, first)
+    absent = mask(pc.is_null(cells)) | mask(pc.is_in(pc.utf8_lower(cells), value_set=_NO_NUMBER))
+    return _finite(values, np.isnan(values) & ~absent, guessed)
+
+
+def _plain(cells: pa.Array, mark: str | None) -> np.ndarray | None:
+    """Most columns need none of the patterns, which take a millisecond to compile."""
+    if mark != ".":
+        cells = pc.replace_substring(cells, ".", "?")
+    if mark == ",":
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        return _floats(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _read_with(cells: pa.Array, mark: str) -> np.ndarray:
+    fits = pc.match_substring_regex(cells, _grammar(mark))
+    bare = pc.replace_substring_regex(cells.filter(fits), rf"[^\d{mark}eE+-]", "")
+    values = np.full(len(cells), np.nan)
+    values[mask(fits)] = _floats(pc.replace_substring(bare, ",", "."))
+    return values
+
+
+def _likelier_mark(
+    with_point: np.ndarray, with_comma: np.ndarray, either: np.ndarray, typical: float | None
+) -> str:
+    """The reading that lies closer to the column's other numbers; without any, the smaller."""
+    others = np.abs(with_point[~either & np.isfinite(with_point) & (with_point != 0)])
+    size = typical or (np.median(others) if len(others) else 1)
+    point, comma = (
+        np.abs(np.log(np.abs(reading[either]) / size)).mean()
+        for reading in (with_point, with_comma)
+    )
+    return "." if point <= comma else ","
+
+
+def _floats(cells: pa.Array) -> np.ndarray:
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _finite(values: np.ndarray, unreadable: np.ndarray, guessed: np.ndarray) -> Numbers:
+    infinite = np.isinf(values)
+    return Numbers(np.where(infinite, np.nan, values), unreadable | infinite, guessed)

@@ -1,0 +1,1 @@
+"""The encoded rows that a fit works on: their folds, samples and scaling."""

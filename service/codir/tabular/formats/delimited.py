@@ -1,0 +1,76 @@
+"""CSV and TSV text to a table."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, tee
+
+import clevercsv
+
+from codir.errors import InvalidInput
+from codir.tabular.formats.grid import HEADER_WITHIN, count_names, from_grid
+from codir.tabular.formats.table import Table
+from codir.tabular.limits import MAX_ROWS, check_shape
+
+SNIFFED_CHARACTERS = 8000
+
+
+def read_delimited(text: str, name: str, expected: Collection[str]) -> Table:
+    if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
+        delimiter, text = declared[1], text[declared.end() :]
+    else:
+        delimiter = _sniff(text, expected)
+    if '"' not in text:  # lines are then rows, which are far quicker to count than to read
+        filled = re.finditer(r"[^\s,;][^\r\n]*", text)
+        check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
+    table = from_grid(name, _records(text, delimiter, name), expected)
+    return replace(table, decimal_mark="." if delimiter == "," else None)
+
+
+def _sniff(text: str, expected: Collection[str]) -> str:
+    # Whole lines, and enough of them to outvote a title even when they are very wide.
+    lines = [line[0] for line in islice(re.finditer(r"[^\r\n]+", text), 60)]
+    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in lines[:8])
+    for line in lines[8:]:
+        sample += f"\n{line}" if len(sample) < SNIFFED_CHARACTERS else ""
+    # One column of decimal commas looks like two, but for its header.
+    body = [line for line in lines if "," in line]
+    if body and "," not in lines[0] and all(re.fullmatch(r"[-+\d. ]+,\d+", n) for n in body):
+        return ";"
+    # `Weight, kg;plan` over `1,5;pro` splits evenly either way. Only the names can tell.
+    rows = sample.replace('"', "").split("\n")
+    found = {d: max(count_names(row.split(d), expected) for row in rows) for d in ",;\t"}
+    likely = [d for d in found if found[d] == max(found.values())]
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=likely) if sample else None
+    return (dialect and dialect.delimiter) or likely[0]
+
+
+def _records(text: str, delimiter: str, name: str) -> Iterator[list[str]]:
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    # The reader ends in silence inside an open quote; it then swallows this last line too.
+    lines, copies = tee(chain(_lines(text, delimiter, name), ["\n"]))
+    reader, number, done = read(lines), 1, 0
+    try:
+        for cells in reader:
+            own, done = list(islice(copies, reader.line_num - done)), reader.line_num
+            # A stray quote swallows the rows up to the next one, which only a strict reader sees.
+            # Within one line it is harmless, as in `"Big" Al`.
+            if len(own) > 1:
+                next(read(own, strict=True))
+            check_shape(name, number // 3, 0)  # even empty rows must come to an end
+            yield cells
+            number += 1
+    except csv.Error:  # also a cell of more than 131,072 characters
+        raise InvalidInput(
+            f"Row {number} of {name} has a cell that never ends. Close its quote, or shorten it."
+        ) from None
+
+
+def _lines(text: str, delimiter: str, name: str) -> Iterator[str]:
+    """A StringIO would hold four bytes for each character."""
+    for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text):
+        if line.end() - line.start() > 2**20:  # count its cells before they are all made
+            check_shape(name, 0, line[0].count(delimiter))
+        yield line[0]

@@ -1,0 +1,123 @@
+"""A table as it was typed: named columns of strings, whatever file they came from."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codir.errors import InvalidInput
+
+# `None` and `none` are left out: they are real answers in many columns.
+MISSING = pa.array(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"])
+_NO_STRING = pa.scalar(None, pa.string())
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # for messages
+    header: tuple[str, ...]  # "" over a column without a name
+    cells: tuple[pa.Array, ...]  # by column
+    row_numbers: np.ndarray  # as the user's own program shows them
+    decimal_mark: str | None = "."  # what the format suggests; None leaves it open
+    warnings: tuple[str, ...] = ()
+    nested: tuple[str, ...] = ()  # columns of lists or objects: left empty, and refused if used
+    sheet: str | None = None  # of a workbook
+
+    def __post_init__(self) -> None:
+        if not len(self):
+            raise InvalidInput(f"{self.name} has no rows. Send a header and at least one row.")
+        for name, count in Counter(self.header).items():
+            if name and count > 1:
+                raise InvalidInput(
+                    f"{self.name} has a duplicate header: {count} columns are named "
+                    f"{quote(name)}. Rename or remove one."
+                )
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def values(self, name: str) -> pa.Array:
+        """A column without the spaces around its cells, and null where a value is missing."""
+        if name in self.nested:
+            raise InvalidInput(
+                f"Column {quote(name)} of {self.name} holds lists or objects. Give each cell one "
+                "value, or leave the column out of the fit with `ignore`."
+            )
+        return self._tidy.slice(self.header.index(name) * len(self), len(self))
+
+    def find(self, name: str) -> str | None:
+        """The header that `name` means: itself, or else the only one that is spelled like it."""
+        if name and name in self.header:
+            return name
+        alike = self._by_key.get(key(name), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def require(self, name: str, role: str) -> str:
+        found = self.find(name)
+        if found is None:
+            named = [header for header in self.header if header]
+            guess = "".join(f" Did you mean {quote(n)}?" for n in get_close_matches(name, named, 1))
+            raise InvalidInput(
+                f"{self.name} has no column {quote(name)}, {role}.{guess} "
+                f"Its columns are {listing(map(quote, named), 20)}."
+            )
+        return found
+
+    def only(self, rows: np.ndarray) -> "Table":
+        cells = tuple(column.filter(rows) for column in self.cells)
+        return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
+
+    def where(self, name: str, rows: np.ndarray) -> str:
+        """Some of the cells of a column, for a message: `row 4 ('ten'), row 9 ('x') and 3 more`."""
+        column, places = self.cells[self.header.index(name)], np.flatnonzero(rows)
+        shown = [f"row {self.row_numbers[i]} ({quote(column[i].as_py())})" for i in places[:3]]
+        return ", ".join(shown) + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
+
+    @cached_property
+    def _tidy(self) -> pa.Array:
+        # All columns end to end: for a single row, the calls cost more than the work.
+        cells = pc.utf8_trim_whitespace(pa.concat_arrays(self.cells))
+        return pc.if_else(pc.is_in(cells, value_set=MISSING), _NO_STRING, cells)
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in filter(None, self.header):
+            found.setdefault(key(name), []).append(name)
+        return found
+
+
+def key(name: str) -> str:
+    """The same for `Petal Width`, `petal_width` and `PETALWIDTH`."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def plainly(value: str) -> str:
+    """The same for values that differ only in case, spacing, accents' encoding or apostrophes."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().replace("\u2019", "'").split())
+
+
+def tidy_header(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(" ".join(name.split()) for name in names)
+
+
+def mask(condition: pa.Array) -> np.ndarray:
+    """As NumPy booleans, false where null."""
+    return condition.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def quote(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    found = list(map(str, items))
+    rest = f" and {len(found) - most:,} more" if len(found) > most else ""
+    return ", ".join(found[:most]) + rest

@@ -1,0 +1,1 @@
+"""Inverse feature learning: clusters, trials and distances, as features of a row."""

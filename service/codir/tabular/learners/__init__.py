@@ -1,0 +1,1 @@
+"""What is fitted on the encoded rows: the blends, their members, and the paper's classifier."""

@@ -1,0 +1,165 @@
+"""The default method: five learners and the IFL features, weighed by how they do out of fold."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from codir.tabular.dataset.arrays import Array, in_chunks
+from codir.tabular.dataset.dataset import Dataset, HeldOut, widen
+from codir.tabular.dataset.folding import fold_of_rows, sample_by_class
+from codir.tabular.dataset.scaling import Scaler
+from codir.tabular.ifl.distances import Profiles, Space, weigh
+from codir.tabular.learners.boosting import Boosted, sized_for
+from codir.tabular.learners.forest import Forest
+from codir.tabular.learners.kernel import Kernel
+from codir.tabular.learners.linear import Linear, Stack
+
+# The boosted trees see every row. These bounds keep the rest from growing faster than they do.
+FOREST_ROWS = 25_000
+FOREST_CELLS = 400_000  # rows times classes: every node counts every class
+KERNEL_ROWS = 3000
+LEARNERS = 5
+FLOOR = 0.002  # under each probability, so that no learner can veto a class
+WHOLE = -1  # in place of a fold's number: fitted on every row
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """All that gives evidence on a row, fitted on one set of rows."""
+
+    present: Array  # the classes among those rows
+    scaler: Scaler
+    plain: Boosted  # LightGBM as it comes, which is also the baseline
+    sized: Boosted
+    forest: Forest
+    linear: Linear
+    kernel: Kernel
+    profiles: Profiles
+
+    @classmethod
+    def fit(cls, data: Dataset, space: Space | None) -> "Ensemble":
+        settings, boosting = data.settings, data.boosting()
+        present, y = np.unique(data.y, return_inverse=True)
+        scaler = Scaler.fit(data.x, data.categorical)
+        some = _forest_sample(data)
+        few = sample_by_class(y, KERNEL_ROWS, settings.seed)
+        points = scaler.scaled(data.x[some])
+        forest = Forest.fit(points, y[some], settings.n_estimators, settings.seed)
+        if space is None:
+            space = Space.fit(data.x[some], y[some], scaler, forest.importance, settings.n_clusters)
+        sized = boosting | sized_for(len(y), settings.n_estimators)
+        return cls(
+            present=present,
+            scaler=scaler,
+            plain=Boosted.fit(data.x, y, data.categorical, **boosting),
+            sized=Boosted.fit(data.x, y, data.categorical, **sized),
+            forest=forest,
+            linear=Linear.fit(points, y[some]),
+            kernel=Kernel.fit(_weighted(scaler.scaled(data.x[few]), forest), y[few]),
+            profiles=Profiles.fit(data.x, data.y, data.classes, space, settings),
+        )
+
+    def evidence(self, x: np.ndarray) -> np.ndarray:
+        """(n, classes, kinds), each on the scale of a logit: the learners, then the features."""
+        points = self.scaler.scaled(x)
+        wide = partial(widen, present=self.present, classes=len(self.profiles.by_class))
+        opinions = [
+            np.log(wide(self.plain.probabilities(x)) + FLOOR),
+            np.log(wide(self.sized.probabilities(x)) + FLOOR),
+            np.log(wide(self.forest.probabilities(points)) + FLOOR),
+            np.log(wide(self.linear.probabilities(points)) + FLOOR),
+            4 * wide(self.kernel.scores(_weighted(points, self.forest))),
+        ]
+        return np.dstack([*opinions, -self.profiles.features(x)])
+
+
+def _forest_sample(data: Dataset) -> np.ndarray:
+    limit = np.clip(FOREST_CELLS // data.classes, KERNEL_ROWS, FOREST_ROWS)
+    return sample_by_class(data.y, limit, data.settings.seed)
+
+
+def _weighted(points: np.ndarray, forest: Forest) -> np.ndarray:
+    coordinates, weights = weigh(forest.importance)
+    return points[:, coordinates] * weights
+
+
+@dataclass(frozen=True)
+class Fold:
+    """What is left of a fold's ensemble once it has judged the fold's rows."""
+
+    space: Space
+    y: np.ndarray
+    evidence: np.ndarray
+    baseline: np.ndarray
+    learnable: np.ndarray  # the ensemble knew the row's class
+
+    @classmethod
+    def score(
+        cls, data: Dataset, rest: np.ndarray, held: np.ndarray, space: Space | None
+    ) -> "Fold":
+        ensemble = Ensemble.fit(data.only(rest), space)
+        x, y = data.x[held], data.y[held]
+        baseline = widen(ensemble.plain.probabilities(x), ensemble.present, data.classes)
+        evidence = in_chunks(ensemble.evidence, x)
+        return cls(ensemble.profiles.space, y, evidence, baseline, np.isin(y, ensemble.present))
+
+
+@dataclass(frozen=True)
+class Blend:
+    ensemble: Ensemble
+    stack: Stack
+    spaces: dict[int, Space]  # by fold, for when rows are added
+    method: Literal["blend"] = "blend"
+
+    @classmethod
+    def fit(cls, data: Dataset, earlier: "Blend | None") -> tuple["Blend", HeldOut | None]:
+        spaces = earlier.spaces | {WHOLE: earlier.ensemble.profiles.space} if earlier else {}
+        folds = data.held_out_folds()
+        jobs: list = [partial(Ensemble.fit, data, spaces.get(WHOLE))]
+        jobs += [partial(Fold.score, data, *rows, spaces.get(fold)) for fold, rows in folds.items()]
+        ensemble, *scored = data.run(jobs)
+
+        # Until held-out rows say otherwise, the learners count alike and the features not at all.
+        start = np.repeat([1.1 / LEARNERS, 0], [LEARNERS, len(ensemble.profiles.names)])
+        if not scored:
+            return cls(ensemble, Stack(start, np.zeros(data.classes)), {}), None
+        y, evidence, baseline, learnable = (
+            np.concatenate([getattr(each, name) for each in scored])
+            for name in ("y", "evidence", "baseline", "learnable")
+        )
+
+        def stack_on(rows: np.ndarray) -> Stack:
+            return Stack.fit(evidence[rows & learnable], y[rows & learnable], start)
+
+        # The stack is fitted on these very rows, so its own score needs folds of its own.
+        part = fold_of_rows(len(y), 5, data.settings.seed)
+        stack, *checks = data.run([partial(stack_on, part != p) for p in range(-1, 5)])
+        probabilities = np.zeros_like(baseline)
+        for p, check in enumerate(checks):
+            probabilities[part == p] = check.probabilities(evidence[part == p])
+        kept = {fold: each.space for fold, each in zip(folds, scored, strict=True)}
+        return cls(ensemble, stack, kept), HeldOut(y, probabilities, baseline)
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        return in_chunks(lambda rows: self.stack.probabilities(self.ensemble.evidence(rows)), x)
+
+    def distances(self, x: np.ndarray) -> np.ndarray:
+        return self.ensemble.profiles.distances(x)
+
+    def importance(self, width: int) -> np.ndarray:
+        """By encoded column: the boosted trees' share of gain plus the forest's."""
+        gain = self.ensemble.sized.importance
+        forest = np.bincount(self.ensemble.scaler.sources, self.ensemble.forest.importance, width)
+        return gain / (gain.sum() or 1) + forest
+
+
+def fit_profiles(data: Dataset) -> Profiles:
+    """The blend's features alone, without its learners."""
+    settings = data.settings
+    scaler = Scaler.fit(data.x, data.categorical)
+    some = data.only(_forest_sample(data))
+    forest = Forest.fit(scaler.scaled(some.x), some.y, settings.n_estimators, settings.seed)
+    space = Space.fit(some.x, some.y, scaler, forest.importance, settings.n_clusters)
+    return Profiles.fit(data.x, data.y, data.classes, space, settings)

@@ -1,0 +1,1 @@
+"""A table model: how it is fitted, scored and stored, and what it answers."""

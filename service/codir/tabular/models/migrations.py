@@ -1,0 +1,23 @@
+"""From each version of a stored table model to the next. Arrays are carried over as they are."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from codir.formats import Format
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The JSON of a model's file."""
+
+    card: dict[str, Any]
+    model: dict[str, Any]
+
+
+def _to_2(stored: Documents) -> None:
+    engine = stored.model["classifier"]["engine"]
+    if engine["method"] == "blend":
+        engine["ensemble"] = engine.pop("panel")
+
+
+FORMAT = Format([_to_2])

@@ -1,0 +1,215 @@
+"""Table models on disk. Each is one zip file, replaced whole, that holds no pickle:
+
+    format.json     {"format_version": 2}
+    card.json       what the API shows
+    model.json      the fields of `TableModel`; an array is its number N
+    arrays/N.npy
+
+Renaming a field of any stored dataclass therefore changes the format: see `migrations`.
+"""
+
+import io
+import json
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
+from codir.files import replacing
+from codir.tabular.formats.table import listing, quote
+from codir.tabular.models.fitting import Fit
+from codir.tabular.models.migrations import FORMAT, Documents
+from codir.tabular.models.model import TableModel
+from codir.tabular.results import TableCard, TableCards
+
+MODELS_IN_MEMORY = 8
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+_VERSION = json.dumps({"format_version": FORMAT.version})
+_MODEL = TypeAdapter(TableModel)
+
+
+class TableModels:
+    """A folder of models, which several threads and processes may share."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._cached = lru_cache(MODELS_IN_MEMORY)(self._load)
+
+    def check_writable(self, name: str) -> None:
+        """Raise now what `put` would raise once the fit is done."""
+        with suppress(NotFound, _Damaged), self._opened(name):
+            pass
+
+    def put(self, name: str, fit: Fit) -> TableCard:
+        card = fit.card(name)
+        with self._locked(name):
+            self.check_writable(name)
+            _write(self._path(name), card, fit.model)
+        return card
+
+    def update(self, name: str, refit: Callable[[TableModel], Fit]) -> TableCard:
+        """No lock is held during a fit, so it is made again if another writer came first."""
+        while True:
+            identity = self._identity(name)
+            fit = refit(self._cached(name, identity))
+            card = fit.card(name)
+            with self._locked(name):
+                if self._identity(name) == identity:
+                    _write(self._path(name), card, fit.model)
+                    return card
+
+    def get(self, name: str) -> TableModel:
+        return self._cached(name, self._identity(name))
+
+    def card(self, name: str) -> TableCard:
+        with self._opened(name) as archive:
+            card = TableCard.model_validate_json(archive.read("card.json"))
+        return card.model_copy(update={"name": name})  # the file may have been renamed
+
+    def cards(self) -> TableCards:
+        found = TableCards(models=[], warnings=[])
+        for name in self._names():
+            try:
+                found.models.append(self.card(name))
+            except CodirError as error:
+                found.warnings.append(str(error))
+        return found
+
+    def delete(self, name: str) -> None:
+        if not self._path(name).exists():
+            raise self._not_found(name)
+        with self._locked(name):
+            self.check_writable(name)
+            self._path(name).unlink(missing_ok=True)
+        self._cached.cache_clear()  # it holds the training rows
+
+    def _identity(self, name: str) -> tuple[int, ...]:
+        """It changes when any process replaces the file."""
+        try:
+            status = self._path(name).stat()
+        except FileNotFoundError:
+            raise self._not_found(name) from None
+        return status.st_ino, status.st_mtime_ns, status.st_size
+
+    def _load(self, name: str, _identity: tuple[int, ...]) -> TableModel:
+        with self._opened(name) as archive:
+            count = sum(entry.startswith("arrays/") for entry in archive.namelist())
+            arrays = [
+                np.lib.format.read_array(archive.open(f"arrays/{n}.npy")) for n in range(count)
+            ]
+            return _MODEL.validate_json(archive.read("model.json"), context=arrays)
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[zipfile.ZipFile]:
+        """The file in today's format. An older one is migrated, and replaced where it can be."""
+        path = self._path(name)
+        try:
+            identity = self._identity(name)
+            with zipfile.ZipFile(path) as archive:
+                version = _version(archive, name)
+                if version == FORMAT.version:
+                    yield archive
+                    return
+                migrated = _migrated(archive, version)
+            # The folder may be read-only, or another writer at work. A later reader tries again.
+            with suppress(Unavailable), self._locked(name, wait=False):
+                if self._identity(name) == identity:
+                    with replacing(path) as draft:
+                        draft.write_bytes(migrated.getbuffer())
+            yield zipfile.ZipFile(migrated)
+        except NotFound:
+            raise
+        except FileNotFoundError:
+            raise self._not_found(name) from None
+        except (
+            OSError,
+            EOFError,
+            LookupError,
+            TypeError,
+            ValueError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise _Damaged(
+                f"The table model {quote(name)} is damaged ({type(error).__name__}). "
+                "Restore it from a backup, or fit it again."
+            ) from error
+
+    @contextmanager
+    def _locked(self, name: str, wait: bool = True) -> Iterator[None]:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._folder / f".{name}.lock", timeout=-1 if wait else 0):
+                yield
+        except OSError as error:
+            raise Unavailable(
+                f"The table model {quote(name)} could not be written: {error.strerror}. "
+                "Make room in the data folder, or check its permissions."
+            ) from error
+
+    def _path(self, name: str) -> Path:
+        if not _NAME.fullmatch(name):
+            raise InvalidInput(
+                f"{quote(name)} cannot name a table model. Use 1 to 128 of A-Za-z0-9._-, "
+                "starting with a letter or digit."
+            )
+        return self._folder / f"{name}.model"
+
+    def _names(self) -> list[str]:
+        return sorted(p.stem for p in self._folder.glob("*.model") if _NAME.fullmatch(p.stem))
+
+    def _not_found(self, name: str) -> NotFound:
+        names = listing(map(quote, self._names()), 10)
+        others = f"The stored ones are {names}." if names else "Fit one first."
+        return NotFound(f"There is no table model {quote(name)}. {others}")
+
+
+class _Damaged(Unavailable):
+    pass
+
+
+def _version(archive: zipfile.ZipFile, name: str) -> int:
+    version = json.loads(archive.read("format.json"))["format_version"]
+    try:
+        FORMAT.check(version, f"The table model {quote(name)}")
+    except InvalidInput as error:  # which would blame the request
+        raise (Unavailable if version > 0 else _Damaged)(str(error)) from None
+    return version
+
+
+def _migrated(old: zipfile.ZipFile, version: int) -> io.BytesIO:
+    documents = Documents(json.loads(old.read("card.json")), json.loads(old.read("model.json")))
+    FORMAT.migrate(documents, version, "The table model")
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
+        new.writestr("format.json", _VERSION)
+        new.writestr("card.json", json.dumps(documents.card))
+        new.writestr("model.json", json.dumps(documents.model))
+        for entry in old.namelist():
+            if entry.startswith("arrays/"):
+                with old.open(entry) as source, new.open(entry, "w", force_zip64=True) as copy:
+                    shutil.copyfileobj(source, copy)
+    return file
+
+
+def _write(path: Path, card: TableCard, model: TableModel) -> None:
+    arrays: list[np.ndarray] = []
+    with (
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr("format.json", _VERSION)
+        archive.writestr("card.json", card.model_dump_json())
+        archive.writestr("model.json", _MODEL.dump_json(model, context=arrays))
+        for n, array in enumerate(arrays):
+            with archive.open(f"arrays/{n}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array(entry, array, allow_pickle=False)

@@ -1,0 +1,59 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from codir.cli import app
+from codir.errors import InvalidInput
+from tests.tabular.made import csv_rows, customers
+
+
+@pytest.fixture
+def tabular(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CODIR_DATA_DIR", str(tmp_path / "data"))
+    customers(60).assign(vat=8).to_csv("My plans.csv", index=False)
+    customers(20, seed=1).to_csv("new.csv", index=False)
+    return lambda *words: CliRunner().invoke(app, ["tabular", *words], catch_exceptions=False)
+
+
+def test_a_model_is_fitted_used_scored_and_grown(tabular):
+    fit = tabular("fit", "My plans.csv", "--target", "plan")
+    assert "plain LightGBM" in fit.stdout
+    assert "Warning: Column 'vat' was left out" in fit.stderr
+    assert "--model My-plans" in fit.stderr
+
+    rows = csv_rows(tabular("predict", "new.csv", "--model", "My-plans").stdout)
+    accuracy = sum(row["prediction"] == row["plan"] for row in rows) / 20
+    scores = json.loads(tabular("evaluate", "new.csv", "--model", "My-plans", "--json").stdout)
+    assert scores["validation"]["model"]["accuracy"] == accuracy > 0.7
+
+    grown = tabular("fit", "new.csv", "--model", "My-plans", "--add", "--json")
+    assert json.loads(grown.stdout)["row_count"] == 80
+
+
+def test_predicting_and_scoring_at_once_store_nothing(tabular, tmp_path):
+    options = "--target", "plan", "--method", "paper"
+    answer = tabular("predict", "new.csv", "--train", "My plans.csv", "--json", *options)
+    assert len(json.loads(answer.stdout)["predictions"]) == 20
+    assert "on 60 held-out rows" in tabular("evaluate", "My plans.csv", *options).stdout
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_mistyped_file_name_is_not_blamed_on_the_data_folder(tabular, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"nwe\.csv"):
+        tabular("fit", "nwe.csv", "--target", "plan")
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["fit", "new.csv"], "`target`. new.csv has 'Annual income', 'score'"),
+        (["predict", "new.csv"], "Name a stored `model`"),
+        (["evaluate", "new.csv", "--model", "m", "--ignore", "city"], "as it was fitted"),
+    ],
+)
+def test_missing_or_clashing_options_are_explained(tabular, words, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        tabular(*words)

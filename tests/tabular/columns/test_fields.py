@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from codir.tabular.columns.fields import ColumnReader, Field
+from tests.tabular.made import table_of
+
+
+def reader_of(cells, separator=";"):
+    return ColumnReader(
+        table_of(pd.DataFrame({"x": cells, "y": "a"}).to_csv(index=False, sep=separator))
+    )
+
+
+def read(cells, **options):
+    reader = reader_of(cells, **options)
+    field, values = reader.discover("x")
+    return field.type, values.tolist(), reader.warnings
+
+
+@given(
+    st.lists(st.integers(-(10**11), 10**11), min_size=1, max_size=6),
+    st.sampled_from([",.", ".,", " ,", "'.", "\u202f,"]),
+)
+def test_numbers_are_read_under_any_marks(cents, marks):
+    cells = [f"{n / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
+    assert read(cells) == ("number", [n / 100 for n in cents], [])
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("12.5%", 0.125),
+        ("$1,200.50", 1200.5),
+        ("3,50 €", 3.5),
+        ("(7)", -7),
+        ("\u22124", -4),
+        ("1E3", 1e3),
+    ],
+)
+def test_numbers_keep_their_value_under_signs_and_symbols(cell, value):
+    assert read([cell]) == ("number", [value], [])
+
+
+def test_a_mark_that_nothing_explains_is_read_by_size_with_a_warning():
+    _, values, [warning] = read(["950", "1.234"])
+    assert values == [950, 1234]
+    assert "row 3 ('1.234') could be decimals or thousands" in warning
+    assert read(["2", "1,234"])[1] == [2, 1.234]
+    assert reader_of(["12,500"]).read(Field("x", "number", typical=30_000), "x")[0] == 12_500
+
+
+def test_another_column_can_show_what_a_mark_is():
+    reader = ColumnReader(table_of("x\ty\n12,345\t1,200,000\n"))
+    assert (reader.discover("x")[1].tolist(), reader.warnings) == ([12_345], [])
+
+
+def test_a_decimal_comma_elsewhere_does_not_turn_a_json_number_into_thousands():
+    reader = ColumnReader(table_of('[{"x": 1.234, "y": "3,5", "z": "1,234"}]'))
+    found = [reader.read(Field(name, "number", typical=2), name)[0] for name in "xyz"]
+    assert found == [1.234, 3.5, 1.234]
+    assert len(reader.warnings) == 1
+
+
+def test_thousands_points_typed_as_text_follow_the_decimal_commas_beside_them():
+    reader = ColumnReader(table_of('[{"x": "76.630", "y": "3,5"}]'))
+    assert (reader.discover("x")[1].tolist(), reader.warnings) == ([76_630], [])
+
+
+def test_a_comma_separated_file_has_decimal_points_unless_it_shows_otherwise():
+    assert read(["950", "1.234"], separator=",") == ("number", [950, 1.234], [])
+
+
+@pytest.mark.parametrize("slip", ["ten", "inf", "-Infinity", "1e999", "#VALUE!", "12 34"])
+def test_a_word_or_infinity_among_numbers_is_missing_and_named(slip):
+    kind, values, [warning] = read(["1", "2", slip, "4"], separator=",")
+    assert kind == "number"
+    assert np.isnan(values[2])
+    assert f"Column 'x' of data.csv: row 4 ('{slip}')" in warning
+
+
+def test_codes_that_are_partly_numbers_become_categories_with_a_warning():
+    kind, values, [warning] = read(["2", "3", "4", "5+"] * 5)
+    assert (kind, values[3]) == ("category", "5+")
+    assert "read as category" in warning
+
+
+def test_none_is_an_answer_among_words_and_a_gap_among_numbers():
+    assert read(["none", "some"])[1] == ["none", "some"]
+    assert np.isnan(read(["none", "3"])[1][0])
+
+
+@given(
+    st.lists(st.dates(pd.Timestamp("1900").date(), pd.Timestamp("2200").date()), max_size=4),
+    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %B %Y"]),
+)
+def test_dates_are_read_in_any_order_that_the_column_shows(dates, pattern):
+    dates = [*dates, pd.Timestamp("2024-12-31").date()]
+    days = [(date - pd.Timestamp(0).date()).days for date in dates]
+    assert read([date.strftime(pattern) for date in dates]) == ("date", days, [])
+
+
+def test_a_date_that_could_be_either_follows_training_or_gets_a_warning():
+    _, values, [warning] = read(["01/02/1970"])
+    assert values == [1]
+    assert "row 2 ('01/02/1970') could have the day or the month first" in warning
+    reader = reader_of(["01/02/1970", "25600"])
+    assert reader.read(Field("x", "date", day_first=True), "x").tolist() == [31, 31]
+    assert reader.warnings == []
+
+
+def test_times_and_zones_count_and_an_impossible_date_is_named():
+    _, values, [warning] = read(["1970-01-02T14:00:00+02:00", "1970-01-01 6:00 PM", "2023-02-30"])
+    assert values[:2] == [1.5, 0.75]
+    assert "row 4 ('2023-02-30') is not a date" in warning

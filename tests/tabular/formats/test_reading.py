@@ -1,0 +1,256 @@
+"""However a table was saved, it is learned from and predicted exactly as the clean one is."""
+
+import io
+import json
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from codir.errors import InvalidInput, TooLarge, UnreadableFile
+from codir.tabular import limits
+from tests.tabular.made import customers, prepared, table_of, workbook
+
+NUMBERS = ["Annual income", "score"]
+
+
+def text(frame, **options):
+    return frame.to_csv(index=False, **{"lineterminator": "\n"} | options)
+
+
+def grouped(frame, thousands, decimal):
+    marks = str.maketrans({",": thousands, ".": decimal})
+    written = {
+        name: frame[name].map(lambda n: f"{n:,}".translate(marks), na_action="ignore")
+        for name in NUMBERS
+    }
+    return frame.assign(**written)
+
+
+def dated(frame, pattern):
+    return frame.assign(joined=pd.to_datetime(frame["joined"]).dt.strftime(pattern))
+
+
+def native(frame):
+    return frame.assign(joined=pd.to_datetime(frame["joined"]), member=frame["member"] == "yes")
+
+
+SAVED = {
+    "semicolons": lambda f: text(f, sep=";"),
+    "tabs": lambda f: text(f, sep="\t"),
+    "sep line": lambda f: "sep=;\r\n" + text(f, sep=";"),
+    "BOM and sep line": lambda f: ("sep=,\n" + text(f)).encode("utf-8-sig"),
+    "decimal commas": lambda f: text(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: text(f, decimal=","),
+    "thousands commas": lambda f: text(grouped(f, ",", ".")),
+    "thousands points": lambda f: text(grouped(f, ".", ","), sep=";"),
+    "thousands spaces": lambda f: text(grouped(f, "\u00a0", ","), sep="\t"),
+    "thousands apostrophes": lambda f: text(grouped(f, "'", "."), sep=";"),
+    "BOM": lambda f: text(f).encode("utf-8-sig"),
+    "UTF-16": lambda f: text(f, sep="\t").encode("utf-16"),
+    "Windows-1252": lambda f: text(f, sep=";", decimal=",").encode("cp1252"),
+    "CRLF": lambda f: text(f, lineterminator="\r\n"),
+    "CR": lambda f: text(f, lineterminator="\r"),
+    "all quoted": lambda f: text(f, quoting=1),
+    "titles": lambda f: "Customers, by plan\nExported,2024-05-01\n\n" + text(f),
+    "padded titles": lambda f: "Customers;;;;;\n;;;;;\n" + text(f, sep=";"),
+    "empty rows": lambda f: text(f).replace("\n", "\n\n,,,,,\n", 5) + "\n  \n",
+    "trailing columns": lambda f: text(f).replace("\n", ",,\n"),
+    "header repeated": lambda f: text(f[:9]) + text(f[9:]),
+    "header case": lambda f: text(f.rename(columns=str.upper)),
+    "header spacing": lambda f: text(f.rename(columns=lambda n: f" {n.replace(' ', '_')} ")),
+    "column order": lambda f: text(f[f.columns[::-1]]),
+    "index column": lambda f: f.to_csv(),
+    "row id": lambda f: text(f.assign(customer_id=[f"C{n}" for n in f.index])),
+    "empty and constant columns": lambda f: text(f.assign(notes="", country="CH")),
+    "NA": lambda f: text(f, na_rep="NA"),
+    "?": lambda f: text(f, na_rep="?"),
+    "null": lambda f: text(f, na_rep="null"),
+    "NUL padding": lambda f: text(f).replace("Zürich", "Zürich\0", 1),
+    "TRUE and FALSE": lambda f: text(f.replace({"yes": "TRUE", "no": "FALSE"})),
+    "day first": lambda f: text(dated(f, "%d/%m/%Y")),
+    "month first": lambda f: text(dated(f, "%m/%d/%y")),
+    "dotted dates": lambda f: text(dated(f, "%d.%m.%Y")),
+    "month names": lambda f: text(dated(f, "%b %d, %Y")),
+    "XLSX": lambda f: workbook(native(f)),
+    "XLSX away from the corner": lambda f: workbook(f, startrow=3, startcol=2),
+    "Parquet": lambda f: native(f).astype({"city": "category"}).to_parquet(),
+    "JSON": lambda f: f.assign(member=f["member"] == "yes").to_json(orient="records"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_training_table_is_read_as_the_clean_one(way, fitted):
+    found, clean = prepared(SAVED[way](customers())), fitted.model
+    assert found.labels == clean.labels
+    assert [f.type for f in found.fields] == [f.type for f in clean.fields]
+    np.testing.assert_array_equal(found.rows.x, clean.classifier.rows.x)
+    np.testing.assert_array_equal(found.rows.y, clean.classifier.rows.y)
+    assert found.notes == []
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_rows_are_predicted_as_the_clean_ones(way, fitted):
+    rows = customers(20, seed=1).drop(columns="plan")
+    found = fitted.model.predict(table_of(SAVED[way](rows), expected=fitted.model.header))
+    clean = fitted.model.predict(table_of(rows))
+    np.testing.assert_array_equal(found.probabilities, clean.probabilities)
+    assert found.warnings == []
+
+
+@pytest.mark.parametrize("way", ["titles", "padded titles", "XLSX away from the corner"])
+def test_the_header_is_found_without_knowing_a_name(way):
+    assert table_of(SAVED[way](customers())).header == tuple(customers())
+
+
+@pytest.mark.parametrize("title", ["", "Weights\n\n"])
+def test_one_column_of_decimal_commas_stays_one_column(title):
+    table = table_of(f"{title}weight\n1,5\n2,25\n3\n", expected=["weight"])
+    assert table.values("weight").to_pylist() == ["1,5", "2,25", "3"]
+
+
+def test_known_names_settle_a_file_that_splits_evenly_at_commas_too():
+    table = table_of("Weight, kg;Height, m\n1,5;2,5\n3,5;4,5\n", expected=["Weight, kg"])
+    assert table.header == ("Weight, kg", "Height, m")
+
+
+def test_a_label_spelled_like_the_target_is_never_taken_for_the_header():
+    frame = pd.DataFrame({"x": [5, 7, 9, 4], "spam": ["ham", "spam", "ham", "spam"]})
+    assert len(prepared(frame.to_csv(), target="spam").rows.y) == 4
+    with pytest.raises(InvalidInput, match=r"no column 'spam'.* are 'x', 'label'"):
+        prepared(frame.rename(columns={"spam": "label"}), target="spam")
+
+
+@pytest.mark.parametrize("way", ["JSON", "Parquet"])
+def test_a_column_of_lists_is_refused_only_where_it_is_used(way, fitted):
+    saved = SAVED[way](customers().assign(tags=[["new"]] * 90))
+    found, clean = (fitted.model.predict(table_of(rows)) for rows in (saved, customers()))
+    assert found.json() == clean.json()
+    np.testing.assert_array_equal(
+        prepared(saved, ignore=["tags"]).rows.x, fitted.model.classifier.rows.x
+    )
+    with pytest.raises(InvalidInput, match=r"Column 'tags' .* lists"):
+        prepared(saved)
+
+
+def test_a_key_that_one_json_row_mistypes_is_named():
+    [warning] = table_of('[{"age": 1, "b": null}, {"aeg": 2, "b": 1}]').warnings
+    assert "row 1, 2: 'age', 'aeg'." in warning
+
+
+def test_quotes_inside_one_line_are_read_leniently():
+    assert table_of('a,b\n"Big" Al,1\n5" nail,2\n').values("a").to_pylist() == ["Big Al", '5" nail']
+
+
+def test_an_accent_far_into_a_file_decides_its_encoding():
+    data = ("a,b\n" + "1,plain\n" * 40_000 + "2,café\n").encode("cp1252")
+    assert table_of(data).values("b")[-1].as_py() == "café"
+
+
+def test_sheets_are_chosen_by_name_and_the_first_comes_with_a_warning():
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as writer:
+        for name in "Old", "R&D":
+            pd.DataFrame({name: [1]}).to_excel(writer, sheet_name=name, index=False)
+    first, chosen = table_of(file.getvalue()), table_of(file.getvalue(), sheet="r&d")
+    assert (first.header, chosen.header, chosen.warnings) == (("Old",), ("R&D",), ())
+    assert "several sheets" in first.warnings[0]
+    with pytest.raises(InvalidInput, match=r"no sheet 'New'\. Its sheets are 'Old', 'R&D'"):
+        table_of(file.getvalue(), sheet="New")
+
+
+def test_a_worksheets_rows_keep_their_numbers_and_error_cells_are_named():
+    table = table_of(workbook(pd.DataFrame({"a": [1, 2], "b": [3, "#DIV/0!"]}), startrow=2))
+    assert list(table.row_numbers) == [4, 5]
+    assert "B5" in table.warnings[0]
+
+
+def test_a_short_row_is_padded_with_a_warning():
+    table = table_of("a,b,c\n1,2,3\n4,5\n7,8,9\n")
+    assert table.values("c").to_pylist() == ["3", None, "9"]
+    assert "row 3" in table.warnings[0]
+
+
+def zipped(name):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(name, "a,b")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "error", "cause"),
+    [
+        ("", InvalidInput, "is empty"),
+        (workbook(pd.DataFrame()), InvalidInput, "is empty"),
+        ("a,b\n", InvalidInput, "has no rows"),
+        ("[]", InvalidInput, "has no rows"),
+        ("a,b,a\n1,2,3\n", InvalidInput, "duplicate header: 2 columns are named 'a'"),
+        ('[{"a": 1, "a": 2}]', InvalidInput, "duplicate key, 'a'"),
+        ("a,b\n1,2\n3,4,5\n6,7\n8,9\n", InvalidInput, "Row 3 .* has 3 cells"),
+        ('a,b\n1,2\n3,"open\n5,6\n', InvalidInput, "Row 3 .* never ends"),
+        ('a,b\n1,"x"\n2,"open\n3,y\n4,"z"\n', InvalidInput, "Row 3 .* never ends"),
+        ('[{"a": "\\ud800"}]', InvalidInput, "surrogate"),
+        ('[{"a": 1},]', InvalidInput, "not valid JSON"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), UnreadableFile, "not a table"),
+        (b"\xd0\xcf\x11\xe0" + bytes(99), UnreadableFile, "old .xls"),
+        (zipped("data.csv"), UnreadableFile, "not XLSX"),
+        (workbook(customers(5))[:-200], UnreadableFile, "damaged"),
+        (customers(5).to_parquet()[:-200], UnreadableFile, "damaged Parquet"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrong_file_gets_a_message_that_names_the_cause(content, error, cause):
+    with pytest.raises(error, match=cause):
+        table_of(content)
+
+
+@pytest.mark.parametrize("way", ["tabs", "XLSX", "Parquet", "JSON"])
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MAX_ROWS", 19), ("MAX_COLUMNS", 5), ("MAX_CELLS", 119), ("MAX_BYTES", 9)]
+)
+def test_a_table_past_a_limit_is_refused(way, limit, value, monkeypatch):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(TooLarge, match="limit"):
+        table_of(SAVED[way](customers(20)))
+
+
+def test_thousands_of_empty_trailing_columns_do_not_count_against_the_limit():
+    padding = "," * 16_000
+    assert table_of(f"a,b{padding}\n1,2{padding}\n").header == ("a", "b")
+
+
+def test_a_stray_cell_far_from_the_table_is_refused_before_memory_is_spent():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["XFD1048576"] = "a", "stray"
+    book.save(file)
+    with pytest.raises(TooLarge, match="used range"):
+        table_of(file.getvalue())
+
+
+cells = st.text(st.sampled_from(list("ab1.,;\t\"'\né ")), max_size=6).map(lambda s: f"x{s}")
+
+
+@given(st.lists(st.tuples(cells, cells, cells), min_size=1, max_size=8), st.sampled_from(",;\t"))
+def test_any_cells_survive_a_round_trip(rows, separator):
+    frame = pd.DataFrame(rows, columns=["a", "b", "c"])
+    for saved in text(frame, sep=separator), json.dumps(frame.to_dict("records")):
+        table = table_of(saved, expected=["a"])
+        assert list(zip(*(column.to_pylist() for column in table.cells), strict=True)) == rows
+
+
+@given(
+    st.sampled_from(["tabs", "XLSX", "Parquet", "UTF-16"]), st.floats(0, 1), st.binary(max_size=9)
+)
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(way, place, noise):
+    data = SAVED[way](customers(5))
+    data = data.encode() if isinstance(data, str) else data
+    at = int(place * len(data))
+    try:
+        assert len(table_of(data[:at] + noise + data[at + len(noise) :])) > 0
+    except InvalidInput as error:
+        assert "data.csv" in str(error)
