@@ -66,11 +66,12 @@ def serving(data_dir, model=None, folder=None, *, ready=True, command=CODIR, **s
     Waits for /ready unless `ready` is false. At the end it gets SIGTERM, if it still runs.
     """
     settings = {"port": 0, "data_dir": data_dir, "model": model} | settings
+    folders = folder if isinstance(folder, list) else [folder] if folder else []
     with tempfile.TemporaryDirectory() as scratch:
         log_file = Path(scratch) / "log"
         with log_file.open("wb") as log:
             process = subprocess.Popen(
-                [*command, "serve", *([str(folder)] if folder else [])],
+                [*command, "serve", *map(str, folders)],
                 env=environment(**settings),
                 stdout=log,
                 stderr=log,

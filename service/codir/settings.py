@@ -1,5 +1,6 @@
 """Every setting. Each is also an environment variable: `data_dir` is `CODIR_DATA_DIR`."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -47,6 +48,16 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = Field(
         default=None, description="When set, clients send it as `Authorization: Bearer`."
     )
+    originals: bool | None = Field(
+        default=None,
+        description="Whether indexed files are handed out. Unset: with a key, or on loopback.",
+    )
+    rescan_seconds: float | None = Field(
+        default=None,
+        ge=0,
+        description="Between two passes over the served folders; 0 for never. "
+        "Unset: 2 minutes, or a second for every 200 photos if that is longer.",
+    )
 
     max_bytes: int = Field(default=256 * 2**20, ge=1, description="The largest file or request.")
     max_files: int = Field(default=256, ge=1, description="The most files in one request.")
@@ -54,6 +65,17 @@ class Settings(BaseSettings):
     queue_size: int = Field(
         default=256, ge=1, description="Requests that may wait for their turn before a 429."
     )
+
+    @property
+    def serves_originals(self) -> bool:
+        if self.originals is not None:
+            return self.originals
+        try:
+            return (
+                bool(self.api_key) or self.host == "localhost" or ip_address(self.host).is_loopback
+            )
+        except ValueError:
+            return False
 
     @field_validator("data_dir", "cache_dir")
     @classmethod

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from uvicorn.config import STARTUP_FAILURE
@@ -17,10 +18,12 @@ log = logging.getLogger(__name__)
 
 
 class Loader:
-    def __init__(self, settings: Settings, folder: Path | None) -> None:
+    def __init__(self, settings: Settings, folders: Path | Sequence[Path] | None) -> None:
         self._settings = settings
         self._gallery: Gallery | None = None
-        self.worker = IndexWorker(settings, folder)
+        self.worker = IndexWorker(
+            settings, [folders] if isinstance(folders, Path) else folders or ()
+        )
 
     @property
     def gallery(self) -> Gallery:

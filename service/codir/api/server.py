@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+from collections.abc import Sequence
 from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 _DRAIN_SECONDS = 20
 
 
-def serve(settings: Settings, folder: Path | None) -> None:
+def serve(settings: Settings, folders: Sequence[Path]) -> None:
     if settings.workers > 1 and not settings.qdrant_url:
         raise InvalidInput(
             "The embedded index belongs to one process, which already uses every core. "
@@ -33,7 +34,7 @@ def serve(settings: Settings, folder: Path | None) -> None:
     with _listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         config = uvicorn.Config(
-            partial(create_app, settings, folder),
+            partial(create_app, settings, folders),  # type: ignore[arg-type]
             factory=True,
             workers=settings.workers,
             log_config=LOGGING,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from codir.cli import collection, photos, service, tabular, training
+from codir.cli import collection, library, photos, service, tabular, training
 from codir.cli.output import LogNotes, complain
 from codir.errors import CodirError, Unavailable
 
@@ -27,6 +27,10 @@ for command in (
     collection.index,
     photos.classify,
     photos.search,
+    library.sidecars,
+    library.attach,
+    library.remove,
+    library.ignored,
     collection.backup,
     collection.restore,
     collection.reindex,
@@ -35,6 +39,8 @@ for command in (
     training.export,
 ):
     app.command()(command)
+app.command("list")(library.list_images)
+app.command("set")(library.set_metadata)
 app.add_typer(tabular.app, name="tabular")
 
 

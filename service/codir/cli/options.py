@@ -20,6 +20,17 @@ Model = Annotated[
     typer.Option(help="small, accurate, or a bundle's folder. Default: the collection's own."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Must = Annotated[
+    list[str] | None, typer.Option(metavar="LABEL", help="A label that they must carry.")
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="LABEL", help="A label that they must not.")
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILTER", help="A metadata filter: album:trips, 'taken_at>=2020-06-01'."),
+]
+Name = Annotated[str | None, typer.Option(help="Part of a file's name, or a pattern: 'IMG_*.cr3'.")]
 
 
 def settings(**given: Any) -> "Settings":

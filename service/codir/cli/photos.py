@@ -83,18 +83,10 @@ def search(
     strict: Annotated[
         bool, typer.Option(help="Hits must carry the added labels and not the removed ones.")
     ] = True,
-    must: Annotated[
-        Words, typer.Option(metavar="LABEL", help="A label that hits must carry.")
-    ] = None,
-    exclude: Annotated[
-        Words, typer.Option(metavar="LABEL", help="A label that they must not.")
-    ] = None,
-    where: Annotated[
-        Words,
-        typer.Option(
-            metavar="FILTER", help="A metadata filter: album:trips, 'taken_at>=2020-06-01'."
-        ),
-    ] = None,
+    must: options.Must = None,
+    exclude: options.Exclude = None,
+    where: options.Where = None,
+    name: options.Name = None,
     context: Annotated[
         float | None, typer.Option(help="0 to 1: how much the scene counts beside the objects.")
     ] = None,
@@ -138,6 +130,7 @@ def search(
             must=must or (),
             exclude=exclude or (),
             where=where or (),
+            name=name,
             context=context,
             limit=limit,
             offset=offset,

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from codir import errors
+from codir.cli.remote_library import RemoteLibrary
 from codir.gallery.indexing.jobs import Job, JobQueue
-from codir.gallery.results import Classification, Indexing, SearchResults
+from codir.gallery.results import Classification, Indexing, Listing, SearchResults
 from codir.runtime.bundle.manifest import Card
 from codir.settings import Settings
 
@@ -45,6 +46,7 @@ class Remote:
             # The service is on this machine, so no proxy applies.
             trust_env=False,
         )
+        self.library = RemoteLibrary(self._ask)
         if settings.model:
             self._check_model(settings.model)
 
@@ -64,11 +66,14 @@ class Remote:
         parameters["with"] = [new for _, new in replace]
         return SearchResults.model_validate_json(self._ask("POST", "/search", image, parameters))
 
+    def images(self, **parameters: Any) -> Listing:
+        return self.library.page(**parameters)
+
     def preview(self, id: str) -> bytes:
         return self._ask("GET", f"/images/{id}/preview")
 
     def index(self, folder: Path, *, prune: bool, progress: Callable[[Indexing], None]) -> Indexing:
-        return self._jobs.run(Job(folder=folder.absolute(), prune=prune), progress)
+        return self._jobs.run(Job(folders=[folder.absolute()], prune=prune), progress)
 
     def _check_model(self, name: str) -> None:
         from codir.runtime.bundle.files import names
@@ -86,12 +91,13 @@ class Remote:
         route: str,
         image: Path | None = None,
         parameters: dict[str, Any] | None = None,
+        **request: Any,
     ) -> bytes:
         given = {name: value for name, value in (parameters or {}).items() if value is not None}
         name = image.name.encode(errors="replace").decode() if image else ""
         files = {"file": (name, image.read_bytes())} if image else None
         try:
-            answer = self._http.request(method, route, params=given, files=files)
+            answer = self._http.request(method, route, params=given, files=files, **request)
             if answer.is_success:
                 return answer.content
             detail = answer.json()["detail"]

@@ -10,10 +10,10 @@ from codir.errors import InvalidInput, Unavailable
 
 
 def serve(
-    folder: Annotated[
-        Path | None,
+    folders: Annotated[
+        list[Path] | None,
         typer.Argument(
-            help="Photos to index meanwhile. Nothing is written there.", file_okay=False
+            help="Photos to index and watch. Nothing is written there.", file_okay=False
         ),
     ] = None,
     host: Annotated[
@@ -33,8 +33,9 @@ def serve(
         host=host, port=port, workers=workers, data_dir=data_dir, model=model
     )
     # A collection may know the folder from a drive that is not mounted now, and is served anyway.
-    if folder and not folder.exists() and not settings.data_dir.exists():
-        raise InvalidInput(f"{folder} is not a folder. Check the path.")
+    for folder in folders or ():
+        if not folder.exists() and not settings.data_dir.exists():
+            raise InvalidInput(f"{folder} is not a folder. Check the path.")
     if not settings.qdrant_url and (url := JobQueue(settings.data_dir).service_url()):
         raise Unavailable(
             f"The service at {url} already holds {settings.data_dir}. "
@@ -42,4 +43,4 @@ def serve(
         )
     from codir.api import server
 
-    server.serve(settings, folder.absolute() if folder else None)
+    server.serve(settings, [folder.absolute() for folder in folders or ()])

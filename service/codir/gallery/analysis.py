@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
@@ -48,16 +48,18 @@ class Analyser:
 
     def read(self, image: ImageLike) -> Reading:
         loaded = Loaded.of(image, self._settings)
-        hash = loaded.hash()
+        hash, exif = loaded.hash(), loaded.metadata()
         with self._database.read() as records:
             for known in records.by_hash(hash):
-                return Reading(name_of(image), known.content, records.preview(known))
+                content = replace(known.content, exif=exif)  # An older release read less.
+                return Reading(name_of(image), content, records.preview(known))
         picture = loaded.picture()
-        tags = {"taken_at": picture.taken_at, "camera": picture.camera}
-        exif = {key: value for key, value in tags.items() if value}
         analysis = self.analyse(picture, loaded.name)
         content = Content(hash, picture.width, picture.height, exif, analysis)
         return Reading(name_of(image), content, picture.preview())
+
+    def hash(self, image: ImageLike) -> str:
+        return Loaded.of(image, self._settings).hash()
 
     def analyse(self, picture: Picture, name: str) -> Analysis:
         encoding = self._model.encode(picture.image)

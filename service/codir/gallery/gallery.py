@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from codir.errors import InvalidInput, Unavailable
-from codir.gallery import results, stored_images, tagging
+from codir.gallery import ordering, results, stored_images, tagging
 from codir.gallery.analysis import Analyser
 from codir.gallery.bundles import open_model
 from codir.gallery.indexing.indexer import Indexer
+from codir.gallery.indexing.jobs import Job
 from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, each
+from codir.gallery.library import bulk
+from codir.gallery.library.library import Library
 from codir.gallery.search import Question, Searcher, Swaps, Window, edits
 from codir.gallery.selection import Conditions, listing
 from codir.runtime.bundle.manifest import Card
@@ -41,8 +44,9 @@ class Gallery:
             self._analyser = opened.enter_context(
                 closing(Analyser(self._model, self._database, settings))
             )
-            self._indexer = Indexer(self._collection, self._analyser, settings.data_dir)
-            opened.callback(self._indexer.close)
+            self.indexer = Indexer(self._collection, self._analyser, settings.data_dir)
+            opened.callback(self.indexer.close)
+            self._library = Library(self._collection, self.indexer, settings, self._conditions)
             self._searcher = Searcher(self._collection, self._model, settings)
             try:
                 self.check()
@@ -82,6 +86,11 @@ class Gallery:
     def concurrency(self) -> int:
         """How many images it reads at once. More threads than this only wait."""
         return self._model.workers
+
+    @property
+    def library(self) -> Library:
+        """Folders, originals, changes in bulk, exports and watching."""
+        return self._library
 
     def classify(
         self,
@@ -145,10 +154,10 @@ class Gallery:
             patch = dict.fromkeys(record.metadata) if patch is None else patch
             return stored_images.image(records.save(record.patched(patch)))
 
-    def delete(self, id: str) -> None:
-        """Remove an image from the collection. Its files are left alone."""
+    def delete(self, id: str, *, ignore: bool = False) -> None:
+        """Remove an image. Its files are left alone and, with `ignore`, not indexed again."""
         with self._collection.write() as records:
-            records.delete(stored_images.find(records, id))
+            bulk.remove(records, stored_images.find(records, id), ignore)
 
     def preview(self, id: str) -> bytes:
         """An upright JPEG of at most 512 px."""
@@ -161,12 +170,14 @@ class Gallery:
         must: Words = (),
         exclude: Words = (),
         where: Words = (),
+        name: str | None = None,
+        order: str = "added",
         limit: int = 50,
         cursor: str | None = None,
     ) -> results.Listing:
-        """A page of the stored images, in the order added."""
-        conditions = Conditions.of(self._model.readout.labels, must, exclude, where)
-        return listing(self._collection, conditions, limit, cursor)
+        """A page of the stored images, by `added` or `taken_at`, or with `-` newest first."""
+        conditions = self._conditions(must, exclude, where, name)
+        return listing(self._collection, conditions, ordering.order_of(order), limit, cursor)
 
     def labels(self) -> results.LabelCounts:
         """The model's labels, each with the number of stored images that show it."""
@@ -191,6 +202,7 @@ class Gallery:
         must: Words = (),
         exclude: Words = (),
         where: Words = (),
+        name: str | None = None,
         context: float | None = None,
         limit: int = 20,
         offset: int = 0,
@@ -199,7 +211,7 @@ class Gallery:
     ) -> results.SearchResults:
         """Stored images like this one after the edits, such as `replace={"dog": "cat"}`."""
         window = Window(limit, offset, min_score)
-        conditions = Conditions.of(self._model.readout.labels, must, exclude, where)
+        conditions = self._conditions(must, exclude, where, name)
         text = (text or "").strip() or None
         question = Question(image, id, text, *edits(replace, add, remove), strict, context, method)
         return self._searcher.search(question, conditions, window)
@@ -212,11 +224,16 @@ class Gallery:
         progress: Callable[[results.Indexing], object] | None = None,
     ) -> results.Indexing:
         """Add a tree's photos, or what changed in it. `prune` drops those whose files are gone."""
-        return self._indexer.run(Path(folder), prune, progress)
+        return self.indexer.run(Job(folders=[Path(folder)], prune=prune), progress)
 
     def indexing(self) -> results.Indexing:
         """How far the current or the last `index` got."""
-        return self._indexer.progress
+        return self.indexer.progress
+
+    def _conditions(
+        self, must: Words = (), exclude: Words = (), where: Words = (), name: str | None = None
+    ) -> Conditions:
+        return Conditions.of(self._model.readout.labels, must, exclude, where, name)
 
     def _encode(self, image: ImageLike, rank: int | None = None) -> Encoding:
         return self._model.encode(Loaded.of(image, self._settings).picture().image, rank)

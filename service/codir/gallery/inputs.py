@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self, cast
 
@@ -11,6 +12,7 @@ from PIL import Image
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
 from codir.runtime.imaging.decoding import Picture, decode
+from codir.runtime.imaging.metadata import reading, values
 from codir.settings import Settings
 from codir.store.metadata import printable
 
@@ -90,6 +92,9 @@ class Loaded:
             return hashlib.sha256(self.data).hexdigest()
         shape = f"{self.data.mode} {self.data.size} {self.data.getpalette()}".encode()
         return hashlib.sha256(shape + self.data.tobytes()).hexdigest()
+
+    def metadata(self) -> dict[str, values.Value]:
+        return reading.of_photo(BytesIO(self.data) if isinstance(self.data, bytes) else self.data)
 
     def picture(self) -> Picture:
         if isinstance(self.data, bytes):

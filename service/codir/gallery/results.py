@@ -75,7 +75,7 @@ class StoredImage(Result):
 
 
 class Listing(Result):
-    images: list[StoredImage] = Field(description="In the order added.")
+    images: list[StoredImage] = Field(description="In the order asked for.")
     total: int = Field(description="How many images match, over all pages.")
     next: str | None = Field(description="The next page's `cursor`; null on the last page.")
     warnings: list[str]
@@ -129,3 +129,9 @@ class Indexing(Result):
     failed: int = 0
     pruned: int = Field(default=0, description="Images removed because their files are gone.")
     errors: list[str] = Field(default=[], description="The first 100 failures, with their causes.")
+    ignored: int = Field(default=0, description="Left out, since they were removed with `ignore`.")
+    skipped: dict[str, int] = Field(
+        default={}, description="Files that are neither photos nor junk, by suffix."
+    )
+    stopped: str | None = Field(default=None, description="Why the service's run ended early.")
+    finished_at: str | None = Field(default=None, description="When the service's last run ended.")

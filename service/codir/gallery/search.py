@@ -163,6 +163,7 @@ def _why_nothing(records: Records, asked: Conditions, edits_count: bool) -> str:
             asked.must and f"shows {_quoted(asked.must)}",
             asked.exclude and f"is without {_quoted(asked.exclude)}",
             asked.where and f"matches {_quoted(asked.where)}",
+            asked.name and f"has a name like {asked.name!r}",
         ]
         reason = f"No other image {' and '.join(part for part in parts if part) or 'is stored'}."
     return f"{reason} With strict=false the edits only rank." if edits_count else reason

@@ -1,23 +1,25 @@
 """Choosing stored images by their labels and metadata, and listing them."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Self
 
-from codir.errors import InvalidInput
-from codir.gallery import stored_images
+from codir.gallery import ordering, stored_images
 from codir.gallery.inputs import Words, check_range, listed
 from codir.gallery.results import Listing
 from codir.runtime.readout.labels import Labels
 from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.matching import matches
+from codir.store.records import catalog
+from codir.store.records.catalog import Order, Place
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 
 MAX_LIMIT = 1000
+MAX_NAME = 1024
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,56 @@ class Conditions:
     must: list[str]
     exclude: list[str]
     where: list[str]
+    name: str = ""
 
     @classmethod
-    def of(cls, labels: Labels, must: Words, exclude: Words, where: Words) -> Self:
+    def of(
+        cls,
+        labels: Labels,
+        must: Words = (),
+        exclude: Words = (),
+        where: Words = (),
+        name: str | None = None,
+    ) -> Self:
         must, exclude = (
             sorted({labels.names[labels.row(x)] for x in listed(side)}) for side in (must, exclude)
         )
-        return cls(must, exclude, listed(where))
+        check_range("The length of name", len(name or ""), 0, MAX_NAME)
+        return cls(must, exclude, listed(where), (name or "").strip())
+
+    def __bool__(self) -> bool:
+        return bool(self.must or self.exclude or self.where or self.name)
 
     def filter(self, records: Records) -> tuple[filters.Filter, list[str]]:
-        return filters.build(self.must, self.exclude, self.where, partial(records.tally, "field"))
+        in_use = partial(records.tally, "field")
+        built, warnings = filters.build(self.must, self.exclude, self.where, in_use)
+        if self.name:
+            built = filters.only(built, catalog.named(records.db, self.name))
+        return built, warnings
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Conditions as the index takes them, and how many images meet them."""
+
+    filter: filters.Filter
+    total: int
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, collection: Collection, conditions: Conditions) -> Self:
+        must = conditions.must
+        with collection.database.read() as records:
+            built, warnings = conditions.filter(records)
+            # The common cases have a running count; any other means visiting every match.
+            if conditions == Conditions(must[:1], [], []):
+                return cls(built, records.tally("label" if must else "image", *must), warnings)
+        return cls(built, collection.index().count(built), warnings)
+
+    def places(
+        self, collection: Collection, order: Order, first: Place | None, wanted: int
+    ) -> Iterator[Place]:
+        return ordering.places(collection, self.filter, order, first, wanted, self.total)
 
 
 def still_matching(
@@ -46,25 +88,29 @@ def still_matching(
 
 
 def listing(
-    collection: Collection, conditions: Conditions, limit: int, cursor: str | None
+    collection: Collection, conditions: Conditions, order: Order, limit: int, cursor: str | None
 ) -> Listing:
     check_range("limit", limit, 1, MAX_LIMIT)
-    if cursor and not re.fullmatch("[0-9]{1,18}", cursor):
-        raise InvalidInput("The cursor must be the `next` of the page before, as it was given.")
-    with collection.database.read() as records:
-        selection, warnings = conditions.filter(records)
-    index = collection.index()
-    numbers = index.page(selection, int(cursor or 0), limit + 1)
-    # The common cases have a running count; any other means visiting every match.
-    tallied = len(conditions.must) <= 1 and not conditions.exclude and not conditions.where
-    total = 0 if tallied else index.count(selection)
-    with collection.database.read() as records:
-        found = still_matching(records, numbers[:limit], selection)
-        if tallied:
-            total = records.tally("label" if conditions.must else "image", *conditions.must)
+    first = ordering.place_of(cursor, order) if cursor else None
+    selection = Selection.of(collection, conditions)
+    places = list(islice(selection.places(collection, order, first, limit + 1), limit + 1))
     return Listing(
-        images=[stored_images.image(found[number]) for number in numbers if number in found],
-        total=total,
-        next=str(numbers[limit]) if len(numbers) > limit else None,
-        warnings=warnings,
+        images=[*map(stored_images.image, _read(collection, selection, places[:limit]))],
+        total=selection.total,
+        next=ordering.cursor_of(places[limit], order) if len(places) > limit else None,
+        warnings=selection.warnings,
     )
+
+
+def matching(collection: Collection, conditions: Conditions, order: Order) -> Iterator[Record]:
+    """Every match. Wrong conditions are refused at once, and records are read as needed."""
+    selection = Selection.of(collection, conditions)
+    places = selection.places(collection, order, None, MAX_LIMIT)
+    pages = iter(lambda: list(islice(places, MAX_LIMIT)), [])
+    return (record for page in pages for record in _read(collection, selection, page))
+
+
+def _read(collection: Collection, selection: Selection, places: list[Place]) -> list[Record]:
+    with collection.database.read() as records:
+        found = still_matching(records, (place.number for place in places), selection.filter)
+    return [found[place.number] for place in places if place.number in found]

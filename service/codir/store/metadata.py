@@ -66,10 +66,18 @@ def terms(metadata: Mapping[str, Value]) -> list[str]:
         found.add(_text_term(key, value))
         if as_moment(value) is not None:
             found.add(_text_term(key, value[:10]))  # A time also matches its day,
-        if key == "folder":  # and a folder the folders that it lies in.
+    # and a folder the folders that it lies in.
+    return sorted(found.union(f"folder={folder}" for folder in folders(metadata)))
+
+
+def folders(metadata: Mapping[str, Any]) -> set[str]:
+    """Its `folder` values, and the folders that those lie in."""
+    found: set[str] = set()
+    for value in _each(metadata.get("folder")):
+        if isinstance(value, str):
             parts = value.split("/", FOLDER_DEPTH)
-            found.update(_text_term(key, "/".join(parts[:n])) for n in range(1, len(parts)))
-    return sorted(found)
+            found.update(_tidy("/".join(parts[:n])) for n in range(1, len(parts) + 1))
+    return found
 
 
 def terms_matching(key: str, text: str) -> list[str]:
@@ -125,8 +133,12 @@ def as_moment(text: str) -> float | None:
 
 
 def _text_term(key: str, text: str) -> str:
+    return f"{key}={_tidy(text)}"
+
+
+def _tidy(text: str) -> str:
     # macOS spells the accents in folder names in another way than keyboards do.
-    return f"{key}={unicodedata.normalize('NFC', text.strip())}"
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def _typed_term(key: str, value: bool | int | float) -> str:

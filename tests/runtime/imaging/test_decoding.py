@@ -189,20 +189,6 @@ def test_a_changed_byte_gives_a_picture_or_one_of_our_errors(kind, choices):
         assert "flipped" in str(error)
 
 
-@pytest.mark.parametrize(
-    ("make", "model", "date", "expected"),
-    [
-        ("Apple", "iPhone 15", "2021:06:01 10:20:30", ("Apple iPhone 15", "2021-06-01T10:20:30")),
-        ("NIKON CORPORATION", "NIKON D90 ", "0000:00:00 00:00:00", ("NIKON D90", None)),
-        ("", "", "    :  :     :  :  ", (None, None)),
-    ],
-)
-def test_camera_and_date_come_from_exif(make, model, date, expected):
-    data = saved(scene(), "JPEG", exif=exif(Make=make, Model=model, DateTimeOriginal=date))
-    picture = decode(data, "photo.jpg")
-    assert (picture.camera, picture.taken_at) == expected
-
-
 def test_the_preview_is_upright_and_carries_no_metadata():
     tags = exif(Orientation=6, Make="Secret")
     data = saved(scene((1200, 900)), "JPEG", exif=tags, comment="Secret", xmp=b"Secret")

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, BinaryIO, cast
 
-from fastapi import Path, Query, Request
+from fastapi import Depends, Path, Query, Request
 from pydantic_core import from_json
 
 from codir.api.requests.body import Body, Part, received
@@ -29,9 +29,16 @@ Where = Annotated[
     Query(
         default_factory=list,
         description="Metadata filters: `album:trips`, `album!=trips`, `taken_at>=2020-06-01` "
-        "(or `>`, `<`, `<=`). Matches on one key mean any of them; all else must hold together.",
+        "(or `>`, `<`, `<=`). Matches on one key mean any of them; all else must hold together, "
+        "so `keywords==sea&where=keywords==dog` asks for both.",
     ),
 ]
+Name = Annotated[
+    str | None,
+    Query(description="Part of a file's name, in any case. With `*` or `?`, the whole name."),
+]
+Cursor = Annotated[str | None, Query(description="The last page's `next`.")]
+Ignore = Annotated[bool, Query(description="Later runs of the indexer leave the files out.")]
 Limit = Annotated[int, Query(ge=1, le=1000, description="Images on a page.")]
 
 FILE = {"type": "string", "format": "binary"}
@@ -40,6 +47,17 @@ METADATA_FIELD = {
     "description": "A flat JSON object of strings, numbers, booleans, or lists of them.",
     "examples": ['{"album": "trips"}'],
 }
+
+
+async def _filters(must: Must, exclude: Exclude, where: Where, name: Name = None) -> dict[str, Any]:
+    return {"must": must, "exclude": exclude, "where": where, "name": name}
+
+
+Filters = Annotated[dict[str, Any], Depends(_filters)]
+
+
+def body(content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def form(properties: dict[str, Any], required: bool) -> dict[str, Any]:
@@ -99,7 +117,7 @@ def as_upload(part: Part) -> Upload:
     return Upload(part.name, cast(BinaryIO, part))
 
 
-def parse_json(text: str | None, what: str) -> Any:
+def parse_json(text: str | bytes | None, what: str) -> Any:
     if text is None:
         return None
     try:

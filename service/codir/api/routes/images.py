@@ -4,13 +4,16 @@ import hashlib
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
 
 from codir.api.pools import run
 from codir.api.problems import problem
 from codir.api.requests import images as inputs
 from codir.api.requests.body import received
 from codir.api.requests.images import ImageId, gallery_of, image_body, parse_json, required_image
+from codir.api.routes import library
 from codir.errors import InvalidInput
+from codir.gallery.ordering import OrderName
 from codir.gallery.results import Indexing, LabelCounts, Listing, Outcomes, StoredImage
 
 router = APIRouter(tags=["collection"])
@@ -27,11 +30,9 @@ _PATCH = {
 }
 
 
-def _body(content: dict[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": content}}
-
-
-@router.post("/images", response_model=Outcomes, openapi_extra=_body(inputs.form(_FILES, True)))
+@router.post(
+    "/images", response_model=Outcomes, openapi_extra=inputs.body(inputs.form(_FILES, True))
+)
 async def add_images(request: Request) -> Outcomes | Response:
     """Store images, each under the hash of its bytes.
 
@@ -54,31 +55,33 @@ async def add_images(request: Request) -> Outcomes | Response:
     return outcomes
 
 
-@router.get("/images")
+@router.get(
+    "/images",
+    response_model=Listing,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+)
 async def list_images(
     request: Request,
-    must: inputs.Must,
-    exclude: inputs.Exclude,
-    where: inputs.Where,
+    filters: inputs.Filters,
+    order: Annotated[
+        OrderName, Query(description="With `-`, the newest first. Undated images come last.")
+    ] = "added",
     limit: inputs.Limit = 50,
-    cursor: Annotated[str | None, Query(description="The last page's `next`.")] = None,
-) -> Listing:
-    """Stored images, in the order added.
+    cursor: inputs.Cursor = None,
+) -> Listing | Response:
+    """A page of the stored images or, under `Accept: text/csv`, every match.
 
     ```sh
-    curl 'http://127.0.0.1:8000/images?must=dog&limit=10'
+    curl 'http://127.0.0.1:8000/images?must=dog&order=-taken_at&limit=10'
     ```
     """
-    return await run(
-        request,
-        "index",
-        gallery_of(request).images,
-        must=must,
-        exclude=exclude,
-        where=where,
-        limit=limit,
-        cursor=cursor,
-    )
+    gallery = gallery_of(request)
+    if request.headers.get("accept", "").lower().startswith("text/csv"):
+        rows = await run(request, "index", gallery.library.csv, order=order, **filters)
+        headers = {"Content-Disposition": 'attachment; filename="images.csv"', "Vary": "Accept"}
+        return StreamingResponse(rows, headers=headers, media_type="text/csv")
+    page: dict[str, Any] = {"order": order, "limit": limit, "cursor": cursor}
+    return await run(request, "index", gallery.images, **page, **filters)
 
 
 @router.put("/images/{id}", openapi_extra=image_body(True, metadata=inputs.METADATA_FIELD))
@@ -120,7 +123,7 @@ async def get_preview(request: Request, id: ImageId) -> Response:
     return Response(jpeg, media_type="image/jpeg", headers=headers)
 
 
-@router.patch("/images/{id}", openapi_extra=_body({"application/json": _PATCH}))
+@router.patch("/images/{id}", openapi_extra=inputs.body({"application/json": _PATCH}))
 async def update_image(request: Request, id: ImageId) -> StoredImage:
     """Change an image's metadata, as a JSON merge patch: null removes a key.
 
@@ -137,9 +140,9 @@ async def update_image(request: Request, id: ImageId) -> StoredImage:
 
 
 @router.delete("/images/{id}", status_code=204)
-async def delete_image(request: Request, id: ImageId) -> None:
+async def delete_image(request: Request, id: ImageId, ignore: inputs.Ignore = False) -> None:
     """Remove an image from the collection. A file that it was indexed from stays where it is."""
-    await run(request, "index", gallery_of(request).delete, id)
+    await run(request, "index", gallery_of(request).delete, id, ignore=ignore)
 
 
 @router.get("/labels")
@@ -150,5 +153,8 @@ async def list_labels(request: Request) -> LabelCounts:
 
 @router.get("/indexing")
 async def get_indexing(request: Request) -> Indexing:
-    """Progress on the served folder, or on the last one handed over by `codir index`."""
+    """How the current or the last run went: the watcher's, or one handed over by `codir index`."""
     return await run(request, "lookups", request.app.state.loader.worker.progress)
+
+
+router.include_router(library.router)

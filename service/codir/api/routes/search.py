@@ -79,9 +79,7 @@ async def search(
     strict: Annotated[
         bool, Query(description="Hits must carry the added labels and not the removed ones.")
     ] = True,
-    must: inputs.Must,
-    exclude: inputs.Exclude,
-    where: inputs.Where,
+    filters: inputs.Filters,
     context: Annotated[
         float | None, Query(ge=0, le=1, description="How much the scene counts beside the objects.")
     ] = None,
@@ -118,12 +116,10 @@ async def search(
             add=add,
             remove=remove,
             strict=strict,
-            must=must,
-            exclude=exclude,
-            where=where,
             context=context,
             limit=limit,
             offset=offset,
             min_score=min_score,
             method=method,
+            **filters,
         )

@@ -8,7 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from codir.gallery.analysis import Analyser
-from codir.gallery.indexing.scan import FolderScan
+from codir.gallery.indexing.jobs import Job
+from codir.gallery.indexing.scan import Scan
 from codir.gallery.results import Indexing
 from codir.store.collection import Collection
 
@@ -21,17 +22,19 @@ class Indexer:
         self._turn = threading.RLock()
         self.progress = Indexing()
 
-    def run(
-        self, folder: Path, prune: bool, progress: Callable[[Indexing], object] | None
-    ) -> Indexing:
-        scan = FolderScan(self._collection, self._analyser, folder)
+    @property
+    def closed(self) -> bool:
+        return self._closing.is_set()
+
+    def run(self, job: Job, progress: Callable[[Indexing], object] | None = None) -> Indexing:
+        scan = Scan(self._collection, self._analyser, job)
         with self._turn, ExitStack() as held:
             lock = FileLock(self._lock_file)
             while not lock.is_locked and not self._closing.is_set():
                 with suppress(Timeout):
                     held.enter_context(lock.acquire(timeout=0.2))
             try:
-                for _ in held.enter_context(closing(scan.steps(prune))):
+                for _ in held.enter_context(closing(scan.steps())):
                     self.progress = scan.progress(running=True)
                     if progress:
                         progress(self.progress)
@@ -40,6 +43,10 @@ class Indexer:
             finally:
                 self.progress = scan.progress(running=False)
             return self.progress
+
+    def take(self, root: Path, files: list[Path]) -> None:
+        """Index just these files, without waiting for a scan that may run for hours."""
+        Scan(self._collection, self._analyser, Job(folders=[root], changed=files)).only_changed()
 
     def close(self) -> None:
         """Stop a scan after its current batch, and wait for that."""

@@ -27,8 +27,17 @@ class Address(BaseModel):
 
 
 class Job(BaseModel):
-    folder: Path
+    """With `changed` paths, only the places where those lie. `busy` ones are being written."""
+
+    folders: list[Path]
     prune: bool = False
+    changed: list[Path] = []
+    busy: list[Path] = []
+
+    def roots(self) -> list[Path]:
+        """The folders by their real paths, without those that lie in another."""
+        real = dict.fromkeys(folder.expanduser().resolve() for folder in self.folders)
+        return [folder for folder in real if real.keys().isdisjoint(folder.parents)]
 
 
 class Report(BaseModel):
@@ -87,9 +96,10 @@ class JobQueue:
     def job(self, ticket: Path) -> Job | None:
         return _read(ticket, Job)
 
-    def report(self, ticket: Path, report: Report) -> None:
+    def report(self, ticket: Path | None, report: Report) -> None:
         _write(self._latest, report)
-        _write(ticket.with_suffix(".report"), report)
+        if ticket:
+            _write(ticket.with_suffix(".report"), report)
 
     def latest(self) -> Report:
         return _read(self._latest, Report) or Report(progress=Indexing())

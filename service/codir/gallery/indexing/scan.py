@@ -1,142 +1,159 @@
-"""Indexing a folder: doing only what is new, changed or moved since the last time."""
+"""Indexing folders: doing only what is new, changed or moved since the last time."""
 
-from collections import Counter
-from collections.abc import Generator, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from codir.errors import InvalidInput
-from codir.gallery.analysis import BATCH_SIZE, Analyser, Reading
+from codir.errors import InvalidInput, UnreadableFile
+from codir.gallery.analysis import BATCH_SIZE, Analyser
+from codir.gallery.indexing import filing
+from codir.gallery.indexing.jobs import Job
+from codir.gallery.indexing.survey import Found, Survey
 from codir.gallery.results import Indexing
-from codir.runtime.imaging.walk import photos
+from codir.runtime.imaging.metadata import reading
+from codir.runtime.imaging.metadata.blocks import MAX_BYTES
+from codir.runtime.imaging.metadata.values import Fields
 from codir.store.collection import Collection
 from codir.store.metadata import printable
 from codir.store.records.queries import Records
-from codir.store.records.record import Record, Source
 
 MAX_ERRORS = 100
 
+Change = Callable[[Records], filing.Status]
 
-class FolderScan:
-    """One pass over a folder. It can stop after any step, and the next pass goes on from there."""
 
-    def __init__(self, collection: Collection, analyser: Analyser, folder: Path) -> None:
-        self._collection, self._analyser = collection, analyser
-        self._root = folder.expanduser().resolve()
+class Scan:
+    """One job's pass. It can stop after any step, and the next pass goes on from there."""
+
+    def __init__(self, collection: Collection, analyser: Analyser, job: Job) -> None:
+        self._collection, self._analyser, self._job = collection, analyser, job
+        self._surveys: list[Survey] = []
         self._counts: Counter[str] = Counter()
         self._errors: list[str] = []
-        self._seen: set[str] = set()
 
     def progress(self, running: bool) -> Indexing:
-        return Indexing(running=running, errors=[*self._errors], **self._counts)
+        counts: dict[str, Any] = dict(self._counts)
+        counts["ignored"] = self._counts["ignored"] + sum(
+            survey.ignored for survey in self._surveys
+        )
+        skipped = sum((survey.skipped for survey in self._surveys), Counter[str]())
+        by_suffix = {printable(suffix): count for suffix, count in skipped.most_common()}
+        return Indexing(running=running, errors=[*self._errors], skipped=by_suffix, **counts)
 
-    def steps(self, prune: bool) -> Generator[None, None, None]:
-        known = self._indexed_files()
-        # An unmounted drive may leave no folder behind, but then its files are known.
-        if not known and not self._root.is_dir():
-            raise InvalidInput(printable(f"{self._root} is not a folder. Check the path."))
+    def steps(self) -> Generator[None, None, None]:
+        self._surveys = self._survey()
         yield
-        todo = []
-        for source in self._walk():
-            if known.get(source.path) == (source.size, source.mtime_ns):
+        todo, busy = [], set(map(str, self._job.busy))
+        for found in (found for survey in self._surveys for found in survey.files()):
+            if found.source.path in busy:
+                continue
+            self._counts["total"] += 1
+            if found.is_unchanged:
                 self._counts["unchanged"] += 1
             else:
-                todo.append(source)
+                todo.append(found)
             if self._counts["total"] % 1000 == 0:
                 yield
         yield
-        for batch in self._analyser.batches(lambda source: self._analyser.read(source.path), todo):
-            with self._collection.write() as records:
-                statuses = [self._file(records, source, reading) for source, reading in batch]
-            self._counts.update(statuses)
-            yield
-        missing = [p for p in self._indexed_files() if p not in self._seen and _is_gone(p)]
+        yield from self._store(todo)
+        missing = [path for survey in self._surveys for path in survey.missing()]
         self._counts["missing"] = len(missing)
         yield from self._drop_replaced()
-        if prune:
+        if self._job.prune:
             yield from self._prune(missing)
 
-    def _indexed_files(self) -> dict[str, tuple[int, int]]:
-        with self._collection.database.read() as records:
-            return records.files_under(self._root)
+    def only_changed(self) -> None:
+        """The job's changed files and nothing else, which is safe beside another scan."""
+        wanted = set(map(str, self._job.changed))
+        files = [x for survey in self._survey() for x in survey.files() if x.source.path in wanted]
+        deque(self._store(files), maxlen=0)
 
-    def _walk(self) -> Iterator[Source]:
-        for path in photos(self._root):
-            try:
-                status = path.stat()
-            except OSError:
-                continue  # Gone since it was listed.
-            self._seen.add(str(path))
-            self._counts["total"] += 1
-            folder = "/".join(path.parts[len(self._root.parts) : -1]) or self._root.name
-            yield Source(str(path), status.st_size, status.st_mtime_ns, printable(folder))
+    def _survey(self) -> list[Survey]:
+        surveys, job = [], self._job
+        for folder in job.roots():
+            if job.changed and not any(path.is_relative_to(folder) for path in job.changed):
+                continue
+            survey = Survey(self._collection.database, folder, job.changed)
+            if survey.exists or job.changed:
+                surveys.append(survey)
+            else:
+                self._errors.append(printable(f"{folder} is not a folder. Check the path."))
+        if self._errors and not surveys:
+            raise InvalidInput(self._errors.pop())
+        return surveys
 
-    def _file(self, records: Records, source: Source, reading: Reading | InvalidInput) -> str:
-        if isinstance(reading, InvalidInput):
-            if len(self._errors) < MAX_ERRORS:
-                self._errors.append(str(reading))
-            return "failed"
-        before = records.by_path(source.path)
-        if before:
-            before = _without(before, source.path)
-            if before.content.hash == reading.content.hash:
-                records.save(replace(before, sources=(*before.sources, source)))
-                return "unchanged"
-            records.save(before)
-        if known := records.by_id(reading.id):
-            if before and not (before.uploaded or before.sources):
-                # Stored, since the run may be stopped before `_drop_replaced` hands anything on.
-                records.set_fact(f"heir of {before.id}", known.id)
-            records.pop_fact(f"heir of {known.id}")
-            staying = [other for other in known.sources if not _is_gone(other.path)]
-            name = known.name if staying or known.uploaded else reading.name
-            record = replace(known, name=name, content=reading.content, sources=(*staying, source))
-        else:
-            record = Record(reading.id, reading.name, reading.content, sources=(source,))
-            record = record.inheriting(before) if before else record
-        records.save(record, reading.preview)
-        return "updated" if before or known else "added"
+    def _store(self, files: list[Found]) -> Iterator[None]:
+        # RAW files last, so that their JPEGs are stored by then.
+        rounds = [x for x in files if not x.twin], [x for x in files if x.twin]
+        for batch in (x for part in rounds for x in self._analyser.batches(self._read, part)):
+            changes = [change for _, change in batch if not isinstance(change, InvalidInput)]
+            with self._collection.write() as records:
+                statuses = [change(records) for change in changes]
+            self._counts.update(statuses)
+            self._counts["total"] -= statuses.count("ignored")
+            failures = [str(error) for _, error in batch if isinstance(error, InvalidInput)]
+            self._counts["failed"] += len(failures)
+            self._errors += failures[: max(0, MAX_ERRORS - len(self._errors))]
+            yield
+
+    def _read(self, found: Found) -> Change:
+        """In a worker thread: all the reading that a file needs, and no more."""
+        source, sidecar = found.source, _sidecar(found.sidecar)
+        if sidecar is None:  # With no companions noted, the next run looks again.
+            source, sidecar = replace(source, companions=None), {}
+        if found.twin:
+            with self._collection.database.read() as records:
+                jpeg = records.by_path(found.twin)
+            if jpeg and filing.is_same_shot(jpeg, inside := _inside(source.path)):
+                source = replace(source, raw_hash=self._analyser.hash(source.path))
+
+                def join(records: Records) -> filing.Status:
+                    now = records.by_id(jpeg.id)
+                    return (
+                        filing.join(records, now, source, inside, sidecar) if now else "unchanged"
+                    )
+
+                return join
+        if found.has_same_bytes:
+            inside = _inside(source.path)
+            return partial(filing.describe, source=source, inside=inside, sidecar=sidecar)
+        whole = self._analyser.read(source.path)
+        return partial(filing.store, source=source, reading=whole, sidecar=sidecar)
 
     def _drop_replaced(self) -> Iterator[None]:
         """Last, since a picture that left one file may have turned up in another."""
         while True:
             with self._collection.write() as records:
-                orphans = records.orphans(BATCH_SIZE)
-                for orphan in orphans:
-                    records.delete(orphan)
-                    if heir := records.by_id(records.pop_fact(f"heir of {orphan.id}") or ""):
-                        records.save(heir.inheriting(orphan))
-            if len(orphans) < BATCH_SIZE:
+                dropped = filing.drop_replaced(records, BATCH_SIZE)
+            if dropped < BATCH_SIZE:
                 return
             yield
 
     def _prune(self, paths: list[str]) -> Iterator[None]:
         for start in range(0, len(paths), BATCH_SIZE):
             with self._collection.write() as records:
-                pruned = sum(_forget(records, path) for path in paths[start : start + BATCH_SIZE])
-            self._counts["pruned"] += pruned
+                gone = [filing.forget(records, x) for x in paths[start : start + BATCH_SIZE]]
+            self._counts["pruned"] += sum(gone)
             yield
 
 
-def _forget(records: Records, path: str) -> bool:
-    """Forget a file. True if its image went with it."""
-    if (record := records.by_path(path)) is None:
-        return False
-    if record.uploaded or len(record.sources) > 1:
-        records.save(_without(record, path))
-        return False
-    records.delete(record)
-    return True
-
-
-def _without(record: Record, path: str) -> Record:
-    return replace(record, sources=tuple(s for s in record.sources if s.path != path))
-
-
-def _is_gone(path: str) -> bool:
-    """A file that cannot be looked at, for want of permission, is not gone."""
+def _inside(path: str) -> Fields:
     try:
-        Path(path).stat()
+        with Path(path).open("rb") as file:
+            return {**reading.of_photo(file)}
     except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
+        raise UnreadableFile(printable(f"Cannot read {path}: {error.strerror}.")) from error
+
+
+def _sidecar(path: str | None) -> Fields | None:
+    """None if it is there and cannot be opened, which does not cost the photo."""
+    if path is None:
+        return {}
+    try:
+        with Path(path).open("rb") as file:
+            return reading.of_sidecar(file.read(MAX_BYTES))
+    except OSError:
+        return None

@@ -1,13 +1,26 @@
 """How the service's log and `codir index` tell of a folder."""
 
+from collections import Counter
+
+from codir.escaping import one_line
 from codir.gallery.results import Indexing
 from codir.runtime.bundle.manifest import Facts
 
 
 def summary(progress: Indexing) -> str:
-    counts = progress.model_dump(exclude={"running", "total", "errors"})
+    kinds = "added", "updated", "unchanged", "missing", "failed", "pruned", "ignored"
+    counts = {kind: getattr(progress, kind) for kind in kinds}
     told = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return f"{progress.total:,} found: {told}." if told else f"{progress.total:,} found."
+    found = f"{progress.total:,} found: {told}." if told else f"{progress.total:,} found."
+    return f"{found} {_skipped(progress.skipped)}" if progress.skipped else found
+
+
+def _skipped(by_suffix: dict[str, int]) -> str:
+    counts = Counter(by_suffix)
+    named = counts.most_common(8)
+    parts = [f"{count:,} {one_line(suffix) or 'without a suffix'}" for suffix, count in named]
+    rest = counts.total() - sum(count for _, count in named)
+    return f"Skipped: {', '.join(parts)}{f' and {rest:,} others' if rest else ''}."
 
 
 def text_hint(done: Indexing, model: Facts) -> str | None:

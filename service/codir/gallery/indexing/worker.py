@@ -1,16 +1,19 @@
-"""A service's background thread, which indexes the folders in the job queue."""
+"""A service's background thread, which indexes the folders in the job queue and watches some."""
 
 import logging
 import math
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from codir.errors import CodirError, InvalidInput, Unavailable
 from codir.gallery.gallery import Gallery
 from codir.gallery.indexing.jobs import Job, JobQueue, Report
 from codir.gallery.indexing.summary import summary, text_hint
+from codir.gallery.indexing.watcher import Watcher
 from codir.gallery.results import Indexing
 from codir.settings import Settings
 
@@ -27,8 +30,9 @@ class _CalledOff(Exception):
 class IndexWorker:
     """Each of a service's processes has one. The one that takes the queue leads."""
 
-    def __init__(self, settings: Settings, folder: Path | None) -> None:
-        self._url, self._folder = settings.url, folder
+    def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
+        self._url, self._folders = settings.url, [*folders]
+        self._watcher = Watcher(folders, settings)
         self._queue = JobQueue(settings.data_dir)
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
@@ -45,73 +49,107 @@ class IndexWorker:
         self._stopping.set()
         if self._thread:
             self._thread.join()
+            self._watcher.close()
             self._queue.leave()
 
     def progress(self) -> Indexing:
         """Read from the queue, since another of the service's processes may be doing the work."""
-        waiting = (self._thread is None and bool(self._folder)) or bool(self._queue.tickets())
+        waiting = (self._thread is None and bool(self._folders)) or bool(self._queue.tickets())
         report = self._queue.latest()
         errors = [*report.progress.errors, *([report.error] if report.error else [])]
-        return report.progress.model_copy(update={"running": waiting, "errors": errors})
+        state = {"running": waiting or report.progress.running, "stopped": report.error}
+        return report.progress.model_copy(update=state | {"errors": errors})
 
     def _run(self, gallery: Gallery) -> None:
         # The others are slow to take over, since the leader mostly leaves when all are stopping.
         while not self._stopping.wait(_POLL_SECONDS if self._leading else _RETRY_SECONDS):
             try:
                 self._lead()
-                for ticket in self._queue.tickets() if self._leading else ():
-                    if self._stopping.is_set():
-                        return
-                    job = self._queue.job(ticket)
-                    if job is None or self._work(gallery, ticket, job):
-                        ticket.unlink(missing_ok=True)
+                if self._leading:
+                    self._watcher.start()
+                    self._do_what_is_due(gallery)
             except OSError as error:
                 log.error("Indexing has to wait: %s", error)
                 self._stopping.wait(_RETRY_SECONDS)
 
     def _lead(self) -> None:
         if not self._leading and self._queue.take(self._url):
-            if self._folder:
-                self._queue.post(Job(folder=self._folder))
+            if self._folders:
+                self._queue.post(Job(folders=self._folders))
             self._leading = True
 
-    def _work(self, gallery: Gallery, ticket: Path, job: Job) -> bool:
-        """False if the job is to be tried again."""
+    def _do_what_is_due(self, gallery: Gallery) -> None:
+        for ticket in self._queue.tickets():
+            if self._stopping.is_set():
+                return
+            job = self._queue.job(ticket)
+            if job is None or self._work(gallery, job, ticket):
+                ticket.unlink(missing_ok=True)
+        if (job := self._watcher.due()) and not self._work(gallery, job, None):
+            self._watcher.again(job)
+
+    def _work(self, gallery: Gallery, job: Job, ticket: Path | None) -> bool:
+        """False if the job is to be tried again. The watcher's jobs have no ticket."""
+        before = self._queue.latest()
         latest, told, logged = Indexing(), -math.inf, time.monotonic()
+        where = ", ".join(map(str, job.folders))
+        served = ticket is None or job.folders == self._folders
 
         def on_progress(progress: Indexing) -> None:
             nonlocal latest, told, logged
             latest, now = progress, time.monotonic()
-            if now - told < _POLL_SECONDS:
+            if self._stopping.is_set():
+                raise _CalledOff
+            if now - told < _POLL_SECONDS or not (ticket or progress.added or progress.updated):
                 return
-            if self._stopping.is_set() or not ticket.exists():
+            if ticket and not ticket.exists():
                 raise _CalledOff
             told = now
+            going = progress.model_copy(update={"finished_at": before.progress.finished_at})
             with suppress(OSError):
-                self._queue.report(ticket, Report(progress=progress))
+                self._queue.report(ticket, Report(progress=going))
             if now - logged > _LOG_SECONDS:
                 logged = now
-                log.info("Indexing %s. %s", job.folder, summary(progress))
+                log.info("Indexing %s. %s", where, summary(progress))
 
         try:
-            done = gallery.index(job.folder, prune=job.prune, progress=on_progress)
+            latest = gallery.indexer.run(job, on_progress)
         except _CalledOff:
-            report = Report(progress=latest, error="Indexing was stopped. Run it again to go on.")
+            self._end(ticket, latest, "Indexing was stopped. Run it again to go on.")
         except Exception as error:
             foreseen = isinstance(error, CodirError)
-            log.error("Indexing %s stopped. %s", job.folder, error, exc_info=not foreseen)
-            if isinstance(error, Unavailable) and job.folder == self._folder:
-                # Nobody is there to ask for the served folder again.
+            log.error("Indexing %s stopped. %s", where, error, exc_info=not foreseen)
+            self._end(ticket, latest, str(error), isinstance(error, InvalidInput))
+            if isinstance(error, Unavailable) and served:
+                # Nobody is there to ask for the served folders again.
                 self._stopping.wait(_RETRY_SECONDS)
                 return False
-            wrong_input = isinstance(error, InvalidInput)
-            report = Report(progress=latest, error=str(error), wrong_input=wrong_input)
         else:
-            report = Report(progress=done)
-            for failure in done.errors:
-                log.warning("%s", failure)
-            log.info("Indexed %s. %s", job.folder, summary(done))
-            if hint := text_hint(done, gallery.card()):
-                log.info("%s", hint)
-        self._queue.report(ticket, report)
+            if ticket or before.error or _is_news(latest, before.progress):
+                self._end(ticket, latest)
+                _log(where, latest, text_hint(latest, gallery.card()) if ticket else None)
+        if served and not job.changed:
+            self._watcher.scanned(latest.total)
         return True
+
+    def _end(
+        self, ticket: Path | None, last: Indexing, error: str | None = None, wrong: bool = False
+    ) -> None:
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        ended = last.model_copy(update={"running": False, "finished_at": now})
+        self._queue.report(ticket, Report(progress=ended, error=error, wrong_input=wrong))
+
+
+def _is_news(done: Indexing, before: Indexing) -> bool:
+    """Most of the watcher's runs find nothing, and then the last counts stay."""
+    worse = done.missing > before.missing or not set(done.errors) <= set(before.errors)
+    more = any(count > before.skipped.get(suffix, 0) for suffix, count in done.skipped.items())
+    return bool(done.added or done.updated) or worse or more
+
+
+def _log(where: str, done: Indexing, hint: str | None) -> None:
+    for failure in done.errors:
+        log.warning("%s", failure)
+    log.info("Indexed %s. %s", where, summary(done))
+    if hint:
+        log.info("%s", hint)

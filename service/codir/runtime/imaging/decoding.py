@@ -11,7 +11,7 @@ import pillow_heif
 from PIL import Image, ImageStat, UnidentifiedImageError
 
 from codir.errors import CodirError, TooLarge, UnreadableFile
-from codir.runtime.imaging import containers, damage, exif, jpeg_xl, pixels, raw
+from codir.runtime.imaging import containers, damage, jpeg_xl, orientation, pixels, raw
 
 pillow_heif.register_heif_opener()
 # glibc keeps freed blocks of up to 32 MB for the thread that used them. With Pillow's usual 16 MB,
@@ -44,8 +44,6 @@ class Picture:
     image: Image.Image
     width: int
     height: int
-    taken_at: str | None = None
-    camera: str | None = None
 
     @classmethod
     def from_image(cls, image: Image.Image) -> "Picture":
@@ -164,14 +162,12 @@ def _room_for(size: tuple[int, int], limit: float = math.inf) -> AbstractContext
 
 def _picture(image: Image.Image, size: tuple[int, int]) -> Picture:
     image.load()  # first, because loading a TIFF turns it and drops its orientation tag
-    tags = exif.read(image)
+    turn = orientation.turn(image)
     factor = _reduction(image.size)
     factors = max(factor, image.width // 4096), max(factor, image.height // 4096)
     small = pixels.to_srgb(image, factors)
-    if tags.turn is not None:
-        small = small.transpose(tags.turn)
-    width, height = size[::-1] if tags.swaps_sides else size
-    return Picture(small, width, height, tags.taken_at, tags.camera)
+    width, height = size[::-1] if turn in orientation.SWAPPING_SIDES else size
+    return Picture(small if turn is None else small.transpose(turn), width, height)
 
 
 def _reduction(size: tuple[int, int]) -> int:

@@ -65,7 +65,9 @@ def photos(folder: str | os.PathLike[str]) -> Iterator[Path]:
         yield from (found.path / photo.name for photo in found.photos if not photo.twin)
 
 
-def folders(root: str | os.PathLike[str], start: Path | None = None) -> Iterator[Folder]:
+def folders(
+    root: str | os.PathLike[str], start: Path | None = None, deep: bool = True
+) -> Iterator[Folder]:
     """Each folder of the tree, or of its part from `start`, that may hold photos.
 
     Links are followed, and each real folder is visited once. A folder that cannot be listed is
@@ -82,7 +84,7 @@ def folders(root: str | os.PathLike[str], start: Path | None = None) -> Iterator
         parts = (top.name, *path.relative_to(root).parts)
         yield Folder(path, *sort_out(files if holds_photos(parts) else ()))
         wanted = []
-        for name in children:
+        for name in children if deep else ():
             if not is_entered((*parts, name)):
                 continue
             real = (path / name).resolve()

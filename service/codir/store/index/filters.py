@@ -1,6 +1,7 @@
 """Label and `where` filters, as the JSON that Qdrant takes."""
 
 import calendar
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -13,7 +14,7 @@ Filter = dict[str, Any]
 
 EVERYTHING: Filter = {"must": [], "must_not": []}
 MAX_WHERE = 100
-_WHERE = re.compile(rf"({metadata.KEY.pattern})\s*(:|!=|>=|<=|>|<)(.*)", re.DOTALL)
+_WHERE = re.compile(rf"({metadata.KEY.pattern})\s*(:|==|!=|>=|<=|>|<)(.*)", re.DOTALL)
 _PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 _BOUNDS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 _DAY_SECONDS = 86_400
@@ -28,23 +29,31 @@ def build(
     required = [_any_of("labels", [label]) for label in dict.fromkeys(must)]
     forbidden = [_any_of("labels", sorted(set(exclude)))] if exclude else []
     matches: dict[str, list[str]] = defaultdict(list)
+    bounds: dict[str, dict[str, float]] = defaultdict(dict)
     warnings = []
     for key, operator, text in map(_parse, where):
         if not in_use(key):
             warnings.append(f"No image has the metadata key {key!r}.")
         if operator == ":":
-            matches[key] += metadata.terms_matching(key, text)
-        elif operator == "!=":
-            forbidden.append(_any_of("terms", metadata.terms_matching(key, text)))
+            matches[key].append(text)
+        elif operator in ("==", "!="):
+            (required if operator == "==" else forbidden).append(_equal(key, [text], in_use))
         else:
             readings = _readings(key, operator, text)
             usable = [scale for scale in readings if in_use(scale)]
             if in_use(key) and not usable:
                 warnings.append(f"No value under {key!r} can be compared with {text!r}.")
-            options = [_within(scale, readings[scale]) for scale in usable or readings]
-            required.append(options[0] if len(options) == 1 else {"should": options})
-    required += [_any_of("terms", terms) for terms in matches.values()]
+            required.append(_either([_within(x, readings[x]) for x in usable or readings]))
+            bounds[key] |= readings.get(metadata.date_scale(key), {})
+    required += [_equal(key, texts, in_use) for key, texts in matches.items()]
+    for key, span in bounds.items():
+        if in_use(metadata.date_scale(key)) and _is_empty(span):
+            warnings.append(f"The range of {key!r} ends before it starts. Swap its two dates.")
     return {"must": required, "must_not": forbidden}, list(dict.fromkeys(warnings))
+
+
+def only(selection: Filter, numbers: Collection[int]) -> Filter:
+    return selection | {"must": [*selection.get("must", ()), {"has_id": sorted(numbers)}]}
 
 
 def without(selection: Filter, numbers: Collection[int]) -> Filter:
@@ -61,6 +70,24 @@ def _parse(where: str) -> tuple[str, str, str]:
             "for the opposite, or compare with >, >=, < or <=, as in taken_at>=2020-06-01."
         )
     return match[1], match[2], match[3].strip()
+
+
+def _equal(key: str, texts: list[str], in_use: Callable[[str], int]) -> Filter:
+    """Any of these values. A year or a month also means the dates in it."""
+    terms = [term for text in texts for term in metadata.terms_matching(key, text)]
+    scale = metadata.date_scale(key)
+    periods = filter(None, (_period(text) for text in texts if len(text) < len("2021-06-15")))
+    spans = [_within(scale, {"gte": start, "lt": end}) for start, end in periods if in_use(scale)]
+    return _either([_any_of("terms", terms), *spans])
+
+
+def _either(options: list[Filter]) -> Filter:
+    return options[0] if len(options) == 1 else {"should": options}
+
+
+def _is_empty(span: dict[str, float]) -> bool:
+    start = max(span.get("gte", -math.inf), span.get("gt", -math.inf))
+    return start >= span.get("lt", math.inf) or start > span.get("lte", math.inf)
 
 
 def _readings(key: str, operator: str, text: str) -> dict[str, dict[str, float]]:

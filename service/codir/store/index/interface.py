@@ -33,7 +33,7 @@ class Point(NamedTuple):
 
 def filtered_by(record: Record) -> dict[str, Any]:
     """The part of a point's payload that filters look at."""
-    values = record.metadata
+    values = record.filterable
     return {
         "labels": list(record.labels),
         "terms": metadata.terms(values),

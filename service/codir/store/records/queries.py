@@ -4,7 +4,6 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import (
@@ -20,6 +19,7 @@ from sqlalchemy import (
 )
 
 from codir.store import metadata
+from codir.store.records import catalog, schema
 from codir.store.records.record import Record
 from codir.store.records.rows import image_row, part_rows, record_of
 from codir.store.records.schema import (
@@ -62,6 +62,7 @@ class Records:
         # Written together at the end, since a statement costs more than its rows do.
         self._counts: Counter[tuple[str, str]] = Counter()
         self._behind: list[int] = []
+        self._catalog: dict[int, dict[str, Any]] = {}
 
     def fact(self, name: str) -> str | None:
         return self.db.scalar(_FACT, {"name": name})
@@ -105,16 +106,8 @@ class Records:
     def preview(self, record: Record) -> bytes:
         return self.db.execute(_PREVIEW, {"number": record.number}).scalar_one()
 
-    def files_under(self, folder: Path) -> dict[str, tuple[int, int]]:
-        """The size and time of every indexed file in a tree, by path."""
-        prefix = os.fsencode(str(folder).rstrip(os.sep) + os.sep)
-        past = prefix[:-1] + bytes([prefix[-1] + 1])
-        files = select(sources.c.path, sources.c.size, sources.c.mtime_ns)
-        rows = self.db.execute(files.where(sources.c.path >= prefix, sources.c.path < past))
-        return {os.fsdecode(path): (size, mtime_ns) for path, size, mtime_ns in rows}
-
     def tally(self, kind: str, name: str = "") -> int:
-        """How many images there are ("image"), or have a "label" or a metadata "field"."""
+        """How many images there are ("image"), or have a "label", "field", "folder" or "root"."""
         stored = self.db.scalar(_TALLY, {"kind": kind, "name": name}) or 0
         return stored + self._counts[kind, name]
 
@@ -137,6 +130,8 @@ class Records:
             self.db.execute(upsert(self.db, previews), {"number": number, "jpeg": preview})
         self._replace_parts(old, record)
         self._changed(number, old, record)
+        paths = [source.path for source in record.sources]
+        self._catalog[number] = catalog.row(number, record.name, paths, record.metadata)
         return record
 
     def mark(self, old: Record, marks: dict[str, bool]) -> Record:
@@ -150,6 +145,7 @@ class Records:
     def delete(self, record: Record) -> None:
         self.db.execute(_DELETE[images], {"number": record.number})
         self._changed(record.number, record, None)
+        self._catalog.pop(record.number, None)
 
     def notes(self, after: int, limit: int) -> dict[int, int]:
         """The oldest notes that the index is behind, each with its image's number."""
@@ -167,6 +163,9 @@ class Records:
 
     def flush(self) -> None:
         """Write the counts and notes of the changes so far. A transaction ends with this."""
+        if self._catalog:
+            self.db.execute(upsert(self.db, schema.catalog), [*self._catalog.values()])
+            self._catalog = {}
         if self._behind:
             self.db.execute(insert(behind), [{"number": number} for number in self._behind])
             steps = self._counts.items()
@@ -207,4 +206,6 @@ def _counted(record: Record | None) -> list[tuple[str, str]]:
         return []
     labels = [("label", label) for label in record.labels]
     fields = [("field", field) for field in metadata.fields(record.metadata)]
-    return [("image", ""), *labels, *fields]
+    folders = [("folder", folder) for folder in metadata.folders(record.filterable)]
+    roots = {("root", source.root) for source in record.sources if source.root}
+    return [("image", ""), *labels, *fields, *folders, *roots]

@@ -1,7 +1,8 @@
 """What is stored about one image."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from pathlib import PurePath
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Content:
     hash: str
     width: int
     height: int
-    exif: dict[str, str]
+    exif: dict[str, Any]  # The metadata in the file, from IPTC and XMP too.
     analysis: Analysis
 
 
@@ -37,6 +38,14 @@ class Source:
     size: int
     mtime_ns: int
     folder: str
+    # The outermost indexed folder above it. Empty for a file that the first format stored.
+    root: str = ""
+    # The sizes and times of its sidecar and its twin. None until its metadata has been read.
+    companions: str | None = None
+    # What its sidecar says, where None takes a value off.
+    metadata: dict[str, Any] = field(default_factory=dict, compare=False)
+    # For a RAW file whose JPEG is the image: the hash of its own bytes.
+    raw_hash: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +72,8 @@ class Record:
     @property
     def filled(self) -> dict[str, Value]:
         """The metadata that the service knows by itself."""
-        filled: dict[str, Value] = dict(self.content.exif)
+        said = self.content.exif | _agreed(self.sources)
+        filled: dict[str, Value] = {key: x for key, x in said.items() if x is not None}
         if folders := sorted({source.folder for source in self.sources}):
             filled["folder"] = folders[0] if len(folders) == 1 else [*folders]
         return filled
@@ -72,6 +82,18 @@ class Record:
     def metadata(self) -> dict[str, Value]:
         merged = {**self.filled, **self.given}
         return {key: value for key, value in merged.items() if value is not None}
+
+    @property
+    def filterable(self) -> dict[str, Value]:
+        """The metadata, where `folder` also has the names of its roots, which match all in them."""
+        values = self.metadata
+        if self.sources and "folder" not in self.given:
+            roots = [PurePath(source.root).name for source in self.sources if source.root]
+            values["folder"] = [*(source.folder for source in self.sources), *roots]
+        return values
+
+    def hash_of(self, source: Source) -> str:
+        return source.raw_hash or self.content.hash
 
     def inheriting(self, old: "Record") -> Self:
         """With all that the user said of `old`, the picture that its file held before."""
@@ -82,3 +104,15 @@ class Record:
         filled, merged = self.filled, self.given | patch
         given = {key: value for key, value in merged.items() if value is not None or key in filled}
         return replace(self, given=checked(given))
+
+
+def _agreed(sources: tuple[Source, ...]) -> dict[str, Any]:
+    """Of several sidecars, the first that has a value gives it, and keywords add up."""
+    said: dict[str, Any] = {}
+    for source in sorted(sources, key=lambda source: source.path):
+        for key, value in source.metadata.items():
+            if isinstance(value, list) and said.get(key):
+                said[key] = list(dict.fromkeys(said[key] + value))
+            elif said.get(key) is None:
+                said[key] = value
+    return said

@@ -43,7 +43,7 @@ def part_rows(record: Record) -> dict[Table, list[Values]]:
     own: Values = {"number": record.number}
     amended = record.marks or record.shown is not None
     return {
-        schema.sources: [own | vars(x) | {"path": os.fsencode(x.path)} for x in record.sources],
+        schema.sources: [own | _source_row(x) for x in record.sources],
         schema.marks: [own | {"label": label, "yes": yes} for label, yes in record.marks.items()],
         schema.shown: [own | {"labels": json.dumps(record.labels)}] if amended else [],
     }
@@ -56,7 +56,7 @@ def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[
         name=image.name,
         content=Content(image.hash, image.width, image.height, exif, analysis_of(image)),
         given=json.loads(image.given),
-        sources=tuple(Source(os.fsdecode(x.path), x.size, x.mtime_ns, x.folder) for x in sources),
+        sources=tuple(map(_source_of, sources)),
         uploaded=image.uploaded,
         number=image.number,
         marks={mark.label: mark.yes for mark in marks},
@@ -67,3 +67,15 @@ def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[
 def analysis_of(row: Row[Any]) -> Analysis:
     vector = np.frombuffer(row.vector, "<f4")
     return Analysis(json.loads(row.labels), vector, row.factors, row.embedding)
+
+
+def _source_row(source: Source) -> Values:
+    return vars(source) | {
+        "path": os.fsencode(source.path),
+        "metadata": json.dumps(source.metadata),
+    }
+
+
+def _source_of(row: Row[Any]) -> Source:
+    stored = row.size, row.mtime_ns, row.folder, row.root, row.companions
+    return Source(os.fsdecode(row.path), *stored, json.loads(row.metadata), row.raw_hash)

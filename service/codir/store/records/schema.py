@@ -71,8 +71,34 @@ sources = Table(
     required("mtime_ns", BigInteger),
     required("folder", Text),
     image_number(primary_key=False),
+    Column("root", Text, nullable=False, server_default=""),
+    Column("companions", Text),
+    Column("metadata", Text, nullable=False, server_default="{}"),
+    Column("raw_hash", Text),
     Index("sources_by_image", "number"),
     sqlite_with_rowid=False,
+)
+_PAIRED = sources.c.raw_hash.is_not(None)
+raw_files = Index("raw_files", sources.c.raw_hash, sqlite_where=_PAIRED, postgresql_where=_PAIRED)
+
+# Files that the user has had left out, each with what was said of its image.
+ignored = Table(
+    "ignored",
+    TABLES,
+    Column("path", LargeBinary, primary_key=True),
+    *(required(name, Text) for name in ("root", "id", "name", "hash", "said")),
+    Index("ignored_by_id", "id"),
+    Index("ignored_by_hash", "hash"),
+)
+
+# What images are sorted and searched by. It follows from the rest, whose rows are slow to scan.
+catalog = Table(
+    "catalog",
+    TABLES,
+    image_number(),
+    Column("taken", BigInteger),  # Seconds since 1970.
+    required("names", Text),  # Of its files, in lower case, each between slashes.
+    Index("catalog_by_date", "taken", "number"),
 )
 
 # A user's yes or no for a label on an image.

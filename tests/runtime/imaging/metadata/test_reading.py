@@ -158,6 +158,11 @@ def test_text_is_read_as_older_programs_and_windows_write_it():
     assert read(jpeg(exif=windows)) == {"keywords": ["été", "lac"], "rating": 5, "caption": "Crème"}
 
 
+def test_the_make_is_not_said_twice():
+    tags = exif(Make="NIKON CORPORATION", Model="NIKON D90 ")
+    assert read(jpeg(exif=tags)) == {"camera": "NIKON D90"}
+
+
 def test_a_cameras_defaults_are_no_metadata():
     zeros = (0.0, 0.0, 0.0)
     tags = exif(ImageDescription="OLYMPUS DIGITAL CAMERA  ", GPSLatitude=zeros, GPSLongitude=zeros)

@@ -1,0 +1,130 @@
+"""Noticing changes in folders: by the system's events, and by a slow rescan where it sends none."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import watchfiles
+
+from codir.gallery.indexing.jobs import Job
+from codir.settings import Settings
+
+log = logging.getLogger(__name__)
+
+QUIET_SECONDS = 1.0  # A file that was written to since may still be being copied.
+_LOOK_SECONDS = 0.25
+_RETRY_SECONDS = 2
+_RESCAN_SECONDS = 120
+_RESCANNED_PER_SECOND = 200  # On average, which keeps rescans under 1% of a core.
+_MOST_CHANGES = 2000  # Past this, one pass over everything is quicker.
+
+
+class Watcher:
+    """Gathers changes in threads of its own. `due` hands them out as jobs."""
+
+    def __init__(self, folders: Sequence[Path], settings: Settings) -> None:
+        self._folders = Job(folders=[*folders]).roots()
+        self._settings, self._data_dir = settings, settings.data_dir.resolve()
+        self._changes: dict[Path, float] = {}  # Each with the time of its last event.
+        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._rescan_at = math.inf
+
+    def start(self) -> None:
+        """Returns once changes are heard, so that none falls between this and a first scan."""
+        for folder in self._folders[len(self._threads) :]:
+            ready = threading.Event()
+            thread = threading.Thread(
+                target=self._watch, args=[folder, ready], name="watcher", daemon=True
+            )
+            self._threads.append(thread)
+            thread.start()
+            ready.wait(10)  # A large network mount takes long, and sends no events anyway.
+
+    def close(self) -> None:
+        self._stopping.set()
+        for thread in self._threads:
+            thread.join(1)  # It may hang on a mount that is gone.
+
+    def scanned(self, files: int) -> None:
+        """All the folders have just been gone through, and held so many files."""
+        pause = self._settings.rescan_seconds
+        if pause is None:
+            pause = max(_RESCAN_SECONDS, files / _RESCANNED_PER_SECOND)
+        self._rescan_at = time.monotonic() + (pause or math.inf)
+
+    def due(self) -> Job | None:
+        now = time.monotonic()
+        with self._lock:
+            quiet = [path for path, at in self._changes.items() if now - at >= QUIET_SECONDS]
+            for path in quiet:
+                del self._changes[path]
+            busy = [*self._changes]
+        if now >= self._rescan_at or len(quiet) > _MOST_CHANGES:
+            self._rescan_at = math.inf
+            return Job(folders=self._folders, busy=busy)
+        return Job(folders=self._folders, changed=quiet, busy=busy) if quiet else None
+
+    def again(self, job: Job) -> None:
+        """A job could not be done now."""
+        if job.changed:
+            self._note(job.changed)
+        else:
+            self._rescan_at = 0
+
+    def _note(self, paths: Sequence[Path]) -> None:
+        with self._lock:
+            self._changes |= dict.fromkeys(paths, time.monotonic())
+
+    def _watch(self, folder: Path, ready: threading.Event) -> None:
+        failed = None
+        while not self._stopping.is_set():
+            if (mount := _identity(folder)) and mount != failed:
+                try:
+                    self._listen(folder, mount, ready)
+                    continue
+                except (OSError, RuntimeError) as error:
+                    failed = mount
+                    log.warning("Cannot watch %s (%s). It is only rescanned.", folder, error)
+            ready.set()
+            self._stopping.wait(_RETRY_SECONDS)
+
+    def _listen(self, folder: Path, mount: tuple[int, int], ready: threading.Event) -> None:
+        """Until the folder is another: a drive that comes or goes takes the watches with it."""
+        heard = False
+        for changes in watchfiles.watch(
+            folder,
+            watch_filter=None,
+            debounce=int(1000 * _LOOK_SECONDS),
+            step=int(500 * _LOOK_SECONDS),
+            rust_timeout=int(1000 * _LOOK_SECONDS),
+            yield_on_timeout=True,
+            stop_event=self._stopping,
+            ignore_permission_denied=True,
+        ):
+            if ready.is_set() and not heard:  # Whatever came while nobody listened.
+                self._note([folder])
+            heard = True
+            ready.set()
+            paths = (Path(path) for _, path in changes)
+            self._note([path for path in paths if self._matters(path, folder)])
+            if _identity(folder) != mount:
+                self._note([folder])
+                return
+
+    def _matters(self, path: Path, folder: Path) -> bool:
+        """The data folder may lie inside, and a scan writes there."""
+        if not path.is_relative_to(folder) or path.is_relative_to(self._data_dir):
+            return False
+        return not any(name.startswith(".") for name in path.relative_to(folder).parts)
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

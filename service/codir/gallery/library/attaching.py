@@ -1,0 +1,92 @@
+"""Giving each image the metadata of the row that names it."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.library import bulk, sheets
+from codir.gallery.library.results import Attached
+from codir.gallery.library.sheets import Row
+from codir.gallery.library.spreadsheet import cell
+from codir.store.collection import Collection
+from codir.store.metadata import Value, printable
+from codir.store.records import sources
+from codir.store.records.queries import Records
+from codir.store.records.record import Record
+
+_MAX_WARNINGS = 100
+
+Parts = tuple[str, ...]
+
+
+def attach(collection: Collection, data: bytes, name: str) -> Attached:
+    rows, warnings = sheets.read(data, name)
+    with collection.database.read() as records:
+        files = _Files(records, rows)
+    matched, changed, left_out = set(), set(), []
+    for start in range(0, len(rows), BATCH_SIZE):
+        with collection.write() as records:
+            for row in rows[start : start + BATCH_SIZE]:
+                found = _find(records, files, row)
+                if isinstance(found, str):
+                    left_out.append(printable(f"Row {row.number} was left out: {found}."))
+                    continue
+                matched.add(found.number)
+                if bulk.change(records, found, _news(row, found)):
+                    changed.add(found.number)
+    warnings += left_out[:_MAX_WARNINGS]
+    if len(left_out) > _MAX_WARNINGS:
+        warnings.append(f"{len(left_out) - _MAX_WARNINGS:,} more rows were left out.")
+    return Attached(
+        rows=len(rows),
+        left_out=len(left_out),
+        matched=len(matched),
+        changed=len(changed),
+        warnings=warnings,
+    )
+
+
+class _Files:
+    """Stored paths, found by their ends. A row's path is only text, and is never opened."""
+
+    def __init__(self, records: Records, rows: Sequence[Row]) -> None:
+        wanted = {_parts(row.path) for row in rows if row.path}
+        lengths, names = {len(parts) for parts in wanted}, {parts[-1:] for parts in wanted}
+        self._numbers: dict[Parts, set[int]] = defaultdict(set)
+        for path, number in sources.paths(records) if wanted else ():
+            if (parts := _parts(path))[-1:] in names:
+                for end in {parts[-length:] for length in lengths} & wanted:
+                    self._numbers[end].add(number)
+
+    def ending_in(self, path: str) -> set[int]:
+        return self._numbers[_parts(path)]
+
+
+def _find(records: Records, files: _Files, row: Row) -> Record | str:
+    """The image, or why there is none. A sheet's `id` may be its own, so the path is tried too."""
+    if row.id and (record := records.by_id(printable(row.id))):
+        return record
+    if not row.path:
+        return f"no image has the id {row.id!r:.140}" if row.id else "it has no id and no path"
+    numbers = files.ending_in(row.path)
+    if len(numbers) > 1:
+        return f"{len(numbers)} images have a path that ends in {row.path!r:.200}; give more of it"
+    found = next(iter(records.by_numbers(numbers).values()), None)
+    return found or f"no indexed file has the path {row.path!r:.200}"
+
+
+def _news(row: Row, record: Record) -> dict[str, Value | None]:
+    """What an export already said is not made the user's own, or it would hide a later sidecar."""
+    held = record.metadata
+    return {
+        key: value
+        for key, value in row.metadata.items()
+        if key not in held or cell(held[key]).strip() not in (row.cells.get(key), cell(value))
+    }
+
+
+def _parts(path: str) -> Parts:
+    parts = re.split(r"[\\/]+", unicodedata.normalize("NFC", printable(path)))
+    return tuple(part for part in parts if part != ".")

@@ -1,0 +1,22 @@
+"""Which way is up."""
+
+from PIL import Image
+from PIL.ExifTags import Base
+
+_TURNS: dict[object, Image.Transpose] = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+SWAPPING_SIDES = [_TURNS[number] for number in (5, 6, 7, 8)]
+
+
+def turn(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return _TURNS.get(image.getexif().get(Base.Orientation))
+    except Exception:  # Editors often mangle this block, and the picture is still good.
+        return None

@@ -1,0 +1,99 @@
+import csv
+import json
+
+import pytest
+
+from codir.settings import Settings
+from tests.gallery.shoots import NOON, jpeg, lay_out
+from tests.serving import codir, serving, until
+
+ODD = 'a "b" é.jpg'
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory, bundle):
+    top = tmp_path_factory.mktemp("served")
+    lay_out(top, {f"one/{ODD}": jpeg("dog", taken=NOON), "one/a.mov": b""})
+    lay_out(top, {"two/x/cat.jpg": jpeg("cat", taken="2022:01:01 00:00:01")})
+    with serving(top / "data", bundle, [top / "one", top / "two"]) as service:
+        until(lambda: not service.http.get("/indexing").json()["running"])
+        yield service, top
+
+
+def names(http, query=""):
+    return [image["name"] for image in http.get(f"/images?{query}").json()["images"]]
+
+
+def test_several_folders_are_one_run_and_a_new_photo_another(served):
+    service, top = served
+    first = service.http.get("/indexing").json()
+    assert (first["added"], first["skipped"], first["stopped"]) == (2, {".mov": 1}, None)
+    assert [x["folder"] for x in service.http.get("/folders").json()["folders"]] == [
+        *("one", "two", "x")
+    ]
+    lay_out(top, {"two/x/bird.jpg": jpeg("bird")})
+    until(lambda: service.http.get("/indexing").json()["finished_at"] != first["finished_at"])
+    assert service.http.get("/indexing").json().items() >= {"running": False, "added": 1}.items()
+    assert names(service.http, "order=-taken_at") == ["cat.jpg", ODD, "bird.jpg"]
+
+
+def test_the_original_is_given_while_it_has_the_same_bytes(served):
+    service, top = served
+    [image] = service.http.get("/images?must=dog").json()["images"]
+    route, data = f"/images/{image['id']}/original", (top / "one" / ODD).read_bytes()
+    answer = service.http.get(route)
+    assert (answer.content, answer.headers["content-type"]) == (data, "image/jpeg")
+    assert answer.headers["content-disposition"].endswith("a%20%22b%22%20%C3%A9.jpg")
+    lay_out(top, {f"one/{ODD}": bytes(len(data))})
+    assert service.http.get(route).status_code == 404
+    lay_out(top, {f"one/{ODD}": data})
+
+
+@pytest.mark.parametrize(
+    ("settings", "allowed"),
+    [
+        ({"host": "::1"}, True),
+        ({"host": "0.0.0.0"}, False),
+        ({"host": "nas"}, False),
+        ({"host": "0.0.0.0", "api_key": "k"}, True),
+        ({"host": "0.0.0.0", "originals": True}, True),
+        ({"originals": False}, False),
+    ],
+)
+def test_originals_need_a_key_or_loopback_unless_a_setting_says_otherwise(settings, allowed):
+    assert Settings(**settings).serves_originals is allowed
+
+
+def test_a_selection_is_changed_exported_ignored_and_let_back_in(served):
+    http = served[0].http
+    assert http.patch("/images?name=CAT", json={"metadata": {"a": "=1"}}).json()["changed"] == 1
+    assert http.post("/metadata", content="path;b\nx/cat.jpg;2\n").json()["changed"] == 1
+    text = http.get("/images?where=a:=1", headers={"Accept": "text/csv"}).text
+    [row] = csv.DictReader(text.splitlines())
+    assert (row["a"], row["b"]) == ("'=1", "2")
+    assert http.delete("/images").status_code == 422
+    assert http.delete("/images?must=cat&ignore=true").status_code == 204
+    assert [file["id"] for file in http.get("/ignored").json()["files"]] == [row["id"]]
+    assert http.delete(f"/ignored/{row['id']}").status_code == 204
+    assert names(http, "where=b:2") == ["cat.jpg"]
+
+
+def test_a_dropped_folder_is_sorted_out_by_the_indexers_rules(served):
+    paths = ["t/a.jpe", "t/a.NEF", "t/b.nef", "t/c.mov", "t/Thumbs.db", "t/@eaDir/d.jpg", "e.png"]
+    assert served[0].http.post("/uploads/plan", json={"paths": paths}).json() == {
+        "photos": ["t/a.jpe", "t/b.nef", "e.png"],
+        "skipped": {".mov": 1, ".nef": 1},
+    }
+
+
+def test_the_shell_goes_through_the_service(served):
+    service, top = served
+
+    def run(*arguments):
+        return codir(*arguments, data_dir=service.data_dir).stdout
+
+    assert "1 changed" in run("set", "keywords+=sea", "--must", "dog")
+    listed = run("list", "--where", "keywords:sea", "--format", "jsonl")
+    assert json.loads(listed)["name"] == ODD
+    assert "1 sidecars written" in run("sidecars", "--out", top / "out", "--name", "cat")
+    assert (top / "out/x/cat.jpg.xmp").is_file()

@@ -1,0 +1,74 @@
+import shutil
+import threading
+from contextlib import closing, contextmanager
+
+import pytest
+
+from codir import Gallery
+from codir.gallery.indexing import watcher
+from codir.gallery.indexing.jobs import Job
+from tests.gallery.shoots import by_name, counts, jpeg, lay_out
+from tests.runtime.imaging.files import xmp
+from tests.serving import until
+
+
+@pytest.fixture
+def watching(tmp_path, bundle, monkeypatch):
+    monkeypatch.setattr(watcher, "QUIET_SECONDS", 0.1)
+    monkeypatch.setattr(watcher, "_RETRY_SECONDS", 0.1)
+
+    @contextmanager
+    def watching(*folders, data=tmp_path / "data", **settings):
+        runs = []
+        with closing(Gallery.open(data, bundle, **settings)) as gallery:
+            thread = threading.Thread(target=runs.extend, args=[gallery.library.watch(*folders)])
+            thread.start()
+            until(lambda: runs)
+            yield gallery, runs
+        thread.join()
+
+    return watching
+
+
+def test_what_arrives_changes_or_moves_in_any_folder_is_noticed(watching, tmp_path):
+    one = lay_out(tmp_path / "one", {"a.jpg": jpeg("dog")})
+    two = lay_out(tmp_path / "two", {"b.jpg": jpeg("cat")})
+    with watching(one, two, data=one / "data") as (gallery, runs):
+        assert runs[0].added == 2
+        lay_out(one, {"new/deep/c.jpg": jpeg("bird"), "a.xmp": xmp('xmp:Rating="4"')})
+        until(lambda: len(by_name(gallery)) == 3 and by_name(gallery, where="rating:4"))
+        (one / "new").rename(two / "moved")
+        until(lambda: by_name(gallery)["c.jpg"].sources == [str(two / "moved/deep/c.jpg")])
+
+
+def test_a_drive_that_goes_away_deletes_nothing_and_is_watched_when_back(watching, tmp_path):
+    drive = lay_out(tmp_path / "drive", {"a.jpg": jpeg("dog")})
+    with watching(drive) as (gallery, _):
+        away = drive.rename(tmp_path / "away")
+        until(lambda: gallery.indexing().missing == 1)
+        assert gallery.images().total == 1
+        shutil.copytree(lay_out(away, {"b.jpg": jpeg("cat")}), drive)
+        until(lambda: gallery.images().total == 2)
+        lay_out(drive, {"c.jpg": jpeg("bird")})
+        until(lambda: gallery.images().total == 3)
+
+
+def test_a_folder_that_cannot_be_watched_is_rescanned(watching, tmp_path, monkeypatch, caplog):
+    def refuse(*_, **__):
+        raise OSError("OS file watch limit reached")
+
+    monkeypatch.setattr("watchfiles.watch", refuse)
+    mount = lay_out(tmp_path / "mount", {"a.jpg": jpeg("dog")})
+    with watching(mount, rescan_seconds=0.1) as (gallery, _):
+        lay_out(mount, {"b.jpg": jpeg("cat")})
+        until(lambda: gallery.images().total == 2)
+    assert "only rescanned" in caplog.text
+
+
+def test_a_change_is_looked_for_only_where_it_lies_and_a_busy_file_waits(gallery, tmp_path):
+    files = {"x/a.jpg": jpeg("dog"), "x/copying.jpg": jpeg("cat")[:700], "x/y/b.jpg": jpeg("bird")}
+    lay_out(tmp_path, files | {"x/@eaDir/c.jpg": jpeg("chair")})
+    changed = [tmp_path / "x/a.jpg", tmp_path / "x/@eaDir/c.jpg"]
+    job = Job(folders=[tmp_path], changed=changed, busy=[tmp_path / "x/copying.jpg"])
+    assert counts(gallery.indexer.run(job)) == {"added": 1}
+    assert by_name(gallery)["a.jpg"].metadata == {"folder": "x"}

@@ -1,0 +1,79 @@
+import csv
+import json
+
+import pytest
+
+from codir import InvalidInput, Upload
+from tests.gallery.shoots import by_name, lay_out
+from tests.runtime.imaging.files import xmp
+
+
+def attach(gallery, text, encoding="utf-8"):
+    return gallery.library.attach(Upload("notes.csv", text.encode(encoding)))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (
+            "path,shelf no,weight,zip,keywords,taken_at,sold\n"
+            '2020/été/cat.jpg,12,1.5,01234,"a; b",2020-03-25,true\n',
+            "utf-8",
+        ),
+        (
+            "My photos\r\n\r\nPath;shelf no.;weight;zip;Keywords;Taken at;sold\r\n"
+            "été\\cat.jpg;12;1,5;01234;a, b;2020-03-25;TRUE\r\n",
+            "cp1252",
+        ),
+        (
+            '{"path": "./e\u0301te\u0301/cat.jpg", "shelf_no": 12, "weight": 1.5, "zip": "01234", '
+            '"metadata": {"keywords": ["a", "b"], "taken_at": "2020-03-25", "sold": true}}\r\n\r\n',
+            "utf-16",
+        ),
+    ],
+    ids=["clean", "spreadsheet", "lines"],
+)
+def test_a_file_as_people_save_it_gives_the_same_values(gallery, root, text, encoding):
+    assert attach(gallery, text, encoding).changed == 1
+    [image] = gallery.images(where="folder:2020").images
+    expected = {"shelf_no": 12, "weight": 1.5, "zip": "01234", "keywords": ["a", "b"], "sold": True}
+    expected |= {"taken_at": "2020-03-25", "folder": "2020/été"}
+    assert json.dumps(image.metadata, sort_keys=True) == json.dumps(expected, sort_keys=True)
+
+
+def test_rows_that_name_no_image_or_several_are_reported_and_the_rest_applied(gallery, root):
+    id = by_name(gallery)["dog.jpg"].id
+    done = attach(gallery, f"id,path,a\n{id},,1\n,cat.jpg,2\n,at.jpg,3\n,{root}/2021/cat.jpg,4\n")
+    assert (done.rows, done.matched, done.left_out) == (4, 2, 2)
+    assert "Row 3" in done.warnings[0] and "2 images" in done.warnings[0]
+    assert [image.metadata.get("a") for image in gallery.images().images] == [1, None, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("photo,a\ndog.jpg,1\n", "`id` or `path`"),
+        ("path,taken_at\ndog.jpg,25.03.2020\ncat.jpg,01/02/2020\n", "Row 3.*01/02/2020"),
+        ('{"path": "dog.jpg", "a": 1}\n{"path": "x", "a": {}}', "Row 2"),
+        ('{"path": "dog.jpg", "a": 1}\n{"path"', "Line 2"),
+    ],
+)
+def test_a_wrong_file_changes_nothing(gallery, root, text, cause):
+    before = gallery.images()
+    with pytest.raises(InvalidInput, match=cause):
+        attach(gallery, text)
+    assert gallery.images() == before
+
+
+def test_an_export_stays_text_and_comes_back_with_only_its_edits(gallery, root):
+    gallery.library.update({"name": "=1+1", "depth": -2, "note": "@a\nb"}, name="dog")
+    text = "".join(gallery.library.csv(order="-taken_at"))
+    first, *others = csv.DictReader(text.splitlines(keepends=True))
+    assert (first["path"], first["labels"]) in [
+        (str(root / "dog.jpg"), labels) for labels in ("dog; animal", "animal; dog")
+    ]
+    assert (first["metadata.name"], first["depth"], first["note"]) == ("'=1+1", "-2", "'@a\nb")
+    assert (len(others), attach(gallery, text).changed) == (2, 0)
+    assert attach(gallery, text.replace("=1+1", "=2")).changed == 1
+    gallery.index(lay_out(root, {"dog.xmp": xmp('xmp:Rating="5"')}))
+    assert by_name(gallery)["dog.jpg"].metadata.items() >= {"name": "=2", "rating": 5}.items()
