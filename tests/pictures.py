@@ -76,3 +76,11 @@ def write_coco(folder, count, split="train", seed=0):
         json.dumps({"annotations": captions})
     )
     return folder
+
+
+def textured(seed, size=(320, 240)):
+    """A picture with detail at every scale, as a photo has."""
+    rng = random.Random(seed)
+    layers = [Image.frombytes("RGB", (n, n), rng.randbytes(3 * n * n)) for n in (3, 8, 24)]
+    coarse, middle, fine = (x.resize(size, Image.Resampling.BICUBIC) for x in layers)
+    return Image.blend(Image.blend(coarse, middle, 0.4), fine, 0.2)

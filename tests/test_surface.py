@@ -5,6 +5,7 @@
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import typer
@@ -14,7 +15,10 @@ import codir
 import codir.tabular
 from codir.cli import app
 from codir.gallery import results
+from codir.gallery.library import results as library_results
+from codir.gallery.library.library import Library
 from codir.settings import Settings
+from codir.tabular import results as table_results
 
 PROMISED = Path(__file__).with_name("surface.txt")
 SPEC = Path(__file__).parents[1] / "openapi/openapi.json"  # Another test keeps it current.
@@ -43,9 +47,13 @@ def python_names():
                 if not member.startswith(("_", "set_")):
                     value, member = getattr(kind, member), f"{name}.{member}"
                     yield from arguments(member, value) if callable(value) else [member]
-    for kind in vars(results).values():
-        if isinstance(kind, type) and issubclass(kind, BaseModel):
-            yield from (f"{results.__name__}.{kind.__name__}.{x}" for x in kind.model_fields)
+    for member, value in vars(Library).items():
+        if not member.startswith("_"):
+            yield from arguments(f"codir.Gallery.library.{member}", value)
+    for module in results, library_results, table_results:
+        for kind in vars(module).values():
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                yield from (f"{module.__name__}.{kind.__name__}.{x}" for x in kind.model_fields)
 
 
 def flags(command, name="codir"):
@@ -83,8 +91,23 @@ def promised():
     return {*PROMISED.read_text("utf-8").splitlines()}
 
 
+def kept(lines):
+    """What callers can rely on. Those who give an argument do not mind that it became optional."""
+    as_required = {re.sub(r" = .*\)$", ")", line) for line in lines if line.startswith("codir.")}
+    return lines | as_required | {f"{re.sub(' = .*', '', line)} (required)" for line in lines}
+
+
 def test_nothing_promised_is_gone():
-    assert promised() - surface() == set()
+    assert promised() - kept(surface()) == set()
+
+
+def test_a_required_argument_may_become_optional_but_not_the_reverse():
+    for required, optional in [
+        ("codir.Gallery.embed(1: image)", "codir.Gallery.embed(1: image = None)"),
+        ("codir train --out (required)", "codir train --out"),
+        ("GET /a takes b (required)", "GET /a takes b = 1"),
+    ]:
+        assert required in kept({optional}) and optional not in kept({required})
 
 
 def test_nothing_becomes_public_by_accident():

@@ -5,10 +5,10 @@ from tests.serving import serving
 
 
 @pytest.fixture(scope="session")
-def _shared(tmp_path_factory, bundle):
+def _shared(tmp_path_factory, look_bundle):
     data_dir = tmp_path_factory.mktemp("data")
     listed = "photos.example.org, http://NAS.fritz.box:8080/"
-    with serving(data_dir, bundle, allowed_hosts=listed) as service:
+    with serving(data_dir, look_bundle, allowed_hosts=listed) as service:
         yield service
 
 

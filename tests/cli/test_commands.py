@@ -58,6 +58,9 @@ def test_a_files_name_is_printed_as_text(run):
     run("index", "photos")
     for result in run("search", "--add", "bird"), run("classify", "photos"):
         assert "[red]" in result.stdout and "\x1b" not in result.stdout
+    Path("photos/a\nError: b\u2028\u202e.jpg").write_text("words")
+    [line] = [x for x in run("index", "photos").stderr.splitlines() if "Error" in x]
+    assert "a\\nError: b\\u2028\\u202e.jpg" in line
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -10,6 +12,7 @@ from codir.gallery.backup import backup, restore
 from codir.gallery.reindex import reindex
 from codir.settings import Settings
 from codir.store.records.database import Database
+from codir.store.records.scratch import IN_USE, RESTORE, scratch
 from tests.pictures import encoded
 from tests.store.index.stand_in import StandIn
 
@@ -162,3 +165,29 @@ def test_reindex_moves_to_another_model_in_one_step(tmp_path, bundle, other_bund
 
 def test_killing_the_service_loses_nothing_acknowledged(tmp_path, bundle):
     assert kill.run(tmp_path, bundle, kills=2) >= 20
+
+
+def test_the_next_run_clears_what_a_killed_backup_or_restore_left(gallery, backup_file, tmp_path):
+    new = tmp_path / "new"
+    left = [tmp_path / ".codir-killed00", new / ".restore-killed00"]
+    theirs = tmp_path / ".codir-settings"
+    for folder, file in (left[0], IN_USE), (left[1], "collection.sqlite"), (theirs, "mine"):
+        folder.mkdir(parents=True)
+        (folder / file).touch()
+    with scratch(new, RESTORE) as running:
+        backup(gallery._settings, tmp_path / "another name.zip")
+        restore(Settings(data_dir=new), backup_file)
+        assert {*tmp_path.glob(".*"), *new.glob(".*")} == {theirs, running}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+def test_a_backup_without_room_blames_its_own_folder(gallery, backup_file):
+    limited = (
+        "import resource, codir.cli; resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2);"
+        "codir.cli.main()"
+    )
+    before, data = backup_file.read_bytes(), gallery._settings.data_dir
+    command = [sys.executable, "-B", "-c", limited, "backup", backup_file, "--data-dir", data]
+    told = subprocess.run(command, capture_output=True, text=True).stderr
+    assert f"Cannot write the backup {backup_file}" in told and str(data) not in told
+    assert backup_file.read_bytes() == before and not [*backup_file.parent.glob(".*")]

@@ -110,3 +110,42 @@ def test_pages_have_no_repeats_or_gaps_and_paper_says_where_it_ends(gallery):
         assert [id for page in pages for id in ids(page)] == ids(whole)
         assert len({*ids(whole)}) == reach
     assert "only the 200 nearest" in pages[-1].warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("asked", "told"),
+    [
+        ({"replace": {"bird": "cat"}}, [("not_shown", ["bird"])]),
+        ({"remove": "bird"}, []),
+        ({"add": "cat", "exclude": "animal", "strict": False}, [("conflict", ["cat", "animal"])]),
+        ({"add": "cat", "remove": "animal"}, []),
+        ({"where": "objects:9"}, [("no_match", [])]),
+    ],
+)
+def test_each_warning_has_a_code_for_clients_with_words_of_their_own(album, asked, told):
+    found = album.search(id="dog-chair", **asked)
+    assert [(x.code, x.labels) for x in found.notices] == told
+    for warning, (_, labels) in zip(found.warnings, told, strict=True):
+        assert all(f"'{label}'" in warning for label in labels)
+
+
+def test_no_hit_contradicts_its_filter_though_it_changes_meanwhile(gallery, monkeypatch):
+    index = gallery._collection.index()
+
+    def overtaken(ask):
+        def asked(*arguments):
+            answer = ask(*arguments)
+            gallery.update("a", {"private": True})
+            return answer
+
+        return asked
+
+    for name in "nearest", "page":
+        monkeypatch.setattr(index, name, overtaken(getattr(index, name)))
+    gallery.put("b", encoded("dog"), {"private": False})
+    for find in (
+        lambda: gallery.search(add="dog", where="private:false").hits,
+        lambda: gallery.images(where="private:false").images,
+    ):
+        gallery.put("a", encoded("dog", seed=1), {"private": False})
+        assert [image.id for image in find()] == ["b"]

@@ -1,5 +1,6 @@
 """Records and index agree again by themselves, whatever happened in between."""
 
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from copy import deepcopy
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
@@ -98,6 +100,47 @@ def test_a_lost_index_is_rebuilt_from_the_records(tmp_path, harm):
         file.write_text("{")
     with opened(tmp_path) as collection:
         assert found(collection, "odd:1") == [str(n) for n in range(1, 1100, 2)]
+
+
+@pytest.mark.parametrize("files", ["*.mappings", "tracker.dat", "chunk_0.mmap"])
+def test_an_index_that_opens_with_a_file_cut_short_is_rebuilt(tmp_path, files, caplog):
+    with opened(tmp_path) as collection:
+        save(collection, *(record(n, odd=n % 2) for n in range(FLUSH_EVERY)))
+    for file in (tmp_path / "index").rglob(files):
+        os.truncate(file, 100)
+    with opened(tmp_path) as collection:
+        assert len(found(collection, "odd:1")) == FLUSH_EVERY / 2
+    assert "Rebuilding" in caplog.text
+
+
+@pytest.mark.parametrize("older", ["index", "collection.sqlite"])
+def test_an_index_of_another_time_than_the_records_is_rebuilt(tmp_path, older):
+    data, then = tmp_path / "data", tmp_path / "then"
+    for state in "old", "new":
+        with opened(data) as collection:
+            save(collection, *(record(n, state=state) for n in range(FLUSH_EVERY)))
+        if state == "old":
+            shutil.copytree(data, then)
+    if older == "index":
+        shutil.rmtree(data / older)
+    (then / older).replace(data / older)
+    with opened(data) as collection:
+        assert len(found(collection, "state:new")) == (FLUSH_EVERY if older == "index" else 0)
+
+
+def test_a_server_that_comes_back_from_a_snapshot_is_filled_again(tmp_path, server, caplog):
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        save(collection, record("a", state="old"))
+        snapshot = deepcopy(server.local._client.collections)
+        save(collection, record("a", state="new"))
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        assert found(collection, "state:new") == ["a"] and not caplog.text
+        server.stop()
+        with pytest.raises(Unavailable):
+            collection.check()
+        server.local._client.collections = snapshot
+        server.start()
+        assert found(collection, "state:new") == ["a"] and "does not match" in caplog.text
 
 
 def test_an_engine_that_dies_costs_one_request(tmp_path):
@@ -256,3 +299,9 @@ def test_a_full_disk_loses_nothing_acknowledged(tmp_path, server, pytestconfig):
     assert "free space" in run.stderr
     with opened(tmp_path, qdrant_url=server.url) as collection:
         assert found(collection) == run.stdout.split() != []
+
+
+def test_a_commit_waits_for_the_drive_itself(tmp_path):
+    with opened(tmp_path) as collection, collection.database.write() as records:
+        asked = [records.db.exec_driver_sql(f"PRAGMA {x}") for x in ("synchronous", "fullfsync")]
+        assert [x.scalar() for x in asked] == [2, 1]

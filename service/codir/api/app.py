@@ -1,5 +1,6 @@
 """The application: its routes, and the layers that a request passes on its way to them."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -16,12 +17,22 @@ from codir.api.middleware.metrics import Metrics
 from codir.api.middleware.observe import Observe
 from codir.api.pools import Pools
 from codir.api.requests.parameters import refuse_unknown
-from codir.api.routes import images, operations, page, predictions, search, tables
+from codir.api.routes import (
+    duplicates,
+    images,
+    labels,
+    library,
+    operations,
+    page,
+    predictions,
+    search,
+    tables,
+)
 from codir.settings import Settings
 
 
-def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
-    """The service over `settings.data_dir`. Once started, it indexes `folder` meanwhile."""
+def create_app(settings: Settings, folders: Sequence[Path] = ()) -> FastAPI:
+    """The service over `settings.data_dir`. Once started, it indexes and watches `folders`."""
     metrics = Metrics()
     app = FastAPIOffline(
         title="codir",
@@ -44,13 +55,16 @@ def create_app(settings: Settings, folder: Path | None = None) -> FastAPI:
         dependencies=[Depends(refuse_unknown)],
     )
     app.state.settings, app.state.metrics = settings, metrics
-    app.state.loader = loader = Loader(settings, folder)
+    app.state.loader = loader = Loader(settings, folders)
     app.state.pools = Pools(lambda: loader.gallery.concurrency)
     problems.install(app)
     page.install(app)
     for router in (
         search.router,
         images.router,
+        library.router,
+        labels.router,
+        duplicates.router,
         predictions.router,
         tables.router,
         operations.router,

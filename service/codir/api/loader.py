@@ -18,12 +18,10 @@ log = logging.getLogger(__name__)
 
 
 class Loader:
-    def __init__(self, settings: Settings, folders: Path | Sequence[Path] | None) -> None:
+    def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
         self._settings = settings
         self._gallery: Gallery | None = None
-        self.worker = IndexWorker(
-            settings, [folders] if isinstance(folders, Path) else folders or ()
-        )
+        self.worker = IndexWorker(settings, folders)
 
     @property
     def gallery(self) -> Gallery:

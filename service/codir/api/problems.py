@@ -79,6 +79,6 @@ async def _http_error(request: Request, error: HTTPException) -> JSONResponse:
     headers = dict(error.headers or {})
     # The router names only the methods of the first route on this path.
     if error.status_code == 405 and (route := request.scope.get("route")):
-        methods = request.app.openapi()["paths"].get(route.path, ["get"])
+        methods = request.app.openapi()["paths"].get(route.path_format, ["get"])
         headers["Allow"] = ", ".join(methods).upper()
     return problem(error.status_code, detail, headers)

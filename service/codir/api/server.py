@@ -34,7 +34,7 @@ def serve(settings: Settings, folders: Sequence[Path]) -> None:
     with _listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         config = uvicorn.Config(
-            partial(create_app, settings, folders),  # type: ignore[arg-type]
+            partial(create_app, settings, folders),
             factory=True,
             workers=settings.workers,
             log_config=LOGGING,

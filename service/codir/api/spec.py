@@ -16,7 +16,7 @@ press *Authorize* here, and give `curl` the option `--oauth2-bearer KEY`.
 _ERRORS = {
     "401": "A key is set, and the request lacks it.",
     "403": "No key is set, and the request comes from another site or under an unknown host name.",
-    "404": "No such image or table model.",
+    "404": "No such image, label or table model.",
     "408": "The body stopped coming.",
     "413": "Past a limit of bytes, pixels, files, rows or columns.",
     "415": "Not a file that can be read.",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from codir.cli import collection, library, photos, service, tabular, training
+from codir.cli import collection, labels, library, photos, service, tabular, training
 from codir.cli.output import LogNotes, complain
 from codir.errors import CodirError, Unavailable
 
@@ -31,6 +31,7 @@ for command in (
     library.attach,
     library.remove,
     library.ignored,
+    labels.duplicates,
     collection.backup,
     collection.restore,
     collection.reindex,
@@ -41,6 +42,7 @@ for command in (
     app.command()(command)
 app.command("list")(library.list_images)
 app.command("set")(library.set_metadata)
+app.add_typer(labels.app, name="labels")
 app.add_typer(tabular.app, name="tabular")
 
 

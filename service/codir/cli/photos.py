@@ -88,7 +88,7 @@ def search(
     where: options.Where = None,
     name: options.Name = None,
     context: Annotated[
-        float | None, typer.Option(help="0 to 1: how much the scene counts beside the objects.")
+        float | None, typer.Option(help="From 0, the objects alone, to 1, the look alone.")
     ] = None,
     limit: Annotated[int, typer.Option(help="How many hits.")] = 20,
     offset: Annotated[int, typer.Option(help="Hits to skip.")] = 0,

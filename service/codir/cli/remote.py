@@ -1,22 +1,35 @@
 """The collection as a command sees it: through the service that holds it, or else directly."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import httpx
 
 from codir import errors
 from codir.cli.remote_library import RemoteLibrary
 from codir.gallery.indexing.jobs import Job, JobQueue
-from codir.gallery.results import Classification, Indexing, Listing, SearchResults
+from codir.gallery.results import (
+    Classification,
+    Duplicates,
+    Indexing,
+    LabelCounts,
+    LabelState,
+    Listing,
+    Review,
+    SearchResults,
+    Suggestions,
+)
 from codir.runtime.bundle.manifest import Card
 from codir.settings import Settings
 
 if TYPE_CHECKING:
     from codir.gallery.gallery import Gallery
 
+_POLL_SECONDS = 0.2
 _ERRORS = {
     404: errors.NotFound,
     413: errors.TooLarge,
@@ -72,6 +85,37 @@ class Remote:
     def preview(self, id: str) -> bytes:
         return self._ask("GET", f"/images/{id}/preview")
 
+    def labels(self) -> LabelCounts:
+        return LabelCounts.model_validate_json(self._ask("GET", "/labels"))
+
+    def teach(self, name: str, *, wait: bool = True, **told: Any) -> LabelState:
+        body = {key: value for key, value in told.items() if value is not None}
+        label = LabelState.model_validate_json(self._ask("PUT", _label(name), json=body))
+        while wait and not label.ready:
+            time.sleep(_POLL_SECONDS)
+            label = LabelState.model_validate_json(self._ask("GET", _label(name)))
+        return label
+
+    def mark(self, id: str, labels: Mapping[str, bool | None]) -> None:
+        self._ask("PATCH", f"/images/{quote(id, safe='')}", json={"labels": labels})
+
+    def review(self, name: str, **parameters: Any) -> Review:
+        answer = self._ask("GET", f"{_label(name)}/review", None, parameters)
+        return Review.model_validate_json(answer)
+
+    def delete_label(self, name: str) -> None:
+        self._ask("DELETE", _label(name))
+
+    def suggestions(self, **parameters: Any) -> Suggestions:
+        return Suggestions.model_validate_json(self._ask("GET", "/suggestions", None, parameters))
+
+    def duplicates(self, **parameters: Any) -> Duplicates:
+        while True:
+            page = Duplicates.model_validate_json(self._ask("GET", "/duplicates", None, parameters))
+            if page.ready:
+                return page
+            time.sleep(_POLL_SECONDS)
+
     def index(self, folder: Path, *, prune: bool, progress: Callable[[Indexing], None]) -> Indexing:
         return self._jobs.run(Job(folders=[folder.absolute()], prune=prune), progress)
 
@@ -108,3 +152,7 @@ class Remote:
         if answer.status_code == 401:
             raise errors.InvalidInput(f"The service at {self._url} wants its key in CODIR_API_KEY.")
         raise _ERRORS.get(answer.status_code, errors.Unavailable)(detail)
+
+
+def _label(name: str) -> str:
+    return f"/labels/{quote(name, safe='', errors='replace')}".replace(".", "%2E")

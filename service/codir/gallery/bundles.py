@@ -1,15 +1,20 @@
 """A collection keeps a copy of its model, since its records mean nothing to any other."""
 
+import logging
 import shutil
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing
-from codir.runtime.bundle.files import Bundle, names
+from codir.runtime.bundle.files import Bundle, names, shipped
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.records.database import Database
 from codir.store.records.queries import Records
+
+log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "small"
 FOLDER = "bundles"
@@ -23,6 +28,7 @@ def open_model(database: Database, settings: Settings) -> Model:
     if own and (not named or names(named, own.manifest)):
         # A named folder may be the self-contained form of a thin copy, for use without a network.
         whole = named and Path(named).expanduser().is_dir() and Bundle.find(named)
+        tell_of_newer_model(database, own)
         return Model(whole or own, settings)
     # With a Qdrant server, another process may be about to store images with the old model.
     if own and (not empty or settings.qdrant_url):
@@ -40,6 +46,35 @@ def open_model(database: Database, settings: Settings) -> Model:
         return open_model(database, settings)
     drop_all_but(model.bundle, settings.data_dir)
     return model
+
+
+@cache
+def _newer(name: str, labels: tuple[str, ...]) -> bool:
+    offered = Bundle.find(name).manifest
+    return offered.ranking.space == "look" and labels == tuple(x.name for x in offered.labels)
+
+
+def newer_model(own: Bundle) -> str | None:
+    """The shipped model of the same name and labels, if it searches by look and this does not."""
+    known = own.manifest
+    outdated = known.name in shipped() and known.ranking.space != "look"
+    labels = tuple(label.name for label in known.labels)
+    return known.name if outdated and _newer(known.name, labels) else None
+
+
+def tell_of_newer_model(database: Database, own: Bundle) -> None:
+    """Once for a collection."""
+    if name := newer_model(own):
+        with suppress(Unavailable), database.write() as records:
+            if records.fact("told of") != name:
+                records.set_fact("told of", name)
+                log.warning(
+                    "A better '%s' is shipped: it finds photos of any kind, learns your labels and "
+                    "finds duplicates. This collection goes on with its own copy. To move, stop "
+                    "the service and run `codir reindex --model %s`.",
+                    name,
+                    name,
+                )
 
 
 def own_bundle(records: Records, data_dir: Path) -> Bundle | None:

@@ -5,17 +5,23 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import replace as changed
 from pathlib import Path
 from typing import Any, Self
 
 from codir.errors import InvalidInput, Unavailable
 from codir.gallery import ordering, results, stored_images, tagging
 from codir.gallery.analysis import Analyser
-from codir.gallery.bundles import open_model
+from codir.gallery.background import BackgroundJob
+from codir.gallery.bundles import newer_model, open_model
+from codir.gallery.duplicates import groups
+from codir.gallery.duplicates.finding import CopyFinder
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.indexing.jobs import Job
-from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, each
+from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, each, listed
+from codir.gallery.labels import overview, teaching
+from codir.gallery.labels.learning import Learner
+from codir.gallery.labels.suggestions import MAX_GROUPS, Suggester
+from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.library import bulk
 from codir.gallery.library.library import Library
 from codir.gallery.search import Question, Searcher, Swaps, Window, edits
@@ -25,6 +31,8 @@ from codir.runtime.model import Encoding
 from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.metadata import checked
+from codir.store.records import taught
+from codir.store.records.record import Record
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +52,15 @@ class Gallery:
             self._analyser = opened.enter_context(
                 closing(Analyser(self._model, self._database, settings))
             )
+            self._taxonomies = TaxonomyCache(self._model.readout)
+            self._collection.labeller = lambda records: self._taxonomies.current(records).shown
+            self._suggester = Suggester(self._database, self._model)
+            learner = Learner(self._collection, self._model)
+            finder = CopyFinder(self._collection, self._model.readout)
+            self._learning = BackgroundJob("learning", learner.steps, settings.data_dir)
+            self._comparing = BackgroundJob("comparing", finder.steps, settings.data_dir)
+            opened.callback(self._learning.close)
+            opened.callback(self._comparing.close)
             self.indexer = Indexer(self._collection, self._analyser, settings.data_dir)
             opened.callback(self.indexer.close)
             self._library = Library(self._collection, self.indexer, settings, self._conditions)
@@ -52,6 +69,9 @@ class Gallery:
                 self.check()
             except Unavailable as error:
                 log.warning("Only classify and embed work for now. %s", error)
+            with self._database.read() as records:
+                if taught.unready(records):
+                    self._learning.wake()
             self._opened = opened.pop_all()
 
     @classmethod
@@ -80,7 +100,7 @@ class Gallery:
 
     def card(self) -> Card:
         """What the model is and can do, and what runs it."""
-        return self._model.card()
+        return self._model.card().model_copy(update={"newer": newer_model(self._model.bundle)})
 
     @property
     def concurrency(self) -> int:
@@ -104,22 +124,23 @@ class Gallery:
     ) -> results.Classification:
         """The labels that an image, or a stored one, shows. With `all`, every label's score."""
         check_range("threshold", threshold, -math.inf, math.inf)
-        if (image is None) == (id is None):
-            raise InvalidInput("Give either an image or the id of a stored one.")
-        if image is not None:
-            encoding = self._encode(image)
-        else:
-            with self._database.read() as records:
-                record = stored_images.find(records, id or "")
-                preview = records.preview(record) if explain else None
-            encoding = stored_images.encoding(record)
-            if preview:  # Heat maps are not stored.
-                encoding = changed(encoding, heatmaps=self._encode(preview).heatmaps)
-        return tagging.classification(self._model, encoding, all, threshold, method, explain)
+        encoding, record = self._look_at(image, id)
+        found = tagging.tags(
+            self._taxonomy(), encoding, record.marks if record else {}, method, threshold
+        )
+        if explain and record:  # Heat maps are not stored.
+            encoding, _ = self._look_at(self.preview(record.id), None)
+        if explain:
+            found = tagging.explained(self._model, found, encoding.heatmaps)
+        labels = [tag for tag in found if all or tag.present]
+        return results.Classification(model=self._model.description.name, labels=labels)
 
-    def embed(self, image: ImageLike, *, rank: int | None = None) -> results.Embedding:
-        """An image's search vector and factors. Nothing is stored."""
-        return tagging.embedding(self._model, self._encode(image, rank))
+    def embed(
+        self, image: ImageLike | None = None, *, id: str | None = None, rank: int | None = None
+    ) -> results.Embedding:
+        """The search vector and factors of an image, or of a stored one. Nothing is stored."""
+        encoding, _ = self._look_at(image, id, rank)
+        return tagging.embedding(self._model, encoding, rank)
 
     def add(
         self, images: ImageLike | Iterable[ImageLike], metadata: Mapping[str, Any] | None = None
@@ -146,23 +167,43 @@ class Gallery:
         with self._database.read() as records:
             return stored_images.image(stored_images.find(records, id))
 
-    def update(self, id: str, metadata: Mapping[str, Any] | None) -> results.StoredImage:
-        """Merge in metadata. None as a value removes its key, and as the whole removes all."""
+    def update(
+        self,
+        id: str,
+        metadata: Mapping[str, Any] | None,
+        *,
+        labels: Mapping[str, bool | None] | None = None,
+    ) -> results.StoredImage:
+        """Merge in metadata. None as a value removes its key, and as the whole removes all.
+
+        With `labels`, it also does what `mark` does, in the same step.
+        """
         patch = None if metadata is None else checked(metadata)
         with self._collection.write() as records:
             record = stored_images.find(records, id)
-            patch = dict.fromkeys(record.metadata) if patch is None else patch
-            return stored_images.image(records.save(record.patched(patch)))
+            if labels is not None:
+                record = teaching.mark(records, self._taxonomies.current(records), record, labels)
+            if patch := dict.fromkeys(record.metadata) if patch is None else patch:
+                record = records.save(record.patched(patch))
+        if labels:
+            self._learning.wake()
+        return stored_images.image(record)
+
+    def mark(self, id: str, labels: Mapping[str, bool | None]) -> results.StoredImage:
+        """Say yes or no to labels of an image, which overrules the model. None takes it back."""
+        return self.update(id, {}, labels=labels)
 
     def delete(self, id: str, *, ignore: bool = False) -> None:
         """Remove an image. Its files are left alone and, with `ignore`, not indexed again."""
         with self._collection.write() as records:
             bulk.remove(records, stored_images.find(records, id), ignore)
 
-    def preview(self, id: str) -> bytes:
-        """An upright JPEG of at most 512 px."""
+    def preview(self, id: str | None = None, *, image: ImageLike | None = None) -> bytes:
+        """An upright JPEG of at most 512 px, of a stored image or of any other."""
+        if image is not None:
+            return Loaded.of(image, self._settings).picture().preview()
         with self._database.read() as records:
-            return records.preview(stored_images.find(records, id))
+            return records.preview(stored_images.find(records, id or ""))
 
     def images(
         self,
@@ -179,15 +220,73 @@ class Gallery:
         conditions = self._conditions(must, exclude, where, name)
         return listing(self._collection, conditions, ordering.order_of(order), limit, cursor)
 
-    def labels(self) -> results.LabelCounts:
-        """The model's labels, each with the number of stored images that show it."""
+    def labels(
+        self, *, must: Words = (), exclude: Words = (), where: Words = (), name: str | None = None
+    ) -> results.LabelCounts:
+        """Every label, with the number of stored images that show it and match the filters."""
+        taxonomy = self._taxonomy()
+        within = Conditions.of(taxonomy, must, exclude, where, name)
+        return overview.counts(self._collection, taxonomy, within)
+
+    def label(self, name: str) -> results.LabelState:
         with self._database.read() as records:
-            tallies = records.tallies("label")
-        counts = [
-            results.LabelCount(label=x.name, parent=x.parent, count=tallies.get(x.name, 0))
-            for x in self._model.bundle.manifest.labels
-        ]
-        return results.LabelCounts(labels=counts)
+            taxonomy = self._taxonomies.current(records)
+            return overview.state(records, taxonomy, teaching.known(taxonomy, name))
+
+    def teach(
+        self,
+        name: str,
+        *,
+        yes: Words = (),
+        no: Words = (),
+        where: Words = (),
+        description: str | None = None,
+        parent: str | None = None,
+        wait: bool = True,
+    ) -> results.LabelState:
+        """Mark images for a label, by id or by filter. A new name makes a taught label.
+
+        `wait` returns only once every stored image reflects it.
+        """
+        told = teaching.Teaching(name, listed(yes), listed(no), listed(where), description, parent)
+        name = teaching.teach(self._collection, self._taxonomies, told)
+        if wait:
+            self._learning.finish()
+        else:
+            self._learning.wake()
+        return self.label(name)
+
+    def review(self, name: str, *, limit: int = 10) -> results.Review:
+        """The unmarked images whose yes or no would teach a label the most."""
+        check_range("limit", limit, 1, overview.MAX_QUESTIONS)
+        if not (label := self.label(name)).ready:
+            # In a large library, the questions of the round before have to do.
+            self._learning.finish(seconds=3)
+        return overview.review(self._collection, self._taxonomy(), label.label, limit)
+
+    def delete_label(self, name: str) -> None:
+        """Remove a taught label and its marks."""
+        with self._collection.write() as records:
+            teaching.forget(records, self._taxonomies.current(records), name)
+        self._learning.finish()
+
+    def suggestions(self, *, limit: int = 20) -> results.Suggestions:
+        """Groups of like photos that no label describes, to be named with `teach`."""
+        check_range("limit", limit, 1, MAX_GROUPS)
+        return self._suggester.suggest(self._taxonomy(), limit)
+
+    def duplicates(
+        self, *, limit: int = 50, cursor: str | None = None, wait: bool = True
+    ) -> results.Duplicates:
+        """Groups of copies of one picture. `wait` first compares every image that is new."""
+        check_range("limit", limit, 1, groups.MAX_GROUPS)
+        self._taxonomy().need_look("Finding duplicates")
+        if wait:
+            self._comparing.finish()
+        else:
+            self._comparing.wake()
+        with self._database.read() as records:
+            return groups.page(records, limit, cursor)
 
     def search(
         self,
@@ -211,10 +310,11 @@ class Gallery:
     ) -> results.SearchResults:
         """Stored images like this one after the edits, such as `replace={"dog": "cat"}`."""
         window = Window(limit, offset, min_score)
-        conditions = self._conditions(must, exclude, where, name)
+        taxonomy = self._taxonomy()
+        conditions = Conditions.of(taxonomy, must, exclude, where, name)
         text = (text or "").strip() or None
         question = Question(image, id, text, *edits(replace, add, remove), strict, context, method)
-        return self._searcher.search(question, conditions, window)
+        return self._searcher.search(taxonomy, question, conditions, window)
 
     def index(
         self,
@@ -233,7 +333,19 @@ class Gallery:
     def _conditions(
         self, must: Words = (), exclude: Words = (), where: Words = (), name: str | None = None
     ) -> Conditions:
-        return Conditions.of(self._model.readout.labels, must, exclude, where, name)
+        return Conditions.of(self._taxonomy(), must, exclude, where, name)
 
-    def _encode(self, image: ImageLike, rank: int | None = None) -> Encoding:
-        return self._model.encode(Loaded.of(image, self._settings).picture().image, rank)
+    def _taxonomy(self) -> Taxonomy:
+        with self._database.read() as records:
+            return self._taxonomies.current(records)
+
+    def _look_at(
+        self, image: ImageLike | None, id: str | None, rank: int | None = None
+    ) -> tuple[Encoding, Record | None]:
+        if (image is None) == (id is None):
+            raise InvalidInput("Give either an image or the id of a stored one.")
+        if image is not None:
+            return self._model.encode(Loaded.of(image, self._settings).picture().image, rank), None
+        with self._database.read() as records:
+            record = stored_images.find(records, id or "")
+        return stored_images.encoding(record), record

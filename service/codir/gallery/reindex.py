@@ -11,11 +11,13 @@ from codir.errors import InvalidInput
 from codir.gallery import bundles
 from codir.gallery.analysis import BATCH_SIZE, Analyser
 from codir.gallery.inputs import Loaded
+from codir.gallery.labels.learning import Learner
+from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.collection import Collection
-from codir.store.records import staging
+from codir.store.records import staging, taught
 from codir.store.records.data_folder import FILE_NAME
 from codir.store.records.database import Database
 from codir.store.records.queries import Records
@@ -50,8 +52,11 @@ def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
             for count in _stage(collection.database, model, settings):
                 if progress:
                     progress(count, done.images)
-            done = _change_over(collection.database, bundle, settings.data_dir)
-        collection.catch_up(rebuild=True)
+            done = _change_over(collection.database, model, settings.data_dir)
+            collection.catch_up(rebuild=True)
+            _teach_again(collection, model)
+        else:
+            collection.catch_up(rebuild=True)
     return done
 
 
@@ -93,21 +98,33 @@ def _stage(database: Database, model: Model, settings: Settings) -> Iterator[int
             yield count
 
 
-def _change_over(database: Database, bundle: Bundle, data_dir: Path) -> Reindexed:
+def _change_over(database: Database, model: Model, data_dir: Path) -> Reindexed:
     images = from_files = last = 0
     with database.write() as records:
+        for label in taught.everything(records):  # A lesson means nothing to another model.
+            taught.save(records, replace(label, lesson=None, changes=label.changes + 1))
+        taxonomy = TaxonomyCache(model.readout).current(records)
+        records.labeller = taxonomy.shown
         while page := records.after(last, BATCH_SIZE):
-            from_files += sum(_take_staged(records, record, bundle) for record in page)
+            from_files += sum(_take_staged(records, record, taxonomy) for record in page)
             images, last = images + len(page), page[-1].number
         staging.clear(records)
-        bundles.adopt(records, bundle, data_dir)
-    bundles.drop_all_but(bundle, data_dir)
+        bundles.adopt(records, model.bundle, data_dir)
+    bundles.drop_all_but(model.bundle, data_dir)
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
 
 
-def _take_staged(records: Records, record: Record, bundle: Bundle) -> bool:
-    staged = staging.find(records, bundle.id, record.content.hash)
+def _take_staged(records: Records, record: Record, taxonomy: Taxonomy) -> bool:
+    staged = staging.find(records, taxonomy.readout.description.id, record.content.hash)
     assert staged, "nobody else can write while the folder is held alone"
     analysis, from_file = staged
-    records.save(replace(record, content=replace(record.content, analysis=analysis)))
+    marks = {taxonomy.spelled(x) if x in taxonomy.labels else x: y for x, y in record.marks.items()}
+    records.save(replace(record, content=replace(record.content, analysis=analysis), marks=marks))
     return from_file
+
+
+def _teach_again(collection: Collection, model: Model) -> None:
+    taxonomies = TaxonomyCache(model.readout)
+    collection.labeller = lambda records: taxonomies.current(records).shown
+    for _ in Learner(collection, model).steps():
+        pass

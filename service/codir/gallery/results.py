@@ -67,6 +67,7 @@ class StoredImage(Result):
     id: str
     name: str
     labels: list[Label] = Field(description="The labels present, best first.")
+    marks: dict[str, bool] = Field(default={}, description="The user's yes or no, by label.")
     metadata: Metadata
     sources: list[str] = Field(description="Paths of the indexed files that hold this image.")
     width: int
@@ -85,10 +86,43 @@ class LabelCount(Result):
     label: str
     parent: str | None
     count: int
+    origin: Literal["model", "taught"] = "model"
 
 
 class LabelCounts(Result):
     labels: list[LabelCount]
+
+
+class LabelState(LabelCount):
+    description: str | None
+    yes: int = Field(description="How many images are marked yes.")
+    no: int = Field(description="How many are marked no.")
+    ready: bool = Field(description="False until every stored image reflects the last change.")
+
+
+class Review(Result):
+    images: list[StoredImage] = Field(description="The most telling first.")
+
+
+class Suggestion(Result):
+    size: int
+    images: list[StoredImage] = Field(description="The most typical ones.")
+    ids: list[str] = Field(description="All of them, to mark. A large library is sampled.")
+
+
+class Suggestions(Result):
+    groups: list[Suggestion]
+    ready: bool = Field(description="False while a taught label is being applied.")
+
+
+class DuplicateGroup(Result):
+    images: list[StoredImage] = Field(description="Copies of one picture, the largest first.")
+
+
+class Duplicates(Result):
+    groups: list[DuplicateGroup] = Field(description="Those with the most copies first.")
+    next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+    ready: bool = Field(description="False while some images are not yet compared.")
 
 
 class Hit(StoredImage):
@@ -111,10 +145,21 @@ class SearchQuery(Result):
     context: float = Field(description="The `context` that was used: as given, or as chosen.")
 
 
+class Notice(Result):
+    """What a warning is about, for a client that has words of its own."""
+
+    code: Literal[
+        "not_shown", "conflict", "far", "empty", "none_shows", "no_match", "paper_limit", "other"
+    ]
+    labels: list[str] = []
+    strict_hint: bool = Field(default=False, description="`strict=false` would find more.")
+
+
 class SearchResults(Result):
     query: SearchQuery
     hits: list[Hit] = Field(description="Best first.")
     warnings: list[str]
+    notices: list[Notice] = Field(default=[], description="One for each of `warnings`.")
 
 
 class Indexing(Result):

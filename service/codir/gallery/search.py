@@ -5,20 +5,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput
-from codir.gallery import stored_images
+from codir.gallery import notices, stored_images
 from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, listed
+from codir.gallery.labels.edits import SplitEdits
+from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Edit, Label, SearchQuery, SearchResults
 from codir.gallery.selection import MAX_LIMIT, Conditions, still_matching
 from codir.method.factors import Factors
 from codir.runtime.model import Encoding, Model
 from codir.runtime.readout.query import CANDIDATES, Query
-from codir.runtime.readout.readout import Tag
 from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.interface import Match
 from codir.store.index.ranking import best_first, ranked
-from codir.store.records.queries import Records
 
 MAX_OFFSET = 10_000
 
@@ -83,46 +83,65 @@ class Searcher:
     def __init__(self, collection: Collection, model: Model, settings: Settings) -> None:
         self._collection, self._model, self._settings = collection, model, settings
 
-    def search(self, question: Question, conditions: Conditions, window: Window) -> SearchResults:
-        photo, itself = self._photo(question)
+    def search(
+        self, taxonomy: Taxonomy, question: Question, conditions: Conditions, window: Window
+    ) -> SearchResults:
+        split = SplitEdits.of(taxonomy, question.add, question.remove)
+        photo, marks, itself = self._photo(question)
         query = self._model.query(
             photo,
-            add=question.add,
-            remove=question.remove,
+            add=split.add,
+            remove=split.remove,
+            shift=split.shift,
             text=question.text,
             context=question.context,
             method=question.method,
         )
-        asked = _strictly(conditions, query) if question.strict else conditions
+        described = _describe(taxonomy, query, split, photo, marks)
+        wanted = [*conditions.must, *query.added, *split.added]
+        unwanted = [*conditions.exclude, *query.removed, *split.removed]
+        asked = replace(conditions, must=wanted, exclude=unwanted)
+        asked = asked if question.strict else conditions
         with self._collection.database.read() as records:
             selection, warnings = asked.filter(records)
 
         ranking = self._rank(query, selection, itself, window.end)
-        if query.rescore and window.end > len(ranking) == CANDIDATES:
-            warnings.append(f"method=paper ranks only the {CANDIDATES} nearest images.")
-        if ranking and query.close is not None and ranking[0].score < query.close:
-            warnings.append("Nothing in the collection is close to this. These are the least far.")
-
         matches = window.of(ranking)
+
+        told = notices.other([*query.warnings, *warnings])
+        told += notices.conflicts(taxonomy, wanted, unwanted)
+        if photo and question.add:
+            shown = {x.label for x in described.labels}
+            told += [notices.not_shown(x) for x in query.removed + split.removed if x not in shown]
+        if query.rescore and window.end > len(ranking) == CANDIDATES:
+            told.append(notices.PAPER_LIMIT)
+        if ranking and query.close is not None and ranking[0].score < query.close:
+            told.append(notices.FAR)
         with self._collection.database.read() as records:
             found = still_matching(records, (match.number for match in matches), selection)
             if not ranking:
-                warnings.append(_why_nothing(records, asked, edits_count=asked != conditions))
-        hits = [stored_images.hit(found[x.number], x.score) for x in matches if x.number in found]
-        return SearchResults(query=_told(query), hits=hits, warnings=[*query.warnings, *warnings])
+                told.append(notices.why_nothing(records, asked, edits_count=asked != conditions))
+        return SearchResults(
+            query=described,
+            hits=[
+                stored_images.hit(found[x.number], x.score) for x in matches if x.number in found
+            ],
+            warnings=[x.text for x in told],
+            notices=[x.notice for x in told],
+        )
 
-    def _photo(self, question: Question) -> tuple[Encoding | None, list[int]]:
-        """The query photo's encoding, and the numbers of the stored images that are itself."""
+    def _photo(self, question: Question) -> tuple[Encoding | None, dict[str, bool], list[int]]:
+        """The query photo's encoding, its marks, and the numbers of the images that are itself."""
         if question.id is not None:
             with self._collection.database.read() as records:
                 record = stored_images.find(records, question.id)
-            return stored_images.encoding(record), [record.number]
+            return stored_images.encoding(record), record.marks, [record.number]
         if question.image is None:
-            return None, []
+            return None, {}, []
         loaded = Loaded.of(question.image, self._settings)
         encoding = self._model.encode(loaded.picture().image)
         with self._collection.database.read() as records:
-            return encoding, [record.number for record in records.by_hash(loaded.hash())]
+            return encoding, {}, [record.number for record in records.by_hash(loaded.hash())]
 
     def _rank(
         self, query: Query, selection: filters.Filter, itself: list[int], count: int
@@ -139,39 +158,29 @@ class Searcher:
         return best_first([x._replace(score=y) for x, y in zip(nearest, scores, strict=True)])
 
 
-def _strictly(conditions: Conditions, query: Query) -> Conditions:
-    must, exclude = [*conditions.must, *query.added], [*conditions.exclude, *query.removed]
-    return replace(conditions, must=must, exclude=exclude)
-
-
-def _told(query: Query) -> SearchQuery:
+def _describe(
+    taxonomy: Taxonomy,
+    query: Query,
+    split: SplitEdits,
+    photo: Encoding | None,
+    marks: dict[str, bool],
+) -> SearchQuery:
+    before, after = (
+        {x.label: x.score for x in tags} for tags in (query.labels, query.edited_labels)
+    )
+    taught = taxonomy.taught_scores(photo.embedding if photo else None, above=0.5)
+    if taught or marks or split.added:
+        before = taxonomy.amended(before | taught, marks)
+        edited = dict.fromkeys(query.removed + split.removed, False)
+        edited |= dict.fromkeys(query.added + split.added, True)
+        after = taxonomy.amended(after | taught, marks | edited)
     return SearchQuery(
-        labels=_labels(query.labels),
-        edited_labels=_labels(query.edited_labels),
-        edits=[Edit(**edit._asdict()) for edit in query.edits],
+        labels=[Label(label=label, score=score) for label, score in before.items()],
+        edited_labels=[Label(label=label, score=score) for label, score in after.items()],
+        edits=[
+            *(Edit(word=x, action="add", by="label") for x in split.added),
+            *(Edit(**edit._asdict()) for edit in query.edits),
+            *(Edit(word=x, action="remove", by="label") for x in split.removed + split.spared),
+        ],
         context=query.context,
     )
-
-
-def _why_nothing(records: Records, asked: Conditions, edits_count: bool) -> str:
-    if not records.tally("image"):
-        return "The collection is empty. Add images, or index a folder."
-    if absent := [label for label in asked.must if not records.tally("label", label)]:
-        reason = f"No image shows {_quoted(absent)}."
-    else:
-        parts = [
-            asked.must and f"shows {_quoted(asked.must)}",
-            asked.exclude and f"is without {_quoted(asked.exclude)}",
-            asked.where and f"matches {_quoted(asked.where)}",
-            asked.name and f"has a name like {asked.name!r}",
-        ]
-        reason = f"No other image {' and '.join(part for part in parts if part) or 'is stored'}."
-    return f"{reason} With strict=false the edits only rank." if edits_count else reason
-
-
-def _quoted(words: list[str]) -> str:
-    return " and ".join(map(repr, dict.fromkeys(words)))
-
-
-def _labels(tags: list[Tag]) -> list[Label]:
-    return [Label(label=tag.label, score=tag.score) for tag in tags]

@@ -8,15 +8,15 @@ from typing import Self
 
 from codir.gallery import ordering, stored_images
 from codir.gallery.inputs import Words, check_range, listed
+from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Listing
-from codir.runtime.readout.labels import Labels
 from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.matching import matches
 from codir.store.records import catalog
-from codir.store.records.catalog import Order, Place
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
+from codir.store.records.taxonomy import Order, Place
 
 MAX_LIMIT = 1000
 MAX_NAME = 1024
@@ -32,15 +32,13 @@ class Conditions:
     @classmethod
     def of(
         cls,
-        labels: Labels,
+        taxonomy: Taxonomy,
         must: Words = (),
         exclude: Words = (),
         where: Words = (),
         name: str | None = None,
     ) -> Self:
-        must, exclude = (
-            sorted({labels.names[labels.row(x)] for x in listed(side)}) for side in (must, exclude)
-        )
+        must, exclude = (sorted({*map(taxonomy.spelled, listed(x))}) for x in (must, exclude))
         check_range("The length of name", len(name or ""), 0, MAX_NAME)
         return cls(must, exclude, listed(where), (name or "").strip())
 

@@ -72,9 +72,12 @@ def put(
 
 
 def encoding(record: Record) -> Encoding:
-    analysis = record.content.analysis
-    embedding = np.frombuffer(analysis.embedding, "<f2") if analysis.embedding else None
-    return Encoding(Factors.from_bytes(analysis.factors), embedding, None)
+    return Encoding(Factors.from_bytes(record.content.analysis.factors), embedding(record), None)
+
+
+def embedding(record: Record) -> np.ndarray | None:
+    packed = record.content.analysis.embedding
+    return np.frombuffer(packed, "<f2") if packed else None
 
 
 def image(record: Record) -> StoredImage:
@@ -90,6 +93,7 @@ def _fields(record: Record) -> dict[str, Any]:
         "id": record.id,
         "name": record.name,
         "labels": _labels(record),
+        "marks": record.marks,
         "metadata": record.metadata,
         "sources": [printable(source.path) for source in record.sources],
         "width": record.content.width,

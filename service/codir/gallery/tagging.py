@@ -1,40 +1,56 @@
 """A photo's encoding, as the answers of `classify` and `embed`."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
 from codir.errors import InvalidInput
-from codir.gallery.results import Classification, Embedding, Factors, Tag
+from codir.gallery.inputs import check_range
+from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.results import Embedding, Factors, Tag
 from codir.runtime.model import Encoding, Model
 
 
-def classification(
-    model: Model,
+def tags(
+    taxonomy: Taxonomy,
     encoding: Encoding,
-    all: bool,
-    threshold: float | None,
-    method: str | None,
-    explain: bool,
-) -> Classification:
-    name = model.bundle.manifest.name
-    if explain and encoding.heatmaps is None:
+    marks: Mapping[str, bool],
+    method: str | None = None,
+    threshold: float | None = None,
+) -> list[Tag]:
+    """Every label, best first: the model's and the taught ones, after the marks."""
+    own = taxonomy.readout.tags(encoding.factors, method, threshold)
+    taught = taxonomy.taught_scores(encoding.embedding)
+    found = {tag.label: tag.score for tag in own if tag.present}
+    found |= taxonomy.taught_scores(encoding.embedding, 0.5 if threshold is None else threshold)
+    shown = taxonomy.amended(found, marks) if marks or found.keys() & taught else found
+    scores = dict.fromkeys(taxonomy.taught, 0.0) | taught | {tag.label: tag.score for tag in own}
+    scores |= dict.fromkeys((found.keys() | marks.keys()) & scores.keys(), 0.0) | shown
+    ranked = sorted(scores, key=lambda label: -scores[label])
+    return [Tag(label=label, score=scores[label], present=label in shown) for label in ranked]
+
+
+def explained(model: Model, found: list[Tag], heatmaps: np.ndarray | None) -> list[Tag]:
+    """With a heat map for each present label of the model's own."""
+    if heatmaps is None:
+        name = model.description.name
         raise InvalidInput(f"The model '{name}' gives no heat maps. Leave out explain.")
-    labels = []
-    for tag in model.readout.tags(encoding.factors, method, threshold):
-        heatmap = None
-        if explain and tag.present and encoding.heatmaps is not None:
-            heatmap = (
-                encoding.heatmaps[model.readout.labels.row(tag.label)]
-                .astype(float)
-                .round(3)
-                .tolist()
-            )
-        if all or tag.present:
-            labels.append(
-                Tag(label=tag.label, score=tag.score, present=tag.present, heatmap=heatmap)
-            )
-    return Classification(model=name, labels=labels)
+    labels = model.readout.labels
+
+    def with_heatmap(tag: Tag) -> Tag:
+        rows = heatmaps[labels.row(tag.label)].astype(float).round(3).tolist()
+        return tag.model_copy(update={"heatmap": rows})
+
+    return [with_heatmap(tag) if tag.present and tag.label in labels else tag for tag in found]
 
 
-def embedding(model: Model, encoding: Encoding) -> Embedding:
+def embedding(model: Model, encoding: Encoding, rank: int | None = None) -> Embedding:
+    """`rank` cuts a stored image's factors further."""
     factors = encoding.factors
+    if rank is not None and rank != len(factors.s):
+        check_range("The rank of a stored image", rank, 1, len(factors.s))
+        factors = replace(factors, u=factors.u[:, :rank], s=factors.s[:rank], v=factors.v[:rank])
     return Embedding(
         model=model.bundle.manifest.name,
         vector=model.readout.vector(factors, encoding.embedding).tolist(),

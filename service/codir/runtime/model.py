@@ -42,6 +42,7 @@ class Model:
             backbone=known.backbone.name,
             trained_on=known.training.data,
             context=known.ranking.context,
+            look=self.readout.has_look,
             provider=self._engine.provider,
             precision=self._engine.precision,
         )

@@ -1,3 +1,4 @@
+import re
 import sys
 from contextlib import ExitStack
 from io import BytesIO
@@ -8,6 +9,7 @@ from PIL import Image
 
 from tests.api.asking import answer_on, begin, refusal, until_queued
 from tests.pictures import encoded
+from tests.serving import serving
 
 DOG = encoded("dog")
 
@@ -82,3 +84,22 @@ def test_an_upload_whose_last_bytes_find_the_disk_full_gets_a_503(service):
     finally:
         process.rlimit(psutil.RLIMIT_FSIZE, usual)
     assert "TMPDIR" in refusal(answer, 503)
+    assert re.search("ERROR .* TMPDIR", service.log())
+
+
+def test_a_body_that_stops_coming_gets_a_408_and_a_slow_answer_does_not(tmp_path, bundle):
+    hurried = "import codir.api.middleware.limits as x, codir.cli; x._SILENCE_SECONDS = 1"
+    command = [sys.executable, "-c", f"{hurried}; codir.cli.main()"]
+    with serving(tmp_path, bundle, command=command) as service:
+        [engine] = psutil.Process(service.process.pid).children()
+        with ExitStack() as stalled:
+            engine.suspend()
+            stalled.callback(engine.resume)
+            waiting = begin(service, "/search?add=cat", Content_Length=0)
+            until_queued(service, 1)
+            with begin(service, "/classify", Content_Length=len(DOG)) as connection:
+                connection.sendall(DOG[:10])
+                status, text = answer_on(connection)
+        assert status == 408 and "Send it again" in text
+        with waiting:
+            assert answer_on(waiting)[0] == 200

@@ -2,6 +2,7 @@ import asyncio
 from types import SimpleNamespace
 
 import httpx
+import pytest
 from fastapi import Request
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,3 +57,14 @@ def test_a_wrong_field_is_told_the_right_one(http):
 
 def test_a_file_input_left_blank_is_no_image(http):
     assert http.post("/search?add=cat", files={"file": ("", b"")}).is_success
+
+
+@pytest.mark.parametrize(
+    "kind", ["image/jpeg", "application/octet-stream", "application/x-www-form-urlencoded"]
+)
+def test_an_empty_body_that_is_sent_as_an_image_is_an_empty_file(http, kind):
+    route, headers = "/search?replace=dog&with=cat", {"Content-Type": kind}
+    assert "empty" in refusal(http.post(route, files={"file": ("a.jpg", b"")}), 415)
+    assert "empty" in refusal(http.post(route, headers=headers), 415)
+    http.put("/images/a", content=DOG)
+    assert http.post(route).is_success and http.post(f"{route}&id=a", headers=headers).is_success

@@ -76,13 +76,6 @@ def test_labels_alone_make_a_query(model):
     assert query.vector @ table > query.vector @ chair
 
 
-def test_replacing_what_is_not_there_warns_and_leaving_it_out_does_not(model):
-    photo = model.encode(picture("dog"))
-    (warning,) = model.query(photo, add=["cat"], remove=["bird"]).warnings
-    assert "'bird'" in warning
-    assert model.query(photo, remove=["bird"]).warnings == []
-
-
 def test_replacing_a_group_with_its_member_does_not_rule_the_group_out(model):
     query = model.query(
         Encoding(factors_of(model, "dog"), None, None), add=["cat"], remove=["animal"]

@@ -102,6 +102,9 @@ class StandIn:
                 return self.local.delete(name, models.PointIdsList(**body))
             case "points/count":
                 return self.local.count(name, models.CountRequest(**body).filter)
+            case "facet":
+                ask = models.FacetRequest(**body)
+                return self.local.facet(name, ask.key, ask.filter, ask.limit)
             case "points/scroll":
                 ask = models.ScrollRequest(**body)
                 points, following = self.local.scroll(

@@ -10,8 +10,8 @@ from codir.errors import InvalidInput
 from codir.runtime.bundle.manifest import KnownLabel
 from codir.runtime.imaging import walk
 from codir.runtime.readout.labels import label_key
-from codir.tabular.files import read_table
-from codir.tabular.table import Table
+from codir.tabular.formats.reading import read_table
+from codir.tabular.formats.table import Table
 from codir_training.data.photos import Photo, PhotoSet
 
 _FILE = ("file", "filename", "filepath", "path", "image", "photo")

@@ -81,7 +81,7 @@ class Observe:
         # The route's pattern, never the path: a client must not be able to mint series.
         route = scope.get("route")
         matched = scope["method"] in (getattr(route, "methods", None) or ())
-        name = f"{scope['method']} {route.path}" if route and matched else "other"
+        name = f"{scope['method']} {route.path_format}" if route and matched else "other"
         self._metrics.requests.labels(name, status).inc()
         self._metrics.seconds.labels(name).observe(seconds)
         if not (_ROUTINE.fullmatch(scope["path"]) and (status < 400 or status == 503)):

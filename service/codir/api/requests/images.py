@@ -42,6 +42,8 @@ Ignore = Annotated[bool, Query(description="Later runs of the indexer leave the 
 Limit = Annotated[int, Query(ge=1, le=1000, description="Images on a page.")]
 
 FILE = {"type": "string", "format": "binary"}
+# Generators of clients know bytes only by the second type.
+JPEG = {"image/jpeg": {"schema": FILE}, "application/octet-stream": {"schema": FILE}}
 METADATA_FIELD = {
     "type": "string",
     "description": "A flat JSON object of strings, numbers, booleans, or lists of them.",

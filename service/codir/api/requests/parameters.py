@@ -24,5 +24,5 @@ async def refuse_unknown(request: Request) -> None:
             )
             raise InvalidInput(
                 f"Unknown parameter `{name}`.{guess} "
-                f"{request.method} {route.path} takes {', '.join(known) or 'none'}."
+                f"{request.method} {route.path_format} takes {', '.join(known) or 'none'}."
             )

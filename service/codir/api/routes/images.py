@@ -11,10 +11,9 @@ from codir.api.problems import problem
 from codir.api.requests import images as inputs
 from codir.api.requests.body import received
 from codir.api.requests.images import ImageId, gallery_of, image_body, parse_json, required_image
-from codir.api.routes import library
 from codir.errors import InvalidInput
 from codir.gallery.ordering import OrderName
-from codir.gallery.results import Indexing, LabelCounts, Listing, Outcomes, StoredImage
+from codir.gallery.results import Indexing, Listing, Outcomes, StoredImage
 
 router = APIRouter(tags=["collection"])
 
@@ -22,8 +21,11 @@ _FILES = {"files": {"type": "array", "items": inputs.FILE}, "metadata": inputs.M
 _PATCH = {
     "schema": {
         "type": "object",
-        "properties": {"metadata": {"type": ["object", "null"]}},
-        "required": ["metadata"],
+        "properties": {
+            "metadata": {"type": ["object", "null"]},
+            "labels": {"type": "object", "additionalProperties": {"type": ["boolean", "null"]}},
+        },
+        "minProperties": 1,
         "additionalProperties": False,
     },
     "example": {"metadata": {"stars": 5, "album": None}},
@@ -108,7 +110,7 @@ async def get_image(request: Request, id: ImageId) -> StoredImage:
     "/images/{id}/preview",
     response_class=Response,
     responses={
-        200: {"content": {"image/jpeg": {"schema": inputs.FILE}}},
+        200: {"content": inputs.JPEG},
         304: {"description": "The preview still has the ETag given in `If-None-Match`."},
     },
 )
@@ -125,18 +127,25 @@ async def get_preview(request: Request, id: ImageId) -> Response:
 
 @router.patch("/images/{id}", openapi_extra=inputs.body({"application/json": _PATCH}))
 async def update_image(request: Request, id: ImageId) -> StoredImage:
-    """Change an image's metadata, as a JSON merge patch: null removes a key.
+    """Change an image's metadata or marks, as a JSON merge patch: null removes a key.
+
+    A mark is a yes or no for a label, and overrules the model.
 
     ```sh
     curl -X PATCH -d '{"metadata": {"stars": 5}}' 'http://127.0.0.1:8000/images/sofa-1'
+    curl -X PATCH -d '{"labels": {"cat": false}}' 'http://127.0.0.1:8000/images/sofa-1'
     ```
     """
     gallery = gallery_of(request)
     async with received(request) as body:
         patch = parse_json(body.raw.text() if body.raw else None, "The body")
-    if not isinstance(patch, dict) or set(patch) != {"metadata"}:
-        raise InvalidInput('Only metadata can be changed. Send {"metadata": {"album": "trips"}}.')
-    return await run(request, "index", gallery.update, id, patch["metadata"])
+    if not isinstance(patch, dict) or not patch or patch.keys() - {"metadata", "labels"}:
+        raise InvalidInput(
+            'Only metadata and marks can be changed. Send {"metadata": {"album": "trips"}} or '
+            '{"labels": {"cat": false}}.'
+        )
+    metadata, labels = patch.get("metadata", {}), patch.get("labels", {})
+    return await run(request, "index", gallery.update, id, metadata, labels=labels)
 
 
 @router.delete("/images/{id}", status_code=204)
@@ -145,16 +154,7 @@ async def delete_image(request: Request, id: ImageId, ignore: inputs.Ignore = Fa
     await run(request, "index", gallery_of(request).delete, id, ignore=ignore)
 
 
-@router.get("/labels")
-async def list_labels(request: Request) -> LabelCounts:
-    """Every label that the model knows, and how many stored images carry it."""
-    return await run(request, "lookups", gallery_of(request).labels)
-
-
 @router.get("/indexing")
 async def get_indexing(request: Request) -> Indexing:
     """How the current or the last run went: the watcher's, or one handed over by `codir index`."""
     return await run(request, "lookups", request.app.state.loader.worker.progress)
-
-
-router.include_router(library.router)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 
 from codir.api.pools import run
 from codir.api.requests import images as inputs
@@ -46,9 +46,10 @@ async def classify(
         )
 
 
-@router.post("/embed", openapi_extra=image_body(required=True))
+@router.post("/embed", openapi_extra=image_body(required=False))
 async def embed(
     request: Request,
+    id: inputs.StoredId = None,
     rank: Annotated[int | None, Query(ge=1, description="Default: the model's own.")] = None,
 ) -> Embedding:
     """An image's search vector, and the rank-k factors that it is computed from.
@@ -58,8 +59,22 @@ async def embed(
     ```
     """
     gallery = gallery_of(request)
+    async with optional_image(request) as image:
+        return await run(request, "photos", gallery.embed, image, id=id, rank=rank)
+
+
+@router.post(
+    "/preview",
+    response_class=Response,
+    responses={200: {"content": inputs.JPEG}},
+    openapi_extra=image_body(required=True),
+)
+async def make_preview(request: Request) -> Response:
+    """The preview that an image would get, for a file that a browser cannot show."""
+    gallery = gallery_of(request)
     async with received(request, "file") as body:
-        return await run(request, "photos", gallery.embed, required_image(body), rank=rank)
+        jpeg = await run(request, "photos", gallery.preview, image=required_image(body))
+    return Response(jpeg, media_type="image/jpeg")
 
 
 @router.post("/search", openapi_extra=image_body(required=False))
@@ -81,7 +96,13 @@ async def search(
     ] = True,
     filters: inputs.Filters,
     context: Annotated[
-        float | None, Query(ge=0, le=1, description="How much the scene counts beside the objects.")
+        float | None,
+        Query(
+            ge=0,
+            le=1,
+            description="From 0, the objects alone, to 1, the look alone. Default: chosen for "
+            "each query.",
+        ),
     ] = None,
     limit: inputs.Limit = 20,
     offset: Annotated[int, Query(ge=0, le=10_000, description="Hits to skip.")] = 0,

@@ -92,5 +92,7 @@ class Card(Facts):
     backbone: str
     trained_on: str
     context: float = Field(description=_CONTEXT)
+    look: bool = Field(default=False, description="Whether teaching and duplicates work")
+    newer: str | None = Field(default=None, description="A shipped model that betters this copy")
     provider: str
     precision: Precision

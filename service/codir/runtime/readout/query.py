@@ -72,7 +72,6 @@ def build_query(
     if reranked and context is None:  # The look must not choose the paper's candidates.
         context = readout.description.ranking.context
     aim = readout.space.aim(Target(photo, old, new, meant, terms.direction, shift), context)
-    swapped = shift is not None or any(edit.action == "add" for edit in terms.edits)
     return Query(
         vector=aim.vector,
         factors=edited,
@@ -82,12 +81,7 @@ def build_query(
         added=[labels.names[i] for i in added],
         # "Replace animal with dog" cannot rule out the group that the dog belongs to.
         removed=[labels.names[i] for i in removed if i not in to_add],
-        warnings=[
-            f"The query photo does not seem to show '{labels.names[i]}'."
-            for i in removed
-            if factors and swapped and not present[i]
-        ]
-        + terms.warnings,
+        warnings=terms.warnings,
         context=aim.context,
         close=None if reranked else aim.close,
         rescore=partial(readout.paper.similarities, edited) if edited and reranked else None,

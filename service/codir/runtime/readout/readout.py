@@ -17,6 +17,8 @@ from codir.runtime.readout.labels import Labels
 from codir.runtime.readout.look_space import LookSpace
 from codir.runtime.readout.space import Encoding, Space
 
+_LEAST_TEXT_COSINE = 0.09  # SigLIP 2 gives a fitting text little more than this.
+
 
 @dataclass(frozen=True)
 class Tag:
@@ -98,6 +100,11 @@ class Readout:
     def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
         """What the index holds for a photo."""
         return self.space.vector(Encoding(factors, embedding, None), self.scores(factors))
+
+    def text_floor(self, text: np.ndarray) -> float:
+        """How far along a text's embedding a look lies, at least, if the text describes it."""
+        spread = np.sqrt(1 - self._centre @ self._centre)  # Of the embeddings around their centre.
+        return float((_LEAST_TEXT_COSINE - self._centre @ text) / spread)
 
     def objects_meant(self, text: np.ndarray) -> np.ndarray:
         """The objects, (n_c + 1,), that a text's embedding seems to describe."""

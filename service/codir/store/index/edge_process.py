@@ -3,11 +3,14 @@
 It imports nothing of codir, so that it starts at once and stays small.
 """
 
+import json
 import os
 import pickle
 import signal
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import qdrant_edge as edge
@@ -25,9 +28,12 @@ class Engine:
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self._sizes = Path(folder, "sizes.json")
 
     def load(self) -> str | None:
         """Open the index, or say what is wrong with it."""
+        if problem := self._cut_short():
+            return problem
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
@@ -65,6 +71,7 @@ class Engine:
             schema = params(nested=nested, memory=memory)
             self.shard.update(edge.UpdateOperation.create_field_index(field, schema))
         self.shard.flush()
+        self._note_sizes()
 
     def write(self, points: list[tuple[Any, ...]], deleted: list[Any], flush: bool) -> None:
         if points:
@@ -94,9 +101,35 @@ class Engine:
     def count(self, selection: dict[str, Any]) -> int:
         return self.shard.count(edge.CountRequest(exact=True, filter=_filter(selection)))
 
+    def facet(self, key: str, selection: dict[str, Any], limit: int) -> dict[Any, int]:
+        request = edge.FacetRequest(key, limit=limit, exact=True, filter=_filter(selection))
+        return {hit.value: hit.count for hit in self.shard.facet(request).hits}
+
+    def optimize(self) -> None:
+        if self.shard.optimize():
+            self._note_sizes()
+
     def close(self) -> None:
         self.shard.flush()
         self.shard.close()
+        self._note_sizes()
+
+    def _note_sizes(self) -> None:
+        """The engine reads a file that was cut short as if the rest were empty. These only grow."""
+        files = Path(self.folder).glob("segments/**/*")
+        grown = (
+            x for x in files if x.suffix in (".dat", ".mmap", ".bin") and "journal" not in x.name
+        )
+        with suppress(OSError):
+            sizes = {str(x.relative_to(self.folder)): x.stat().st_size for x in grown}
+            self._sizes.write_text(json.dumps(sizes))
+
+    def _cut_short(self) -> str | None:
+        with suppress(FileNotFoundError, ValueError):
+            for name, size in json.loads(self._sizes.read_bytes()).items():
+                if (file := Path(self.folder, name)).exists() and file.stat().st_size < size:
+                    return f"{file} is cut short"
+        return None
 
 
 def _filter(selection: dict[str, Any]) -> edge.Filter | None:
@@ -137,7 +170,7 @@ def main() -> None:
             pickle.dump((failure, answer), sys.stdout.buffer)
             sys.stdout.buffer.flush()
             if method == "write" and not failure:  # After the reply: the writer need not wait.
-                engine.shard.optimize()
+                engine.optimize()
     except (EOFError, OSError, pickle.UnpicklingError):
         os._exit(0)  # The parent is gone. Its notes cover what is not flushed.
 

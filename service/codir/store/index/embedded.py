@@ -19,7 +19,7 @@ from typing import Any
 from codir.errors import Unavailable
 from codir.files import replacing
 from codir.store.index.filters import Filter
-from codir.store.index.interface import PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+from codir.store.index.interface import MOST_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 
 log = logging.getLogger(__name__)
 
@@ -73,9 +73,14 @@ class EmbeddedIndex:
             return flush
 
     def nearest(
-        self, vector: list[float], selection: Filter, limit: int, factors: bool = False
+        self,
+        vector: list[float],
+        selection: Filter,
+        limit: int,
+        factors: bool = False,
+        width: int = SEARCH_WIDTH,
     ) -> list[Match]:
-        rows = self._call("nearest", vector, selection, limit, factors, SEARCH_WIDTH)
+        rows = self._call("nearest", vector, selection, limit, factors, width)
         return [Match.of(*row) for row in rows]
 
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
@@ -83,6 +88,9 @@ class EmbeddedIndex:
 
     def count(self, selection: Filter) -> int:
         return self._call("count", selection)
+
+    def label_counts(self, selection: Filter) -> dict[str, int]:
+        return self._call("facet", "labels", selection, MOST_LABELS)
 
     def close(self) -> None:
         if self._loaded:

@@ -17,6 +17,7 @@ PAYLOAD_INDEXES = {
 # Candidates kept while walking a graph. An edited query lies away from every stored vector: at half
 # this width, a swap without filters misses one of the best ten in eleven.
 SEARCH_WIDTH = 1024
+MOST_LABELS = 10_000
 
 
 class Point(NamedTuple):
@@ -75,7 +76,12 @@ class Index(Protocol):
         """Upsert and delete, for the notes up to `note`. True if all is durable, as `revision`."""
 
     def nearest(
-        self, vector: list[float], selection: Filter, limit: int, factors: bool = False
+        self,
+        vector: list[float],
+        selection: Filter,
+        limit: int,
+        factors: bool = False,
+        width: int = SEARCH_WIDTH,
     ) -> list[Match]:
         """The points with the largest dot product, best first."""
 
@@ -83,5 +89,8 @@ class Index(Protocol):
         """Numbers from `first` on, rising."""
 
     def count(self, selection: Filter) -> int: ...
+
+    def label_counts(self, selection: Filter) -> dict[str, int]:
+        """How many of the selected points have each label."""
 
     def close(self) -> None: ...

@@ -12,7 +12,7 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.index.filters import Filter, without
-from codir.store.index.interface import PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+from codir.store.index.interface import MOST_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 
 TIMEOUT_SECONDS = 20
 # With the largest metadata allowed, this many points still fit the server's 32 MiB a request.
@@ -86,14 +86,19 @@ class ServerIndex:
         return True
 
     def nearest(
-        self, vector: list[float], selection: Filter, limit: int, factors: bool = False
+        self,
+        vector: list[float],
+        selection: Filter,
+        limit: int,
+        factors: bool = False,
+        width: int = SEARCH_WIDTH,
     ) -> list[Match]:
         with self._asking():
             found = self._client.query_points(
                 self._name,
                 query=vector,
                 query_filter=models.Filter(**selection),
-                search_params=models.SearchParams(hnsw_ef=SEARCH_WIDTH),
+                search_params=models.SearchParams(hnsw_ef=width),
                 limit=limit,
                 with_payload=["factors"] if factors else False,
             )
@@ -109,6 +114,12 @@ class ServerIndex:
     def count(self, selection: Filter) -> int:
         with self._asking():
             return self._client.count(self._name, _images(selection), exact=True).count
+
+    def label_counts(self, selection: Filter) -> dict[str, int]:
+        within = models.Filter(**selection)
+        with self._asking():
+            found = self._client.facet(self._name, "labels", within, MOST_LABELS, exact=True)
+        return {str(hit.value): hit.count for hit in found.hits}
 
     def close(self) -> None:
         self._client.close()

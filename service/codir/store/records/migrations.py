@@ -24,6 +24,9 @@ def _to_version_2(db: Connection) -> None:
         schema.shown,
         schema.ignored,
         schema.catalog,
+        schema.taught,
+        schema.copies,
+        schema.uncompared,
     ):
         table.create(db)
     for name in "root", "companions", "metadata", "raw_hash":
@@ -31,6 +34,7 @@ def _to_version_2(db: Connection) -> None:
         db.exec_driver_sql(f"ALTER TABLE sources ADD COLUMN {column}")
     schema.raw_files.create(db)
     _catalogue(db)
+    db.execute(insert(schema.uncompared).from_select(["number"], select(schema.images.c.number)))
 
 
 def _catalogue(db: Connection) -> None:

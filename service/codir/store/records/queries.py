@@ -24,6 +24,7 @@ from codir.store.records.record import Record
 from codir.store.records.rows import image_row, part_rows, record_of
 from codir.store.records.schema import (
     behind,
+    copies,
     facts,
     images,
     marks,
@@ -31,6 +32,7 @@ from codir.store.records.schema import (
     shown,
     sources,
     tallies,
+    uncompared,
 )
 from codir.store.records.statements import among, equals, upsert
 
@@ -48,6 +50,8 @@ _FACT = select(facts.c.value).where(equals(facts.c.name))
 _TALLY = select(tallies.c["count"]).where(equals(tallies.c.kind), equals(tallies.c.name))
 _NOTES = select(behind).where(behind.c.note > bindparam("after")).order_by(behind.c.note)
 _NOTES = _NOTES.limit(bindparam("limit"))
+_PAIRED = (copies.c.number == bindparam("image")) | (copies.c.other == bindparam("image"))
+_UNPAIR = delete(copies).where(_PAIRED).returning(copies.c.number, copies.c.other)
 _INSERT = insert(images).returning(images.c.number)
 _UPDATE = update(images).where(images.c.number == bindparam("old"))
 _DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, marks, shown)}
@@ -63,6 +67,7 @@ class Records:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._behind: list[int] = []
         self._catalog: dict[int, dict[str, Any]] = {}
+        self._uncompared: set[int] = set()
 
     def fact(self, name: str) -> str | None:
         return self.db.scalar(_FACT, {"name": name})
@@ -125,6 +130,8 @@ class Records:
             self.db.execute(_UPDATE, row | {"old": number})
         else:
             number = self.db.execute(_INSERT, row).scalar_one()
+        if not old or old.content.hash != record.content.hash:
+            self._uncompared |= {number, *(self._unpair(number) if old else ())}
         record = self._labelled(replace(record, number=number))
         if preview is not None:
             self.db.execute(upsert(self.db, previews), {"number": number, "jpeg": preview})
@@ -143,6 +150,8 @@ class Records:
         return record
 
     def delete(self, record: Record) -> None:
+        self._uncompared.update(self._unpair(record.number))
+        self._uncompared.discard(record.number)
         self.db.execute(_DELETE[images], {"number": record.number})
         self._changed(record.number, record, None)
         self._catalog.pop(record.number, None)
@@ -173,6 +182,14 @@ class Records:
             if rows:
                 self.db.execute(upsert(self.db, tallies, adding=True), rows)
             self._counts, self._behind = Counter(), []
+        if self._uncompared:
+            self.db.execute(upsert(self.db, uncompared), [{"number": x} for x in self._uncompared])
+            self._uncompared = set()
+
+    def _unpair(self, number: int) -> set[int]:
+        """Forget an image's copies. They are compared again, since it may have linked them."""
+        pairs = self.db.execute(_UNPAIR, {"image": number})
+        return {x for pair in pairs for x in pair} - {number}
 
     def _labelled(self, record: Record) -> Record:
         if self.labeller is None:

@@ -115,6 +115,28 @@ marks = Table(
 # The labels that an image shows, where it has marks or they are not just the model's.
 shown = Table("shown", TABLES, image_number(), required("labels", Text))
 
+# `changes` counts what the user has said, and `applied` how much of that every image reflects.
+taught = Table(
+    "taught",
+    TABLES,
+    Column("name", Text, primary_key=True),
+    Column("parent", Text),
+    Column("description", Text),
+    required("deleted", Boolean),
+    required("changes", BigInteger),
+    # The rest is computed from the marks, by the collection's model.
+    required("applied", BigInteger),
+    Column("vectors", LargeBinary),
+    Column("implied", Text),
+    required("questions", Text),
+)
+
+# Pairs of images that are copies of each other, and the images not yet compared with the others.
+copies = Table(
+    "copies", TABLES, image_number(), image_number("other"), Index("copies_by_other", "other")
+)
+uncompared = Table("uncompared", TABLES, image_number())
+
 # Images that changed and may not be in the index yet.
 behind = Table(
     "behind", TABLES, Column("note", Serial, primary_key=True), required("number", Serial)

@@ -30,4 +30,6 @@ def _upsert(dialect: str, table: Table, adding: bool) -> Executable:
     insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     new = {x.name: insert.excluded[x.name] for x in table.columns if not x.primary_key}
     values = {name: table.c[name] + x for name, x in new.items()} if adding else new
+    if not values:
+        return insert.on_conflict_do_nothing()
     return insert.on_conflict_do_update(index_elements=[*table.primary_key], set_=values)

@@ -1,0 +1,30 @@
+"""The route that finds copies."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from codir.api.pools import run
+from codir.api.requests.images import gallery_of
+from codir.gallery.duplicates.groups import MAX_GROUPS
+from codir.gallery.results import Duplicates
+
+router = APIRouter(tags=["collection"])
+
+
+@router.get("/duplicates")
+async def list_duplicates(
+    request: Request,
+    limit: Annotated[int, Query(ge=1, le=MAX_GROUPS, description="Groups on a page.")] = 50,
+    cursor: Annotated[str | None, Query(description="The last page's `next`.")] = None,
+) -> Duplicates:
+    """Copies of one picture: resized, recompressed or lightly cropped.
+
+    Asking starts the comparison of the images that are new. Ask again until `ready`.
+
+    ```sh
+    curl 'http://127.0.0.1:8000/duplicates?limit=10'
+    ```
+    """
+    find = gallery_of(request).duplicates
+    return await run(request, "lookups", find, limit=limit, cursor=cursor, wait=False)

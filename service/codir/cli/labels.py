@@ -1,0 +1,142 @@
+"""`codir labels` and `codir duplicates`."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from codir.cli import options
+from codir.cli.output import note, table
+from codir.escaping import one_line
+
+if TYPE_CHECKING:
+    from contextlib import closing
+    from pathlib import Path
+
+    from codir.cli.remote import Remote
+    from codir.gallery.gallery import Gallery
+    from codir.gallery.results import StoredImage
+
+app = typer.Typer(help="Teach labels of your own, and correct any label.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="The label.")]
+Words = list[str] | None
+
+
+@app.command("list")
+def list_labels(as_json: options.AsJson = False, data_dir: options.DataDir = None) -> None:
+    """Every label, and how many photos show it."""
+    with _reach(data_dir) as gallery:
+        found = gallery.labels()
+    if as_json:
+        print(found.model_dump_json())
+    else:
+        rows = [(x.label, f"{x.count:,}", x.origin, x.parent or "") for x in found.labels]
+        table(("label", "photos", "origin", "parent"), rows)
+
+
+@app.command()
+def teach(
+    name: Name,
+    yes: Annotated[Words, typer.Option(metavar="ID", help="A photo that shows it.")] = None,
+    no: Annotated[Words, typer.Option(metavar="ID", help="A photo that does not.")] = None,
+    where: Annotated[
+        Words, typer.Option(metavar="FILTER", help="Mark the matches yes: folder:herons.")
+    ] = None,
+    description: Annotated[str | None, typer.Option(help="For a model with a text side.")] = None,
+    parent: Annotated[str | None, typer.Option(help="A label that it brings with it.")] = None,
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Mark photos for a label. A new name makes a label that tags all the others too."""
+    with _reach(data_dir) as gallery:
+        marks = {"yes": yes or [], "no": no or [], "where": where or []}
+        label = gallery.teach(name, description=description, parent=parent, wait=True, **marks)
+    told = f"'{label.label}' is on {label.count:,} photos: {label.yes:,} yes, {label.no:,} no."
+    print(label.model_dump_json() if as_json else one_line(told))
+
+
+@app.command()
+def unmark(
+    name: Name,
+    ids: Annotated[list[str], typer.Argument(help="The photos.")],
+    data_dir: options.DataDir = None,
+) -> None:
+    """Take marks back."""
+    with _reach(data_dir) as gallery:
+        for id in ids:
+            gallery.mark(id, {name: None})
+        gallery.teach(name)
+
+
+@app.command()
+def review(
+    name: Name,
+    limit: Annotated[int, typer.Option(help="How many photos.")] = 10,
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """List the photos whose answer would teach most. Answer with `codir labels teach`."""
+    with _reach(data_dir) as gallery:
+        found = gallery.review(name, limit=limit)
+    if as_json:
+        print(found.model_dump_json())
+    else:
+        _show([found.images])
+
+
+@app.command()
+def suggest(
+    limit: Annotated[int, typer.Option(help="How many groups.")] = 20,
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """List groups of like photos that no label describes."""
+    with _reach(data_dir) as gallery:
+        found = gallery.suggestions(limit=limit)
+    if as_json:
+        print(found.model_dump_json())
+    else:
+        _show(x.images for x in found.groups)
+
+
+@app.command()
+def delete(name: Name, data_dir: options.DataDir = None) -> None:
+    """Remove a taught label and its marks."""
+    with _reach(data_dir) as gallery:
+        gallery.delete_label(name)
+
+
+def duplicates(as_json: options.AsJson = False, data_dir: options.DataDir = None) -> None:
+    """List the copies of each picture, the largest first. Nothing is removed.
+
+    With --json, each group is one object on a line of its own.
+    """
+    with _reach(data_dir) as gallery:
+        page = gallery.duplicates()
+        groups = [*page.groups]
+        while page.next:
+            page = gallery.duplicates(cursor=page.next)
+            groups += page.groups
+    if as_json:
+        print("".join(f"{group.model_dump_json()}\n" for group in groups), end="")
+    else:
+        _show(group.images for group in groups)
+
+
+def _reach(data_dir: "Path | None") -> "closing[Gallery | Remote]":
+    from codir.cli.remote import reach
+
+    return reach(options.settings(data_dir=data_dir))
+
+
+def _show(groups: Iterable[list["StoredImage"]]) -> None:
+    rows = [
+        (str(number), (*x.sources, x.name)[0], f"{x.width} x {x.height}", x.id)
+        for number, images in enumerate(groups, 1)
+        for x in images
+    ]
+    if rows:
+        table(("group", "photo", "size", "id"), rows)
+    else:
+        note("There are none.")

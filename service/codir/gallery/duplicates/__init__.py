@@ -1,0 +1,1 @@
+"""Copies of one picture: resized, recompressed or lightly cropped."""

@@ -1,0 +1,1 @@
+"""Labels beyond what the model says: marks, taught labels, review and suggestions."""

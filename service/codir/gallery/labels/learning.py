@@ -1,0 +1,132 @@
+"""Fitting the taught labels whose marks have changed, and tagging the stored images anew."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from codir.gallery import stored_images
+from codir.method import taught as method
+from codir.method.vectors import unit
+from codir.runtime.model import Model
+from codir.runtime.readout.terms import PROMPT
+from codir.store.collection import Collection
+from codir.store.records import embeddings, taught
+from codir.store.records.embeddings import Embeddings
+from codir.store.records.record import Record
+from codir.store.records.taught import Lesson, TaughtLabel
+
+MOST_EXAMPLES = 1000  # Of yes marks, of no marks, and of stand-ins.
+QUESTIONS = 500
+_PAGE = 2048
+# A search first waits for the index to take what has been written, so writes stay small.
+_WRITE = 128
+
+
+class Learner:
+    def __init__(self, collection: Collection, model: Model) -> None:
+        self._collection, self._database = collection, collection.database
+        self._model, self._readout = model, model.readout
+
+    def steps(self) -> Iterator[None]:
+        """Until every label is ready."""
+        while labels := self._unready():
+            learned = []
+            for label in labels:
+                learned.append(self._learn(label))
+                yield
+            yield from self._retag(learned)
+
+    def _unready(self) -> list[TaughtLabel]:
+        with self._database.read() as records:
+            return taught.unready(records)
+
+    def _learn(self, label: TaughtLabel) -> TaughtLabel:
+        """Images that are stored from now on get the new lesson."""
+        usable = self._readout.has_look and label.name not in self._readout.labels
+        lesson = self._fit(label) if usable and not label.deleted else None
+        with self._database.write() as records:
+            if latest := taught.find(records, label.name):
+                taught.save(records, replace(latest, lesson=lesson))
+        return replace(label, lesson=lesson)
+
+    def _fit(self, label: TaughtLabel) -> Lesson | None:
+        with self._database.read() as records:
+            yes, no = (taught.marked(records, label.name, x, MOST_EXAMPLES) for x in (True, False))
+            sample = embeddings.sample(records, MOST_EXAMPLES)
+        unmarked = ~np.isin(sample.numbers, [record.number for record in [*yes, *no]])
+        library = self._looks(list(sample.values[unmarked]))
+        # A small library says little of what else there is to see.
+        general = self._readout.background[: MOST_EXAMPLES - len(library)].astype(np.float32)
+        prior = direction = None
+        if label.description and self._model.text:
+            direction = self._model.text.embed(PROMPT.format(label.description))
+            prior = method.described(direction, self._readout.text_floor(direction), library)
+        if not yes and direction is None:
+            return None
+        examples, refused = (self._looks([*map(stored_images.embedding, x)]) for x in (yes, no))
+        classifier = method.fit(examples, refused, np.vstack([library, general]), prior)
+        centre = examples.sum(axis=0) if yes or direction is None else direction
+        return Lesson(classifier, unit(centre), _implied(yes))
+
+    def _looks(self, values: list) -> np.ndarray:
+        if not values:
+            return self._readout.background[:0].astype(np.float32)
+        return self._readout.look(np.array(values))
+
+    def _retag(self, labels: list[TaughtLabel]) -> Iterator[None]:
+        """One pass over the collection. It is given up when all its labels have changed again."""
+        doubts = {label.name: _Doubts() for label in labels}
+        last, overtaken = 0, False
+        while not overtaken:
+            with self._database.read() as records:
+                page = embeddings.after(records, last, _PAGE)
+                if not len(page.numbers):
+                    break
+                changes = {label.name: label.changes for label in taught.unready(records)}
+            touched = self._touched(page, labels, doubts)
+            for start in range(0, len(touched), _WRITE):
+                with self._collection.write() as records:
+                    for record in records.by_numbers(touched[start : start + _WRITE]).values():
+                        records.mark(record, record.marks)
+                yield
+            last = int(page.numbers[-1])
+            overtaken = all(changes.get(label.name) != label.changes for label in labels)
+            yield
+        with self._database.write() as records:
+            for label in labels:
+                applied = label.applied if overtaken else label.changes
+                taught.finish(records, label.name, applied, doubts[label.name].numbers.tolist())
+
+    def _touched(
+        self, page: Embeddings, labels: list[TaughtLabel], doubts: dict[str, "_Doubts"]
+    ) -> list[int]:
+        """The images that show one of the labels, or that should."""
+        keys = [f"{json.dumps(label.name)}:" for label in labels]
+        touched = np.array([bool(x) and any(key in x for key in keys) for x in page.shown])
+        if lessons := {label.name: label.lesson for label in labels if label.lesson}:
+            classifiers = np.array([lesson.classifier for lesson in lessons.values()])
+            logits = method.logits(self._readout.look(page.values), classifiers)
+            touched |= (logits > -1e-3).any(axis=1)
+            for name, column in zip(lessons, logits.T, strict=True):
+                doubts[name].consider(page.numbers, np.abs(column))
+        return page.numbers[touched].tolist()
+
+
+class _Doubts:
+    """The images nearest a classifier's cut so far, nearest first."""
+
+    def __init__(self) -> None:
+        self.numbers, self._distances = np.zeros(0, int), np.zeros(0)
+
+    def consider(self, numbers: np.ndarray, distances: np.ndarray) -> None:
+        distances = np.append(self._distances, distances)
+        kept = np.argsort(distances, kind="stable")[:QUESTIONS]
+        self.numbers, self._distances = np.append(self.numbers, numbers)[kept], distances[kept]
+
+
+def _implied(examples: list[Record]) -> list[str]:
+    counts = Counter(label for record in examples for label in record.labels)
+    return sorted(label for label, count in counts.items() if 2 * count > len(examples))

@@ -1,0 +1,173 @@
+"""What users say about labels: marks on images, and labels of their own."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable
+from codir.escaping import one_line
+from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
+from codir.gallery.selection import Conditions, still_matching
+from codir.runtime.readout.labels import label_key
+from codir.store.collection import Collection
+from codir.store.metadata import printable
+from codir.store.records import taught
+from codir.store.records.queries import Records
+from codir.store.records.record import Record
+from codir.store.records.taught import TaughtLabel
+
+MAX_LABELS = 1000
+MAX_MARKS = 10_000
+MAX_NAME = 64
+MAX_DESCRIPTION = 200
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """One request about a label. None leaves a description or a parent as it is; "" removes it."""
+
+    name: str
+    yes: list[str]
+    no: list[str]
+    where: list[str]
+    description: str | None
+    parent: str | None
+
+    def __post_init__(self) -> None:
+        if len(self.yes) + len(self.no) > MAX_MARKS:
+            raise _too_many_marks()
+        if both := set(self.yes) & set(self.no):
+            raise InvalidInput(f"{min(both)!r:.140} is marked both yes and no. Choose one.")
+        text = self.description or ""
+        if len(text) > MAX_DESCRIPTION or printable(text) != text:
+            raise InvalidInput(f"A description is valid text of at most {MAX_DESCRIPTION} letters.")
+
+
+def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching) -> str:
+    """Do all of it or nothing. Returns the label's name as the collection spells it."""
+    name = _tidy(teaching.name)
+    with collection.database.read() as records:
+        selection, _ = Conditions([], [], teaching.where).filter(records)
+    matched = collection.index().page(selection, 0, MAX_MARKS + 1) if teaching.where else []
+    if len(matched) + len(teaching.yes) + len(teaching.no) > MAX_MARKS:
+        raise _too_many_marks()
+    with collection.write() as records:
+        chosen = still_matching(records, matched, selection).values()
+        if teaching.where and not chosen:
+            raise InvalidInput(f"No image matches {' and '.join(teaching.where)!r:.200}.")
+        answers = {record.id: (record, True) for record in chosen}
+        answers |= {id: (_stored(records, id), True) for id in teaching.yes}
+        answers |= {id: (_stored(records, id), False) for id in teaching.no}
+        has_yes = any(yes for _, yes in answers.values())
+        name = _define(records, taxonomies.current(records), name, teaching, has_yes)
+        records.labeller = taxonomies.current(records).shown
+        for record, yes in answers.values():
+            records.mark(record, record.marks | {name: yes})
+    return name
+
+
+def mark(
+    records: Records, taxonomy: Taxonomy, record: Record, labels: Mapping[str, bool | None]
+) -> Record:
+    """Set marks on one image. None takes one back."""
+    example = 'Marks look like {"heron": true, "cat": false}, and null takes one back.'
+    if not isinstance(labels, Mapping) or not all(isinstance(x, str) for x in labels):
+        raise InvalidInput(example)
+    if len(labels) > MAX_MARKS:
+        raise _too_many_marks()
+    answers: dict[str, bool | None] = {}
+    for text, yes in labels.items():
+        if not isinstance(yes, bool | None):
+            raise InvalidInput(example)
+        # One that an earlier model left can be taken back, though its label is unknown now.
+        name = text if yes is None and text in record.marks else taxonomy.spelled(text)
+        if answers.setdefault(name, yes) != yes:
+            raise InvalidInput(f"'{name}' is marked in two ways. Choose one.")
+    taught.touch(records, [x for x, yes in answers.items() if record.marks.get(x) != yes])
+    marks = record.marks | answers
+    return records.mark(record, {x: yes for x, yes in marks.items() if yes is not None})
+
+
+def forget(records: Records, taxonomy: Taxonomy, text: str) -> None:
+    """Remove a taught label and its marks. The images lose it as a change of its lesson."""
+    name = known(taxonomy, text)
+    if name not in taxonomy.taught:
+        raise InvalidInput(
+            f"'{name}' is the model's own, and cannot be deleted. Mark it no where it is wrong."
+        )
+    taught.drop_marks(records, name)
+    for label in taught.everything(records):
+        if label.name == name:
+            gone = replace(label, deleted=True, lesson=None, changes=label.changes + 1)
+            taught.save(records, gone)
+        elif label.parent == name:
+            taught.save(records, replace(label, parent=None, changes=label.changes + 1))
+
+
+def known(taxonomy: Taxonomy, text: str) -> str:
+    try:
+        return taxonomy.spelled(text)
+    except InvalidInput as error:
+        raise NotFound(*error.args) from None
+
+
+def _define(records: Records, taxonomy: Taxonomy, name: str, told: Teaching, has_yes: bool) -> str:
+    """Make the taught label, or note that it has changed."""
+    if name in taxonomy.readout.labels:
+        if told.description or told.parent:
+            raise InvalidInput(f"'{name}' is the model's own. It takes marks, and nothing else.")
+        return taxonomy.spelled(name)
+    if name in taxonomy.labels:
+        [label] = filter(None, [taught.find(records, taxonomy.spelled(name))])
+    else:
+        _check_new(records, taxonomy, name, has_yes or bool((told.description or "").strip()))
+        label = TaughtLabel(name)
+    if told.description is not None:
+        label = replace(label, description=told.description.strip() or None)
+        if label.description and not taxonomy.readout.description.text:
+            raise InvalidInput(
+                "This model has no text side, so it cannot learn from a description. Mark some "
+                "photos, or move to a model that has: `codir reindex --model accurate`."
+            )
+    if told.parent is not None:
+        parent = taxonomy.spelled(told.parent) if told.parent else None
+        if parent and label.name in (parent, *taxonomy.ancestors(parent)):
+            raise InvalidInput(f"'{label.name}' cannot be inside '{parent}', which is inside it.")
+        label = replace(label, parent=parent)
+    taught.save(records, replace(label, changes=label.changes + 1))
+    return label.name
+
+
+def _check_new(records: Records, taxonomy: Taxonomy, name: str, has_example: bool) -> None:
+    taxonomy.need_look("Teaching a label")
+    if not has_example:
+        raise InvalidInput(f"'{name}' is a new label, and needs a yes mark or a description.")
+    if len(taxonomy.taught) >= MAX_LABELS:
+        raise TooLarge(f"A collection can have {MAX_LABELS:,} taught labels. Delete one first.")
+    if taught.find(records, name):
+        raise Unavailable(f"'{name}' is still being deleted. Try again in a moment.")
+
+
+def _tidy(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    # A browser would read the name ".." as a step up in the label's address.
+    readable = label_key(name).strip(".") and one_line(name) == name
+    if not readable or len(name) > MAX_NAME or "/" in name:
+        raise InvalidInput(
+            f"{text!r:.100} cannot be a label's name. Use 1 to {MAX_NAME} characters, with no "
+            "slash or control character, and more than dots, dashes and spaces."
+        )
+    return name
+
+
+def _stored(records: Records, id: str) -> Record:
+    if record := records.by_id(printable(id)):
+        return record
+    raise InvalidInput(f"No image has the id {id!r:.140}, so nothing was marked.")
+
+
+def _too_many_marks() -> TooLarge:
+    return TooLarge(
+        f"One request can set {MAX_MARKS:,} marks. Send fewer, or narrow the filter: a few "
+        "dozen are enough to teach a label."
+    )

@@ -1,5 +1,0 @@
-"""Moved to `formats.table`."""
-
-from codir.tabular.formats.table import Table
-
-__all__ = ["Table"]

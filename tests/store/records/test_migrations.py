@@ -1,0 +1,81 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from sqlalchemy import create_engine, inspect
+
+from codir.errors import Unavailable
+from codir.store.records.backup import pack
+from codir.store.records.data_folder import FILE_NAME, hold
+from codir.store.records.database import Database
+from codir.store.records.migrations import COLLECTION_FORMAT
+from tests.conftest import SAMPLES
+
+KILLED_HALF_WAY = """
+import os, pathlib, sys
+from codir.store.records.database import Database
+from codir.store.records.migrations import COLLECTION_FORMAT
+
+def killed(db, step=COLLECTION_FORMAT.migrations[-1]):
+    db.exec_driver_sql("PRAGMA cache_size = 1")  # So that its changes reach the file.
+    step(db)
+    db.exec_driver_sql("DELETE FROM images")
+    os._exit(9)
+
+COLLECTION_FORMAT.migrations[-1] = killed
+Database(pathlib.Path(sys.argv[1]))
+"""
+
+
+@pytest.fixture
+def released(tmp_path):
+    return shutil.copytree(SAMPLES / "stored-1/data", tmp_path / "released")
+
+
+def contents(folder):
+    with closing(sqlite3.connect(folder / FILE_NAME)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0], list(db.iterdump())
+
+
+def shape(folder):
+    engine = create_engine(f"sqlite:///{folder / FILE_NAME}")
+    tables = inspect(engine)
+    found = {
+        name: (
+            sorted(column["name"] for column in tables.get_columns(name)),
+            tables.get_pk_constraint(name)["constrained_columns"],
+            {index["name"]: index["column_names"] for index in tables.get_indexes(name)},
+        )
+        for name in tables.get_table_names()
+    }
+    engine.dispose()
+    return found
+
+
+def test_a_migrated_collection_has_the_shape_and_version_of_a_new_one(released, tmp_path):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda folder: Database(folder).close(), 3 * [released, tmp_path]))
+    assert shape(released) == shape(tmp_path)
+    # Release 0.1 refuses a collection by this number alone.
+    assert contents(released)[0] == contents(tmp_path)[0] == COLLECTION_FORMAT.version > 1
+
+
+def test_a_kill_in_the_middle_leaves_the_old_version_whole(released):
+    before = contents(released)
+    assert subprocess.run([sys.executable, "-c", KILLED_HALF_WAY, released]).returncode == 9
+    assert contents(released) == before
+    with closing(Database(released)) as database, database.read() as records:
+        assert len(records.after(0, 100)) == records.tally("image") > 0
+
+
+def test_a_collection_that_an_older_service_holds_is_backed_up_but_not_migrated(released, tmp_path):
+    before = contents(released)
+    with closing(hold(released, shared=True)):
+        with pytest.raises(Unavailable, match="in use"):
+            Database(released)
+        assert pack(released, tmp_path / "backup.zip", []) > 0
+    assert contents(released) == before

@@ -1,0 +1,86 @@
+"""The same SQL on both databases. CODIR_TEST_DATABASE_URL names an empty PostgreSQL one."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sqlalchemy import create_engine
+
+from codir.store.records import duplicates, embeddings, migrations, staging, taught
+from codir.store.records.queries import Records
+from codir.store.records.record import Source
+from codir.store.records.taught import Lesson, TaughtLabel
+from tests.store.made import record
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def records(request):
+    url = "sqlite://" if request.param == "sqlite" else os.environ.get("CODIR_TEST_DATABASE_URL")
+    if not url:
+        pytest.skip("CODIR_TEST_DATABASE_URL names no server")
+    engine = create_engine(url)
+    with engine.connect() as db:  # Never committed.
+        if request.param == "sqlite":
+            db.exec_driver_sql("PRAGMA foreign_keys = ON")
+        migrations.create(db)
+        yield Records(db)
+    engine.dispose()
+
+
+def test_a_record_is_stored_changed_found_and_deleted(records):
+    file = Source(str(Path("/photos/a\udcff.jpg")), 2**40, 2**62, "photos")
+    saved = records.save(replace(record("a", labels=["dog"], stars=5), sources=(file,)), b"jpeg")
+    assert (records.by_path(file.path).sources, records.preview(saved)) == ((file,), b"jpeg")
+    assert records.by_hash("hash of a")[0].metadata == {"stars": 5, "folder": "photos"}
+    assert (records.tallies("label"), records.orphans(9)) == ({"dog": 1}, [])
+
+    records.save(replace(record("a", labels=["cat"]), uploaded=False), b"new")
+    assert (records.tallies("label"), records.preview(saved)) == ({"cat": 1}, b"new")
+    [orphan] = records.orphans(9)
+    records.delete(orphan)
+    assert (records.after(0, 9), records.tally("image")) == ([], 0)
+    assert list(records.notes(0, 9).values()) == 3 * [saved.number]
+    assert records.save(record("b"), b"").number > saved.number
+    records.note_all()
+    records.clear_notes(max(records.notes(0, 9)))
+    assert records.notes(0, 9) == {}
+
+
+def test_facts_and_staged_analyses_are_overwritten(records):
+    for value in "old", "new":
+        records.set_fact("name", value)
+        staging.stage(records, "bundle", "hash", record(value).content.analysis, True)
+    assert (records.pop_fact("name"), records.fact("name")) == ("new", None)
+    assert staging.find(records, "bundle", "hash")[0].factors == b"factors of new"
+    staging.clear(records)
+    assert staging.find(records, "bundle", "hash") is None
+
+
+def test_marks_and_taught_labels_are_kept(records):
+    a, b = (records.save(record(id), b"") for id in "ab")
+    records.mark(a, {"Rex": True})
+    records.mark(b, {"Rex": False})
+    taught.save(records, TaughtLabel("Rex", lesson=Lesson(np.ones(3), np.zeros(2), ["dog"])))
+    taught.touch(records, ["Rex"])
+    [label] = taught.unready(records)
+    assert (label.lesson.classifier.tolist(), label.lesson.implied) == ([1, 1, 1], ["dog"])
+    assert taught.mark_counts(records, "Rex") == (1, 1)
+    assert [x.id for x in taught.marked(records, "Rex", False, 9)] == ["b"]
+    assert embeddings.sample(records, 9).numbers.tolist() == [a.number, b.number]
+    taught.finish(records, "Rex", 1, [b.number])
+    taught.drop_marks(records, "Rex")
+    assert (taught.unready(records), records.by_id("a").marks) == ([], {})
+
+
+def test_the_copies_of_a_deleted_image_are_compared_again(records):
+    a, b, c = (records.save(record(id), b"") for id in "abc")
+    records.flush()
+    for one, others in (a, [b]), (b, [a, c]), (c, [b]):
+        duplicates.settle(records, one.number, [x.number for x in others])
+    assert (len(duplicates.pairs(records)), duplicates.waiting(records, 9)) == (2, [])
+    records.delete(b)
+    records.flush()
+    assert {x.id for x in duplicates.waiting(records, 9)} == {"a", "c"}
+    assert duplicates.pairs(records) == []
