@@ -61,9 +61,9 @@ class Gallery:
             self._comparing = BackgroundJob("comparing", finder.steps, settings.data_dir)
             opened.callback(self._learning.close)
             opened.callback(self._comparing.close)
-            self.indexer = Indexer(self._collection, self._analyser, settings.data_dir)
-            opened.callback(self.indexer.close)
-            self._library = Library(self._collection, self.indexer, settings, self._conditions)
+            self._indexer = Indexer(self._collection, self._analyser, settings.data_dir)
+            opened.callback(self._indexer.close)
+            self._library = Library(self._collection, self._indexer, settings, self._conditions)
             self._searcher = Searcher(self._collection, self._model, settings)
             try:
                 self.check()
@@ -324,11 +324,11 @@ class Gallery:
         progress: Callable[[results.Indexing], object] | None = None,
     ) -> results.Indexing:
         """Add a tree's photos, or what changed in it. `prune` drops those whose files are gone."""
-        return self.indexer.run(Job(folders=[Path(folder)], prune=prune), progress)
+        return self._indexer.run(Job(folders=[Path(folder)], prune=prune), progress)
 
     def indexing(self) -> results.Indexing:
         """How far the current or the last `index` got."""
-        return self.indexer.progress
+        return self._indexer.progress
 
     def _conditions(
         self, must: Words = (), exclude: Words = (), where: Words = (), name: str | None = None

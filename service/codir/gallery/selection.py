@@ -14,9 +14,9 @@ from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.matching import matches
 from codir.store.records import catalog
+from codir.store.records.catalog import Order, Place
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
-from codir.store.records.taxonomy import Order, Place
 
 MAX_LIMIT = 1000
 MAX_NAME = 1024

@@ -70,5 +70,5 @@ def test_a_change_is_looked_for_only_where_it_lies_and_a_busy_file_waits(gallery
     lay_out(tmp_path, files | {"x/@eaDir/c.jpg": jpeg("chair")})
     changed = [tmp_path / "x/a.jpg", tmp_path / "x/@eaDir/c.jpg"]
     job = Job(folders=[tmp_path], changed=changed, busy=[tmp_path / "x/copying.jpg"])
-    assert counts(gallery.indexer.run(job)) == {"added": 1}
+    assert counts(gallery._indexer.run(job)) == {"added": 1}
     assert by_name(gallery)["a.jpg"].metadata == {"folder": "x"}

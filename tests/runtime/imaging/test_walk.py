@@ -71,7 +71,7 @@ def test_of_a_photo_programs_library_only_the_originals_count(tmp_path):
         "Old.aplibrary/Previews/2009/b.jpg",
         "Old.aplibrary/cover.jpg",
         "Lightroom Library.lrlibrary/0a1b/previews/e.jpg",
-        "Taxonomy Smart Previews.lrdata/1/x.dng",
+        "Catalog Smart Previews.lrdata/1/x.dng",
         "shoot/CaptureOne/Cache/Thumbnails/x.jpg",
         "thumbs/CACHEDIR.TAG",
         "thumbs/big/x.png",

@@ -113,7 +113,7 @@ class IndexWorker:
                 log.info("Indexing %s. %s", where, summary(progress))
 
         try:
-            latest = gallery.indexer.run(job, on_progress)
+            latest = gallery._indexer.run(job, on_progress)
         except _CalledOff:
             self._end(ticket, latest, "Indexing was stopped. Run it again to go on.")
         except Exception as error:
