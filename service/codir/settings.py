@@ -56,7 +56,7 @@ class Settings(BaseSettings):
         default=None,
         ge=0,
         description="Between two passes over the served folders; 0 for never. "
-        "Unset: 2 minutes, or a second for every 200 photos if that is longer.",
+        "Unset: 2 minutes, or a second for every 100 photos if that is longer.",
     )
 
     max_bytes: int = Field(default=256 * 2**20, ge=1, description="The largest file or request.")

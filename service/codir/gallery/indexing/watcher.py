@@ -18,7 +18,7 @@ QUIET_SECONDS = 1.0  # A file that was written to since may still be being copie
 _LOOK_SECONDS = 0.25
 _RETRY_SECONDS = 2
 _RESCAN_SECONDS = 120
-_RESCANNED_PER_SECOND = 200  # On average, which keeps rescans under 1% of a core.
+_RESCANNED_PER_SECOND = 100  # On average, which keeps rescans under half a percent of a core.
 _MOST_CHANGES = 2000  # Past this, one pass over everything is quicker.
 
 
@@ -51,9 +51,8 @@ class Watcher:
 
     def scanned(self, files: int) -> None:
         """All the folders have just been gone through, and held so many files."""
-        pause = self._settings.rescan_seconds
-        if pause is None:
-            pause = max(_RESCAN_SECONDS, files / _RESCANNED_PER_SECOND)
+        chosen = self._settings.rescan_seconds
+        pause = rescan_pause(files) if chosen is None else chosen
         self._rescan_at = time.monotonic() + (pause or math.inf)
 
     def due(self) -> Job | None:
@@ -120,6 +119,10 @@ class Watcher:
         if not path.is_relative_to(folder) or path.is_relative_to(self._data_dir):
             return False
         return not any(name.startswith(".") for name in path.relative_to(folder).parts)
+
+
+def rescan_pause(files: int) -> float:
+    return max(_RESCAN_SECONDS, files / _RESCANNED_PER_SECOND)
 
 
 def _identity(folder: Path) -> tuple[int, int] | None:
