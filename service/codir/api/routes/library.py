@@ -15,7 +15,7 @@ from codir.errors import InvalidInput
 from codir.gallery.library.files import upload_plan
 from codir.gallery.library.results import Attached, Changes, Folders, IgnoredFiles, UploadPlan
 
-router = APIRouter()
+router = APIRouter(tags=["library"])
 
 Ids = Annotated[list[str], Query(default_factory=list, description="Only these images.")]
 All = Annotated[bool, Query(description="Needed where no filter and no id is given.")]
