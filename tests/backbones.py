@@ -19,11 +19,11 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from codir.runtime.model import squash
 from codir.runtime.readout.terms import PROMPT
 from codir.runtime.text import Tokeniser
-from codir_training.checkpoint import CHECKPOINT
 from codir_training.data import read_photos
+from codir_training.evaluation.report import REPORT
+from codir_training.export.checkpoint import CHECKPOINT
 from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.options import Options
-from codir_training.report import REPORT
 from codir_training.run import train
 from codir_training.world import World
 from tests.pictures import OBJECTS, SCENES, picture, write_coco

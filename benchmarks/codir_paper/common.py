@@ -4,8 +4,8 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn import functional
 
+from codir_training.evaluation.metrics import photo_f1
 from codir_training.loop import Batch
-from codir_training.metrics import photo_f1
 
 
 class CrossEntropy(nn.Module):

@@ -20,7 +20,8 @@ from codir.runtime.model import Model
 from codir.runtime.readout.labels import Labels
 from codir_training.data import read_photos
 from codir_training.data.photos import PhotoSet
-from codir_training.evaluation import encode_all
+from codir_training.data.views import View
+from codir_training.evaluation.figures import encode_all
 from codir_training.loop import fit, in_order
 from codir_training.networks.dense import Convnet
 from codir_training.options import Options
@@ -28,7 +29,6 @@ from codir_training.recipes.paper import Examples, parameter_groups
 from codir_training.run import train
 from codir_training.stamps import fingerprint
 from codir_training.task import Task, given_context
-from codir_training.views import View
 from codir_training.world import World, join
 
 

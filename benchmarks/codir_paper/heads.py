@@ -17,12 +17,12 @@ from codir.method.templates import fit_templates, fit_thresholds, row_cosines
 from codir.runtime.readout.labels import Labels
 from codir_training.data import read_photos
 from codir_training.data.context import carried, from_captions
+from codir_training.evaluation.queries import scene_words
 from codir_training.features import Features
 from codir_training.loop import fit
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.networks.dense import DenseNetwork
 from codir_training.options import Options
-from codir_training.queries import scene_words
 from codir_training.recipes.paper import Objective
 from codir_training.world import World
 

@@ -13,9 +13,9 @@ import torch
 
 from benchmarks.printing import show
 from codir_training.data import read_photos
+from codir_training.evaluation.metrics import Tagging
 from codir_training.features import Features
 from codir_training.loop import in_order
-from codir_training.metrics import Tagging
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.options import Options
 from codir_training.recipes.head import Examples, Weights, fit_head, seen_in

@@ -8,8 +8,8 @@ from benchmarks.codir_paper.heads import Data, Split
 from codir.method.factors import Factors, compress
 from codir.method.paper import Paper
 from codir.method.vectors import unit
-from codir_training.metrics import photo_f1
-from codir_training.queries import Swap, choose_swaps
+from codir_training.evaluation.metrics import photo_f1
+from codir_training.evaluation.queries import Swap, choose_swaps
 
 # A photo's similarity to every test photo, after the swap or without it.
 Search = Callable[[Swap, bool], np.ndarray]

@@ -27,9 +27,9 @@ def descriptions():
 
 def main():
     from benchmarks.words.open_swaps import encode
-    from codir_training.checkpoint import Checkpoint
     from codir_training.data import read_photos
-    from codir_training.export import restore
+    from codir_training.export.bundle import restore
+    from codir_training.export.checkpoint import Checkpoint
     from codir_training.world import join
 
     parser = argparse.ArgumentParser(description=__doc__)

@@ -25,8 +25,8 @@ from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.terms import PROMPT, read_terms
 from codir.runtime.text import TextTower
 from codir_training.data import read_photos
+from codir_training.evaluation.metrics import photo_f1
 from codir_training.features import Features
-from codir_training.metrics import photo_f1
 from codir_training.networks.frozen import Seen
 from codir_training.options import Options
 from codir_training.recipes import default

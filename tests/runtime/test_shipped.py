@@ -39,7 +39,7 @@ def test_it_is_a_few_megabytes_with_91_labels(small):
 
 @pytest.mark.parametrize("name", ["small", "accurate"])
 def test_a_shipped_checkpoint_is_what_export_needs(name):
-    from codir_training.checkpoint import Checkpoint
+    from codir_training.export.checkpoint import Checkpoint
     from codir_training.options import Options
 
     bundle = Bundle.find(name)

@@ -16,8 +16,8 @@ from codir.runtime.engines.openvino import OpenVino
 from codir.runtime.model import Model, squash
 from codir.runtime.text import Tokeniser
 from codir_training import features as caching
-from codir_training import ranges
 from codir_training.data import read_photos
+from codir_training.export import ranges
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.networks.dinov2 import distinct
 from codir_training.words import most_fitting

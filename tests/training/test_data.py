@@ -12,8 +12,8 @@ from codir.errors import InvalidInput
 from codir_training.data import read_photos
 from codir_training.data.context import from_captions
 from codir_training.data.photos import Box, Photo, hold_out
+from codir_training.data.views import View
 from codir_training.task import check
-from codir_training.views import View
 from codir_training.world import World
 from tests.method.draws import generators
 from tests.pictures import picture, write_coco

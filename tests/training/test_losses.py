@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from pytest import approx
 from scipy.special import expit
 
-from codir_training.calibration import fit_logistic
-from codir_training.fisher import Fisher
 from codir_training.networks.structured import Guess
+from codir_training.recipes.calibration import fit_logistic
+from codir_training.recipes.fisher import Fisher
 from tests.method import reference
 from tests.method.draws import generators
 

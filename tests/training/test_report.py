@@ -4,8 +4,8 @@ import numpy as np
 
 from codir.runtime.bundle.files import Bundle
 from codir_training.data import read_photos
-from codir_training.metrics import Tagging
-from codir_training.report import write_report
+from codir_training.evaluation.metrics import Tagging
+from codir_training.evaluation.report import write_report
 
 
 def test_the_report_pictures_only_the_mistakes_and_the_surest_first(coco, bundle, tmp_path):

@@ -14,10 +14,10 @@ from codir.runtime.bundle.files import Bundle
 from codir.runtime.bundle.graphs import assemble, save
 from codir.runtime.engines.onnx_session import CPU, load
 from codir.runtime.model import Model
-from codir_training import graphs
-from codir_training.checkpoint import Checkpoint
-from codir_training.evaluation import evaluate
-from codir_training.export import export
+from codir_training.evaluation.figures import evaluate
+from codir_training.export import graphs
+from codir_training.export.bundle import export
+from codir_training.export.checkpoint import Checkpoint
 from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.pretrained import Pretrained
 from codir_training.networks.siglip import SiglipText

@@ -19,11 +19,11 @@ from codir.runtime.bundle.files import NETWORK
 from codir.runtime.engines.onnx_cpu import OnnxCpu
 from codir.settings import Settings
 from codir_training.data.photos import Photo
-from codir_training.graphs import to_onnx
+from codir_training.data.views import View
+from codir_training.export.graphs import to_onnx
 from codir_training.loop import load
 from codir_training.networks.backbones import Backbone
 from codir_training.stamps import file_stamp, fingerprint
-from codir_training.views import View
 from codir_training.world import World
 
 Wanted = tuple[Photo, int]  # A photo and the number of its copy.

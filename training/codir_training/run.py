@@ -11,16 +11,16 @@ from codir.runtime.bundle.files import HUB_WEIGHTS, Bundle
 from codir.runtime.bundle.manifest import Backbone, Description, Environments, Ranking, Training
 from codir.runtime.readout.readout import Readout
 from codir.settings import Settings
-from codir_training import ranges
-from codir_training.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.data.photos import PhotoSet
-from codir_training.evaluation import Evaluation
-from codir_training.export import RECIPES, claim, export
+from codir_training.evaluation.figures import Evaluation
+from codir_training.evaluation.report import REPORT, write_report
+from codir_training.export import ranges
+from codir_training.export.bundle import RECIPES, claim, export
+from codir_training.export.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.networks.dense import DenseNetwork
 from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
-from codir_training.report import REPORT, write_report
 from codir_training.stamps import file_stamp, fingerprint
 from codir_training.world import World
 

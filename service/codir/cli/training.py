@@ -71,8 +71,8 @@ def train(
     given = dict(locals())  # Most of the parameters are options of the same name.
     _need_extra()
     from codir_training.data import read_photos
+    from codir_training.evaluation.report import REPORT
     from codir_training.options import Options
-    from codir_training.report import REPORT
     from codir_training.run import train as run
     from codir_training.world import join
 
@@ -95,7 +95,7 @@ def evaluate(
 ) -> None:
     """Score a model's tags and searches on labelled photos, by each method that it has."""
     _need_extra()
-    from codir_training.evaluation import evaluate as run
+    from codir_training.evaluation.figures import evaluate as run
 
     results = run(model, photos, split, device)
     if as_json:
@@ -126,8 +126,8 @@ def export(
     """Write a self-contained bundle, which needs no download, checked against PyTorch."""
     _need_extra()
     from codir.runtime.bundle.files import shipped
-    from codir_training.checkpoint import Checkpoint
-    from codir_training.export import export as run
+    from codir_training.export.bundle import export as run
+    from codir_training.export.checkpoint import Checkpoint
 
     run(Checkpoint.load(shipped().get(model, Path(model))), out, thin=False)
     note(f"Serve it: codir serve --model {out}")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from codir.runtime.model import Encoding
-from codir_training.calibration import Arrays
+from codir_training.recipes.calibration import Arrays
 from codir_training.task import Task
 
 

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from codir.runtime.model import Encoding
-from codir_training import calibration
 from codir_training.data.photos import PhotoSet
 from codir_training.features import Features
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.networks.siglip import Siglip
 from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.options import Options
-from codir_training.recipes import Learned
+from codir_training.recipes import Learned, calibration
 from codir_training.recipes.head import Examples, critic_batches, fit_head
 from codir_training.task import Task, check
 from codir_training.words import choose_context, embeddings, meanings

@@ -14,11 +14,11 @@ from torch.nn.utils import parametrize
 from codir.method.environments import environment_mask
 from codir_training.data.photos import Photo
 from codir_training.features import Features
-from codir_training.fisher import Fisher
 from codir_training.loop import Batch, fit, in_order
 from codir_training.networks.frozen import Seen
 from codir_training.networks.structured import Head
 from codir_training.options import Options
+from codir_training.recipes.fisher import Fisher
 from codir_training.task import Task
 from codir_training.world import World
 

@@ -12,15 +12,14 @@ from torch import Tensor, nn
 
 from codir.method.environments import environment_mask
 from codir.runtime.model import Encoding
-from codir_training import calibration
 from codir_training.data.photos import PhotoSet
-from codir_training.fisher import Fisher
+from codir_training.data.views import View
 from codir_training.loop import Batch, fit, in_order
 from codir_training.networks.dense import Convnet, DenseNetwork
 from codir_training.options import Options
-from codir_training.recipes import Learned
+from codir_training.recipes import Learned, calibration
+from codir_training.recipes.fisher import Fisher
 from codir_training.task import Task, check
-from codir_training.views import View
 from codir_training.words import choose_context
 from codir_training.world import World
 

@@ -11,7 +11,7 @@ from codir.method.calibrated import log_odds, occupancy
 from codir.method.factors import Factors, compress, represent
 from codir.method.looks import centred, fit_label_looks
 from codir.method.templates import fit_templates, fit_thresholds, row_cosines
-from codir_training.metrics import photo_f1
+from codir_training.evaluation.metrics import photo_f1
 
 Arrays = dict[str, np.ndarray]
 # For some photos' numbers, batches of their critics, class masks and environment masks.

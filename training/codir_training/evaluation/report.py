@@ -11,7 +11,7 @@ from sklearn.metrics import precision_recall_curve
 
 from codir.runtime.bundle.manifest import Description
 from codir_training.data.photos import Photo
-from codir_training.metrics import Tagging
+from codir_training.evaluation.metrics import Tagging
 from codir_training.task import THIN
 
 REPORT = "report.html"
@@ -34,7 +34,7 @@ def write_report(
     labels = tagging.by_label()
     columns = [tagging.names.index(x.label) for x in labels]
     curves = [_curve(tagging.truth[:, i], tagging.scores[:, i]) for i in columns]
-    templates = Environment(loader=PackageLoader("codir_training", "."), autoescape=True)
+    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
     page = templates.get_template(REPORT).render(
         model=model,
         labels=zip(labels, curves, strict=True),

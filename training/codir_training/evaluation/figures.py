@@ -19,8 +19,8 @@ from codir.settings import Settings
 from codir_training.data import read_photos
 from codir_training.data.context import from_captions
 from codir_training.data.photos import Photo, PhotoSet
-from codir_training.metrics import LabelScore, Tagging, photo_f1
-from codir_training.queries import Swap, choose_swaps, scene_words
+from codir_training.evaluation.metrics import LabelScore, Tagging, photo_f1
+from codir_training.evaluation.queries import Swap, choose_swaps, scene_words
 from codir_training.world import World
 
 _SCENE_WORDS = 300

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from codir_training.data.context import Context
-from codir_training.metrics import photo_f1
+from codir_training.evaluation.metrics import photo_f1
 
 _ECHO = 0.45  # A word whose F1 with one object reaches this names the object, not the scene.
 

@@ -20,8 +20,8 @@ from codir.runtime.bundle.files import (
     sha256,
 )
 from codir.runtime.bundle.manifest import Manifest
-from codir_training import graphs
-from codir_training.checkpoint import CHECKPOINT, Checkpoint
+from codir_training.export import graphs
+from codir_training.export.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.networks.dense import DenseNetwork
 from codir_training.networks.pretrained import Pretrained
 from codir_training.networks.siglip import Siglip, SiglipText

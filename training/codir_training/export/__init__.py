@@ -1,0 +1,1 @@
+"""From a trained network to the bundle that the service loads."""
