@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from pytest import approx
 
-from codir.method.vectors import fit_scene_space, query_profile, stored_profile
+from codir.method.vectors import counted, overlap_query, query_profile, spread, stored_profile
 from tests.method import reference
 from tests.method.draws import generators
 
@@ -26,9 +26,18 @@ def test_a_removed_label_counts_against_a_hit_more_than_a_stray_one():
     assert scores[0] > scores[1] > scores[2]
 
 
+def test_just_the_wanted_labels_score_one_and_a_stray_costs_less_than_a_missing_one():
+    query = overlap_query(np.array([1.0, 1, 0]), ONES)
+    exact, stray, missing = (
+        query @ counted(x, ONES) for x in np.array([[1, 1, 0], [1, 1, 1], [1, 0, 0]])
+    )
+    assert approx(1) == exact
+    assert exact > stray > missing > 0
+
+
 @given(generators)
-def test_the_scene_space_keeps_only_the_axes_that_vary(rng):
-    rows = 3 + rng.normal(size=(50, 3)) @ np.linalg.qr(rng.normal(size=(12, 3))).Q.T
-    assert fit_scene_space(rows, most_axes=8)(rows).shape == (50, 3)
-    assert fit_scene_space(rows, most_axes=2)(rows).shape == (50, 2)
-    assert np.linalg.norm(fit_scene_space(rows, 8)(rows), axis=1) == approx(1)
+def test_spreading_keeps_dot_products_and_leaves_no_number_large(rng):
+    signs, (a, b) = rng.choice([-1, 1], 101), rng.normal(size=(2, 101))
+    assert spread(a, signs) @ spread(b, signs) == approx(a @ b, abs=1e-4)
+    for lumped in np.eye(101)[rng.integers(101)], np.full(101, 0.1):
+        assert np.abs(spread(lumped, signs)).max() < 0.5

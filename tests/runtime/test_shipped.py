@@ -4,12 +4,13 @@ import socket
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from codir.runtime.bundle.files import Bundle
-from codir.runtime.model import Encoding, Model
+from codir.runtime.model import Model
 from tests.pictures import encoded, picture
 from tests.serving import codir, serving
 
@@ -33,7 +34,7 @@ def no_network(monkeypatch, tmp_path):
 
 
 def test_it_is_a_few_megabytes_with_91_labels(small):
-    assert sum(x.stat().st_size for x in small.bundle.folder.iterdir()) < 8e6
+    assert sum(x.stat().st_size for x in small.bundle.folder.iterdir()) < 10e6
     assert len(small.readout.labels.names) == 91
 
 
@@ -50,11 +51,11 @@ def test_a_shipped_checkpoint_is_what_export_needs(name):
 
 
 def test_every_label_can_be_swapped_in_and_out(small):
-    factors = small.encode(picture("dog")).factors
+    photo = small.encode(picture("dog"))
     for name in small.readout.labels.names:
-        added = small.query(Encoding(factors, None, None), add=[name])
+        added = small.query(photo, add=[name])
         assert name in {x.label for x in added.edited_labels}
-        removed = small.query(Encoding(added.factors, None, None), remove=[name])
+        removed = small.query(replace(photo, factors=added.factors), remove=[name])
         assert name not in {x.label for x in removed.edited_labels}
 
 

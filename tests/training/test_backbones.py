@@ -75,7 +75,8 @@ def test_a_siglip_bundle_labels_its_context_and_embeds_as_the_publishers_code(tr
     with torch.inference_mode():
         expected = SiglipModel.from_pretrained(folder)(tokens, pixels)
     encoding = model.encode(image)
-    assert encoding.embedding @ expected.image_embeds[0].numpy() == pytest.approx(1, abs=0.005)
+    appearance, _ = np.split(encoding.embedding, 2)
+    assert appearance @ expected.image_embeds[0].numpy() == pytest.approx(1, abs=0.005)
     assert model.text.embed(text) @ expected.text_embeds[0].numpy() == pytest.approx(1, abs=0.005)
     assert (
         len(model.readout.vector(encoding.factors, encoding.embedding)) == model.card().vector_size

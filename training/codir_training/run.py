@@ -25,9 +25,9 @@ from codir_training.stamps import file_stamp, fingerprint
 from codir_training.world import World
 
 # Chosen on held-out photos of COCO's training split.
-_BY_LOOK = Ranking(space="look", context=0.23, push=0.6, group_weight=0.5)
+_BY_LOOK = Ranking(space="look", context=0.5, group_weight=0.5)
 _BY_LABELS = Ranking(space="labels", context=0.1, push=0.6, group_weight=0.5)
-_WORDS = 3.0
+_WORDS = 5.0
 
 
 def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle | None:
@@ -94,7 +94,10 @@ def describe(
     else:
         backbone = Backbone(name=options.backbone)
     text, ranking = "label_meanings" in arrays, _BY_LOOK if structured else _BY_LABELS
-    embedding = len(arrays.get("embedding_centre", ()))
+    if text:
+        # A look is an embedding's distance from the centre, stretched to unit length.
+        distance = np.sqrt(1 - arrays["embedding_centre"] @ arrays["embedding_centre"])
+        ranking = ranking.model_copy(update={"words": round(_WORDS * float(distance), 2)})
     return Description(
         id="",
         name=name,
@@ -106,8 +109,8 @@ def describe(
         text=text,
         image_size=network.size,
         rank=min(options.rank, *arrays["means"].shape),
-        vector_size=len(task.photos.labels) + 1 + embedding,
-        ranking=ranking.model_copy(update={"words": _WORDS if text else 0}),
+        vector_size=len(arrays["signs"]) if structured else len(task.photos.labels) + 1,
+        ranking=ranking,
         environments=Environments(
             count=options.environments,
             most_labels=min(options.most_labels, len(task.context.labels)),

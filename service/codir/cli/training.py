@@ -81,7 +81,8 @@ def train(
         bundle = run(read_photos(photos, split), out, options, world)
     if bundle:
         _print_figures(bundle.manifest.scores, f"{bundle.manifest.training.held_out} held out")
-        note(f"Report: {out / REPORT}\nServe it: codir serve --model {out} --data-dir NEW_FOLDER")
+        note(f"Report: {out / REPORT}")
+        note(f"Serve it: codir serve --model {out} --data-dir NEW_FOLDER")
 
 
 def evaluate(

@@ -5,8 +5,9 @@ e_j >= 1 the expected count of environment j's labels. The last row is a referen
 p = 0, so it shows what an absent class looks like in this very image.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -47,6 +48,11 @@ class Calibrated:
     slope: float
     bias: np.ndarray  # (n_c,)
     cut: float  # A label is present above this score.
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        """From a bundle's arrays."""
+        return cls(arrays["means"], arrays["slope"].item(), arrays["bias"], arrays["cut"].item())
 
     def scores(self, factors: Factors) -> np.ndarray:
         """q, (n_c,): the calibrated chance that each class is in the image."""

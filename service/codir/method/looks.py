@@ -8,6 +8,7 @@ import numpy as np
 from codir.method.vectors import unit
 
 _RIDGE = 0.002  # For each photo, so that a rare label's row shrinks alike in a set of any size.
+_SURE = 0.2
 
 
 def centred(embeddings: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -21,6 +22,10 @@ def fit_label_looks(scores: np.ndarray, looks: np.ndarray) -> np.ndarray:
     return np.linalg.solve(scores.T @ scores + penalty, scores.T @ looks)
 
 
-def explained(look: np.ndarray, scores: np.ndarray, label_looks: np.ndarray) -> float:
-    """The cosine between a look and the one that the photo's label scores lead one to expect."""
-    return float(look @ unit(scores @ label_looks))
+def explained(look: np.ndarray, objects: np.ndarray, expected: np.ndarray) -> float:
+    """How well a photo's labels account for it, from about 0 to about 1.
+
+    That is the cosine between its look and the one `expected` of its labels, and more if the scores
+    of its `objects` are sure: a thing that has no label gets one doubtful label, or none.
+    """
+    return float(look @ unit(expected) + _SURE * min(objects @ objects, 2))

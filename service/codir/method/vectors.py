@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+_STRAY = 0.35  # About half the F1 of a good hit, which is where one more label starts to pay.
+
 
 def unit(vector: np.ndarray) -> np.ndarray:
     """Scaled to length 1 along the last axis; zero stays zero."""
@@ -14,11 +16,9 @@ def stored_profile(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A stored photo's objects, (n_c + 1,), from its label scores and the labels' weights, (n_c,).
 
     Dividing by the root of the expected label count, not by the length, makes the dot product an
-    expected overlap, so that sure labels outrank doubtful ones. The last entry takes up the slack
-    to unit length, which the index's graph needs; queries leave it at zero.
+    expected overlap, so that sure labels outrank doubtful ones.
     """
-    profile = weights * scores / np.sqrt(max(weights**2 @ scores, 1))
-    return np.append(profile, np.sqrt(max(1 - profile @ profile, 0)))
+    return padded(weights * scores / np.sqrt(max(weights**2 @ scores, 1)))
 
 
 def query_profile(
@@ -42,12 +42,32 @@ class SceneSpace:
         return unit((rows - self.centre) @ self.axes)
 
 
-def fit_scene_space(rows: np.ndarray, most_axes: int) -> SceneSpace:
-    """Half-whitened PCA of `rows`, (n, n_e), without the axes that hold only rounding noise."""
-    centre = rows.mean(axis=0)
-    _, spread, axes = np.linalg.svd(rows - centre, full_matrices=False)
-    kept = np.flatnonzero(spread > max(0.01 * spread[0], 1e-4 * np.sqrt(len(rows))))[:most_axes]
-    return SceneSpace(centre, axes[kept].T / np.sqrt(spread[kept]))
+def counted(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A photo's label scores, and then how many labels it has, (n_c + 1,)."""
+    return np.append(scores, weights**2 @ scores)
+
+
+def overlap_query(wanted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What each of a hit's `counted` scores is worth, so that having just `wanted` scores 1.
+
+    This is F1 made linear: each wanted label adds to it, and every label takes a little off.
+    """
+    return np.append(weights**2 * wanted, -_STRAY) / (1 - _STRAY) / max(weights**2 @ wanted**2, 1)
+
+
+def padded(vector: np.ndarray, length: float = 1) -> np.ndarray:
+    """With one more entry to take up any slack, since the index's graph needs one length."""
+    return np.append(vector, np.sqrt(max(length**2 - vector @ vector, 0)))
+
+
+def spread(vector: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """Rotated so that every number is about as large as any other. Dot products stay as they are.
+
+    The index rounds all numbers to one 8-bit scale, on which a label's score would dwarf the rest.
+    The rotation is a Hartley transform after fixed random `signs`.
+    """
+    waves = np.fft.fft(signs * vector, norm="ortho")
+    return (waves.real - waves.imag).astype(np.float32)
 
 
 def leaning(likeness: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ class Model:
 
     def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
         outputs = self._engine.run(squash(image, self.description.image_size))
-        embedding = outputs["appearance"].astype(np.float16) if self.readout.has_look else None
+        embedding = self.readout.space.embedding(outputs)
         factors = self.readout.factors(outputs["critics"], rank)
         return Encoding(factors, embedding, outputs.get("heatmaps"))
 

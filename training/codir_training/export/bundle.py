@@ -23,6 +23,7 @@ from codir.runtime.bundle.manifest import Manifest
 from codir_training.export import graphs
 from codir_training.export.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.networks.dense import DenseNetwork
+from codir_training.networks.familiar import Familiar
 from codir_training.networks.pretrained import Pretrained
 from codir_training.networks.siglip import Siglip, SiglipText
 from codir_training.networks.structured import StructuredNetwork
@@ -93,6 +94,8 @@ def _graph(
 def restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:
     options = Options.model_validate(checkpoint.description.training.options)
     network = RECIPES[options.recipe].network(options, len(checkpoint.description.labels))
+    if isinstance(network, StructuredNetwork) and "familiar.weight" in checkpoint.weights:
+        network.head.familiar = Familiar(network.backbone.width, len(checkpoint.description.labels))
     network.trained().load_state_dict({k: torch.tensor(x) for k, x in checkpoint.weights.items()})
     return network
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from codir_training.networks.backbones import Backbone
+from codir_training.networks.familiar import Familiar
 from codir_training.networks.frozen import Seen
 
 
@@ -33,6 +34,7 @@ class Head(nn.Module):
         self.evidence = nn.Linear(width, n_c)
         self.overall = nn.Linear(2 * width, n_c)
         self.environments = nn.Linear(2 * width, n_e)
+        self.familiar: Familiar | None = None
 
     @torch.no_grad()
     def start_at(self, class_shares: Tensor, mean_counts: Tensor) -> None:
@@ -50,7 +52,10 @@ class Head(nn.Module):
         attention = self.where(tokens)
         found = (attention.softmax(1) * self.evidence(tokens)).sum(1)
         counts = functional.softplus(self.environments(whole))
-        return Guess(found + self.overall(whole), counts, attention)
+        logits = found + self.overall(whole)
+        if self.familiar:
+            logits = torch.minimum(logits, self.familiar(seen.summary))
+        return Guess(logits, counts, attention)
 
 
 class StructuredNetwork(nn.Module):
@@ -64,9 +69,13 @@ class StructuredNetwork(nn.Module):
         heat = (guess.attention - guess.attention.amax(1, keepdim=True)).exp()
         grid = self.backbone.grid
         heatmaps = heat.transpose(1, 2).unflatten(2, (grid, grid))
-        # Not "embedding", which the exporter has already given to a node of the backbone.
-        appearance = functional.normalize(seen.summary)
-        return {"critics": guess.critics(), "heatmaps": heatmaps, "appearance": appearance}
+        return {
+            "critics": guess.critics(),
+            "heatmaps": heatmaps,
+            # Not "embedding", which the exporter has already given to a node of the backbone.
+            "appearance": functional.normalize(seen.summary),
+            "patches": functional.normalize(seen.tokens.mean(1)),
+        }
 
     def trained(self) -> nn.Module:
         return self.head

@@ -9,7 +9,6 @@ from scipy.special import expit
 from codir.errors import InvalidInput
 from codir.method.calibrated import log_odds, occupancy
 from codir.method.factors import Factors, compress, represent
-from codir.method.looks import centred, fit_label_looks
 from codir.method.templates import fit_templates, fit_thresholds, row_cosines
 from codir_training.evaluation.metrics import photo_f1
 
@@ -17,12 +16,16 @@ Arrays = dict[str, np.ndarray]
 # For some photos' numbers, batches of their critics, class masks and environment masks.
 Critics = Callable[[np.ndarray], Iterator[tuple[np.ndarray, ...]]]
 
-_MOST_FOR_THRESHOLDS = 10_000
-_BACKGROUND = 1000
+_MOST_SAMPLED = 10_000
 _USUAL_CUT = 0.4
 _FEWEST_FOR_CUT = 200
 # Where a photo has one label, the best one is right or none is; the cut only says "none of these".
 _EXCLUSIVE_CUT = 0.1
+
+
+def sampled(photos: np.ndarray) -> np.ndarray:
+    """As many as are worth holding in memory."""
+    return photos[:: len(photos) // _MOST_SAMPLED + 1]
 
 
 def factors_of(critics: Critics, photos: np.ndarray, means: np.ndarray, rank: int) -> list[Factors]:
@@ -36,27 +39,16 @@ def template_arrays(
     truth: np.ndarray,
     rank: int,
 ) -> tuple[Arrays, list[Factors]]:
-    """E, T and t (section 3.0.4), and the factors that t was set on."""
+    """E, T and t (section 3.0.4), and the factors of the `sampled` photos that t was set on."""
     means, templates = fit_templates(critics(for_means))
     if not np.abs(means).max() < 1e3:  # Sound critics are near 1, and factors are kept in float16.
         raise InvalidInput("Training did not settle. Raise --epochs, or lower --learning-rate.")
     templates = templates[: truth.shape[1]]
-    sample = for_thresholds[:: len(for_thresholds) // _MOST_FOR_THRESHOLDS + 1]
+    sample = sampled(for_thresholds)
     factors = factors_of(critics, sample, means, rank)
     cosines = np.array([row_cosines(x.matrix()[: len(templates)], templates) for x in factors])
     thresholds = fit_thresholds(cosines, truth[sample])
     return {"means": means, "templates": templates, "thresholds": thresholds}, factors
-
-
-def look_arrays(embeddings: np.ndarray, truth: np.ndarray) -> Arrays:
-    centre = embeddings.mean(axis=0)
-    looks = centred(embeddings, centre)
-    spread = np.linspace(0, len(looks) - 1, min(len(looks), _BACKGROUND), dtype=int)
-    return {
-        "embedding_centre": centre,
-        "label_looks": fit_label_looks(truth.astype(np.float32), looks),
-        "background": looks[spread].astype(np.float16),
-    }
 
 
 def read_out_arrays(

@@ -1,21 +1,28 @@
 """The default recipe: a structured critic on a frozen backbone."""
 
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import torch
 
+from codir.method.calibrated import Calibrated
+from codir.method.factors import Factors
+from codir.method.hierarchy import lift
+from codir.runtime.bundle.files import Bundle, shipped
 from codir.runtime.model import Encoding
 from codir_training.data.photos import PhotoSet
 from codir_training.features import Features
-from codir_training.networks.backbones import frozen_backbone
+from codir_training.networks.backbones import Backbone, frozen_backbone
+from codir_training.networks.familiar import Familiar
 from codir_training.networks.siglip import Siglip
 from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.options import Options
-from codir_training.recipes import Learned, calibration
+from codir_training.recipes import Learned, calibration, looks
+from codir_training.recipes.calibration import Arrays
 from codir_training.recipes.head import Examples, critic_batches, fit_head
 from codir_training.task import Task, check
-from codir_training.words import choose_context, embeddings, meanings
+from codir_training.words import choose_context, meanings
 from codir_training.world import World
 
 
@@ -41,28 +48,50 @@ def learn(
     if world.rank > 0:
         return None
 
+    if photos.exclusive:
+        trial.familiar = _familiar(backbone, examples, task.fitted).to(world.device)
+        head.familiar = _familiar(backbone, examples, everything).to(world.device)
     world.say("Setting templates, thresholds and the calibration.")
-    trial_arrays = _head_arrays(trial, examples, task.fitted, options, world)
+    trial_arrays, trial_factors = _template_arrays(trial, examples, task.fitted, options, world)
     means = trial_arrays["means"]
     held = calibration.factors_of(
         partial(critic_batches, trial, examples, world), task.held, means, options.rank
     )
     shared = calibration.read_out_arrays(held, means, task.truth[task.held], photos.exclusive)
-    arrays = _head_arrays(head, examples, everything, options, world)
-    found = embeddings(features, photos)
-    shared |= calibration.look_arrays(found, task.truth)
     if isinstance(backbone, Siglip):
         shared["label_meanings"] = meanings(backbone, task.labels.names, world)
-    encodings = [Encoding(*pair, None) for pair in zip(held, found[task.held], strict=True)]
-    learned = Learned(task, arrays | shared, trial_arrays | shared, encodings, losses)
+    arrays, factors = _template_arrays(head, examples, everything, options, world)
+    arrays, trial_arrays = arrays | shared, trial_arrays | shared
+
+    embedded = cache(lambda number: looks.embedding(features, photos.photos[number]))
+
+    def look_arrays(own: Arrays, numbers: np.ndarray, found: list[Factors]) -> Arrays:
+        method, sample = Calibrated.of(own), calibration.sampled(numbers)
+        scores = np.array([lift(method.scores(x), task.labels.parents) for x in found])
+        embeddings = np.array([*map(embedded, sample)])
+        return looks.look_arrays(task, sample, embeddings, scores, options.seed)
+
+    arrays |= look_arrays(arrays, everything, factors)
+    trial_arrays |= look_arrays(trial_arrays, task.fitted, trial_factors)
+    encodings = [Encoding(x, embedded(i), None) for i, x in zip(task.held, held, strict=True)]
+    learned = Learned(task, arrays, trial_arrays, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
 
 
-def _head_arrays(
+def _familiar(backbone: Backbone, examples: Examples, photos: np.ndarray) -> Familiar:
+    task, usual = examples.task, torch.zeros(backbone.width)
+    # The user's photos cannot tell what others are like. A shipped model on this backbone can.
+    for bundle in map(Bundle.find, shipped()):
+        if bundle.manifest.backbone.revision == backbone.source.revision:
+            usual = torch.tensor(bundle.arrays["embedding_centre"])
+    summaries = np.array([examples.features.read(task.photos.photos[i])["summary"] for i in photos])
+    familiar = Familiar(backbone.width, task.truth.shape[1])
+    familiar.fit(torch.tensor(summaries), torch.tensor(task.truth[photos]), usual)
+    return familiar
+
+
+def _template_arrays(
     head: Head, examples: Examples, photos: np.ndarray, options: Options, world: World
-) -> calibration.Arrays:
+) -> tuple[Arrays, list[Factors]]:
     critics = partial(critic_batches, head, examples, world)
-    arrays, _ = calibration.template_arrays(
-        critics, photos, photos, examples.task.truth, options.rank
-    )
-    return arrays
+    return calibration.template_arrays(critics, photos, photos, examples.task.truth, options.rank)

@@ -45,7 +45,7 @@ class Ranking(Frozen):
 
     space: Literal["labels", "look"] = Field(description="Whether photos are compared by look too")
     context: float = Field(description=_CONTEXT)
-    push: float = Field(description="How far past an edit its query goes")
+    push: float = Field(default=0, description="How far past an edit a query by labels goes")
     group_weight: float = Field(description="What a group label counts beside a plain one")
     words: float = Field(default=0, description="What free text and other words count")
 

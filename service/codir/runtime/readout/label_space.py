@@ -4,6 +4,8 @@ Bundles of format 1 rank this way, and those of the paper's recipe. Collections 
 so no number here may change.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from codir.method.calibrated import absent_row
@@ -17,13 +19,17 @@ _SCENE_LENGTH = 0.4
 
 
 class LabelSpace:
-    def __init__(self, ranking: Ranking, weights: np.ndarray, arrays: dict[str, np.ndarray]):
-        self._ranking, self._weights, self._means = ranking, weights, arrays["means"]
+    def __init__(self, ranking: Ranking, groups: np.ndarray, arrays: dict[str, np.ndarray]):
+        self._ranking, self._means = ranking, arrays["means"]
+        self._weights = np.where(groups, ranking.group_weight, 1.0)
         self._scenes = None
         if "scene_axes" in arrays and arrays["scene_axes"].size:
             self._scenes = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])
         self._centre = arrays.get("embedding_centre", np.zeros(0))
         self._length = np.hypot(1, _SCENE_LENGTH) if self._scenes else 1.0
+
+    def embedding(self, outputs: Mapping[str, np.ndarray]) -> np.ndarray | None:
+        return outputs["appearance"].astype(np.float16) if self._centre.size else None
 
     def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
         # What all photos share would only shift every score, and blur the index's graph.
@@ -34,8 +40,9 @@ class LabelSpace:
     def aim(self, target: Target, context: float | None) -> Aim:
         ranking, scene = self._ranking, self._scene(target.photo)
         context = (ranking.context if context is None else context) if scene.any() else 0.0
-        objects = target.meant
-        if objects is None:
+        if target.meant is not None:
+            objects = np.append(target.meant, 0)
+        else:
             objects = query_profile(target.before, target.after, self._weights, ranking.push)
         rest = np.zeros_like(self._centre)
         if target.words is not None:

@@ -66,12 +66,15 @@ def build_query(
         old, new = readout.scores(factors), readout.scores(edited)
         edited_labels = [tag for tag in readout.tags(edited, method) if tag.present]
 
+    edit = np.zeros(len(before))
+    edit[[i for i in to_remove if i in removed or (present[i] and not labels.is_group[i])]] = -1
+    edit[added] = 1
     meant = None
     if factors is None and not terms.edits and terms.direction is not None:
         meant = readout.objects_meant(terms.direction)
     if reranked and context is None:  # The look must not choose the paper's candidates.
         context = readout.description.ranking.context
-    aim = readout.space.aim(Target(photo, old, new, meant, terms.direction, shift), context)
+    aim = readout.space.aim(Target(photo, old, new, edit, meant, terms.direction, shift), context)
     return Query(
         vector=aim.vector,
         factors=edited,

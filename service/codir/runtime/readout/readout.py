@@ -35,18 +35,14 @@ class Readout:
         self.paper = Paper(arrays["templates"], arrays["thresholds"])
         self._methods: dict[str, Paper | Calibrated] = {"paper": self.paper}
         if "calibrated" in description.methods:
-            self._methods["calibrated"] = Calibrated(
-                self.means, arrays["slope"].item(), arrays["bias"], arrays["cut"].item()
-            )
+            self._methods["calibrated"] = Calibrated.of(arrays)
         self._centre = arrays.get("embedding_centre", np.zeros(0))
         self._label_meanings = arrays.get("label_meanings", np.zeros(0))
         self.has_look = bool(self._centre.size)
         # The looks of some training photos, (n, d) in float16: what photos in general are like.
         self.background = arrays.get("background", np.zeros((0, self._centre.size), np.float16))
-        ranking = description.ranking
-        weights = np.where(self.labels.is_group, ranking.group_weight, 1.0)
-        kind = LookSpace if ranking.space == "look" else LabelSpace
-        self.space: Space = kind(ranking, weights, arrays)
+        kind = LookSpace if description.ranking.space == "look" else LabelSpace
+        self.space: Space = kind(description.ranking, self.labels.is_group, arrays)
 
     def label(self, text: str) -> str:
         """The label as the model spells it."""
@@ -107,6 +103,6 @@ class Readout:
         return float((_LEAST_TEXT_COSINE - self._centre @ text) / spread)
 
     def objects_meant(self, text: np.ndarray) -> np.ndarray:
-        """The objects, (n_c + 1,), that a text's embedding seems to describe."""
+        """The objects, (n_c,), that a text's embedding seems to describe."""
         likeness = np.where(self.labels.is_group, -1, self._label_meanings @ text)
-        return np.append(leaning(likeness), 0)
+        return leaning(likeness)

@@ -1,5 +1,6 @@
 """A search space: what the index holds for a photo, and what is compared with it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -22,7 +23,8 @@ class Target:
     photo: Encoding | None
     before: np.ndarray  # The label scores before the edit, (n_c,)...
     after: np.ndarray  # ...and after it.
-    meant: np.ndarray | None  # The objects, (n_c + 1,), that a text stands for if it comes alone.
+    edit: np.ndarray  # 1 for a label that is added, and -1 for one that is removed.
+    meant: np.ndarray | None  # The objects, (n_c,), that a text stands for if it comes alone.
     words: np.ndarray | None  # A direction among the text side's embeddings.
     shift: np.ndarray | None  # A direction among the looks.
 
@@ -34,6 +36,9 @@ class Aim(NamedTuple):
 
 
 class Space(Protocol):
+    def embedding(self, outputs: Mapping[str, np.ndarray]) -> np.ndarray | None:
+        """What is kept of a network's outputs beside the factors."""
+
     def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
         """What the index holds for a photo with these label scores."""
 
