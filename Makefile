@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: serve test
+.PHONY: serve test test-lowest
 
 # Options go in ARGS, as in: make serve ARGS="~/Pictures --port 9000"
 serve: .venv/installed
@@ -11,7 +11,11 @@ test: .venv-test/installed
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
 	.venv-test/bin/lint-imports
-	.venv-test/bin/pytest $(ARGS)
+	.venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# The main jobs, with the lowest version of each dependency that pyproject.toml allows.
+test-lowest: .venv-lowest/installed
+	.venv-lowest/bin/pytest tests/test_main_jobs.py tests/test_formats.py $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -20,5 +24,12 @@ test: .venv-test/installed
 
 .venv-test/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-test
-	.venv-test/bin/pip install --quiet --no-compile --editable ".[test]"
+	.venv-test/bin/pip install --quiet uv
+	.venv-test/bin/uv pip install --quiet --python .venv-test --editable ".[test]"
+	touch $@
+
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install --quiet uv pytest hypothesis
+	.venv-lowest/bin/uv pip install --python .venv-lowest --resolution lowest-direct --editable .
 	touch $@

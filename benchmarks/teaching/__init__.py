@@ -1,0 +1,1 @@
+"""Taught labels: how well they learn, and how fast."""
