@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 from tests.api.asking import KEY
@@ -16,6 +18,9 @@ def _shared(tmp_path_factory, look_bundle):
 def service(_shared):
     """A service with no key, and no images yet."""
     yield _shared
+    for label in _shared.http.get("/labels").json()["labels"]:
+        if label["origin"] == "taught":
+            _shared.http.delete(f"/labels/{quote(label['label'], safe='')}").raise_for_status()
     for image in _shared.http.get("/images?limit=1000").json()["images"]:
         _shared.http.delete(f"/images/{image['id']}").raise_for_status()
 

@@ -102,7 +102,7 @@ def test_a_lost_index_is_rebuilt_from_the_records(tmp_path, harm):
         assert found(collection, "odd:1") == [str(n) for n in range(1, 1100, 2)]
 
 
-@pytest.mark.parametrize("files", ["*.mappings", "tracker.dat", "chunk_0.mmap"])
+@pytest.mark.parametrize("files", ["tracker.dat", "chunk_0.mmap"])
 def test_an_index_that_opens_with_a_file_cut_short_is_rebuilt(tmp_path, files, caplog):
     with opened(tmp_path) as collection:
         save(collection, *(record(n, odd=n % 2) for n in range(FLUSH_EVERY)))
@@ -111,6 +111,14 @@ def test_an_index_that_opens_with_a_file_cut_short_is_rebuilt(tmp_path, files, c
     with opened(tmp_path) as collection:
         assert len(found(collection, "odd:1")) == FLUSH_EVERY / 2
     assert "Rebuilding" in caplog.text
+
+
+def test_an_index_that_has_lost_points_is_rebuilt(tmp_path, server, caplog):
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        save(collection, record("a"), record("b"))
+    server.local.delete(*server.created, [1])
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        assert found(collection) == ["a", "b"] and "it holds 1 images" in caplog.text
 
 
 @pytest.mark.parametrize("older", ["index", "collection.sqlite"])

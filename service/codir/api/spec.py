@@ -39,7 +39,7 @@ def completed(generated: dict[str, Any]) -> dict[str, Any]:
     }
     for path, operations in spec["paths"].items():
         for operation in operations.values():
-            for status in _statuses(path, "requestBody" in operation):
+            for status in _statuses(path, operation):
                 operation["responses"][status] = {"$ref": f"#/components/responses/{status}"}
             operation["responses"] = dict(sorted(operation["responses"].items()))
             for parameter in operation.get("parameters", ()):
@@ -57,9 +57,11 @@ def _drop_null(schema: dict[str, Any]) -> None:
         schema.update(kinds[0])
 
 
-def _statuses(path: str, has_body: bool) -> list[str]:
+def _statuses(path: str, operation: dict[str, Any]) -> list[str]:
     if is_public(path):
         return ["422", "503"] if path == "/ready" else ["422"]
-    names_a_thing = ["404"] if "{" in path or has_body else []
+    has_body = "requestBody" in operation
+    takes_an_id = any(x["name"] == "id" for x in operation.get("parameters", ()))
+    names_a_thing = ["404"] if "{" in path or has_body or takes_an_id else []
     of_the_body = ["408", "413", "415"] if has_body else []
     return ["401", "403", "422", "429", "503", *names_a_thing, *of_the_body]

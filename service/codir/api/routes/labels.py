@@ -15,7 +15,9 @@ from codir.gallery.results import LabelCounts, LabelState, Review, Suggestions
 
 router = APIRouter(tags=["labels"])
 
-Name = Annotated[str, Path(description="A label.", openapi_examples={"dog": {"value": "dog"}})]
+Name = Annotated[
+    str, Path(description="A label.", openapi_examples={"sofa": {"value": "our sofa"}})
+]
 
 
 class Teaching(BaseModel):
@@ -49,7 +51,7 @@ async def teach_label(request: Request, name: Name) -> LabelState:
     Marks add to those already there. The other images follow in the background, until `ready`.
 
     ```sh
-    curl -X PUT -d '{"yes": ["sofa-1"]}' 'http://127.0.0.1:8000/labels/dog'
+    curl -X PUT -d '{"yes": ["sofa-1"]}' 'http://127.0.0.1:8000/labels/our%20sofa'
     ```
     """
     gallery = gallery_of(request)

@@ -60,6 +60,8 @@ async def embed(
     """
     gallery = gallery_of(request)
     async with optional_image(request) as image:
+        if image is None and id is None:
+            raise InvalidInput("Send an image as the field `file`, or the `id` of a stored one.")
         return await run(request, "photos", gallery.embed, image, id=id, rank=rank)
 
 

@@ -106,6 +106,11 @@ def save(model: onnx.ModelProto, precision: str, path: Path, ranges: Ranges | No
 def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
     from onnxruntime.quantization import quantize_dynamic
 
+    # Older quantisers transpose a Gemm's weight, and then trip over the shape noted for it.
+    weights = {x.name for x in model.graph.initializer}
+    shapes = [x for x in model.graph.value_info if x.name not in weights]
+    del model.graph.value_info[:]
+    model.graph.value_info.extend(shapes)
     # The quantiser advises, through the root logger, a step that the exporter has already done.
     # A root logger without a handler would also be given one, for good.
     silenced, handler = logging.root.manager.disable, logging.NullHandler()
