@@ -59,6 +59,8 @@ def test_the_reference_forms_succeed_as_they_are_filled_in(http, spec):
             for example in parameter.get("examples", {}).values():
                 filled[parameter["in"]][parameter["name"]] = example["value"]
         content, body = operation.get("requestBody", {}).get("content", {}), {}
+        if (method, path) == ("put", "/model"):  # It has no example, to be sent by mistake.
+            continue
         if "application/json" in content:
             body = {"json": content["application/json"]["example"]}
         elif form := content.get("multipart/form-data"):

@@ -9,7 +9,7 @@ import pytest
 from benchmarks import kill
 from codir import Gallery, InvalidInput, Unavailable
 from codir.gallery.backup import backup, restore
-from codir.gallery.reindex import reindex
+from codir.gallery.moving.reindex import reindex
 from codir.settings import Settings
 from codir.store.records.database import Database
 from codir.store.records.scratch import IN_USE, RESTORE, scratch

@@ -3,7 +3,7 @@
 import pytest
 
 from codir import Gallery, InvalidInput
-from codir.gallery.reindex import reindex
+from codir.gallery.moving.reindex import reindex
 from codir.settings import Settings
 from tests.pictures import encoded
 

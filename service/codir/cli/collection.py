@@ -1,6 +1,7 @@
 """The commands that fill, keep and move a collection."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -79,11 +80,25 @@ def reindex(
     as_json: options.AsJson = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Rebuild the search index, or move to another model."""
-    from codir.gallery.reindex import reindex
+    """Rebuild the search index, or move to another model.
 
+    A running service moves to a shipped model by itself, and goes on answering.
+    """
+    from codir.cli.remote import Remote
+    from codir.gallery.indexing.jobs import JobQueue
+    from codir.gallery.moving.reindex import reindex
+    from codir.runtime.bundle.files import shipped
+
+    settings = options.settings(data_dir=data_dir, model=model)
+    if model in shipped() and (url := JobQueue(settings.data_dir).service_url()):
+        service = Remote(url, settings.model_copy(update={"model": None}))
+        with closing(service), progress_bar("Moving") as advance:
+            service.move(model, advance)
+            images = service.images(limit=1).total
+        print(json.dumps({"images": images}) if as_json else f"Moved {images:,} images to {model}.")
+        return
     with progress_bar("Reindexing") as advance:
-        done = reindex(options.settings(data_dir=data_dir, model=model), advance)
+        done = reindex(settings, advance)
     if as_json:
         print(done.model_dump_json())
     elif done.from_files or done.from_previews:

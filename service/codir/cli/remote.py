@@ -69,6 +69,16 @@ class Remote:
     def card(self) -> Card:
         return Card.model_validate_json(self._ask("GET", "/model"))
 
+    def move(self, name: str, progress: Callable[[int, int], object]) -> None:
+        """An interruption leaves the service to go on."""
+        card = Card.model_validate_json(self._ask("PUT", "/model", json={"name": name}))
+        while card.moving:
+            progress(card.moving.done, card.moving.total)
+            time.sleep(_POLL_SECONDS)
+            card = self.card()
+        if card.move_error:
+            raise errors.Unavailable(card.move_error)
+
     def classify(self, image: Path, **parameters: Any) -> Classification:
         return Classification.model_validate_json(self._ask("POST", "/classify", image, parameters))
 
@@ -126,7 +136,7 @@ class Remote:
         if not names(name, card):
             raise errors.InvalidInput(
                 f"The service at {self._url} runs the model '{card.name}', not '{name}'. "
-                "Name no model, or stop the service and run `codir reindex --model`."
+                "Name no model, or move the collection with `codir reindex --model`."
             )
 
     def _ask(

@@ -70,8 +70,8 @@ def tell_of_newer_model(database: Database, own: Bundle) -> None:
                 records.set_fact("told of", name)
                 log.warning(
                     "A better '%s' is shipped: it finds photos of any kind, learns your labels and "
-                    "finds duplicates. This collection goes on with its own copy. To move, stop "
-                    "the service and run `codir reindex --model %s`.",
+                    "finds duplicates. This collection goes on with its own copy. To move, "
+                    "run `codir reindex --model %s`.",
                     name,
                     name,
                 )

@@ -5,8 +5,9 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
+from functools import wraps
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from codir.errors import InvalidInput, Unavailable
 from codir.gallery import ordering, results, stored_images, tagging
@@ -24,10 +25,12 @@ from codir.gallery.labels.suggestions import MAX_GROUPS, Suggester
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.library import bulk
 from codir.gallery.library.library import Library
+from codir.gallery.moving.gate import Gate
+from codir.gallery.moving.mover import Host, Mover
 from codir.gallery.search import Question, Searcher, Swaps, Window, edits
 from codir.gallery.selection import Conditions, listing
 from codir.runtime.bundle.manifest import Card
-from codir.runtime.model import Encoding
+from codir.runtime.model import Encoding, Model
 from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.metadata import checked
@@ -35,6 +38,22 @@ from codir.store.records import taught
 from codir.store.records.record import Record
 
 log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _on_one_model(
+    method: Callable[Concatenate["Gallery", P], T],
+) -> Callable[Concatenate["Gallery", P], T]:
+    """A move does not exchange the model in the middle of such a method."""
+
+    @wraps(method)
+    def gated(self: "Gallery", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with self._gate.passing():
+            return method(self, *args, **kwargs)
+
+    return gated
 
 
 class Gallery:
@@ -48,30 +67,21 @@ class Gallery:
         with ExitStack() as opened:
             self._collection = opened.enter_context(closing(Collection(settings)))
             self._database = self._collection.database
-            self._model = open_model(self._database, settings)
-            self._analyser = opened.enter_context(
-                closing(Analyser(self._model, self._database, settings))
-            )
-            self._taxonomies = TaxonomyCache(self._model.readout)
             self._collection.labeller = lambda records: self._taxonomies.current(records).shown
-            self._suggester = Suggester(self._database, self._model)
-            learner = Learner(self._collection, self._model)
-            finder = CopyFinder(self._collection, self._model.readout)
-            self._learning = BackgroundJob("learning", learner.steps, settings.data_dir)
-            self._comparing = BackgroundJob("comparing", finder.steps, settings.data_dir)
-            opened.callback(self._learning.close)
-            opened.callback(self._comparing.close)
-            self._indexer = Indexer(self._collection, self._analyser, settings.data_dir)
+            self._use(open_model(self._database, settings))
+            opened.callback(self._pause)
+            self._gate = Gate()
+            self._indexer = Indexer(
+                self._collection, lambda: self._analyser, self._gate, settings.data_dir
+            )
             opened.callback(self._indexer.close)
             self._library = Library(self._collection, self._indexer, settings, self._conditions)
-            self._searcher = Searcher(self._collection, self._model, settings)
+            host = Host(self._gate, self._indexer, lambda: self._model, self._pause, self._use)
+            self._mover = opened.enter_context(closing(Mover(self._collection, settings, host)))
             try:
                 self.check()
             except Unavailable as error:
                 log.warning("Only classify and embed work for now. %s", error)
-            with self._database.read() as records:
-                if taught.unready(records):
-                    self._learning.wake()
             self._opened = opened.pop_all()
 
     @classmethod
@@ -100,7 +110,18 @@ class Gallery:
 
     def card(self) -> Card:
         """What the model is and can do, and what runs it."""
-        return self._model.card().model_copy(update={"newer": newer_model(self._model.bundle)})
+        # In this order, so that the card after a move never names the old model.
+        told = {"moving": self._mover.progress(), "move_error": self._mover.error}
+        return self._model.card().model_copy(
+            update=told | {"newer": newer_model(self._model.bundle)}
+        )
+
+    def move(self, name: str, *, wait: bool = True) -> Card:
+        """Move the collection to a shipped model. Everything goes on working meanwhile."""
+        self._mover.start(name, wait)
+        if wait and self._mover.error:
+            raise Unavailable(self._mover.error)
+        return self.card()
 
     @property
     def concurrency(self) -> int:
@@ -112,6 +133,7 @@ class Gallery:
         """Folders, originals, changes in bulk, exports and watching."""
         return self._library
 
+    @_on_one_model
     def classify(
         self,
         image: ImageLike | None = None,
@@ -135,6 +157,7 @@ class Gallery:
         labels = [tag for tag in found if all or tag.present]
         return results.Classification(model=self._model.description.name, labels=labels)
 
+    @_on_one_model
     def embed(
         self, image: ImageLike | None = None, *, id: str | None = None, rank: int | None = None
     ) -> results.Embedding:
@@ -142,6 +165,7 @@ class Gallery:
         encoding, _ = self._look_at(image, id, rank)
         return tagging.embedding(self._model, encoding, rank)
 
+    @_on_one_model
     def add(
         self, images: ImageLike | Iterable[ImageLike], metadata: Mapping[str, Any] | None = None
     ) -> results.Outcomes:
@@ -153,6 +177,7 @@ class Gallery:
                 outcomes += [stored_images.add(records, *pair, patch) for pair in batch]
         return results.Outcomes(results=outcomes)
 
+    @_on_one_model
     def put(
         self, id: str, image: ImageLike, metadata: Mapping[str, Any] | None = None
     ) -> results.StoredImage:
@@ -270,6 +295,7 @@ class Gallery:
             teaching.forget(records, self._taxonomies.current(records), name)
         self._learning.finish()
 
+    @_on_one_model
     def suggestions(self, *, limit: int = 20) -> results.Suggestions:
         """Groups of like photos that no label describes, to be named with `teach`."""
         check_range("limit", limit, 1, MAX_GROUPS)
@@ -288,6 +314,7 @@ class Gallery:
         with self._database.read() as records:
             return groups.page(records, limit, cursor)
 
+    @_on_one_model
     def search(
         self,
         image: ImageLike | None = None,
@@ -329,6 +356,24 @@ class Gallery:
     def indexing(self) -> results.Indexing:
         """How far the current or the last `index` got."""
         return self._indexer.progress
+
+    def _use(self, model: Model) -> None:
+        """Make every part that depends on the model."""
+        collection, folder = self._collection, self._settings.data_dir
+        self._model, self._taxonomies = model, TaxonomyCache(model.readout)
+        self._analyser = Analyser(model, self._database, self._settings)
+        self._searcher = Searcher(collection, model, self._settings)
+        self._suggester = Suggester(self._database, model)
+        self._learning = BackgroundJob("learning", Learner(collection, model).steps, folder)
+        finder = CopyFinder(collection, model.readout)
+        self._comparing = BackgroundJob("comparing", finder.steps, folder)
+        with self._database.read() as records:
+            if taught.unready(records):
+                self._learning.wake()
+
+    def _pause(self) -> None:
+        for part in self._learning, self._comparing, self._analyser:
+            part.close()
 
     def _conditions(
         self, must: Words = (), exclude: Words = (), where: Words = (), name: str | None = None

@@ -39,7 +39,9 @@ class Collection:
             ) from error
         with ExitStack() as opened:
             self.database = opened.enter_context(closing(Database(folder)))
-            opened.callback(hold(folder, shared=bool(settings.qdrant_url) and not alone).close)
+            self._shared = bool(settings.qdrant_url) and not alone
+            self._hold = hold(folder, shared=self._shared)
+            opened.callback(lambda: self._hold.close())
             sweep(folder)
             self._index = opened.enter_context(closing(self._adapter(settings)))
             self._opened = opened.pop_all()
@@ -61,6 +63,17 @@ class Collection:
         except Unavailable as error:
             # The write is safe, and no search is answered until the index has it.
             log.warning("The index is behind: %s", error)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """No other thread writes meanwhile. Raises Unavailable if another process has it open."""
+        folder = self.database.path.parent
+        with self._turn(), self.database.writer, ExitStack() as held:
+            if self._shared:
+                self._hold.close()
+                held.callback(lambda: setattr(self, "_hold", hold(folder, shared=True)))
+                held.callback(hold(folder, shared=False).close)
+            yield
 
     def index(self) -> Index:
         """The index, holding every write that was acknowledged before this call."""

@@ -54,6 +54,11 @@ def test_facts_and_staged_analyses_are_overwritten(records):
         staging.stage(records, "bundle", "hash", record(value).content.analysis, True)
     assert (records.pop_fact("name"), records.fact("name")) == ("new", None)
     assert staging.find(records, "bundle", "hash")[0].factors == b"factors of new"
+    records.save(record("a"), b"")
+    assert (staging.count(records, "bundle"), staging.lacking(records, "bundle", 0, 9)[0].id) == (
+        1,
+        "a",
+    )
     staging.clear(records)
     assert staging.find(records, "bundle", "hash") is None
 

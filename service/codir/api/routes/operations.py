@@ -8,10 +8,17 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 
-from codir.api.requests.images import gallery_of
+from codir.api.pools import run
+from codir.api.requests import images as inputs
+from codir.api.requests.body import received
+from codir.api.requests.images import gallery_of, parse_json
+from codir.errors import InvalidInput
 from codir.runtime.bundle.manifest import Card
 
 router = APIRouter(tags=["operations"])
+
+_NAME = {"type": "string", "description": "`small` or `accurate`."}
+_MOVE = {"schema": {"type": "object", "properties": {"name": _NAME}, "required": ["name"]}}
 
 
 class Status(BaseModel):
@@ -37,7 +44,22 @@ async def get_ready(request: Request) -> Status:
 @router.get("/model")
 async def get_model(request: Request) -> Card:
     """The model's card, with the execution provider that really runs it."""
-    return gallery_of(request).card()
+    return await run(request, "lookups", gallery_of(request).card)
+
+
+@router.put("/model", openapi_extra=inputs.body({"application/json": _MOVE}))
+async def move_model(request: Request) -> Card:
+    """Move the collection to a shipped model, while everything goes on working.
+
+    `GET /model` describes the old one, with the progress in `moving`, until that is null. The name
+    of the model in use calls a move off.
+    """
+    gallery = gallery_of(request)
+    async with received(request) as body:
+        told = parse_json(body.raw.text() if body.raw else None, "The body")
+    if not isinstance(told, dict) or told.keys() != {"name"} or not isinstance(told["name"], str):
+        raise InvalidInput('Send the name of a shipped model: {"name": "accurate"}.')
+    return await run(request, "lookups", gallery.move, told["name"], wait=False)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -1,8 +1,8 @@
 """Runs a gallery's folder scans: one at a time, across threads and processes."""
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -10,13 +10,16 @@ from filelock import FileLock, Timeout
 from codir.gallery.analysis import Analyser
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.indexing.scan import Scan
+from codir.gallery.moving.gate import Gate
 from codir.gallery.results import Indexing
 from codir.store.collection import Collection
 
 
 class Indexer:
-    def __init__(self, collection: Collection, analyser: Analyser, data_dir: Path) -> None:
-        self._collection, self._analyser = collection, analyser
+    def __init__(
+        self, collection: Collection, analyser: Callable[[], Analyser], gate: Gate, data_dir: Path
+    ) -> None:
+        self._collection, self._analyser, self._gate = collection, analyser, gate
         self._lock_file = data_dir / "indexing.lock"
         self._closing = threading.Event()
         self._turn = threading.RLock()
@@ -27,8 +30,8 @@ class Indexer:
         return self._closing.is_set()
 
     def run(self, job: Job, progress: Callable[[Indexing], object] | None = None) -> Indexing:
-        scan = Scan(self._collection, self._analyser, job)
         with self._turn, ExitStack() as held:
+            scan = Scan(self._collection, self._analyser(), job)
             lock = FileLock(self._lock_file)
             while not lock.is_locked and not self._closing.is_set():
                 with suppress(Timeout):
@@ -46,7 +49,17 @@ class Indexer:
 
     def take(self, root: Path, files: list[Path]) -> None:
         """Index just these files, without waiting for a scan that may run for hours."""
-        Scan(self._collection, self._analyser, Job(folders=[root], changed=files)).only_changed()
+        job = Job(folders=[root], changed=files)
+        with self._gate.passing():
+            Scan(self._collection, self._analyser(), job).only_changed()
+
+    @contextmanager
+    def idle(self, seconds: float) -> Iterator[bool]:
+        """Keeps scans from starting. Gives False if one has not ended in time."""
+        with ExitStack() as held:
+            if ended := self._turn.acquire(timeout=seconds):
+                held.callback(self._turn.release)
+            yield ended
 
     def close(self) -> None:
         """Stop a scan after its current batch, and wait for that."""

@@ -47,7 +47,7 @@ class Taxonomy:
         if not self.readout.has_look:
             raise InvalidInput(
                 f"{job} needs each photo's look, and this collection's model keeps none. Move to a "
-                "newer one: stop the service and run `codir reindex --model small`, or train your "
+                "newer one with `codir reindex --model small`, or train your "
                 "own again."
             )
 

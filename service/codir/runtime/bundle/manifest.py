@@ -86,6 +86,12 @@ class Manifest(Description):
     files: dict[str, str] = Field(description="SHA-256 by name of the bundle's other files")
 
 
+class Moving(Frozen):
+    name: str = Field(description="The model that the collection is moving to")
+    done: int = Field(description="How many of its images that model has read")
+    total: int
+
+
 class Card(Facts):
     """The model in use, and what really runs it."""
 
@@ -94,5 +100,7 @@ class Card(Facts):
     context: float = Field(description=_CONTEXT)
     look: bool = Field(default=False, description="Whether teaching and duplicates work")
     newer: str | None = Field(default=None, description="A shipped model that betters this copy")
+    moving: Moving | None = None
+    move_error: str | None = Field(default=None, description="Why the last move failed")
     provider: str
     precision: Precision

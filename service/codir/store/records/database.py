@@ -40,7 +40,7 @@ class Database:
         )
         self._closed = False
         # SQLite's own queue for writers is a sleep between tries.
-        self._writer = threading.Lock()
+        self.writer = threading.RLock()
         try:
             version = self._version()
             if version == 0 or (migrate and version < COLLECTION_FORMAT.version):
@@ -61,7 +61,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Records]:
         """All of the block's changes are on disk when it ends, or none if it raises."""
-        with self._writer, self._connection() as db, db.begin():
+        with self.writer, self._connection() as db, db.begin():
             _driver(db).execute("BEGIN IMMEDIATE")
             records = Records(db)
             yield records

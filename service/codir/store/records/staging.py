@@ -1,11 +1,11 @@
 """Another model's analyses, kept by the image's hash until a reindex has them all."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, func, select
 
-from codir.store.records.queries import Records
-from codir.store.records.record import Analysis
+from codir.store.records.queries import IMAGES, Records
+from codir.store.records.record import Analysis, Record
 from codir.store.records.rows import analysis_of, analysis_row
-from codir.store.records.schema import staged
+from codir.store.records.schema import images, staged
 from codir.store.records.statements import equals, upsert
 
 _FIND = select(staged).where(equals(staged.c.bundle), equals(staged.c.hash))
@@ -20,6 +20,17 @@ def find(records: Records, bundle: str, hash: str) -> tuple[Analysis, bool] | No
     """The analysis, and whether it was made from a file rather than from the preview."""
     row = records.db.execute(_FIND, {"bundle": bundle, "hash": hash}).first()
     return (analysis_of(row), row.from_file) if row else None
+
+
+def lacking(records: Records, bundle: str, after: int, limit: int) -> list[Record]:
+    """The next images that have no analysis here."""
+    seen = exists().where(staged.c.bundle == bundle, staged.c.hash == images.c.hash)
+    unseen = IMAGES.where(images.c.number > after, ~seen)
+    return records.select(unseen.order_by(images.c.number).limit(limit))
+
+
+def count(records: Records, bundle: str) -> int:
+    return records.db.scalar(select(func.count()).where(staged.c.bundle == bundle)) or 0
 
 
 def clear(records: Records) -> None:

@@ -1,0 +1,105 @@
+"""Two sample bundles stand in for the shipped ones."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from codir import Gallery, InvalidInput, Unavailable
+from codir.gallery.analysis import Analyser
+from codir.gallery.moving import mover
+from codir.runtime.bundle import files
+from tests.pictures import encoded
+from tests.serving import codir, serving, until
+from tests.store.index.stand_in import StandIn
+
+
+@pytest.fixture
+def held(monkeypatch, bundle, look_bundle):
+    """The new model reads no image until this is set. It lists those that it has read."""
+    for module in mover, files:
+        monkeypatch.setattr(module, "shipped", lambda: {"old": bundle, "new": look_bundle})
+    go, analyse = threading.Event(), Analyser.analyse
+    go.read = []
+
+    def waiting(analyser, picture, name):
+        if analyser._model.readout.has_look:
+            go.wait(60)
+            go.read.append(name)
+        return analyse(analyser, picture, name)
+
+    monkeypatch.setattr(Analyser, "analyse", waiting)
+    yield go
+    go.set()
+
+
+def filled(folder, **settings):
+    gallery = Gallery.open(folder, "old", **settings)
+    for thing in "dog", "cat", "bird":
+        gallery.put(thing, encoded(thing))
+    return gallery
+
+
+def test_searches_uploads_and_marks_go_on_meanwhile_and_none_is_lost(tmp_path, held):
+    with filled(tmp_path) as gallery, ThreadPoolExecutor() as pool:
+        card = gallery.move("new", wait=False)
+        assert (card.look, card.moving.name, card.moving.total) == (False, "new", 3)
+        gallery.delete("bird")
+        gallery.put("cat", encoded("cat", "chair"))
+
+        def keep_busy():
+            count = 0
+            while gallery.card().moving:
+                gallery.put(f"more{count}", encoded("person", seed=count))
+                gallery.mark(f"more{count}", {"dog": True})
+                assert gallery.search(id="dog", replace={"dog": "cat"}).hits[0].id == "cat"
+                held.set()
+                count += 1
+            return count
+
+        more = pool.submit(keep_busy).result(120)
+        assert gallery.card().look and gallery.card().move_error is None
+        assert gallery.images(must="dog").total == 1 + more
+        assert len(gallery.search(id="dog", limit=1000).hits) == 1 + more
+        assert gallery.teach("Tom", yes="cat").count == 1
+    assert len([*tmp_path.glob("bundles/*")]) == 1
+
+
+def test_a_move_can_be_called_off_and_goes_on_later_from_where_it_was(tmp_path, held):
+    with filled(tmp_path) as gallery:
+        gallery.move("new", wait=False)
+        until(lambda: any(x.name.startswith("codir-analyser") for x in threading.enumerate()))
+        assert gallery.move("old", wait=False).moving is None
+        held.set()
+        assert not gallery.move("old").look
+        assert gallery.move("new").look
+        assert len(held.read) == 3
+
+
+def test_a_move_that_fails_leaves_the_old_model_in_place(tmp_path, held):
+    held.set()
+    server = StandIn()
+    with filled(tmp_path, qdrant_url=server.url) as gallery:
+        other = Gallery.open(tmp_path, qdrant_url=server.url)
+        with other, pytest.raises(Unavailable, match="in use by another process"):
+            gallery.move("new")
+        card = gallery.card()
+        assert not card.look and card.moving is None and "failed" in card.move_error
+        assert gallery.put("more", encoded("dog", seed=1)) and gallery.search(id="dog").hits
+        assert gallery.move("new").look and gallery.search(id="dog").hits[0].id == "more"
+        with pytest.raises(InvalidInput, match="no shipped model"):
+            gallery.move(str(tmp_path))
+    server.stop()
+
+
+def test_a_service_that_is_killed_resumes_its_move(tmp_path, bundle):
+    with serving(tmp_path, bundle) as service:
+        service.http.put("/images/dog", content=encoded("dog"))
+        card = service.http.put("/model", json={"name": "small"}).json()
+        assert card["moving"] == {"name": "small", "done": 0, "total": 1}
+        service.process.kill()
+    with serving(tmp_path) as service:
+        until(lambda: service.http.get("/model").json()["name"] == "small", 200)
+        assert service.http.post("/search?add=zebra&strict=false").json()["hits"]
+        moved = codir("reindex", "--model", "small", data_dir=tmp_path)
+        assert moved.stdout == "Moved 1 images to small.\n"
