@@ -69,9 +69,9 @@ def made_up(number, real, model):
     }
     look = encoding.embedding
     if look is not None:  # Moved toward another photo's, so that no two records tie.
-        look = unit(look + chance.uniform(0, 0.5) * stored_images.encoding(other).embedding).astype(
-            "<f2"
-        )
+        look = look + chance.uniform(0, 0.5) * stored_images.embedding(other)
+        parts = look.reshape(-1, model.readout.background.shape[1])
+        look = unit(parts.astype(np.float32)).ravel().astype("<f2")
     vector = model.readout.vector(factors, look)
     analysis = Analysis(labels, vector, packed, None if look is None else look.tobytes())
     taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
