@@ -120,7 +120,7 @@ class Exact:
                     for label in record.content.analysis.labels:
                         self.shows[label][row] = True
 
-    def best(self, query, params):
+    def best(self, scores, params):
         allowed = self.wheres[params["where"]].copy() if "where" in params else None
         allowed = np.ones(len(self.vectors), bool) if allowed is None else allowed
         if "id" in params:
@@ -128,7 +128,11 @@ class Exact:
         if "with" in params and "strict" not in params:
             allowed &= self.shows[params["with"]] & ~self.shows[params["replace"]]
         rows = np.flatnonzero(allowed)
-        return {str(row) for row in rows[np.argsort(-(self.vectors @ query.vector)[rows])[:10]]}
+        if not len(rows):
+            return set()
+        return {
+            str(row) for row in rows[np.argpartition(-scores[rows], min(10, len(rows) - 1))[:10]]
+        }
 
 
 def swaps(data_dir, size, model, count):
@@ -179,8 +183,9 @@ def measure(data_dir, size, model, count):
         for name, searches in questions(queries, model):
             answers = [timed(service.http, "POST", "/search", params=x) for x, _ in searches]
             right = wanted = 0
-            for (params, query), (_, found) in zip(searches, answers, strict=True):
-                best = exact.best(query, params)
+            scores = np.array([query.vector for _, query in searches]) @ exact.vectors.T
+            for (params, _), (_, found), row in zip(searches, answers, scores, strict=True):
+                best = exact.best(row, params)
                 right += len(best & {hit["id"] for hit in found["hits"][:10]})
                 wanted += len(best)
             median, slow = np.percentile([ms for ms, _ in answers], [50, 95]).round(1)
@@ -208,7 +213,7 @@ def main():
     parser.add_argument("source", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--queries", type=int, default=200)
+    parser.add_argument("--queries", type=int, default=200, help="0 only fills the folder.")
     options = parser.parse_args()
     with reading(options.source) as records:
         real, bundle = records.after(0, 20_000), own_bundle(records, options.source)
@@ -221,7 +226,8 @@ def main():
             figures = grow(collection, size, real, model)
             with collection.database.read() as records:
                 size = records.tally("image")
-        figures |= measure(options.work, size, model, options.queries)
+        if options.queries:
+            figures |= measure(options.work, size, model, options.queries)
         print(json.dumps({"records": size} | figures), flush=True)
 
 
