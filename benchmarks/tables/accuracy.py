@@ -1,6 +1,8 @@
 """Cross-validated accuracy of the table classifier, beside plain LightGBM.
 
     python -m benchmarks.tables.accuracy lightgbm FOLDER    every CSV file in FOLDER
+    python -m benchmarks.tables.accuracy thirds FOLDER      tables with a number in `target`, to be
+                                                            sorted into its thirds
     python -m benchmarks.tables.accuracy paper FOLDER       Table II of the IFL paper
 
 In each file the label column is `class`, and an empty cell is missing. With `--results FILE`, each
@@ -54,11 +56,12 @@ PRINTED = {
 }
 
 
-def load(file, max_rows=None):
+def load(file, max_rows=None, target="class"):
     frame = pd.read_csv(file, dtype={"class": str}, keep_default_na=False, na_values=[""])
     if max_rows and len(frame) > max_rows:
         frame = frame.sample(max_rows, random_state=0)
-    y = pd.factorize(frame.pop("class"), sort=True)[0]
+    y = frame.pop(target)
+    y = pd.factorize(y, sort=True)[0] if target == "class" else y.to_numpy(float)
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
     # LightGBM refuses some characters in a column's name.
     return frame.set_axis([f"x{i}" for i in range(frame.shape[1])], axis=1), y
@@ -84,6 +87,12 @@ def against_lightgbm(file):
     return cross_validate(COMPARED, *load(file, MAX_ROWS), folds=5)
 
 
+def in_thirds(file):
+    frame, y = load(file, 1000, "target")
+    models = {name: COMPARED[name] for name in ("LightGBM", "blend")}
+    return cross_validate(models, frame, pd.qcut(y, 3, labels=False), folds=5)
+
+
 def as_in_the_paper(file):
     paper = IFLClassifier("paper", preset=file.stem.removesuffix("base"))
     readings = {"paper": paper, "paper, whole": clone(paper).set_params(average_folds=False)}
@@ -106,16 +115,20 @@ def show(results, measure, with_printed):
     for table, row in cells.iterrows():
         print(f"| {table} | {' | '.join(row)} |")
     print()
-    gains["the IFL features' part"] = gains["blend"] - gains["blend, no IFL"]
+    if "blend, no IFL" in gains:
+        gains["the IFL features' part"] = gains["blend"] - gains["blend, no IFL"]
     for name, gain in gains.drop(columns=["LightGBM", *BASELINES], errors="ignore").items():
         print(f"{name}: {gain.mean():+.{digits + 1}f} +- {gain.sem():.{digits + 1}f}")
+
+
+MEASURES = {"lightgbm": against_lightgbm, "thirds": in_thirds, "paper": as_in_the_paper}
 
 
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("against", choices=["lightgbm", "paper"])
+    parser.add_argument("against", choices=list(MEASURES))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", metavar="TABLE")
     parser.add_argument("--results", type=Path)
@@ -128,8 +141,7 @@ def main():
     results = json.loads(kept.read_text()) if kept and kept.exists() else {}
     for name in options.only or names:
         if name not in results:
-            measure = as_in_the_paper if paper else against_lightgbm
-            results[name] = measure(options.folder / f"{name}.csv")
+            results[name] = MEASURES[options.against](options.folder / f"{name}.csv")
             if kept:
                 kept.write_text(json.dumps(results, indent=1) + "\n")
     for measure in ("accuracy", "F1", "log-loss"):

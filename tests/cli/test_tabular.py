@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -57,3 +58,19 @@ def test_a_mistyped_file_name_is_not_blamed_on_the_data_folder(tabular, tmp_path
 def test_missing_or_clashing_options_are_explained(tabular, words, cause):
     with pytest.raises(InvalidInput, match=cause):
         tabular(*words)
+
+
+def test_a_number_is_scored_by_time_and_predicted_into_a_workbook(tabular, tmp_path):
+    fit = tabular("fit", "My plans.csv", "--target", "score", "--time", "joined", "--model", "m")
+    assert "RMSE" in fit.stdout and "interval holds" in fit.stdout
+    customers(3).to_excel("new.xlsx", index=False)
+    tabular("predict", "new.xlsx", "--model", "m", "--reasons", "--out", "answers.xlsx")
+    found = pd.read_excel("answers.xlsx", engine="calamine")
+    assert found["prediction"].between(found["prediction_low"], found["prediction_high"]).all()
+    assert found["reason_1"].str.contains(" = ").all()
+
+
+def test_two_classes_get_the_majority_the_confusion_and_thresholds(tabular):
+    printed = tabular("evaluate", "My plans.csv", "--target", "member", "--method", "paper").stdout
+    for part in "Always answering", "precision of yes", "truth, answered as", "threshold for":
+        assert part in printed

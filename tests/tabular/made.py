@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pandas as pd
 
+from codir.tabular.columns.extra_rows import without_extra_rows
 from codir.tabular.formats.reading import read_table
 from codir.tabular.models.fitting import prepare
 from codir.tabular.models.options import FitOptions
@@ -41,7 +42,7 @@ def table_of(content, **options):
     if isinstance(content, pd.DataFrame):
         content = content.to_csv(index=False)
     data = content.encode() if isinstance(content, str) else content
-    return read_table(data, "data.csv", **options)
+    return without_extra_rows(read_table(data, "data.csv", **options))
 
 
 def prepared(content, target="plan", **options):

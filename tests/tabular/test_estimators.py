@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from codir.errors import InvalidInput
-from codir.tabular import IFLClassifier, IFLFeatures
+from codir.tabular import IFLClassifier, IFLFeatures, IFLRegressor
 from codir.tabular.settings import PRESETS
 from tests.tabular.made import blobs, customers
 
@@ -24,14 +24,15 @@ METHODS = ["blend", "paper"]
 
 
 def must_fail(estimator):
-    if isinstance(estimator, IFLClassifier):
+    if not isinstance(estimator, IFLFeatures):
         return {}
     why = "fit_transform hides each row's label from it by inner folding, and transform cannot"
     return dict.fromkeys(["check_transformer_general", "check_transformer_data_not_an_array"], why)
 
 
 @parametrize_with_checks(
-    [kind(method, **QUICK) for kind in (IFLClassifier, IFLFeatures) for method in METHODS],
+    [kind(method, **QUICK) for kind in (IFLClassifier, IFLFeatures) for method in METHODS]
+    + [IFLRegressor(n_estimators=5, inner_folds=2, n_jobs=1)],
     expected_failed_checks=must_fail,
 )
 def test_scikit_learns_checks(estimator, check):
@@ -158,7 +159,7 @@ def test_a_wrong_parameter_is_named(options, cause):
 
 @pytest.mark.filterwarnings("ignore:Trying to unpickle")
 def test_estimators_that_the_first_release_pickled_still_answer_and_learn():
-    folder = Path(__file__).parent / "pickled-1"
+    folder = Path(__file__).parent / "release-1"
     estimators = pickle.loads(gzip.decompress((folder / "estimators.pickle.gz").read_bytes()))
     frame = pd.read_csv(folder / "rows.csv", parse_dates=["day"])
     y = frame.pop("label")

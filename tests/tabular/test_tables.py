@@ -1,4 +1,7 @@
 import io
+import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -50,3 +53,42 @@ def test_an_option_without_effect_gets_a_warning(tables):
 def test_options_that_clash_are_refused(tables, options, error, cause):
     with pytest.raises(error, match=cause):
         tables.predict(CSV, **options)
+
+
+@pytest.mark.parametrize("labels", [[0.0, 1.0], [False, True]])
+def test_labels_that_a_program_respelled_stay_the_models_own(tmp_path, labels):
+    tables, rows = Tables(tmp_path), ROWS[["score"]].assign(y=labels * 10)
+    known = tables.fit("m", rows, "y", method="paper").classes  # 0 and 1, or false and true
+    card = tables.add_rows("m", rows.to_csv(index=False).encode())
+    assert card.class_counts == dict.fromkeys(known, 20)
+    assert any("read as the model's own" in warning for warning in card.warnings)
+
+
+def test_a_class_called_na_can_be_kept_and_stays_kept(tmp_path):
+    tables, rows = Tables(tmp_path), ROWS[["score"]].assign(y=["NA", "EU", "AS", "EU"] * 5)
+    card = tables.fit("m", rows, "y", method="paper")
+    assert any("If 'NA' is a class, name it in `keep_label`" in text for text in card.warnings)
+    tables.fit("m", rows, "y", method="paper", keep_label="NA")
+    assert tables.add_rows("m", rows).class_counts["NA"] == 10
+
+
+def test_a_model_remembers_the_encoding_that_it_was_told(tmp_path):
+    tables, data = Tables(tmp_path), ("długość,y\n" + "1,mały\n9,duży\n" * 9).encode("cp1250")
+    assert tables.fit("m", data, "y", method="paper", encoding="cp1250").classes == ["duży", "mały"]
+    assert tables.predict(data, "m").predictions[0].label == "mały"
+
+
+def test_a_taken_name_is_refused_when_asked(tables):
+    with pytest.raises(InvalidInput, match="'plans' exists"):
+        tables.fit("plans", CSV, "plan", replace=False)
+
+
+def test_a_model_of_the_first_release_reads_rows_as_it_did_then(tmp_path):
+    """It learned garbled names, amounts as categories, and a row of totals."""
+    sample = Path(__file__).parent / "release-1"
+    shutil.copytree(sample / "tables", tmp_path / "tables")
+    found = Tables(tmp_path).predict(sample / "untidy.csv", "untidy").predictions
+    expected = json.loads((sample / "untidy.json").read_text("utf-8"))["predictions"]
+    assert [p.label for p in found] == [p["label"] for p in expected]
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours.probabilities == pytest.approx(theirs["probabilities"], abs=1e-6)

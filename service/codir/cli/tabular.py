@@ -1,29 +1,40 @@
-"""`codir tabular`: the table classifier from a shell. It shares its models with the service."""
+"""`codir tabular`: table models from a shell. It shares its models with the service."""
 
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from codir.cli.options import AsJson, DataDir
 from codir.cli.output import note, table
+from codir.cli.table_scores import print_scores
 from codir.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from codir.tabular.results import Validation
     from codir.tabular.tables import Tables
 
-app = typer.Typer(help="Fit, use and score table classifiers.", no_args_is_help=True)
+app = typer.Typer(help="Fit, use and score table models.", no_args_is_help=True)
 
-Method = Literal["blend", "paper"]
 File = Annotated[Path, typer.Argument(help="A CSV, TSV, XLSX, Parquet or JSON file.")]
-Target = Annotated[str | None, typer.Option(help="The label column.")]
+Target = Annotated[str | None, typer.Option(help="The column to predict.")]
 Ignore = Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeatable.")]
-Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet. Default: the first.")]
+Method = Annotated[
+    Literal["blend", "paper"] | None, typer.Option(help="Default: blend, the more accurate.")
+]
+Task = Annotated[
+    Literal["classification", "regression"] | None,
+    typer.Option(help="Default: regression for a continuous target."),
+]
+Group = Annotated[str | None, typer.Option(help="Hold this column's groups out whole to score.")]
+Time = Annotated[str | None, typer.Option(help="Hold this column's latest rows out to score.")]
+KeepLabel = Annotated[
+    list[str] | None, typer.Option(help="A label such as NA that is no missing value. Repeatable.")
+]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
+Encoding = Annotated[str | None, typer.Option(help="Of a text file that is not Unicode.")]
 Stored = Annotated[str | None, typer.Option(help="The name of a stored model.")]
-ByMethod = Annotated[Method | None, typer.Option(help="Default: blend, the more accurate.")]
 
 
 @app.command()
@@ -33,31 +44,35 @@ def fit(
     model: Annotated[str | None, typer.Option(help="Its name. Default: the file's.")] = None,
     add: Annotated[bool, typer.Option("--add", help="Add the rows to the stored model.")] = False,
     ignore: Ignore = None,
-    method: ByMethod = None,
+    method: Method = None,
+    task: Task = None,
+    group: Group = None,
+    time: Time = None,
+    keep_label: KeepLabel = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit a model on a labelled table, store it, and print its scores."""
     name = model or re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-") or "table"
-    if not add:
-        card = _tables(data_dir).fit(
-            name, file, target, ignore=ignore or (), method=method, sheet=sheet
-        )
-    elif ignore or method:
-        raise InvalidInput("--add uses a model as it was fitted. Leave out --ignore and --method.")
-    else:
-        card = _tables(data_dir).add_rows(name, file, target, sheet=sheet)
+    fitting = _given(ignore=ignore, method=method, task=task, group=group, time=time)
+    reading = _given(keep_label=keep_label, sheet=sheet, encoding=encoding)
+    if add and fitting:
+        flags = ", ".join(f"--{option}" for option in fitting)
+        raise InvalidInput(f"--add uses a model as it was fitted. Leave out {flags}.")
+    tables = _tables(data_dir)
+    card = (tables.add_rows if add else tables.fit)(name, file, target, **fitting, **reading)
     if as_json:
         print(card.model_dump_json())
         return
     _warn(card.warnings)
-    _print_scores(card.validation)
+    print_scores(card.validation)
     print()
     types = {column.name: column.type for column in card.columns}
     leading = list(card.importance.items())[:10]
     table(["column", "type", "importance"], [(n, types[n], f"{s:.1%}") for n, s in leading])
-    note(f"\nStored {card.row_count:,} rows. Next: codir tabular predict FILE --model {name}")
+    note(f"Stored {card.row_count:,} rows. Next: codir tabular predict FILE --model {name}")
 
 
 @app.command()
@@ -67,26 +82,47 @@ def predict(
     train: Annotated[Path | None, typer.Option(help="Or a labelled table to fit on now.")] = None,
     target: Target = None,
     ignore: Ignore = None,
-    method: ByMethod = None,
+    method: Method = None,
+    task: Task = None,
+    group: Group = None,
+    time: Time = None,
+    keep_label: KeepLabel = None,
+    positive: Annotated[str | None, typer.Option(help="The label that --threshold is for.")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Answer --positive from this probability up.")
+    ] = None,
+    reasons: Annotated[bool, typer.Option("--reasons", help="Add what moved each answer.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Add distances to classes.")] = False,
+    format: Annotated[
+        Literal["same"] | None, typer.Option(help="Answer with a file in the form of FILE.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write to this file.", dir_okay=False)] = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a table's rows as CSV, with the prediction and the probabilities added."""
-    answers = _tables(data_dir).predict(
-        file,
-        model,
-        train=train,
-        target=target,
-        ignore=ignore or (),
-        method=method,
-        explain=explain,
-        sheet=sheet,
-    )
+    """Print a table's rows as CSV, with the answers in further columns."""
+    if format and as_json:
+        raise InvalidInput("--format and --json each choose the answer's form. Give one of them.")
+    options = _given(ignore=ignore, method=method, task=task, group=group, time=time)
+    options |= _given(train=train, target=target, keep_label=keep_label, sheet=sheet)
+    options |= _given(encoding=encoding, positive=positive, threshold=threshold)
+    answers = _tables(data_dir).predict(file, model, reasons=reasons, explain=explain, **options)
     if not as_json:
         _warn(answers.warnings)
-    sys.stdout.buffer.write(answers.json() + b"\n" if as_json else answers.csv().encode())
+    # A workbook's name on a CSV file's bytes would open nowhere.
+    named_alike = out is not None and out.suffix.lower() == file.suffix.lower() != ".csv"
+    if as_json:
+        data = answers.json() + b"\n"
+    else:
+        data = answers.file().data if format or named_alike else answers.csv().encode()
+    if out:
+        out.write_bytes(data)
+    elif sys.stdout.isatty() and b"\0" in data:
+        raise InvalidInput("This answer is no text for a terminal. Name a file with --out.")
+    else:
+        sys.stdout.buffer.write(data)
 
 
 @app.command()
@@ -95,20 +131,29 @@ def evaluate(
     target: Target = None,
     model: Stored = None,
     ignore: Ignore = None,
-    method: ByMethod = None,
+    method: Method = None,
+    task: Task = None,
+    group: Group = None,
+    time: Time = None,
+    keep_label: KeepLabel = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
     """Score beside plain LightGBM: a stored --model on the table, or else by cross-validation."""
-    found = _tables(data_dir).evaluate(
-        file, model, target=target, ignore=ignore or (), method=method, sheet=sheet
-    )
+    options = _given(ignore=ignore, method=method, task=task, group=group, time=time)
+    options |= _given(target=target, keep_label=keep_label, sheet=sheet, encoding=encoding)
+    found = _tables(data_dir).evaluate(file, model, **options)
     if as_json:
         print(found.model_dump_json())
         return
     _warn(found.warnings)
-    _print_scores(found.validation)
+    print_scores(found.validation)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _tables(data_dir: Path | None) -> "Tables":
@@ -120,22 +165,3 @@ def _tables(data_dir: Path | None) -> "Tables":
 def _warn(warnings: list[str]) -> None:
     for warning in warnings:
         note(f"Warning: {warning}")
-
-
-def _print_scores(validation: "Validation | None") -> None:
-    if validation is None:
-        note("There are too few rows to hold any out, so there are no scores.")
-        return
-    ours, plain = validation.model, validation.baseline
-    scores = {
-        "accuracy": (ours.accuracy, plain.accuracy),
-        "log-loss": (ours.log_loss, plain.log_loss),
-        "AUC": (ours.auc, plain.auc),
-        **{
-            f"recall of {label}": (ours.recall[label], plain.recall[label]) for label in ours.recall
-        },
-    }
-    table(
-        [f"on {validation.row_count:,} held-out rows", "codir", "plain LightGBM"],
-        [(n, *("-" if v is None else f"{v:.3f}" for v in pair)) for n, pair in scores.items()],
-    )

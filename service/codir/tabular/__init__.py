@@ -1,12 +1,12 @@
-"""Classification of tables by inverse feature learning (IFL)."""
+"""Predicting a column of a table: classes with inverse feature learning (IFL), and numbers."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from codir.tabular.estimators import IFLClassifier, IFLFeatures
+    from codir.tabular.estimators import IFLClassifier, IFLFeatures, IFLRegressor
 
-__all__ = ["IFLClassifier", "IFLFeatures"]
+__all__ = ["IFLClassifier", "IFLFeatures", "IFLRegressor"]
 
 
 def __getattr__(name: str) -> Any:

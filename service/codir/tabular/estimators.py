@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 import codir.tabular.libraries  # noqa: F401
 from codir.errors import InvalidInput
 from codir.tabular import pickles
-from codir.tabular.columns.encoding import Column, Values, encode
+from codir.tabular.columns.encoding import Column, Inputs, encode
 from codir.tabular.columns.frames import columns_of, values_of
 from codir.tabular.dataset.dataset import Dataset
 from codir.tabular.dataset.folding import fold_of_rows
@@ -24,13 +24,46 @@ from codir.tabular.ifl.distances import Profiles, margins
 from codir.tabular.ifl.inner_folding import PaperFeatures
 from codir.tabular.learners.blend import fit_profiles
 from codir.tabular.learners.classifier import Classifier
+from codir.tabular.learners.regressor import Regressor
 from codir.tabular.settings import PRESETS, Settings, require_one_of
 
 # A pickled estimator names this module before those of its parts.
 pickles.restore_released_names()
 
 
-class _IFL(BaseEstimator):
+class _OnTables(BaseEstimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame):
+            checked = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
+            return pd.DataFrame(checked)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        if X.empty:
+            raise InvalidInput(f"X has no rows or no columns: its shape is {X.shape}.")
+        return X
+
+    def _inputs(self, X: Any, columns: Sequence[Column]) -> Inputs:
+        return encode(columns, values_of(self._frame(X, reset=False), columns))
+
+
+def _target(frame: pd.DataFrame, y: Any, dtype: type | None) -> np.ndarray:
+    if y is None:
+        raise InvalidInput("This estimator requires y to be passed, but the target y is None.")
+    target = column_or_1d(check_array(y, ensure_2d=False, dtype=dtype), warn=True)
+    check_consistent_length(frame, target)
+    return target
+
+
+def _seed(state: Any) -> int:
+    return int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
+
+
+class _IFL(_OnTables):
     def __init__(
         self,
         method: str = "blend",
@@ -60,12 +93,6 @@ class _IFL(BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.target_tags.required = True
-        return tags
-
     def _settings(self) -> Settings:
         given = self.get_params()
         preset, state = given.pop("preset"), given.pop("random_state")
@@ -79,23 +106,10 @@ class _IFL(BaseEstimator):
         metrics, features = given["metrics"], given["features"]
         given["metrics"] = (metrics,) * 3 if isinstance(metrics, str) else tuple(metrics)
         given["features"] = None if features is None else tuple(features)
-        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-        return Settings(**given, seed=int(seed))
-
-    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if not isinstance(X, pd.DataFrame):
-            checked = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
-            return pd.DataFrame(checked)
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        if X.empty:
-            raise InvalidInput(f"X has no rows or no columns: its shape is {X.shape}.")
-        return X
+        return Settings(**given, seed=_seed(state))
 
     def _labels(self, frame: pd.DataFrame, y: Any) -> np.ndarray:
-        if y is None:
-            raise InvalidInput("This estimator requires y to be passed, but the target y is None.")
-        labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None), warn=True)
-        check_consistent_length(frame, labels)
+        labels = _target(frame, y, None)
         check_classification_targets(labels)
         return labels
 
@@ -106,9 +120,6 @@ class _IFL(BaseEstimator):
             raise InvalidInput("y has only one class. A classifier needs two or more.")
         columns = columns_of(frame)
         return Rows.of(columns, values_of(frame, columns), places)
-
-    def _values(self, X: Any, columns: Sequence[Column]) -> list[Values]:
-        return values_of(self._frame(X, reset=False), columns)
 
 
 class IFLClassifier(ClassifierMixin, _IFL):
@@ -139,7 +150,7 @@ class IFLClassifier(ClassifierMixin, _IFL):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self._fitted.probabilities(self._values(X, self._fitted.rows.columns))
+        return self._fitted.outputs(self._inputs(X, self._fitted.rows.columns))
 
     def predict(self, X: Any) -> np.ndarray:
         places = self.predict_proba(X).argmax(axis=1)
@@ -148,7 +159,47 @@ class IFLClassifier(ClassifierMixin, _IFL):
     def distances(self, X: Any) -> np.ndarray:
         """From each row to the nearest training row of each class in `classes_`."""
         check_is_fitted(self)
-        return self._fitted.distances(self._values(X, self._fitted.rows.columns))
+        return self._fitted.distances(self._inputs(X, self._fitted.rows.columns))
+
+
+class IFLRegressor(RegressorMixin, _OnTables):
+    """Predict a number, with an interval, from the same kinds of rows. It needs no tuning."""
+
+    def __init__(
+        self,
+        *,
+        inner_folds: int = 5,
+        n_estimators: int = 100,
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.inner_folds = inner_folds
+        self.n_estimators = n_estimators
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        frame, seed = self._frame(X, reset=True), _seed(self.random_state)
+        settings = Settings("blend", self.inner_folds, n_estimators=self.n_estimators, seed=seed)
+        targets = _target(frame, y, float)
+        if len(targets) < 2:
+            raise InvalidInput("X has 1 sample. A regressor needs two or more.")
+        columns = columns_of(frame)
+        rows = Rows.of(columns, values_of(frame, columns), targets)
+        self._fitted, _ = Regressor.fit(rows, settings, self.n_jobs)
+        self.feature_importances_ = self._fitted.importance()
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._estimates(X)[:, 0]
+
+    def predict_interval(self, X: Any) -> np.ndarray:
+        """Each row's low and high end, (n, 2). Nine truths in ten lie between them."""
+        return self._estimates(X)[:, 1:]
+
+    def _estimates(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._fitted.outputs(self._inputs(X, self._fitted.rows.columns))
 
 
 class IFLFeatures(TransformerMixin, _IFL):
@@ -176,7 +227,7 @@ class IFLFeatures(TransformerMixin, _IFL):
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        x = encode(self._columns, self._values(X, self._columns))
+        x = self._inputs(X, self._columns).x
         return self._flat(self._learned.features(x))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

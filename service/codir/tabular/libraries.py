@@ -7,15 +7,18 @@ can then hold the guard and want the GIL, while another holds the GIL and wants 
 import datetime
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from codir.tabular.columns.fields import ColumnReader
+from codir.tabular.columns.terms import terms_of
 from codir.tabular.dataset.dataset import Dataset
 from codir.tabular.formats.reading import read_table
 from codir.tabular.learners.blend import Ensemble
+from codir.tabular.learners.regression import Regression
 from codir.tabular.settings import Settings
 
 _WORKBOOK = {
@@ -44,8 +47,12 @@ def _read() -> None:
 
 def _learn() -> None:
     x, y = np.arange(8.0)[:, None], np.arange(8) % 2
-    data = Dataset(x, y, 2, np.zeros(1, bool), Settings(n_estimators=1), jobs=1)
-    data.run([lambda: Ensemble.fit(data, None).evidence(x)])
+    terms = terms_of([pa.array(["a b"] * 8)])
+    data = Dataset(x, y, 2, np.zeros(1, bool), Settings(n_estimators=1), 1, terms)
+    data.run([lambda: Ensemble.fit(data, None).evidence(data.inputs)])
+    Regression.fit(
+        replace(data, y=x[:, 0], classes=0, settings=Settings(inner_folds=2, n_estimators=1))
+    )
 
 
 # At import, since Python lets one thread import a module while the others wait.

@@ -7,8 +7,10 @@ MAX_UNPACKED_BYTES = 1024 * 2**20  # XLSX and Parquet are compressed
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2000
 MAX_CELLS = 30_000_000
+HEADER_WITHIN = 50  # rows that are not empty
 MAX_CLASSES = 200
 MAX_PROBABILITIES = 10_000_000  # rows to predict, times classes
+MAX_REASONS = 100_000  # rows to give reasons for, times the columns that are tried
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:

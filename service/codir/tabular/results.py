@@ -1,11 +1,16 @@
 """What the table routes and commands answer. Importing this loads no numerical library."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 Method = Literal["blend", "paper"]
+Task = Literal["classification", "regression"]
 ColumnType = Literal["number", "category", "date", "text"]
+
+
+def _when_asked(description: str) -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None, description=description)
 
 
 class ColumnSummary(BaseModel):
@@ -21,6 +26,8 @@ class Inspection(BaseModel):
     row_count: int
     columns: list[ColumnSummary]
     rows: list[dict[str, str]] = Field(description="The first rows, as typed.")
+    sheet: str | None = Field(default=None, description="Of a workbook: the one that was read.")
+    sheets: list[str] = Field(default=[], description="Of a workbook: all visible ones.")
     warnings: list[str]
 
 
@@ -29,6 +36,39 @@ class Scores(BaseModel):
     log_loss: float
     auc: float | None = Field(description="Each class against the rest, averaged.")
     recall: dict[str, float] = Field(description="By label, for the classes among the scored rows.")
+    precision: dict[str, float] = Field(
+        default={}, description="By label, for the classes that were answered."
+    )
+
+
+class Majority(BaseModel):
+    """What always answering the commonest class scores."""
+
+    label: str
+    accuracy: float
+
+
+class Confusion(BaseModel):
+    labels: list[str]
+    counts: list[list[int]] = Field(description="A row for each true label, a column an answer.")
+
+
+class Threshold(BaseModel):
+    """What answering `positive` from this probability up gives."""
+
+    positive: str
+    threshold: float
+    flagged: int = Field(description="Scored rows that get the answer.")
+    precision: float | None = Field(description="Null where none does.")
+    recall: float
+    accuracy: float
+
+
+class HeldOutBy(BaseModel):
+    """The column that kept rows together when they were held out."""
+
+    kind: Literal["group", "time"]
+    column: str
 
 
 class Validation(BaseModel):
@@ -37,10 +77,29 @@ class Validation(BaseModel):
     row_count: int
     model: Scores
     baseline: Scores = Field(description="LightGBM with its default settings, on the same rows.")
+    majority: Majority | None = Field(default=None, description="Null on a card of version 0.1.")
+    confusion: Confusion | None = Field(default=None, description="Null on a card of version 0.1.")
+    thresholds: list[Threshold] = Field(default=[], description="Of two classes, for the rarer.")
+
+
+class Errors(BaseModel):
+    rmse: float
+    mae: float
+    r2: float | None = Field(description="0 is what always answering the rows' mean scores.")
+
+
+class RegressionValidation(BaseModel):
+    """Errors on rows that were held out of the fit that predicted them."""
+
+    row_count: int
+    model: Errors
+    baseline: Errors = Field(description="LightGBM with its default settings, on the same rows.")
+    coverage: float = Field(description="The share of rows whose interval held the truth.")
+    width: float = Field(description="The median interval's.")
 
 
 class Evaluation(BaseModel):
-    validation: Validation | None
+    validation: Validation | RegressionValidation | None
     warnings: list[str]
 
 
@@ -48,13 +107,17 @@ class TableCard(BaseModel):
     """A stored table model."""
 
     name: str
+    task: Task = "classification"
     method: Method
     target: str
     row_count: int
     columns: list[ColumnSummary] = Field(description="The columns that rows to predict must have.")
-    classes: list[str]
+    classes: list[str] = Field(description="Empty for a regression.")
     class_counts: dict[str, int]
-    validation: Validation | None = Field(description="Null when the rows are too few to hold out.")
+    validation: Validation | RegressionValidation | None = Field(
+        description="Null when the rows are too few to hold out."
+    )
+    held_out_by: HeldOutBy | None = Field(default=None, description="Null: folds were random.")
     importance: dict[str, float] = Field(description="By column, largest first. Sums to 1.")
     warnings: list[str]
 
@@ -64,16 +127,48 @@ class TableCards(BaseModel):
     warnings: list[str] = Field(description="Files in the folder that could not be opened.")
 
 
-class Prediction(BaseModel):
-    label: str
-    probabilities: dict[str, float]
-    distances: dict[str, float] | None = Field(
-        default=None,
-        exclude_if=lambda distances: distances is None,
-        description="With `explain=true`: how far the row lies from each class's nearest row.",
+class Reason(BaseModel):
+    column: str
+    value: str = Field(description="The row's cell, as typed.")
+    effect: float = Field(
+        description="How much higher the label's probability, or the predicted number, is than "
+        "with the training rows' values in this column."
     )
 
 
+_REASONS = "With `reasons=true`: the columns that moved the answer most, largest first."
+
+
+class Prediction(BaseModel):
+    """A classifier's answer."""
+
+    label: str
+    probabilities: dict[str, float]
+    distances: dict[str, float] | None = _when_asked(
+        "With `explain=true`: how far the row lies from each class's nearest row."
+    )
+    reasons: list[Reason] | None = _when_asked(_REASONS)
+
+
+class Estimate(BaseModel):
+    """A regression's answer. Nine truths in ten lie between `low` and `high`."""
+
+    value: float
+    low: float
+    high: float
+    reasons: list[Reason] | None = _when_asked(_REASONS)
+
+
 class Predictions(BaseModel):
-    predictions: list[Prediction]
+    predictions: list[Prediction | Estimate]
     warnings: list[str]
+
+
+class Preview(Predictions):
+    """The first answers, each beside the row that it is for."""
+
+    row_count: int
+    header: list[str]
+    rows: list[list[str]]
+    sheet: str | None
+    sheets: list[str]

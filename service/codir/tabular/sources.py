@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.reading import from_json, read_table
+from codir.tabular.columns.extra_rows import without_extra_rows
+from codir.tabular.formats.json_rows import from_json
+from codir.tabular.formats.reading import read_table
 from codir.tabular.formats.table import Table
+from codir.tabular.formats.text import codec_of
 from codir.tabular.limits import check_bytes
+from codir.tabular.models.model import TableModel
+from codir.tabular.models.options import no_effect
 
 
 class Readable(Protocol):
@@ -34,12 +39,23 @@ Source: TypeAlias = (
 class Sources:
     """Reads the tables of one call, all under the same options."""
 
-    def __init__(self, sheet: str | None) -> None:
-        self._sheet = sheet
-        self._read: list[str | None] = []
+    def __init__(self, sheet: str | None, encoding: str | None) -> None:
+        self._sheet, self._encoding = sheet, encoding
+        self._codec = encoding and codec_of(encoding)
+        self._used: set[str] = set()
 
     def read(self, source: Source, expected: Collection[str] = ()) -> Table:
         """`expected` are column names that the caller will look for."""
+        return self._read(source, expected, self._encoding, first_release=False)
+
+    def read_for(self, model: TableModel, source: Source) -> Table:
+        """As the model's training rows were read."""
+        encoding = self._encoding or model.encoding
+        return self._read(source, model.header, encoding, model.first_release)
+
+    def _read(
+        self, source: Source, expected: Collection[str], encoding: str | None, first_release: bool
+    ) -> Table:
         if isinstance(source, pd.DataFrame):
             cells = source.astype(object).where(source.notna(), None).rename(columns=str)
             source = Member("The data frame", cells.to_dict("records"))
@@ -48,19 +64,19 @@ class Sources:
         if isinstance(source, Member):
             table = from_json(source.rows, source.name)
         else:
-            table = read_table(*_bytes_and_name(source), self._sheet, expected)
-        self._read.append(table.sheet)
-        return table
+            data, name = _bytes_and_name(source)
+            table = read_table(data, name, self._sheet, expected, encoding, first_release)
+        self._used |= {table.form.kind, table.form.encoding}
+        return without_extra_rows(replace(table, first_release=first_release))
 
     def idle(self) -> list[str]:
         """A warning for each option that none of the tables had a use for."""
-        if self._sheet is not None and not any(self._read):
-            return [no_effect("sheet", "only a workbook has sheets")]
-        return []
-
-
-def no_effect(option: str, why: str) -> str:
-    return f"`{option}` had no effect: {why}."
+        warnings = []
+        if self._sheet is not None and "xlsx" not in self._used:
+            warnings.append(no_effect("sheet", "only a workbook has sheets"))
+        if self._codec and self._codec not in self._used:
+            warnings.append(no_effect("encoding", "the file shows its own"))
+        return warnings
 
 
 def _bytes_and_name(source: str | os.PathLike[str] | bytes | Readable) -> tuple[bytes, str]:

@@ -7,14 +7,16 @@ from dataclasses import replace
 import codir.tabular.libraries  # noqa: F401
 from codir.errors import InvalidInput
 from codir.settings import Settings
+from codir.tabular.columns.inspection import PREVIEW_ROWS, inspect
 from codir.tabular.models import fitting
-from codir.tabular.models.answers import Answers
-from codir.tabular.models.fitting import Prepared
-from codir.tabular.models.model import TableModel
-from codir.tabular.models.options import FitOptions
+from codir.tabular.models.answers import Answers, preview_of
+from codir.tabular.models.model import Question, TableModel
+from codir.tabular.models.options import FitOptions, no_effect
 from codir.tabular.models.storage import TableModels
-from codir.tabular.results import Evaluation, Inspection, Method, TableCard, TableCards
-from codir.tabular.sources import Source, Sources, no_effect
+from codir.tabular.results import Evaluation, Inspection, Method, TableCard, TableCards, Task
+from codir.tabular.sources import Source, Sources
+
+Names = str | Sequence[str]
 
 
 class Tables:
@@ -27,10 +29,12 @@ class Tables:
     def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
         self._models = TableModels(Settings.read(data_dir=data_dir).data_dir / "tables")
 
-    def inspect(self, table: Source, *, sheet: str | None = None) -> Inspection:
+    def inspect(
+        self, table: Source, *, sheet: str | None = None, encoding: str | None = None
+    ) -> Inspection:
         """How a table is read: its columns, their types, and the first rows."""
-        sources = Sources(sheet)
-        found = fitting.inspect(sources.read(table))
+        sources = Sources(sheet, encoding)
+        found = inspect(sources.read(table))
         found.warnings += sources.idle()
         return found
 
@@ -40,24 +44,38 @@ class Tables:
         table: Source,
         target: str | None,
         *,
-        ignore: str | Sequence[str] = (),
+        ignore: Names = (),
         method: Method | None = None,
+        task: Task | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        keep_label: Names = (),
+        replace: bool = True,
         sheet: str | None = None,
+        encoding: str | None = None,
     ) -> TableCard:
-        """Fit a model and store it, with its training rows, in place of any of that name."""
-        sources, options = Sources(sheet), FitOptions.of(target, ignore, method)
-        self._models.check_writable(name)
-        fit = _prepare(sources, table, options).fit().noting(sources.idle())
-        return self._models.put(name, fit)
+        """Fit a model and store it, with its training rows."""
+        options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
+        self._models.check_writable(name, replace)
+        sources = Sources(sheet, encoding)
+        fit = _prepare(sources, table, options).fit(encoding).noting(sources.idle())
+        return self._models.put(name, fit, replace)
 
     def add_rows(
-        self, name: str, table: Source, target: str | None = None, *, sheet: str | None = None
+        self,
+        name: str,
+        table: Source,
+        target: str | None = None,
+        *,
+        keep_label: Names = (),
+        sheet: str | None = None,
+        encoding: str | None = None,
     ) -> TableCard:
         """Learn from more labelled rows, new classes included."""
-        sources = Sources(sheet)
-        rows = sources.read(table, self._models.get(name).header)
+        sources, kept = Sources(sheet, encoding), _all(keep_label)
+        rows = sources.read_for(self._models.get(name), table)
         return self._models.update(
-            name, lambda model: fitting.add_rows(model, rows, target).noting(sources.idle())
+            name, lambda model: fitting.add_rows(model, rows, target, kept).noting(sources.idle())
         )
 
     def predict(
@@ -67,16 +85,29 @@ class Tables:
         *,
         train: Source | None = None,
         target: str | None = None,
-        ignore: str | Sequence[str] = (),
+        ignore: Names = (),
         method: Method | None = None,
+        task: Task | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        keep_label: Names = (),
+        positive: str | None = None,
+        threshold: float | None = None,
+        reasons: bool = False,
         explain: bool = False,
+        preview: bool = False,
         sheet: str | None = None,
+        encoding: str | None = None,
     ) -> Answers:
         """Answer with a stored `model`, or with one that is fitted on `train` and not kept."""
-        sources, options = Sources(sheet), FitOptions.of(target, ignore, method)
+        options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
+        question, sources = (
+            Question(explain, reasons, positive, threshold),
+            Sources(sheet, encoding),
+        )
         if model is not None:
             fitted, warnings = self._stored(model, options, train)
-            table = sources.read(rows, fitted.header)
+            table = sources.read_for(fitted, rows)
         elif train is not None:
             prepared = _prepare(sources, train, options)
             table = sources.read(rows, prepared.header)  # a wrong file should not wait for the fit
@@ -87,8 +118,14 @@ class Tables:
                 "Name a stored `model`, or send a labelled table as `train` and name its "
                 "label column as `target`."
             )
-        answers = fitted.predict(table, explain)
-        return replace(answers, warnings=warnings + answers.warnings + sources.idle())
+        answers = fitted.predict(table, question)
+        if explain and not fitted.labels:
+            warnings.append(no_effect("explain", "a number has no classes. Ask for `reasons`"))
+        answers = replace(answers, warnings=warnings + answers.warnings + sources.idle())
+        if preview:
+            first = answers if reasons else fitted.with_first_reasons(answers, PREVIEW_ROWS)
+            answers = replace(answers, preview=preview_of(first, PREVIEW_ROWS))
+        return answers
 
     def evaluate(
         self,
@@ -96,18 +133,25 @@ class Tables:
         model: str | None = None,
         *,
         target: str | None = None,
-        ignore: str | Sequence[str] = (),
+        ignore: Names = (),
         method: Method | None = None,
+        task: Task | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        keep_label: Names = (),
         sheet: str | None = None,
+        encoding: str | None = None,
     ) -> Evaluation:
         """Score a stored `model` on labelled rows, or else the table by cross-validation."""
-        sources, options = Sources(sheet), FitOptions.of(target, ignore, method)
+        options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
+        sources = Sources(sheet, encoding)
         if model is None:
             card = _prepare(sources, table, options).fit().card("")
             return Evaluation(validation=card.validation, warnings=card.warnings + sources.idle())
         fitted, idle = self._stored(model, options)
-        validation, warnings = fitted.evaluate(sources.read(table, fitted.header))
-        return Evaluation(validation=validation, warnings=warnings + idle + sources.idle())
+        found = fitted.evaluate(sources.read_for(fitted, table))
+        found.warnings += idle + sources.idle()
+        return found
 
     def card(self, name: str) -> TableCard:
         return self._models.card(name)
@@ -123,12 +167,11 @@ class Tables:
         self, name: str, options: FitOptions, train: Source | None = None
     ) -> tuple[TableModel, list[str]]:
         """A model, and a warning for each option of a fit that only repeats the model's own."""
-        given = options.given()
-        fitting_only = ["train"] * (train is not None) + ["ignore"] * ("ignore" in given)
-        if fitting_only:
+        given = options.given() | ({} if train is None else {"train": True})
+        if others := [option for option in given if option not in ("target", "method", "task")]:
             raise InvalidInput(
-                f"`model` uses a model as it was fitted, and `{fitting_only[0]}` is for fitting a "
-                "new one. Give one or the other."
+                f"`model` uses a model as it was fitted, and `{others[0]}` is for fitting a new "
+                "one. Give one or the other."
             )
         model = self._models.get(name)
         for option, value in given.items():
@@ -140,6 +183,10 @@ class Tables:
         return model, [no_effect(option, "the model was fitted with it") for option in given]
 
 
-def _prepare(sources: Sources, table: Source, options: FitOptions) -> Prepared:
+def _prepare(sources: Sources, table: Source, options: FitOptions) -> fitting.Prepared:
     """The table's text is larger than all that the fit needs, and is freed on return."""
     return fitting.prepare(sources.read(table, options.columns), options)
+
+
+def _all(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

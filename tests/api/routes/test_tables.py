@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import pytest
 from filelock import FileLock
 from PIL import Image
@@ -131,3 +132,23 @@ def test_the_fronts_load_no_table_library_until_it_is_needed():
     script = "import sys, codir.api.app, codir.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pandas", "sklearn", "lightgbm", "pyarrow"} & set(loaded)
+
+
+def test_a_file_comes_back_in_its_own_form_with_a_threshold_and_reasons(http):
+    sent = ROWS.to_csv(sep=";", decimal=",", index=False).encode("cp1252")
+    query = "model=plans&format=same&reasons=true&positive=pro&threshold=0&encoding=cp1252"
+    response = http.post(f"{PREDICT}?{query}", content=sent)
+    assert response.headers["content-type"] == "text/csv; charset=cp1252"
+    found = pd.read_csv(io.BytesIO(response.content), sep=";", decimal=",", encoding="cp1252")
+    assert list(found["prediction"]) == ["pro"] * 4
+    assert found.filter(like="probability").sum(axis=1).tolist() == pytest.approx([1] * 4, abs=1e-5)
+    assert list(found)[-1] == "reason_3"
+
+
+def test_a_number_is_predicted_from_json_lines_and_scored_by_group(http):
+    lines = TRAIN.to_json(orient="records", lines=True)
+    card = http.put("/tabular/models/score?target=score&group=city", content=lines).json()
+    assert (card["task"], card["held_out_by"]["column"]) == ("regression", "city")
+    [found, *_] = http.post(f"{PREDICT}?model=score", content=lines).json()["predictions"]
+    assert sorted(found, key=found.get) == ["low", "value", "high"]
+    http.delete("/tabular/models/score")

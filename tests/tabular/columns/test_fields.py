@@ -108,10 +108,99 @@ def test_a_date_that_could_be_either_follows_training_or_gets_a_warning():
     assert "row 2 ('01/02/1970') could have the day or the month first" in warning
     reader = reader_of(["01/02/1970", "25600"])
     assert reader.read(Field("x", "date", day_first=True), "x").tolist() == [31, 31]
-    assert reader.warnings == []
+    [warning] = reader.warnings
+    assert "row 3 ('25600') is a plain number" in warning
 
 
 def test_times_and_zones_count_and_an_impossible_date_is_named():
-    _, values, [warning] = read(["1970-01-02T14:00:00+02:00", "1970-01-01 6:00 PM", "2023-02-30"])
-    assert values[:2] == [1.5, 0.75]
+    cells = ["1970-01-02T14:00:00+02:00", "1970-01-01 8:00 PM", "2023-02-30"]
+    _, values, [warning, zone] = read(cells)
+    assert values[:2] == pytest.approx([1.5, 0.75])
+    assert "row 3 ('1970-01-01 8:00 PM') names no time zone. It was taken to be UTC+2" in zone
     assert "row 4 ('2023-02-30') is not a date" in warning
+
+
+MONEY = [
+    "R$ {}",
+    "{} EUR",
+    "CHF {}",
+    "{}zł",
+    "US${}",
+    "{} kr.",
+    "Fr. {}",
+    "{}\u00a0лв.",
+    "{}円",
+    "R {}",
+]
+
+
+@given(st.integers(-(10**8), 10**8), st.sampled_from(MONEY), st.sampled_from([",.", ".,", " ,"]))
+def test_an_amount_is_read_beside_any_currency(cents, form, marks):
+    amount = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
+    assert read([form.format(amount)]) == ("number", [cents / 100], [])
+
+
+def test_signs_around_a_currency_count_and_a_mix_of_currencies_is_named():
+    _, values, [warning] = read(["-R$ 5", "(7 EUR)", "12,-", "EUR 3.50-"])
+    assert values == [-5, -7, 12, -3.5]
+    assert "mixes currencies: 'R$', 'EUR'" in warning
+
+
+@pytest.mark.parametrize("cells", [["SKU 12", "SKU 13"], ["R1", "R2"], ["2011-12", "2012-13"]])
+def test_codes_are_neither_amounts_nor_months(cells):
+    assert read(cells)[0] == "category"
+
+
+def test_an_amount_can_be_the_only_hint_of_the_decimal_mark():
+    reader = ColumnReader(table_of("price;stock\n71,90 €;1.250\n"))
+    assert (reader.discover("stock")[1].tolist(), reader.warnings) == ([1250], [])
+
+
+def test_categories_that_differ_only_in_case_or_spacing_are_named():
+    [warning] = read(["New York", "new  york", "Bern", "Bern"])[2]
+    assert "'New York', 'new  york'" in warning
+
+
+def days(*moments):
+    return [(pd.Timestamp(m) - pd.Timestamp(0)) / pd.Timedelta(days=1) for m in moments]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["2024-04", "04/2024", "Apr 2024", "April 2024", "Apr-24", "2024年4月", "2024-Q2", "Q2 2024"],
+)
+def test_a_month_or_a_quarter_is_its_first_day(cell):
+    assert read([cell]) == ("date", days("2024-04-01"), [])
+
+
+def test_clock_times_and_durations_are_ordered():
+    kind, values, warnings = read(["06:00", "12:30 AM", "6 pm", "18:00:36", "9h30", "36:00"])
+    assert (kind, warnings) == ("date", [])
+    assert 24 * np.array(values) == pytest.approx([6, 0.5, 18, 18.01, 9.5, 36])
+
+
+@pytest.mark.parametrize(
+    ("trained", "cell", "value", "doubt"),
+    [
+        (["06:00", "07:00"], "0.75", 0.75, "a part of a day"),
+        (["06:00", "07:00"], "1899-12-30 18:00:00", 0.75, None),
+        (["45000", "45100"], "2023-03-15", 45_000, "is a date"),
+        (["1931-05-01", "1999-05-01"], "13.05.35", *days("1935-05-13"), "two digits"),
+        (["13.05.31", "13.05.66", "13.05.02"], "13.05.33", *days("1933-05-13"), "two digits"),
+        (["2024-01-01 09:00-03:30"], "2024-01-02 09:00", *days("2024-01-02 12:30"), "UTC-3.5"),
+        (["2024-01-01 09:00"], "2024-01-02T09:00+02:00", *days("2024-01-02 09:00"), "as it stands"),
+        (["2024-01-01 09:00Z"], "2024-01-02T09:00+02:00", *days("2024-01-02 07:00"), None),
+        (["2024-01-01"], "20240102", *days("2024-01-02"), None),
+    ],
+)
+def test_a_new_row_means_what_the_training_rows_did(trained, cell, value, doubt):
+    field, _ = reader_of(trained).discover("x")
+    reader = reader_of([cell])
+    assert reader.read(field, "x")[0] == pytest.approx(value, abs=1e-6)
+    assert [doubt in warning for warning in reader.warnings] == [True] * bool(doubt)
+
+
+def test_counts_of_days_are_dates_only_under_a_dates_name():
+    reader = ColumnReader(table_of("Order date,salary\n45000,45000\n45100,45100\n"))
+    assert [reader.discover(name)[0].type for name in reader.table.header] == ["date", "number"]
+    assert "count of days" in reader.warnings[0]

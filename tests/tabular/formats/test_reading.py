@@ -2,17 +2,22 @@
 
 import io
 import json
+import uuid
 import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
 from codir.tabular import limits
+from codir.tabular.columns.inspection import inspect
+from codir.tabular.formats import parquet
 from tests.tabular.made import customers, prepared, table_of, workbook
 
 NUMBERS = ["Annual income", "score"]
@@ -42,6 +47,15 @@ def native(frame):
 SAVED = {
     "semicolons": lambda f: text(f, sep=";"),
     "tabs": lambda f: text(f, sep="\t"),
+    "pipes": lambda f: text(f, sep="|"),
+    "JSON Lines": lambda f: f.to_json(orient="records", lines=True),
+    "currency codes": lambda f: text(f.assign(score=f["score"].map("{} EUR".format, "ignore"))),
+    "joined with titles and BOMs": lambda f: "".join(
+        f"\ufeffExport\n{text(p)}" for p in (f[:9], f[9:])
+    ),
+    "joined in another order": lambda f: (
+        text(f[:9]) + text(f[9:].iloc[:, ::-1].rename(columns=str.upper))
+    ),
     "sep line": lambda f: "sep=;\r\n" + text(f, sep=";"),
     "BOM and sep line": lambda f: ("sep=,\n" + text(f)).encode("utf-8-sig"),
     "decimal commas": lambda f: text(f, sep=";", decimal=","),
@@ -88,9 +102,11 @@ def test_a_training_table_is_read_as_the_clean_one(way, fitted):
     found, clean = prepared(SAVED[way](customers())), fitted.model
     assert found.labels == clean.labels
     assert [f.type for f in found.fields] == [f.type for f in clean.fields]
-    np.testing.assert_array_equal(found.rows.x, clean.classifier.rows.x)
-    np.testing.assert_array_equal(found.rows.y, clean.classifier.rows.y)
-    assert found.notes == []
+    np.testing.assert_array_equal(found.rows.x, clean.predictor.rows.x)
+    np.testing.assert_array_equal(found.rows.y, clean.predictor.rows.y)
+    assert ["Zürich" in note or "café" in note or "São" in note for note in found.notes] == [
+        True
+    ] * (way == "Windows-1252")
 
 
 @pytest.mark.parametrize("way", SAVED)
@@ -98,8 +114,8 @@ def test_rows_are_predicted_as_the_clean_ones(way, fitted):
     rows = customers(20, seed=1).drop(columns="plan")
     found = fitted.model.predict(table_of(SAVED[way](rows), expected=fitted.model.header))
     clean = fitted.model.predict(table_of(rows))
-    np.testing.assert_array_equal(found.probabilities, clean.probabilities)
-    assert found.warnings == []
+    np.testing.assert_array_equal(found.outputs, clean.outputs)
+    assert len(found.warnings) == (way == "Windows-1252")
 
 
 @pytest.mark.parametrize("way", ["titles", "padded titles", "XLSX away from the corner"])
@@ -131,7 +147,7 @@ def test_a_column_of_lists_is_refused_only_where_it_is_used(way, fitted):
     found, clean = (fitted.model.predict(table_of(rows)) for rows in (saved, customers()))
     assert found.json() == clean.json()
     np.testing.assert_array_equal(
-        prepared(saved, ignore=["tags"]).rows.x, fitted.model.classifier.rows.x
+        prepared(saved, ignore=["tags"]).rows.x, fitted.model.predictor.rows.x
     )
     with pytest.raises(InvalidInput, match=r"Column 'tags' .* lists"):
         prepared(saved)
@@ -187,6 +203,9 @@ def zipped(name):
     [
         ("", InvalidInput, "is empty"),
         (workbook(pd.DataFrame()), InvalidInput, "is empty"),
+        (customers().to_csv(header=False, index=False), InvalidInput, "no header row"),
+        ("1.5,1.5,a\n2.5,3,b\n7,8,a\n9,1,a\n4,4,b\n5,5,a\n", InvalidInput, "no header row"),
+        ("<!DOCTYPE html>\n<html><body>Sign in, please</body></html>", UnreadableFile, "HTML"),
         ("a,b\n", InvalidInput, "has no rows"),
         ("[]", InvalidInput, "has no rows"),
         ("a,b,a\n1,2,3\n", InvalidInput, "duplicate header: 2 columns are named 'a'"),
@@ -202,7 +221,7 @@ def zipped(name):
         (workbook(customers(5))[:-200], UnreadableFile, "damaged"),
         (customers(5).to_parquet()[:-200], UnreadableFile, "damaged Parquet"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
 def test_a_wrong_file_gets_a_message_that_names_the_cause(content, error, cause):
     with pytest.raises(error, match=cause):
@@ -254,3 +273,154 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(way, place, noise):
         assert len(table_of(data[:at] + noise + data[at + len(noise) :])) > 0
     except InvalidInput as error:
         assert "data.csv" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ["высокий", "низкий"]),
+        ("gbk", ["高级", "普通"]),
+        ("cp949", ["높음", "낮음"]),
+        ("cp932", ["リンゴ", "バナナ"]),
+        ("cp1252", ["café", "£5"]),
+    ],
+)
+def test_a_code_page_is_recognised_and_named_with_a_word_as_read(encoding, words):
+    table = table_of(text(pd.DataFrame({"n": range(40), "word": words * 20})).encode(encoding))
+    assert table.values("word").to_pylist() == words * 20
+    [warning] = table.warnings
+    assert "encoding" in warning and repr(words[0]) in warning
+
+
+def test_an_encoding_can_be_named_but_only_a_character_set():
+    data = "size\nduży\nmały\n".encode("cp1250")
+    assert table_of(data, encoding="windows-1250").values("size").to_pylist() == ["duży", "mały"]
+    for wrong in "klingon", "unicode_escape", "zip":
+        with pytest.raises(InvalidInput, match="not a known encoding"):
+            table_of(data, encoding=wrong)
+
+
+@pytest.mark.parametrize(
+    ("content", "header"),
+    [
+        ("2019,2020,2021\n5,7,2\n3,1,9\n4,4,4\n", ("2019", "2020", "2021")),
+        ("file,tags\na.jpg,dog|cat\nb.jpg,cat|cow\n", ("file", "tags")),
+    ],
+)
+def test_an_unusual_header_is_still_a_header(content, header):
+    assert table_of(content).header == header
+
+
+def sheet_of(rows, merged=()):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append([None, *row])
+    for area in merged:
+        book.active.merge_cells(area)
+    book.save(file)
+    return file.getvalue()
+
+
+TWO_ROWS = [
+    ["region", "Box", None, "Item", None],
+    [None, "width", "weight", "count", "weight"],
+    *(["north" if n == 0 else None, n, 2 * n, 3 * n, 4 * n] for n in range(3)),
+]
+
+
+def test_merged_cells_count_in_a_two_row_header_and_in_the_body():
+    table = table_of(sheet_of(TWO_ROWS, ["B1:B2", "C1:D1", "E1:F1", "B3:B5"]))
+    assert table.header == ("region", "width", "Box weight", "count", "Item weight")
+    assert table.values("region").to_pylist() == ["north"] * 3
+    assert table_of(text(pd.DataFrame(TWO_ROWS, dtype=object), header=False)).header == table.header
+
+
+@pytest.mark.parametrize("way", ["semicolons", "XLSX", "Parquet"])
+@pytest.mark.parametrize(
+    ("place", "cells", "what"),
+    [
+        (0, {"Annual income": "EUR", "score": "points"}, "units"),
+        (0, {"score": "[kg]"}, "units"),
+        (20, {"city": "Total", "score": "12"}, "totals"),
+        (9, {"Annual income": "Subtotal:"}, "totals"),
+        (20, {"Annual income": str(customers(20)["Annual income"].sum())}, "totals"),
+    ],
+)
+def test_a_row_of_units_or_totals_is_left_out_with_a_warning(way, place, cells, what):
+    clean = customers(20).astype(str).fillna("")
+    frame = pd.concat([clean[:place], pd.DataFrame([cells]), clean[place:]]).fillna("")
+    save = {"XLSX": workbook, "Parquet": lambda f: f.to_parquet(index=False)}.get(way, SAVED[way])
+    table, expected = table_of(save(frame)), table_of(save(clean))
+    assert table.cells == expected.cells
+    assert [f"looks like {what}" in warning for warning in table.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "firm,sales\nShell,5\nBP,7\nTotal,9\n",
+        "cover,note,fee\ntotal,,5\npartial,a,1\ntotal,b,5\n",
+        "size,kind\nten,a\n2,b\n3,c\n",
+        "a,b\n1,1\n2,2\n3,3\n4,4\n10,10\n",
+    ],
+)
+def test_a_record_is_not_taken_for_units_or_totals(content):
+    assert len(table_of(content)) == content.count("\n") - 1
+
+
+def test_parquets_uuids_are_read_and_its_binary_columns_are_named():
+    file, key = io.BytesIO(), uuid.UUID(int=2**127 + 255)
+    pq.write_table(
+        pa.table({"key": pa.array([key.bytes], pa.uuid()), "blob": [b"\xff"], "n": [1]}), file
+    )
+    table = table_of(file.getvalue())
+    assert [cells[0].as_py() for cells in table.cells] == [str(key), "", "1"]
+    assert "'blob'" in table.warnings[0]
+
+
+def test_a_workbooks_date_out_of_range_is_named_and_the_rest_is_read():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["day", "took"])
+    for row, cells in enumerate([(45_000, 1.5), (2_958_466, 1), (45_001, 1e10), (45_002, 1)], 2):
+        for column, (value, form) in enumerate(
+            zip(cells, ["yyyy-mm-dd", "[h]:mm"], strict=True), 1
+        ):
+            book.active.cell(row, column, value).number_format = form
+    book.save(file)
+    found = inspect(table_of(file.getvalue()))
+    assert (found.row_count, found.rows[0]) == (3, {"day": "2023-03-15", "took": "36:00:00"})
+    assert ["Row 4" in found.warnings[0], "row 3 ('2958466')" in found.warnings[1]] == [True] * 2
+
+
+def repeating(way, rows):
+    """A file of a few kilobytes whose first column is `rows` times 30,000 characters."""
+    long, file = "x" * 30_000, io.BytesIO()
+    if way == "merged cell":
+        return sheet_of(
+            [["a", "b"], *([None if n else long, n] for n in range(rows))], [f"B2:B{rows + 1}"]
+        )
+    if way == "shared string":
+        plain = zipfile.ZipFile(io.BytesIO(sheet_of([["a"], *[[0]] * rows])))
+        with zipfile.ZipFile(file, "w") as archive:
+            for path in set(plain.namelist()) - {"xl/sharedStrings.xml"}:
+                xml = plain.read(path).replace(b't="s"><v>0', b't="str"><v>a')
+                archive.writestr(path, xml.replace(b't="n"', b't="s"'))
+            archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{long}</t></si></sst>")
+        return file.getvalue()
+    column = pa.array([long] * rows, pa.binary(30_000) if way == "fixed width" else pa.string())
+    delta = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    pq.write_table(pa.table({"a": column}), file, **delta if way == "delta" else {})
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "way", ["shared string", "merged cell", "dictionary", "delta", "fixed width"]
+)
+def test_a_value_that_repeats_past_the_limit_is_refused_before_it_is_unpacked(way, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2**20)
+    assert table_of(repeating(way, 20)).values("a")[19].as_py() == "x" * 30_000
+    monkeypatch.setattr(parquet, "_strings", None)
+    if way == "shared string":
+        monkeypatch.setattr("codir.tabular.formats.workbook.from_grid", None)
+    with pytest.raises(TooLarge, match="unpacks to"):
+        table_of(repeating(way, 40))

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codir.errors import InvalidInput, TooLarge
+from codir.tabular.columns.inspection import inspect
+from codir.tabular.formats.writing import inert
 from codir.tabular.learners.classifier import Classifier
-from codir.tabular.models.answers import inert
-from codir.tabular.models.fitting import add_rows, inspect
-from codir.tabular.models.model import TableModel
+from codir.tabular.models.fitting import add_rows
+from codir.tabular.models.model import Question, TableModel
 from codir.tabular.results import Predictions
 from codir.tabular.settings import Settings
 from tests.tabular.made import csv_rows, customers, prepared, table_of
@@ -74,9 +75,9 @@ def test_labels_stay_as_typed_with_sorted_rows_and_a_class_of_one(method):
 @pytest.mark.parametrize("method", ["blend", "paper"])
 def test_two_rows_are_enough_to_fit_but_not_to_score(method):
     fit = prepared("x,plan\n1,a\n9,b\n", method=method).fit()
-    answers = fit.model.predict(table_of("x\n1e308\n2\n"), explain=True)
+    answers = fit.model.predict(table_of("x\n1e308\n2\n"), Question(explain=True))
     assert fit.card("m").validation is None
-    np.testing.assert_allclose(answers.probabilities.sum(axis=1), 1)
+    np.testing.assert_allclose(answers.outputs.sum(axis=1), 1)
     assert answers.distances[1, 0] < answers.distances[1, 1]
 
 
@@ -84,8 +85,6 @@ def test_two_rows_are_enough_to_fit_but_not_to_score(method):
     ("change", "error", "cause"),
     [
         ({"plan": "pro"}, InvalidInput, "only one class, 'pro'"),
-        ({"plan": np.arange(450) / 7}, InvalidInput, "continuous"),
-        ({"plan": np.arange(450) * 1000}, InvalidInput, "continuous"),
         ({"plan": ""}, InvalidInput, "is empty"),
         ({"plan": [f"c{n % 201}" for n in range(450)]}, TooLarge, "201 classes"),
     ],
@@ -110,15 +109,15 @@ def test_rows_that_lack_a_column_are_refused_by_its_name(fitted):
 def test_a_new_category_counts_as_missing_and_a_respelled_one_is_known(fitted):
     rows = customers(1).loc[[0] * 4].assign(city=["Oslo", "", "ZU\u0308RICH", "Zürich"])
     answers = fitted.model.predict(table_of(rows))
-    np.testing.assert_allclose(answers.probabilities[::2], answers.probabilities[1::2])
+    np.testing.assert_allclose(answers.outputs[::2], answers.outputs[1::2])
     [warning] = answers.warnings
     assert "row 2 ('Oslo') was never seen" in warning
 
 
 def test_a_row_gets_the_same_answer_alone_as_in_a_batch(fitted):
     rows = customers(600, seed=2)
-    together = fitted.model.predict(table_of(rows)).probabilities
-    alone = fitted.model.predict(table_of(rows[-1:])).probabilities
+    together = fitted.model.predict(table_of(rows)).outputs
+    alone = fitted.model.predict(table_of(rows[-1:])).outputs
     np.testing.assert_allclose(alone[0], together[-1], atol=1e-9)
 
 
@@ -138,7 +137,8 @@ def test_added_rows_cannot_take_their_labels_from_a_column_that_the_model_reads(
 def test_evaluating_counts_an_unknown_label_as_wrong(fitted):
     rows = customers(40, seed=4)
     rows.loc[:3, "plan"] = "vip"
-    scores, [warning] = fitted.model.evaluate(table_of(rows))
+    found = fitted.model.evaluate(table_of(rows))
+    scores, [warning] = found.validation, found.warnings
     assert 0.7 < scores.model.accuracy <= 0.9
     assert scores.model.recall["vip"] == 0
     assert "'vip'" in warning
@@ -146,7 +146,7 @@ def test_evaluating_counts_an_unknown_label_as_wrong(fitted):
 
 def test_json_and_csv_answers_agree_and_csv_keeps_the_rows_as_sent(fitted):
     rows = customers()[:3].assign(prediction=["mine", "=1+1", "-5"])
-    answers = fitted.model.predict(table_of(rows), explain=True)
+    answers = fitted.model.predict(table_of(rows), Question(explain=True))
     predictions, lines = (
         Predictions.model_validate_json(answers.json()).predictions,
         csv_rows(answers.csv()),
@@ -197,6 +197,6 @@ def test_any_cells_give_finite_answers_or_a_message(rows, method):
     classifier, _ = Classifier.fit(found.rows, Settings(method, 2, n_estimators=2), jobs=1)
     model = TableModel(found.target, found.labels, found.fields, classifier, ())
     swapped = [{"a": row["b"], "b": row["a"]} for row in rows]
-    answers = model.predict(table_of(json.dumps(swapped)), explain=True)
-    np.testing.assert_allclose(answers.probabilities.sum(axis=1), 1)
+    answers = model.predict(table_of(json.dumps(swapped)), Question(explain=True))
+    np.testing.assert_allclose(answers.outputs.sum(axis=1), 1)
     assert np.isfinite(answers.distances).all()

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from codir.errors import InvalidInput, NotFound, Unavailable
 from codir.tabular.models.fitting import add_rows
+from codir.tabular.models.model import Question
 from codir.tabular.models.storage import TableModels
 from tests.conftest import SAMPLES
 from tests.tabular.made import customers, prepared, table_of
@@ -30,7 +31,10 @@ def models(tmp_path, fitted):
 def test_a_model_predicts_the_same_after_a_restart(models, tmp_path, fitted):
     again = TableModels(tmp_path)
     assert again.card("plans") == fitted.card("plans")
-    assert again.get("plans").predict(ROWS, True).json() == fitted.model.predict(ROWS, True).json()
+    assert (
+        again.get("plans").predict(ROWS, Question(explain=True)).json()
+        == fitted.model.predict(ROWS, Question(explain=True)).json()
+    )
 
 
 def test_the_file_holds_only_json_and_plain_arrays(models, tmp_path):

@@ -1,12 +1,13 @@
 """What the table routes take: parameters, bodies, and how the spec describes them."""
 
 import pathlib
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from fastapi import Path, Query, Request
+from fastapi import Depends, Path, Query, Request
 
 from codir.api.pools import Pool, run
 from codir.api.requests.body import Body
@@ -26,13 +27,53 @@ Name = Annotated[
         openapi_examples={"fruit": {"value": "fruit"}},
     ),
 ]
-TARGET = Query(description="The label column.", openapi_examples={"fruit": {"value": "fruit"}})
-Ignore = Annotated[list[str], Query(default_factory=list, description="Columns to leave out.")]
-Sheet = Annotated[str | None, Query(description="A workbook's sheet. Default: the first.")]
-METHOD = Query(description="`blend` (the default) is the more accurate; `paper` is as published.")
-Method = Annotated[results.Method, METHOD]
+Target = Annotated[
+    str, Query(description="The column to predict.", openapi_examples={"fruit": {"value": "fruit"}})
+]
+EXAMPLE_TARGET = Query(openapi_examples={"fruit": {"value": "fruit"}})
+Method = Annotated[
+    results.Method, Query(description="`blend` is the more accurate; `paper` is as published.")
+]
+KeepLabel = Annotated[
+    list[str],
+    Query(default_factory=list, description="Labels that are no missing values, such as `NA`."),
+]
 
-_FILE = {"type": "string", "format": "binary", "description": "CSV, TSV, XLSX, Parquet or JSON."}
+
+async def _reading(
+    sheet: Annotated[str | None, Query(description="A workbook's sheet.")] = None,
+    encoding: Annotated[
+        str | None, Query(description="Of a text file that is not Unicode, such as `windows-1250`.")
+    ] = None,
+) -> dict[str, Any]:
+    return {"sheet": sheet, "encoding": encoding}
+
+
+async def _fitting(
+    ignore: Annotated[list[str], Query(default_factory=list, description="Columns to leave out.")],
+    keep_label: KeepLabel,
+    task: Annotated[
+        results.Task | None, Query(description="Default: regression for a continuous target.")
+    ] = None,
+    group: Annotated[
+        str | None, Query(description="A column: its groups are held out whole for the scores.")
+    ] = None,
+    time: Annotated[
+        str | None, Query(description="A column: its latest rows are held out for the scores.")
+    ] = None,
+) -> dict[str, Any]:
+    return {"ignore": ignore, "keep_label": keep_label, "task": task, "group": group, "time": time}
+
+
+# Options that several routes share, named as `Tables` takes them.
+Reading = Annotated[dict[str, Any], Depends(_reading)]
+Fitting = Annotated[dict[str, Any], Depends(_fitting)]
+
+_FILE = {
+    "type": "string",
+    "format": "binary",
+    "description": "CSV, TSV, XLSX, Parquet, JSON or JSON Lines.",
+}
 _CELL = {"type": ["string", "number", "boolean", "null"]}
 _ROWS = {"type": "array", "minItems": 1, "items": {"type": "object", "additionalProperties": _CELL}}
 
@@ -61,8 +102,9 @@ def body(example: dict[str, Any], *files: str) -> dict[str, Any]:
         }
 
     content = {
-        "application/json": {"schema": schema(example, _ROWS), "example": example},
+        # First, so that /docs opens on an empty form, and sends no example unasked.
         "multipart/form-data": {"schema": schema(files, _FILE)},
+        "application/json": {"schema": schema(example, _ROWS), "example": example},
     }
     return {"requestBody": {"required": True, "content": content}}
 
@@ -71,12 +113,14 @@ class Sent:
     """The tables of one request: multipart files, members of a JSON object, or the whole body."""
 
     def __init__(self, body: Body, *members: str) -> None:
-        from codir.tabular.formats.reading import parse_json
+        from codir.tabular.formats.json_rows import NEXT_LINE, parse_json
 
         self._body = body
         self._json: dict[str, Any] | None = None
         if body.raw and body.raw.read(1000).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-            self._json = parse_json(body.raw.read(), "The body")
+            if re.search(NEXT_LINE.encode(), data := body.raw.read()):
+                return  # JSON Lines, and so a table
+            self._json = parse_json(data, "The body")
             for member in set(self._json or ()) - set(members):
                 raise InvalidInput(
                     f"Unknown member {member!r} in the body, which takes {' and '.join(members)}. "

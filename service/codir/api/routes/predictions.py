@@ -2,30 +2,32 @@
 
 import json
 import re
-from typing import TYPE_CHECKING, Annotated
+import uuid
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
 from codir.api.requests import tables as inputs
 from codir.api.requests.body import Part, received
-from codir.api.requests.tables import Sent, Sheet, call
+from codir.api.requests.tables import Fitting, Reading, Sent, call
 from codir.tabular.results import Method, Predictions
 
 if TYPE_CHECKING:
+    from codir.tabular.models.answers import Answers
     from codir.tabular.tables import Tables
 
 # A request this small takes milliseconds with a stored model, and must not wait for large ones.
 QUICK_BYTES = 64_000
-_CSV_ANSWER = {
-    "content": {"text/csv": {"schema": {"type": "string"}}},
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+_OTHER_ANSWERS = {
+    "content": {"text/csv": {"schema": {"type": "string"}}, "*/*": _FILE},
     "headers": {
         "Codir-Warnings": {
-            "description": "With CSV: the first warnings, as a JSON list.",
+            "description": "With CSV or another file: the first warnings, as a JSON list.",
             "schema": {"type": "string"},
         }
     },
 }
-
 
 router = APIRouter(prefix="/tabular", tags=["tables"])
 
@@ -33,19 +35,31 @@ router = APIRouter(prefix="/tabular", tags=["tables"])
 @router.post(
     "/ifl-predict",
     response_model=Predictions,
-    responses={200: _CSV_ANSWER},
+    responses={200: _OTHER_ANSWERS},
     openapi_extra=inputs.body(
         {"rows": inputs.ROWS_EXAMPLE, "train": inputs.TRAIN_EXAMPLE}, "rows", "train"
     ),
 )
 async def predict_rows(
     request: Request,
-    ignore: inputs.Ignore,
-    target: Annotated[str | None, inputs.TARGET] = None,
+    fitting: Fitting,
+    reading: Reading,
+    target: Annotated[str | None, inputs.EXAMPLE_TARGET] = None,
     model: Annotated[str | None, Query(description="A stored model, for no `train`.")] = None,
-    method: Annotated[Method | None, inputs.METHOD] = None,
+    method: Annotated[Method | None, Query(description="Default: `blend`.")] = None,
+    positive: Annotated[str | None, Query(description="The label that `threshold` is for.")] = None,
+    threshold: Annotated[
+        float | None, Query(ge=0, le=1, description="Answer `positive` from this probability up.")
+    ] = None,
+    reasons: Annotated[bool, Query(description="Add the columns that moved each answer.")] = False,
     explain: Annotated[bool, Query(description="Add the distance to each class.")] = False,
-    sheet: Sheet = None,
+    format: Annotated[
+        Literal["same", "preview"] | None,
+        Query(
+            description="`same`: a file in the form of `rows`, with further columns. `preview`: "
+            "form data with that `file`, and a JSON `preview` of its first rows with their reasons."
+        ),
+    ] = None,
 ) -> Response:
     """Predict `rows`, with a stored `model` or with one fitted on `train` there and then.
 
@@ -66,22 +80,48 @@ async def predict_rows(
             model,
             train=sent.optional("train"),
             target=target,
-            ignore=ignore,
             method=method,
+            positive=positive,
+            threshold=threshold,
+            reasons=reasons,
             explain=explain,
-            sheet=sheet,
+            preview=format == "preview",
+            **fitting,
+            **reading,
         )
-        if not _wants_csv(request.headers.get("accept", "")):
+        if format == "preview":
+            return _with_preview(answers)
+        if format is None and not _wants_csv(request.headers.get("accept", "")):
             return Response(answers.json(), media_type="application/json")
         # Proxies refuse headers of more than a few kilobytes.
-        first = json.dumps([warning[:200] for warning in answers.warnings[:3]])
-        return Response(answers.csv(), media_type="text/csv", headers={"Codir-Warnings": first})
+        headers = {"Codir-Warnings": json.dumps([text[:200] for text in answers.warnings[:3]])}
+        if format is None:
+            return Response(answers.csv(), headers=headers, media_type="text/csv")
+        file = answers.file()
+        headers["Content-Disposition"] = f'attachment; filename="predicted.{file.suffix}"'
+        return Response(file.data, headers=headers, media_type=file.media_type)
 
     async with received(request, "rows", "train") as body:
         if model is None:
             return await call(request, "fits", respond)
-        quick = _is_small([body.raw] if body.raw else body.files("rows"))
+        quick = not (reasons or format) and _is_small(
+            [body.raw] if body.raw else body.files("rows")
+        )
         return await call(request, "lookups" if quick else "tables", respond)
+
+
+def _with_preview(answers: "Answers") -> Response:
+    """One answer, so that what a page shows and what it saves cannot differ."""
+    assert answers.preview
+    file, boundary = answers.file(), uuid.uuid4().hex
+    start = f"--{boundary}\r\nContent-Disposition: form-data; name="
+    head = (
+        f'{start}"preview"\r\n\r\n{answers.preview.model_dump_json()}\r\n'
+        f'{start}"file"; filename="predicted.{file.suffix}"\r\n'
+        f"Content-Type: {file.media_type}\r\n\r\n"
+    )
+    content = b"".join([head.encode(), file.data, f"\r\n--{boundary}--\r\n".encode()])
+    return Response(content, media_type=f"multipart/form-data; boundary={boundary}")
 
 
 def _is_small(parts: list[Part]) -> bool:

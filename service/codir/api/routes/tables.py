@@ -6,14 +6,14 @@ from fastapi import APIRouter, Query, Request
 
 from codir.api.requests import tables as inputs
 from codir.api.requests.body import received
-from codir.api.requests.tables import Name, Sent, Sheet, call
+from codir.api.requests.tables import Fitting, Name, Reading, Sent, call
 from codir.tabular.results import Inspection, TableCard, TableCards
 
 router = APIRouter(prefix="/tabular", tags=["tables"])
 
 
 @router.post("/inspect", openapi_extra=inputs.body({"rows": inputs.TRAIN_EXAMPLE}, "file"))
-async def inspect_table(request: Request, sheet: Sheet = None) -> Inspection:
+async def inspect_table(request: Request, reading: Reading) -> Inspection:
     """How a table is read: its columns, their types, and the first rows.
 
     ```sh
@@ -24,7 +24,7 @@ async def inspect_table(request: Request, sheet: Sheet = None) -> Inspection:
         return await call(
             request,
             "tables",
-            lambda tables: tables.inspect(Sent(body, "rows").table(), sheet=sheet),
+            lambda tables: tables.inspect(Sent(body, "rows").table(), **reading),
         )
 
 
@@ -32,12 +32,13 @@ async def inspect_table(request: Request, sheet: Sheet = None) -> Inspection:
 async def fit_table_model(
     request: Request,
     name: Name,
-    target: Annotated[str, inputs.TARGET],
-    ignore: inputs.Ignore,
+    target: inputs.Target,
+    fitting: Fitting,
+    reading: Reading,
     method: inputs.Method = "blend",
-    sheet: Sheet = None,
+    replace: Annotated[bool, Query(description="False refuses a name that is taken.")] = True,
 ) -> TableCard:
-    """Fit a model and store it, with its training rows, in place of any of that name.
+    """Fit a model and store it, with its training rows. It predicts classes, or a number.
 
     ```sh
     curl -X PUT -F file=@train.csv 'http://127.0.0.1:8000/tabular/models/fruit?target=fruit'
@@ -48,7 +49,13 @@ async def fit_table_model(
             request,
             "fits",
             lambda tables: tables.fit(
-                name, Sent(body, "rows").table(), target, ignore=ignore, method=method, sheet=sheet
+                name,
+                Sent(body, "rows").table(),
+                target,
+                method=method,
+                replace=replace,
+                **fitting,
+                **reading,
             ),
         )
 
@@ -59,8 +66,9 @@ async def fit_table_model(
 async def add_table_rows(
     request: Request,
     name: Name,
+    keep_label: inputs.KeepLabel,
+    reading: Reading,
     target: Annotated[str | None, Query(description="Default: the model's own.")] = None,
-    sheet: Sheet = None,
 ) -> TableCard:
     """Learn from more labelled rows, new classes included.
 
@@ -75,7 +83,9 @@ async def add_table_rows(
         return await call(
             request,
             "fits",
-            lambda tables: tables.add_rows(name, Sent(body, "rows").table(), target, sheet=sheet),
+            lambda tables: tables.add_rows(
+                name, Sent(body, "rows").table(), target, keep_label=keep_label, **reading
+            ),
         )
 
 

@@ -11,12 +11,15 @@ from codir.tabular.columns.frames import days
 from codir.tabular.formats.table import mask
 
 _TIME = r"([T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"\d\d?[-/]\d\d?[-/](\d{4}|\d\d)|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
-_IN_WORDS = rf"(\d\d?\.?[- ]{_MONTH}|{_MONTH} \d\d?),?[- ](\d{{4}}|\d\d)"
+_IN_WORDS = rf"(\d\d?\.?[- ]{MONTH}|{MONTH} \d\d?),?[- ](\d{{4}}|\d\d)"
 _DATE = rf"(?i)^({_YEAR_FIRST}|{_YEAR_LAST}|{_IN_WORDS}){_TIME}$"
 _LEADING_PAIR = r"^(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?P<rest>.*)$"
+# A spreadsheet shows a date without its format as a count of days: these are 1927 to 2173.
+SERIAL = r"^[1-9]\d{4}(\.\d+)?$"
+SERIAL_OF_1970 = 25_569
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,6 @@ def read_dates(cells: pa.Array, day_first: bool | None = None) -> Dates:
     values[shaped] = days(pd.to_datetime(distinct, format="mixed", errors="coerce", utc=True))[
         places
     ]
-    # A spreadsheet shows a date without its format as a count of days: these are 1927 to 2173.
-    serial = mask(pc.match_substring_regex(cells, r"^[1-9]\d{4}(\.\d+)?$"))
-    values[serial] = text[serial].astype(float) - 25_569
+    serial = mask(pc.match_substring_regex(cells, SERIAL))
+    values[serial] = text[serial].astype(float) - SERIAL_OF_1970
     return Dates(values, np.isnan(values) & mask(cells.is_valid()), guessed, day_first)

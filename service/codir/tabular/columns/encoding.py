@@ -8,13 +8,16 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
+from codir.tabular.columns.terms import SIGNS, terms_of
 from codir.tabular.results import ColumnType
 
 # Numbers, and dates as days since 1970, are floats. Categories and text are Arrow strings.
 Values: TypeAlias = np.ndarray | pa.Array
 
 MAX_WORDS = 100
+MAX_DATES = 8  # whose distances are given, each to each
 LARGEST = 1e30  # squares and sums of anything smaller stay finite
 
 
@@ -23,6 +26,8 @@ class Column:
     name: str
     type: ColumnType
     levels: tuple[str, ...] = ()  # a category's values, or a text's commonest words
+    terms: bool = False  # all the words of a text count too, beside the matrix
+    since: tuple[int, ...] = ()  # the places of the dates that this date's distance is given from
 
     def learn(self, values: Values) -> "Column":
         """This column with the levels of `values`. Known levels keep their codes."""
@@ -37,10 +42,10 @@ class Column:
 
     @property
     def width(self) -> int:
-        return {"date": 4, "text": len(self.levels) + 1}.get(self.type, 1)
+        return {"date": 4 + len(self.since), "text": len(self.levels) + 1}.get(self.type, 1)
 
     def encode(self, values: Values) -> np.ndarray:
-        """(n, width). A category never seen is missing."""
+        """(n, width), less the distances to other dates. A category never seen is missing."""
         if self.type == "category":
             return self._codes(values)[:, None]
         if self.type == "text":
@@ -63,8 +68,39 @@ class Column:
         return codes.to_numpy(zero_copy_only=False).astype(float)
 
 
-def encode(columns: Sequence[Column], values: Sequence[Values]) -> np.ndarray:
-    return np.hstack([column.encode(v) for column, v in zip(columns, values, strict=True)])
+@dataclass(frozen=True)
+class Inputs:
+    """Rows as the learners take them."""
+
+    x: np.ndarray
+    terms: sparse.csr_array | None = None
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Inputs":
+        return Inputs(self.x[rows], None if self.terms is None else self.terms[rows])
+
+
+def linked(columns: Sequence[Column]) -> list[Column]:
+    """A new model's columns, with what trees cannot find alone: gaps of dates, and rare words."""
+    dates = [place for place, column in enumerate(columns) if column.type == "date"][:MAX_DATES]
+    return [
+        replace(
+            column,
+            terms=column.type == "text",
+            since=tuple(dates[: dates.index(place)]) if place in dates else (),
+        )
+        for place, column in enumerate(columns)
+    ]
+
+
+def encode(columns: Sequence[Column], values: Sequence[Values]) -> Inputs:
+    blocks = []
+    for column, own in zip(columns, values, strict=True):
+        blocks += [column.encode(own), *((own - values[other])[:, None] for other in column.since)]
+    texts = [own for column, own in zip(columns, values, strict=True) if column.terms]
+    return Inputs(np.hstack(blocks), terms_of(texts) if texts else None)
 
 
 def categorical(columns: Sequence[Column]) -> np.ndarray:
@@ -73,10 +109,13 @@ def categorical(columns: Sequence[Column]) -> np.ndarray:
 
 
 def category_or_text(values: pa.Array) -> ColumnType:
-    """Free text is mostly different from row to row, and several words long."""
+    """Free text varies from row to row, and is several words long."""
     filled = pc.drop_null(values)[:2000]
-    varied = len(pc.unique(filled)) > max(20, len(filled) / 2)
-    return "text" if varied and len(_words(filled)[1]) >= 3 * len(filled) else "category"
+    varied = len(pc.unique(filled)) > max(20, min(len(filled) / 2, 300))
+    signs = pc.sum(pc.count_substring_regex(filled, f"[{SIGNS}]")).as_py() or 0
+    return (
+        "text" if varied and len(_words(filled)[1]) + signs / 3 >= 3 * len(filled) else "category"
+    )
 
 
 def _words(values: pa.Array) -> tuple[np.ndarray, pa.Array]:

@@ -1,5 +1,6 @@
 """What type a column has, and how its cells are read from then on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,14 +8,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.dates import look_like_dates, read_dates
+from codir.tabular.columns.dates import SERIAL, SERIAL_OF_1970, read_dates
 from codir.tabular.columns.encoding import Column, Values, category_or_text
+from codir.tabular.columns.moments import (
+    COMPACT,
+    Moments,
+    Style,
+    doubts_of,
+    look_like_moments,
+    read_moments,
+)
 from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.formats.table import Table, mask, plainly, quote
+from codir.tabular.formats.table import Table, listing, look_alike, mask, plainly, quote
 from codir.tabular.results import ColumnSummary, ColumnType
 
 TYPED_FROM_ROWS = 5000
 FEW_CODES = 12
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|fecha)($|[\W_])|datum|дата|日期|日付)|[a-z]Date$")
 _SPELLINGS = pa.array(["yes", "true", "no", "false"])
 _MEANINGS = pa.array(["yes", "yes", "no", "no"])
 
@@ -26,6 +36,7 @@ class Field:
     # A lone row to predict cannot show what 1,234 or 01/02/2024 means. The training rows did.
     typical: float | None = None
     day_first: bool | None = None
+    style: Style | None = None
 
 
 class ColumnReader:
@@ -39,30 +50,27 @@ class ColumnReader:
     def discover(self, name: str) -> tuple[Field, Values]:
         kind = self._type_of(name)
         if kind == "date":
-            day_first = read_dates(self.table.values(name)).day_first
-            field = Field(name, kind, day_first=day_first)
-            return field, self.read(field, name)
+            moments = self._moments(Field(name, kind), name)
+            return Field(name, kind, None, moments.day_first, moments.style), moments.values
         values = self.read(Field(name, kind), name)
         if kind == "number" and len(sizes := np.abs(values[np.nan_to_num(values) != 0])):
             return Field(name, kind, typical=float(np.quantile(sizes, 0.5, method="lower"))), values
+        if kind == "category" and (
+            alike := look_alike(pc.drop_null(values).unique()[:5000].to_pylist())
+        ):
+            self.warnings.append(
+                f"Column {quote(name)} of {self.table.name} has values that differ only in case or "
+                f"spacing: {listing(map(quote, alike), 6)}. They stay apart: spell them alike if "
+                "they mean the same."
+            )
         return Field(name, kind), values
 
     def read(self, field: Field, header: str) -> Values:
         cells = self.table.values(header)
         if field.type == "number":
-            numbers = read_numbers(cells, self._mark_for(field, cells), field.typical)
-            self._note(header, numbers.unreadable, "is not a finite number", "It counts as missing")
-            if numbers.guessed.any():
-                taken = f"{numbers.values[numbers.guessed][0]:g}"
-                advice = f"The first was read as {taken}: if that is wrong, drop thousands marks"
-                self._note(header, numbers.guessed, "could be decimals or thousands", advice)
-            return numbers.values
+            return self._numbers(field, header)
         if field.type == "date":
-            dates = read_dates(cells, field.day_first)
-            self._note(header, dates.unreadable, "is not a date", "It counts as missing")
-            advice = "The month was taken to come first: if that is wrong, write 2024-12-31"
-            self._note(header, dates.guessed, "could have the day or the month first", advice)
-            return dates.values
+            return self._moments(field, header).values
         if field.type == "category":
             # Spreadsheets, JSON and people each spell a yes their own way.
             spelling = pc.index_in(pc.utf8_lower(cells), value_set=_SPELLINGS)
@@ -85,6 +93,39 @@ class ColumnReader:
             self._note(header, unseen, "was never seen in training", "It counts as missing")
         return cells
 
+    def _numbers(self, field: Field, header: str) -> np.ndarray:
+        cells, old = self.table.values(header), self.table.first_release
+        numbers = read_numbers(cells, self._mark_for(field, cells), field.typical, old)
+        values, unreadable = numbers.values, numbers.unreadable
+        # The training rows may have held dates as a spreadsheet's counts of days.
+        if unreadable.any() and not old and 1e4 <= (field.typical or _middle(values)) < 1e5:
+            days = read_moments(cells, None, None).values + SERIAL_OF_1970
+            dated = unreadable & ~np.isnan(days)
+            values, unreadable = np.where(dated, days, values), unreadable & ~dated
+            self._note(header, dated, "is a date", "It was read as a spreadsheet's count of days")
+        self._note(header, unreadable, "is not a finite number", "It counts as missing")
+        if numbers.guessed.any():
+            taken = f"{values[numbers.guessed][0]:g}"
+            advice = f"The first was read as {taken}: if that is wrong, drop thousands marks"
+            self._note(header, numbers.guessed, "could be decimals or thousands", advice)
+        if len(numbers.currencies) > 1:
+            self.warnings.append(
+                f"Column {quote(header)} of {self.table.name} mixes currencies: "
+                f"{listing(map(quote, numbers.currencies))}. The amounts were not converted."
+            )
+        return values
+
+    def _moments(self, field: Field, header: str) -> Moments:
+        cells = self.table.values(header)
+        if self.table.first_release:
+            dates = read_dates(cells, field.day_first)
+            moments = Moments(dates.values, Style(), dates.day_first, doubts_of(dates))
+        else:
+            moments = read_moments(cells, field.day_first, field.style)
+        for doubt in moments.doubts:
+            self._note(header, doubt.rows, doubt.problem, doubt.outcome)
+        return moments
+
     def _mark_for(self, field: Field, cells: pa.Array) -> str | None:
         """A `3,5` in another column must not turn JSON's or a workbook's 1.234 into 1234.
 
@@ -101,8 +142,8 @@ class ColumnReader:
         # In a column such as 2, 3, 4, 5+, the word is an answer and not a slip.
         codes = words > max(2, count / 9) and len(sample.unique()) <= FEW_CODES
         if count >= words and not codes:
-            return "number"
-        if look_like_dates(sample).mean() >= 0.5:
+            return "date" if _are_days(name, sample, numbers.values) else "number"
+        if look_like_moments(sample):
             return "date"
         kind = category_or_text(filled)
         if count >= words / 4:
@@ -116,6 +157,19 @@ class ColumnReader:
                 f"Column {quote(header)} of {self.table.name}: "
                 f"{self.table.where(header, rows)} {problem}. {outcome}."
             )
+
+
+def _are_days(name: str, cells: pa.Array, numbers: np.ndarray) -> bool:
+    """Numbers such as 20240301, or a spreadsheet's counts of days under a date's name."""
+    if not (len(cells) and _DATE_NAME.search(name)):
+        return False
+    serial = mask(pc.match_substring_regex(cells, SERIAL)) & (numbers < 60_000)
+    return bool((serial | mask(pc.match_substring_regex(cells, COMPACT)) | np.isnan(numbers)).all())
+
+
+def _middle(values: np.ndarray) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else 0
 
 
 def summary(field: Field | Column, values: Values) -> ColumnSummary:

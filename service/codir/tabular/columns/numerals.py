@@ -1,11 +1,12 @@
 """Numbers as people write them: 1,234.5 and 1.234,5 and 1 234,5, with signs, % and currencies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from codir.tabular.columns.currencies import split_currency
 from codir.tabular.formats.table import Table, mask
 
 _GAPS = " \u00a0\u202f\u2009'\u2019"
@@ -36,12 +37,17 @@ class Numbers:
     values: np.ndarray  # NaN where missing or unreadable
     unreadable: np.ndarray  # a word, or infinity
     guessed: np.ndarray  # such as 1,234, where nothing shows what the mark is
+    currencies: tuple[str, ...] = ()
 
 
 def decimal_mark(table: Table) -> str | None:
     """The mark that most of the table's numbers show, or else the one its format suggests."""
     step = max(1, len(table) // 1000)
     sample = pa.concat_arrays([pa.array([], pa.string()), *(c[::step] for c in table.cells)])
+    if not table.first_release:
+        marked = pc.utf8_trim(sample.filter(pc.match_substring_regex(sample, r"\d[.,]\d")), " %")
+        plain = pc.match_substring_regex(marked, r"^[-+\d.,]+$")
+        sample = marked if mask(plain).all() else split_currency(marked)[0]
     clear = sample.filter(pc.invert(pc.match_substring_regex(sample, _AMBIGUOUS)))
     points, commas = (
         mask(pc.match_substring_regex(clear, _showing(*marks))).sum() for marks in (".,", ",.")
@@ -49,11 +55,17 @@ def decimal_mark(table: Table) -> str | None:
     return table.decimal_mark if points == commas else "." if points > commas else ","
 
 
-def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None) -> Numbers:
+def read_numbers(
+    cells: pa.Array, mark: str | None, typical: float | None = None, first_release: bool = False
+) -> Numbers:
     """`mark` is the table's decimal mark. `typical` is the column's usual size, where known."""
     nothing = np.zeros(len(cells), bool)
     if (plain := _plain(cells, mark)) is not None:
         return _finite(plain, nothing, nothing)
+    currencies = []
+    if not first_release:
+        cells, named = split_currency(cells)
+        currencies = list(filter(None, named.unique().to_pylist()))
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     with_point, with_comma = _read_with(cells, "."), _read_with(cells, ",")
@@ -69,7 +81,8 @@ def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None
     first, second = (with_comma, with_point) if shown == "," else (with_point, with_comma)
     values = np.where(np.isnan(first), second, first)
     absent = mask(pc.is_null(cells)) | mask(pc.is_in(pc.utf8_lower(cells), value_set=_NO_NUMBER))
-    return _finite(values, np.isnan(values) & ~absent, guessed)
+    found = _finite(values, np.isnan(values) & ~absent, guessed)
+    return replace(found, currencies=tuple(currencies))
 
 
 def _plain(cells: pa.Array, mark: str | None) -> np.ndarray | None:

@@ -1,10 +1,15 @@
 """Arrays as fields of a stored model, and two helpers on them."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+from scipy import sparse
+
+from codir.tabular.columns.encoding import Inputs
+
+Rowwise = TypeVar("Rowwise", np.ndarray, Inputs)
 
 
 def _set_aside(array: np.ndarray, info: SerializationInfo) -> int:
@@ -22,8 +27,24 @@ def _take_back(index: int, info: ValidationInfo) -> np.ndarray:
 Array = Annotated[np.ndarray, PlainValidator(_take_back), PlainSerializer(_set_aside)]
 
 
+def _set_sparse_aside(ones: sparse.csr_array, info: SerializationInfo) -> list[int]:
+    return [_set_aside(ones.indices, info), _set_aside(ones.indptr, info), int(ones.shape[1])]
+
+
+def _take_sparse_back(saved: Any, info: ValidationInfo) -> sparse.csr_array:
+    indices, starts = (_take_back(index, info) for index in saved[:2])
+    shape = len(starts) - 1, saved[2]
+    return sparse.csr_array((np.ones(len(indices), np.float32), indices, starts), shape)
+
+
+# A matrix of ones and zeros.
+Sparse = Annotated[
+    sparse.csr_array, PlainValidator(_take_sparse_back), PlainSerializer(_set_sparse_aside)
+]
+
+
 def in_chunks(
-    function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int = 512
+    function: Callable[[Rowwise], np.ndarray], rows: Rowwise, size: int = 512
 ) -> np.ndarray:
     """`function(rows)`, a few rows at a time, so that its temporary arrays stay small."""
     return np.concatenate([function(rows[i : i + size]) for i in range(0, len(rows), size)])

@@ -1,4 +1,4 @@
-"""What both methods are fitted on, how they share the cores, and what they report."""
+"""What a learner is fitted on, which rows are held out, and how fits share the cores."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.metrics import roc_auc_score
+from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
+from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.folding import fold_of_rows, folds_to_score, sample
-from codir.tabular.results import Scores, Validation
+from codir.tabular.dataset.splits import Folds, Split
 from codir.tabular.settings import Settings
 
 T = TypeVar("T")
@@ -21,26 +22,47 @@ SCORED_CELLS = 400_000  # held-out rows times classes, in one fold
 
 @dataclass(frozen=True)
 class Dataset:
-    x: np.ndarray  # encoded by `columns.encode`
-    y: np.ndarray  # from 0 to classes - 1
-    classes: int
+    x: np.ndarray  # encoded by `encoding.encode`
+    y: np.ndarray  # from 0 to classes - 1, or floats to regress
+    classes: int  # 0 for a regression
     categorical: np.ndarray
     settings: Settings
     jobs: int | None = -1
+    terms: sparse.csr_array | None = None
+    split: Split | None = None  # None: folds are random
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.x, self.terms)
 
     def only(self, rows: np.ndarray) -> "Dataset":
-        return replace(self, x=self.x[rows], y=self.y[rows])
+        inputs, split = self.inputs[rows], self.split and self.split.only(rows)
+        return replace(self, x=inputs.x, y=self.y[rows], terms=inputs.terms, split=split)
 
     def held_out_folds(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
-        """By fold, the rows to fit on and the rows to score. A fit needs two classes."""
-        folds, seed = self.settings.inner_folds, self.settings.seed
-        fold_of = fold_of_rows(len(self.y), folds, seed)
-        found = {}
-        for fold in range(folds_to_score(len(self.y), self.x.shape[1], self.classes, folds)):
-            rest, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
-            if len(held) and len(np.unique(self.y[rest])) > 1:
-                found[fold] = rest, sample(held, SCORED_CELLS // self.classes, seed)
-        return found
+        """By fold, the rows to fit on and the rows to score. A fit needs two different targets."""
+        rows, count, seed = len(self.y), self.settings.inner_folds, self.settings.seed
+        folds = self.split.folds(count) if self.split else _random_folds(rows, count, seed)
+        affordable = folds_to_score(rows, self.x.shape[1], self.classes, count, self._needed())
+        return {
+            fold: (rest, sample(held, SCORED_CELLS // max(self.classes, 2), seed))
+            for fold, (rest, held) in enumerate(folds[:affordable])
+            if len(held) and len(np.unique(self.y[rest])) > 1
+        }
+
+    def folds_within(self, rows: np.ndarray) -> Folds:
+        """Folds of the same kind that score each of `rows` once, by their places among them."""
+        if self.split:
+            return self.split.only(rows).folds(5, past=0)
+        return _random_folds(len(rows), 5, self.settings.seed)
+
+    def _needed(self) -> int:
+        """Held-out rows. Intervals and a rare class's scores are rough with few."""
+        if not self.classes:
+            return 2000
+        if self.classes == 2 and (share := np.bincount(self.y).min() / len(self.y)) < 0.1:
+            return round(200 / max(share, 1e-9))
+        return 800 if self.split else 400
 
     def boosting(self) -> dict[str, int]:
         """The parameters that all of a fit's boosted trees share."""
@@ -52,6 +74,11 @@ class Dataset:
             return Parallel(self.jobs, require="sharedmem")(delayed(job)() for job in jobs)
 
 
+def _random_folds(rows: int, count: int, seed: int) -> Folds:
+    fold_of = fold_of_rows(rows, count, seed)
+    return [(np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in range(count)]
+
+
 @cache
 def _thread_pools() -> ThreadpoolController:
     """Found once: the search can deadlock with a thread that loads a library meanwhile."""
@@ -60,15 +87,11 @@ def _thread_pools() -> ThreadpoolController:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Probabilities for rows that the fit which predicted them did not see."""
+    """Probabilities or estimates for rows that the fit which predicted them did not see."""
 
     y: np.ndarray
     model: np.ndarray
     baseline: np.ndarray
-
-    def validation(self, labels: Sequence[str]) -> Validation:
-        model, baseline = (_score(self.y, p, labels) for p in (self.model, self.baseline))
-        return Validation(row_count=len(self.y), model=model, baseline=baseline)
 
 
 def widen(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
@@ -76,15 +99,3 @@ def widen(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
     wide = np.zeros((len(values), classes))
     wide[:, present] = values
     return wide
-
-
-def _score(y: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> Scores:
-    right = probabilities.argmax(axis=1) == y
-    present = np.unique(y)
-    aucs = [roc_auc_score(y == c, probabilities[:, c]) for c in present if len(present) > 1]
-    return Scores(
-        accuracy=right.mean(),
-        log_loss=-np.log(np.maximum(probabilities[np.arange(len(y)), y], 1e-15)).mean(),
-        auc=float(np.mean(aucs)) if aucs else None,
-        recall={labels[c]: right[y == c].mean() for c in present},
-    )

@@ -15,13 +15,15 @@ def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
     return runs.argsort(axis=1).ravel()[:rows]
 
 
-def folds_to_score(rows: int, columns: int, classes: int, folds: int) -> int:
-    """How many of the folds to hold out in turn. Each costs a fit, so costly tables get fewer."""
+def folds_to_score(rows: int, columns: int, classes: int, folds: int, needed: int) -> int:
+    """How many of the folds to hold out in turn. Each costs a fit, so costly tables get fewer.
+
+    They hold at least `needed` rows between them, where the table has as many.
+    """
     trees_per_round = classes if classes > 2 else 1
     # Roughly proportional to a fit's time: 2 million is a few seconds of one core.
     affordable = 2_000_000 // (rows * (trees_per_round + 2) * (columns + 15))
-    needed = -(-400 * folds // rows)
-    return min(folds, max(affordable, needed))
+    return min(folds, max(affordable, -(-needed * folds // rows)))
 
 
 def sample(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:

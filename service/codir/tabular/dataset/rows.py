@@ -1,13 +1,15 @@
 """The rows that a model learned from, which it keeps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
-from codir.tabular.columns.encoding import Column, Values, categorical, encode
-from codir.tabular.dataset.arrays import Array
+from codir.tabular.columns.encoding import Column, Inputs, Values, categorical, encode, linked
+from codir.tabular.dataset.arrays import Array, Sparse
 from codir.tabular.dataset.dataset import Dataset
+from codir.tabular.dataset.splits import Split
 from codir.tabular.settings import Settings
 
 
@@ -17,17 +19,29 @@ class Rows:
 
     columns: tuple[Column, ...]
     x: Array
-    y: Array  # places among the sorted labels
+    y: Array  # places among the sorted labels, or floats to regress
+    terms: Sparse | None = None
+    split: Split | None = None  # None: folds are random
 
     @classmethod
     def of(cls, columns: Sequence[Column], values: Sequence[Values], y: np.ndarray) -> "Rows":
+        return cls._learn(linked(columns), values, y)
+
+    @classmethod
+    def _learn(cls, columns: Sequence[Column], values: Sequence[Values], y: np.ndarray) -> "Rows":
         learned = tuple(column.learn(v) for column, v in zip(columns, values, strict=True))
-        return cls(learned, encode(learned, values), y)
+        inputs = encode(learned, values)
+        return cls(learned, inputs.x, y, inputs.terms)
 
     def followed_by(self, values: Sequence[Values], y: np.ndarray) -> "Rows":
         """`y` covers the old rows too: a new class changes the others' places."""
-        more = Rows.of(self.columns, values, y)
-        return Rows(more.columns, np.vstack([self.x, more.x]), y)
+        more = Rows._learn(self.columns, values, y)
+        terms = None if self.terms is None else sparse.vstack([self.terms, more.terms], "csr")
+        return replace(more, x=np.vstack([self.x, more.x]), terms=terms)
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.x, self.terms)
 
     def leading(self) -> Iterator[tuple[Column, np.ndarray]]:
         """Each column with the first of its encoded columns, which tells its values apart."""
@@ -35,5 +49,19 @@ class Rows:
         return zip(self.columns, (self.x[:, start] for start in starts), strict=True)
 
     def dataset(self, settings: Settings, jobs: int | None = -1) -> Dataset:
-        classes = int(self.y.max()) + 1
-        return Dataset(self.x, self.y, classes, categorical(self.columns), settings, jobs)
+        classes = 0 if self.y.dtype.kind == "f" else int(self.y.max()) + 1
+        codes = categorical(self.columns)
+        return Dataset(self.x, self.y, classes, codes, settings, jobs, self.terms, self.split)
+
+    def shares(self, importance: np.ndarray, text: float) -> np.ndarray:
+        """Importance by encoded column to shares by column. `text` is the terms' own share."""
+        shares, start = np.zeros(len(self.columns)), 0
+        for place, column in enumerate(self.columns):
+            own = importance[start : start + column.width]
+            gaps = own[len(own) - len(column.since) :]
+            shares[list(column.since)] += gaps / 2
+            shares[place] += own.sum() - gaps.sum() / 2
+            start += column.width
+        shares = shares / shares.sum() if shares.sum() else np.full(len(shares), 1 / len(shares))
+        worded = (shares + 1e-9) * [column.terms for column in self.columns]
+        return (1 - text) * shares + text * worded / worded.sum() if text else shares

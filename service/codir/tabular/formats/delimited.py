@@ -10,23 +10,29 @@ from itertools import chain, islice, tee
 import clevercsv
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.grid import HEADER_WITHIN, count_names, from_grid
-from codir.tabular.formats.table import Table
-from codir.tabular.limits import MAX_ROWS, check_shape
+from codir.tabular.formats.grid import from_grid
+from codir.tabular.formats.header import count_names
+from codir.tabular.formats.table import Form, Hints, Table
+from codir.tabular.limits import HEADER_WITHIN, MAX_ROWS, check_shape
 
 SNIFFED_CHARACTERS = 8000
 
 
-def read_delimited(text: str, name: str, expected: Collection[str]) -> Table:
+def read_delimited(text: str, name: str, hints: Hints) -> Table:
+    if not hints.first_release:
+        text = text.replace("\ufeff", "")  # files that were joined end to end each bring a BOM
     if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = _sniff(text, expected)
+        delimiter = _sniff(text, hints.expected)
     if '"' not in text:  # lines are then rows, which are far quicker to count than to read
         filled = re.finditer(r"[^\s,;][^\r\n]*", text)
         check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
-    table = from_grid(name, _records(text, delimiter, name), expected)
-    return replace(table, decimal_mark="." if delimiter == "," else None)
+    table = from_grid(name, _records(text, delimiter, name), hints)
+    line_end = re.search(r"\r\n?|\n|$", text)
+    form = Form("csv", delimiter=delimiter, declared=bool(declared))
+    form = replace(form, line_end=line_end[0] or "\n") if line_end else form
+    return replace(table, form=form, decimal_mark="." if delimiter == "," else None)
 
 
 def _sniff(text: str, expected: Collection[str]) -> str:
@@ -41,8 +47,13 @@ def _sniff(text: str, expected: Collection[str]) -> str:
         return ";"
     # `Weight, kg;plan` over `1,5;pro` splits evenly either way. Only the names can tell.
     rows = sample.replace('"', "").split("\n")
-    found = {d: max(count_names(row.split(d), expected) for row in rows) for d in ",;\t"}
+    found = {d: max(count_names(row.split(d), expected) for row in rows) for d in ",;\t|"}
     likely = [d for d in found if found[d] == max(found.values())]
+    # Pipes also stand within cells, as in `red|blue`. As separators, they are in the header too.
+    if "|" in likely and len(likely) > 1:
+        first = next((n for n, row in enumerate(rows) if "|" in row), 0)
+        if "|" not in rows[-1] or (first and re.search("[,;\t]", rows[first - 1])):
+            likely.remove("|")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=likely) if sample else None
     return (dialect and dialect.delimiter) or likely[0]
 

@@ -1,40 +1,55 @@
 """Rows of a CSV file or a worksheet to a table: where the header is, and what lies under it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.table import Table, key, listing, quote, tidy_header
-from codir.tabular.limits import MAX_COLUMNS, check_shape
+from codir.tabular.formats.header import find_header, refuse_headless, same_names, two_row_header
+from codir.tabular.formats.table import Form, Hints, Table, key, listing, quote, tidy_header
+from codir.tabular.limits import HEADER_WITHIN, MAX_COLUMNS, check_bytes, check_shape
 
 Row = tuple[int, list[str]]  # its number, and its cells
+Merged = tuple[range, range]  # the rows' numbers, and the columns' places
 
-HEADER_WITHIN = 50  # rows that are not empty
 UNNAMED = 20  # columns kept after the last name: a spreadsheet may pad with thousands
 BATCH_CELLS = 100_000  # held as Python strings at a time
 
 
-def from_grid(name: str, grid: Iterable[list[str]], expected: Collection[str]) -> Table:
-    """`expected` are names that the header is known to hold, which helps to find it."""
+def from_grid(
+    name: str, grid: Iterable[list[str]], hints: Hints, merged: Sequence[Merged] = ()
+) -> Table:
     rows = ((number, cells) for number, cells in enumerate(grid, 1) if "".join(cells).strip())
     head = list(islice(rows, HEADER_WITHIN))
     if not head:
         raise InvalidInput(f"{name} is empty. Send a header and at least one row.")
-    place = _find_header([cells for _, cells in head], expected)
-    named = max(i + 1 for i, title in enumerate(head[place][1]) if title.strip())
+    first = [cells[: MAX_COLUMNS + UNNAMED] for _, cells in head]
+    place = find_header([cells for _, cells in head], hints.expected)
+    header = head[place][1]
+    if not hints.first_release:
+        place, header = two_row_header(first, place, hints.expected) or (place, header)
+        refuse_headless(name, [header, *first[place + 1 :]], hints.expected)
+    named = max(i + 1 for i, title in enumerate(header) if title.strip())
     check_shape(name, 0, named)
-    header = head[place][1][: min(named + UNNAMED, MAX_COLUMNS)]
+    header = header[: min(named + UNNAMED, MAX_COLUMNS)]
 
+    body: Iterator[Row] = chain(head[place + 1 :], rows)
+    if not hints.first_release:
+        # A cell that spans the whole table is a note, and no value of each column.
+        merged = [area for area in merged if len(area[1]) < max(named, 2)]
+        body = _unjoined(_unmerged(body, merged), header, first[: place + 1])
     short: list[int] = []
-    body = _evened(name, chain(head[place + 1 :], rows), header, short)
+    body, size = _evened(name, body, header, short), 0
     numbers: list[int] = []
     batches: list[list[pa.Array]] = [[pa.array([], pa.string())] for _ in header]
     while batch := list(islice(body, BATCH_CELLS // len(header) + 1)):
         numbers += [number for number, _ in batch]
         check_shape(name, len(numbers), len(header))
+        if merged:
+            size += sum(len(cell) for _, cells in batch for cell in cells)
+            check_bytes(name, size, unpacked=True)
         by_column = zip(*(cells for _, cells in batch), strict=True)
         for column, cells in zip(batches, by_column, strict=True):
             column.append(pa.array(cells, pa.string()))
@@ -53,27 +68,43 @@ def from_grid(name: str, grid: Iterable[list[str]], expected: Collection[str]) -
         cells=tuple(cells for _, cells in kept),
         row_numbers=np.array(numbers),
         warnings=tuple(warnings),
+        form=Form("csv", header_row=head[place][0]),
     )
 
 
-def _find_header(rows: list[list[str]], expected: Collection[str]) -> int:
-    """Titles and notes fill fewer cells than the header, which names every column."""
-    filled = [[bool(cell.strip()) for cell in cells] for cells in rows]
-    counts = list(map(sum, filled))
-    usual = np.percentile(counts[len(rows) // 2 :], 75, method="lower")
-    # A data frame's index is saved under an empty header.
-    indexed = all(cells[0] for cells in filled[len(rows) // 2 :])
-    widths = [min(count + (indexed > filled[i][0]), usual) for i, count in enumerate(counts)]
-    first_full = widths.index(usual)
-    matches = [count_names(cells, expected) for cells in rows]
-    best = max(range(len(rows)), key=lambda i: (matches[i], widths[i]))
-    # A name that recurs further down is a value: the caller named a label, and not its column.
-    recurs = any(matches[i] and rows[i] != rows[best] for i in range(best + 1, len(rows)))
-    return min(best, first_full) if matches[best] == 1 and recurs else best
+def _unmerged(rows: Iterable[Row], merged: Sequence[Merged]) -> Iterator[Row]:
+    """A merged cell holds its value in its top left corner. Give it to the others."""
+    waiting = sorted(merged, key=lambda area: -area[0].start)
+    current: list[tuple[Merged, str]] = []
+    for number, cells in rows:
+        while waiting and waiting[-1][0].start <= number:
+            area = waiting.pop()
+            if area[0].start == number and area[1].start < len(cells):
+                current.append((area, cells[area[1].start]))
+        current = [(area, value) for area, value in current if number in area[0]]
+        for (_, columns), value in current:
+            span = slice(columns.start, columns.stop)
+            cells[span] = [value] * len(cells[span])
+        yield number, cells
 
 
-def count_names(cells: Iterable[str], expected: Collection[str]) -> int:
-    return len(set(map(key, expected)).intersection(map(key, cells)) - {""})
+def _unjoined(rows: Iterable[Row], header: list[str], above: list[list[str]]) -> Iterator[Row]:
+    """Files joined end to end repeat their titles and their header, perhaps in another order."""
+    names = list(map(key, header))
+    starts = {*names, *(key(cells[0]) for cells in above), "sep="}
+    order = None
+    for number, cells in rows:
+        if key(cells[0]) in starts:
+            if cells in above or "".join(cells).lower() == "sep=":
+                continue
+            if same_names(cells, header):
+                found = list(map(key, cells))
+                moved = any(a != b for a, b in zip(found, names, strict=False))
+                order = [found.index(n) if n in found else -1 for n in names] if moved else None
+                continue
+        if order and len(cells) <= len(order):
+            cells = [cells[place] if 0 <= place < len(cells) else "" for place in order]
+        yield number, cells
 
 
 def _evened(name: str, rows: Iterable[Row], header: list[str], short: list[int]) -> Iterator[Row]:
@@ -81,7 +112,7 @@ def _evened(name: str, rows: Iterable[Row], header: list[str], short: list[int])
     width = len(header)
     named = max(i + 1 for i, title in enumerate(header) if title.strip())
     for number, cells in rows:
-        if cells[0] == header[0] and cells[:width] == header:  # files joined end to end repeat it
+        if cells[0] == header[0] and cells[:width] == header:
             continue
         if len(cells) != width:
             if extra := "".join(cells[width:]).strip():

@@ -1,12 +1,14 @@
 """A table as it was typed: named columns of strings, whatever file they came from."""
 
+import datetime
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +22,35 @@ _NO_STRING = pa.scalar(None, pa.string())
 
 
 @dataclass(frozen=True)
+class Hints:
+    """What is known of a file before it is read."""
+
+    expected: Collection[str] = ()  # column names that the caller will look for
+    sheet: str | None = None
+    encoding: str | None = None
+    # A model learned from its rows as they were read then. Version 0.1 knew fewer forms of file and
+    # of cell, so its models would misunderstand rows that are read any better.
+    first_release: bool = False
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a file was saved, so that an answer can be saved the same way."""
+
+    kind: Literal["csv", "xlsx", "parquet", "json", "jsonl"]
+    data: bytes = b""  # of a workbook or of Parquet
+    objects: Sequence[dict[str, object]] = ()  # of JSON
+    encoding: str = "ascii"
+    delimiter: str = ","
+    declared: bool = False  # by a `sep=` line
+    line_end: str = "\r\n"
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    header_row: int = 1
+    columns: int = 0  # that the sheet uses
+
+
+@dataclass(frozen=True)
 class Table:
     name: str  # for messages
     header: tuple[str, ...]  # "" over a column without a name
@@ -28,7 +59,8 @@ class Table:
     decimal_mark: str | None = "."  # what the format suggests; None leaves it open
     warnings: tuple[str, ...] = ()
     nested: tuple[str, ...] = ()  # columns of lists or objects: left empty, and refused if used
-    sheet: str | None = None  # of a workbook
+    form: Form = field(default_factory=lambda: Form("json"))
+    first_release: bool = False  # as in `Hints`
 
     def __post_init__(self) -> None:
         if not len(self):
@@ -70,13 +102,16 @@ class Table:
             )
         return found
 
+    def as_typed(self, name: str) -> pa.Array:
+        return self.cells[self.header.index(name)]
+
     def only(self, rows: np.ndarray) -> "Table":
         cells = tuple(column.filter(rows) for column in self.cells)
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
     def where(self, name: str, rows: np.ndarray) -> str:
         """Some of the cells of a column, for a message: `row 4 ('ten'), row 9 ('x') and 3 more`."""
-        column, places = self.cells[self.header.index(name)], np.flatnonzero(rows)
+        column, places = self.as_typed(name), np.flatnonzero(rows)
         shown = [f"row {self.row_numbers[i]} ({quote(column[i].as_py())})" for i in places[:3]]
         return ", ".join(shown) + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
 
@@ -102,6 +137,23 @@ def key(name: str) -> str:
 def plainly(value: str) -> str:
     """The same for values that differ only in case, spacing, accents' encoding or apostrophes."""
     return " ".join(unicodedata.normalize("NFKC", value).casefold().replace("\u2019", "'").split())
+
+
+def look_alike(values: Sequence[str]) -> list[str]:
+    """Those that are plainly the same as another, side by side."""
+    folded = Counter(map(plainly, values))
+    return sorted((value for value in values if folded[plainly(value)] > 1), key=plainly)
+
+
+def typed(value: object) -> str:
+    """A cell of a workbook or of JSON, as it would stand in a CSV file."""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    return "" if value is None else str(value)
 
 
 def tidy_header(names: Sequence[str]) -> tuple[str, ...]:

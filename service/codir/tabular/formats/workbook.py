@@ -2,111 +2,138 @@
 
 import datetime
 import io
-import re
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from codir.errors import InvalidInput, UnreadableFile
-from codir.tabular.formats.grid import HEADER_WITHIN, from_grid
-from codir.tabular.formats.table import Table, key, listing, quote
-from codir.tabular.limits import check_bytes, check_shape
+from codir.errors import InvalidInput, TooLarge, UnreadableFile
+from codir.tabular.formats.grid import from_grid
+from codir.tabular.formats.header import count_names
+from codir.tabular.formats.table import Hints, Table, key, listing, quote, typed
+from codir.tabular.formats.worksheet_xml import sheet_paths, survey
+from codir.tabular.limits import check_bytes
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_ERROR_CELL = re.compile(rb' r="([A-Z]+\d+)"[^>]* t="e"')
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, LookupError)
+SHEETS_TRIED = 10
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ElementTree.ParseError,
+    ExpatError,
+    LookupError,
+    ValueError,
+    EOFError,
+    RuntimeError,  # zipfile's, for a method or a password that it does not know
+)
 
 
-def read_workbook(data: bytes, name: str, sheet: str | None, expected: Collection[str]) -> Table:
+def read_workbook(data: bytes, name: str, hints: Hints) -> Table:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_bytes(name, sum(entry.file_size for entry in archive.infolist()), unpacked=True)
-        paths = _sheet_paths(archive)
+        sheet_paths(archive)  # calamine would open other kinds of workbook too, unchecked
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, warnings = _choose(book, name, sheet)
-        if warnings:
-            name = f"{name} (first of several sheets)"
-        if errors := _survey(archive, paths[sheet], name):
-            warnings.append(
-                f"{name} shows an error, such as #DIV/0!, in cell {listing(errors)}. "
-                "It counts as missing."
-            )
-        cells = book.get_sheet_by_name(sheet)
-        # calamine gives the empty rows above the first cell too, so rows keep their numbers.
-        rows = (list(map(_shown, row)) for row in cells.iter_rows()) if cells.start else ()
-        table = from_grid(name, rows, expected)
+        sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets]
+        shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
+        if hints.sheet is None and len(shown) > 1:
+            table = _likeliest(archive, book, shown, name, hints)
+        else:
+            sheet = shown[0] if hints.sheet is None else _named(names, hints.sheet, name)
+            table = _read_sheet(archive, book, sheet, name, hints)
+    except InvalidInput:
+        raise
     except _DAMAGE:
         raise UnreadableFile(f"{name} is damaged, or not XLSX. Save it as XLSX or CSV.") from None
-    return replace(table, sheet=sheet, warnings=(*warnings, *table.warnings))
+    return replace(table, form=replace(table.form, data=data, sheets=tuple(shown)))
 
 
-def typed(value: object) -> str:
-    """A cell of a workbook or of JSON, as it would stand in a CSV file."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ")
-    return "" if value is None else str(value)
-
-
-def _shown(cell: object) -> str:
-    return str(cell).upper() if isinstance(cell, bool) else typed(cell)
-
-
-def _choose(book: CalamineWorkbook, name: str, asked: str | None) -> tuple[str, list[str]]:
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in sheets]
-    if asked is None:
-        shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
-        notice = (
-            f"{name} has several sheets ({listing(map(quote, shown))}). The first, "
-            f"{quote(shown[0])}, was read: choose another with `sheet`."
-        )
-        return shown[0], [notice] if len(shown) > 1 else []
+def _named(names: list[str], asked: str, name: str) -> str:
     alike = [asked] if asked in names else [n for n in names if key(n) == key(asked)]
     if not alike:
         raise InvalidInput(
             f"{name} has no sheet {quote(asked)}. Its sheets are {listing(map(quote, names), 20)}."
         )
-    return alike[0], []
+    return alike[0]
 
 
-def _sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
-    return {
-        sheet.attrib["name"]: "xl/" + targets[link].removeprefix("/").removeprefix("xl/")
-        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        for attribute, link in sheet.items()
-        if attribute.endswith("}id")
-    }
+def _likeliest(
+    archive: zipfile.ZipFile, book: CalamineWorkbook, sheets: list[str], name: str, hints: Hints
+) -> Table:
+    """The first sheet with the expected columns, or else the first that holds a table at all."""
+    found, errors = None, []
+    for sheet in sheets[:SHEETS_TRIED]:
+        try:
+            table = _read_sheet(archive, book, sheet, f"{name} (sheet {quote(sheet)})", hints)
+        except TooLarge:
+            raise
+        except InvalidInput as error:
+            errors.append(error)
+            continue
+        if count_names(table.header, hints.expected) == count_names(hints.expected, hints.expected):
+            found = table
+            break
+        found = found or table
+    if found is None:
+        raise errors[0]
+    notice = (
+        f"{name} has several sheets ({listing(map(quote, sheets))}). "
+        f"{quote(found.form.sheet or '')} was read: choose another with `sheet`."
+    )
+    return replace(found, warnings=(notice, *found.warnings))
 
 
-def _survey(archive: zipfile.ZipFile, path: str, name: str) -> list[str]:
-    """Check the sheet's extent, and list its error cells, which calamine reads as empty.
+def _read_sheet(
+    archive: zipfile.ZipFile, book: CalamineWorkbook, sheet: str, name: str, hints: Hints
+) -> Table:
+    found = survey(archive, sheet_paths(archive)[sheet], name)
+    warnings = []
+    if found.errors:
+        warnings.append(
+            f"{name} shows an error, such as #DIV/0!, in cell {listing(found.errors)}. "
+            "It counts as missing."
+        )
+    cells = book.get_sheet_by_name(sheet)
+    # calamine gives the empty rows above the first cell, but not the columns to its left.
+    left = cells.start[1] if cells.start else 0
+    ranges = [] if hints.first_release else cells.merged_cell_ranges or []
+    merged = [
+        (range(top + 1, bottom + 2), range(first - left, last - left + 1))
+        for (top, first), (bottom, last) in ranges
+        if first >= left
+    ]
+    rows = _rows(cells, name, hints, warnings) if cells.start else ()
+    table = from_grid(name, rows, hints, merged)
+    columns = max(found.columns, left + cells.width, *(last + 1 for _, (_, last) in ranges))
+    form = replace(table.form, kind="xlsx", sheet=sheet, columns=columns)
+    return replace(table, form=form, warnings=(*warnings, *table.warnings))
 
-    calamine allocates the whole rectangle, so one stray cell far away would exhaust memory.
-    """
-    errors: list[bytes] = []
-    rest = b""
-    rows = columns = 0
-    with archive.open(path) as stream:
-        while chunk := stream.read(2**20):
-            xml, _, rest = (rest[-1000:] + chunk).rpartition(b">")
-            if found := _FILLED_CELL.findall(xml + b">"):
-                letters, numbers = map(set, zip(*found, strict=True))
-                columns = max(columns, *map(_column_number, letters))
-                rows = max(rows, *map(int, numbers))
-                check_shape(f"The used range of {name}", rows - HEADER_WITHIN, columns)
-            errors += _ERROR_CELL.findall(xml) if b't="e"' in xml else []
-    return [cell.decode() for cell in errors]
 
+def _rows(cells: CalamineSheet, name: str, hints: Hints, notes: list[str]) -> Iterator[list[str]]:
+    def shown(cell: object) -> str:
+        if isinstance(cell, datetime.timedelta) and not hints.first_release:
+            minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+            return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return str(cell).upper() if isinstance(cell, bool) else typed(cell)
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:4])))
+    rows = cells.iter_rows()
+    for number in count(1):
+        try:
+            yield list(map(shown, next(rows)))
+        except StopIteration:
+            return
+        except OverflowError:
+            notes.append(f"Row {number} of {name} has a time out of range. The row was left out.")
+            yield []

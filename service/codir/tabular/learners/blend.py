@@ -6,21 +6,24 @@ from typing import Literal
 
 import numpy as np
 
+from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.arrays import Array, in_chunks
 from codir.tabular.dataset.dataset import Dataset, HeldOut, widen
-from codir.tabular.dataset.folding import fold_of_rows, sample_by_class
+from codir.tabular.dataset.folding import sample_by_class
 from codir.tabular.dataset.scaling import Scaler
 from codir.tabular.ifl.distances import Profiles, Space, weigh
 from codir.tabular.learners.boosting import Boosted, sized_for
 from codir.tabular.learners.forest import Forest
 from codir.tabular.learners.kernel import Kernel
 from codir.tabular.learners.linear import Linear, Stack
+from codir.tabular.learners.text import TextClasses
 
 # The boosted trees see every row. These bounds keep the rest from growing faster than they do.
 FOREST_ROWS = 25_000
 FOREST_CELLS = 400_000  # rows times classes: every node counts every class
 KERNEL_ROWS = 3000
 LEARNERS = 5
+TEXT_WEIGHT = 0.5
 FLOOR = 0.002  # under each probability, so that no learner can veto a class
 WHOLE = -1  # in place of a fold's number: fitted on every row
 
@@ -37,6 +40,7 @@ class Ensemble:
     linear: Linear
     kernel: Kernel
     profiles: Profiles
+    text: TextClasses | None = None
 
     @classmethod
     def fit(cls, data: Dataset, space: Space | None) -> "Ensemble":
@@ -57,22 +61,26 @@ class Ensemble:
             sized=Boosted.fit(data.x, y, data.categorical, **sized),
             forest=forest,
             linear=Linear.fit(points, y[some]),
-            kernel=Kernel.fit(_weighted(scaler.scaled(data.x[few]), forest), y[few]),
+            kernel=Kernel.fit(weighted(scaler.scaled(data.x[few]), forest), y[few]),
             profiles=Profiles.fit(data.x, data.y, data.classes, space, settings),
+            text=None if data.terms is None else TextClasses.fit(data.terms, y),
         )
 
-    def evidence(self, x: np.ndarray) -> np.ndarray:
-        """(n, classes, kinds), each on the scale of a logit: the learners, then the features."""
-        points = self.scaler.scaled(x)
+    def evidence(self, inputs: Inputs) -> np.ndarray:
+        """(n, classes, kinds), each on the scale of a logit: learners, features, then text."""
+        x, points = inputs.x, self.scaler.scaled(inputs.x)
         wide = partial(widen, present=self.present, classes=len(self.profiles.by_class))
         opinions = [
             np.log(wide(self.plain.probabilities(x)) + FLOOR),
             np.log(wide(self.sized.probabilities(x)) + FLOOR),
             np.log(wide(self.forest.probabilities(points)) + FLOOR),
             np.log(wide(self.linear.probabilities(points)) + FLOOR),
-            4 * wide(self.kernel.scores(_weighted(points, self.forest))),
+            4 * wide(self.kernel.scores(weighted(points, self.forest))),
         ]
-        return np.dstack([*opinions, -self.profiles.features(x)])
+        opinions.append(-self.profiles.features(x))
+        if self.text:
+            opinions.append(np.log(wide(self.text.probabilities(inputs.terms)) + FLOOR))
+        return np.dstack(opinions)
 
 
 def _forest_sample(data: Dataset) -> np.ndarray:
@@ -80,7 +88,7 @@ def _forest_sample(data: Dataset) -> np.ndarray:
     return sample_by_class(data.y, limit, data.settings.seed)
 
 
-def _weighted(points: np.ndarray, forest: Forest) -> np.ndarray:
+def weighted(points: np.ndarray, forest: Forest) -> np.ndarray:
     coordinates, weights = weigh(forest.importance)
     return points[:, coordinates] * weights
 
@@ -102,7 +110,7 @@ class Fold:
         ensemble = Ensemble.fit(data.only(rest), space)
         x, y = data.x[held], data.y[held]
         baseline = widen(ensemble.plain.probabilities(x), ensemble.present, data.classes)
-        evidence = in_chunks(ensemble.evidence, x)
+        evidence = in_chunks(ensemble.evidence, data.inputs[held])
         return cls(ensemble.profiles.space, y, evidence, baseline, np.isin(y, ensemble.present))
 
 
@@ -116,6 +124,8 @@ class Blend:
     @classmethod
     def fit(cls, data: Dataset, earlier: "Blend | None") -> tuple["Blend", HeldOut | None]:
         spaces = earlier.spaces | {WHOLE: earlier.ensemble.profiles.space} if earlier else {}
+        if data.split:  # its folds move as rows are added, so their spaces have seen the labels
+            spaces = {fold: space for fold, space in spaces.items() if fold == WHOLE}
         folds = data.held_out_folds()
         jobs: list = [partial(Ensemble.fit, data, spaces.get(WHOLE))]
         jobs += [partial(Fold.score, data, *rows, spaces.get(fold)) for fold, rows in folds.items()]
@@ -123,6 +133,7 @@ class Blend:
 
         # Until held-out rows say otherwise, the learners count alike and the features not at all.
         start = np.repeat([1.1 / LEARNERS, 0], [LEARNERS, len(ensemble.profiles.names)])
+        start = np.append(start, [TEXT_WEIGHT] * bool(ensemble.text))
         if not scored:
             return cls(ensemble, Stack(start, np.zeros(data.classes)), {}), None
         y, evidence, baseline, learnable = (
@@ -131,19 +142,21 @@ class Blend:
         )
 
         def stack_on(rows: np.ndarray) -> Stack:
-            return Stack.fit(evidence[rows & learnable], y[rows & learnable], start)
+            rows = rows[learnable[rows]]
+            return Stack.fit(evidence[rows], y[rows], start)
 
         # The stack is fitted on these very rows, so its own score needs folds of its own.
-        part = fold_of_rows(len(y), 5, data.settings.seed)
-        stack, *checks = data.run([partial(stack_on, part != p) for p in range(-1, 5)])
+        parts = data.folds_within(np.concatenate([held for _, held in folds.values()]))
+        fitted_on = [np.arange(len(y)), *(rest for rest, _ in parts)]
+        stack, *checks = data.run([partial(stack_on, rows) for rows in fitted_on])
         probabilities = np.zeros_like(baseline)
-        for p, check in enumerate(checks):
-            probabilities[part == p] = check.probabilities(evidence[part == p])
+        for (_, own), check in zip(parts, checks, strict=True):
+            probabilities[own] = check.probabilities(evidence[own])
         kept = {fold: each.space for fold, each in zip(folds, scored, strict=True)}
         return cls(ensemble, stack, kept), HeldOut(y, probabilities, baseline)
 
-    def probabilities(self, x: np.ndarray) -> np.ndarray:
-        return in_chunks(lambda rows: self.stack.probabilities(self.ensemble.evidence(rows)), x)
+    def probabilities(self, inputs: Inputs) -> np.ndarray:
+        return in_chunks(lambda x: self.stack.probabilities(self.ensemble.evidence(x)), inputs)
 
     def distances(self, x: np.ndarray) -> np.ndarray:
         return self.ensemble.profiles.distances(x)
@@ -153,6 +166,12 @@ class Blend:
         gain = self.ensemble.sized.importance
         forest = np.bincount(self.ensemble.scaler.sources, self.ensemble.forest.importance, width)
         return gain / (gain.sum() or 1) + forest
+
+    def text_share(self) -> float:
+        """How much of the learners' say the words have."""
+        weights = np.maximum(self.stack.weights, 0)
+        words = weights[-1] if self.ensemble.text else 0
+        return float(words / (words + weights[:LEARNERS].sum() or 1))
 
 
 def fit_profiles(data: Dataset) -> Profiles:

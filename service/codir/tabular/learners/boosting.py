@@ -42,10 +42,16 @@ class Boosted:
     def fit(
         cls, x: np.ndarray, y: np.ndarray, categorical: np.ndarray, **parameters: Any
     ) -> "Boosted":
-        """LightGBM's defaults, but for `parameters`. Every class from 0 to max(y) has a row."""
-        classes = int(y.max()) + 1
-        objective = {"objective": "multiclass", "num_class": classes}
-        parameters |= objective if classes > 2 else {"objective": "binary"}
+        """LightGBM's defaults, but for `parameters`. Every class from 0 to max(y) has a row.
+
+        Floats are regressed.
+        """
+        if y.dtype.kind == "f":
+            parameters |= {"objective": "regression"}
+        elif y.max() > 1:
+            parameters |= {"objective": "multiclass", "num_class": int(y.max()) + 1}
+        else:
+            parameters |= {"objective": "binary"}
         parameters |= {
             "verbose": -1,
             "deterministic": True,
@@ -55,8 +61,11 @@ class Boosted:
         data = lightgbm.Dataset(x, y, categorical_feature=np.flatnonzero(categorical).tolist())
         return cls(lightgbm.train(parameters, data))
 
+    def values(self, x: np.ndarray) -> np.ndarray:
+        return np.asarray(self.booster.predict(x, num_threads=THREADS))
+
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        p = np.asarray(self.booster.predict(x, num_threads=THREADS))
+        p = self.values(x)
         return p if p.ndim == 2 else np.column_stack([1 - p, p])
 
     @property

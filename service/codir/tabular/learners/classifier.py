@@ -1,13 +1,12 @@
 """A fitted classifier of either method, with the rows that it learned from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Discriminator
 
-from codir.tabular.columns.encoding import Values, encode
+from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.dataset.rows import Rows
 from codir.tabular.learners.blend import Blend
@@ -22,6 +21,7 @@ class Classifier:
     rows: Rows
     settings: Settings
     engine: Engine
+    task: Literal["classification"] = "classification"
 
     @classmethod
     def fit(
@@ -39,15 +39,14 @@ class Classifier:
         blend, held_out = Blend.fit(data, earlier)
         return cls(rows, settings, blend), held_out
 
-    def probabilities(self, values: Sequence[Values]) -> np.ndarray:
-        return self.engine.probabilities(encode(self.rows.columns, values))
+    def outputs(self, inputs: Inputs) -> np.ndarray:
+        """Probabilities, (n, classes)."""
+        return self.engine.probabilities(inputs)
 
-    def distances(self, values: Sequence[Values]) -> np.ndarray:
-        return self.engine.distances(encode(self.rows.columns, values))
+    def distances(self, inputs: Inputs) -> np.ndarray:
+        return self.engine.distances(inputs.x)
 
     def importance(self) -> np.ndarray:
         """By column. Sums to 1."""
-        columns = self.rows.columns
-        source = np.repeat(np.arange(len(columns)), [column.width for column in columns])
-        shares = np.bincount(source, self.engine.importance(len(source)))
-        return shares / shares.sum() if shares.sum() else np.full(len(columns), 1 / len(columns))
+        text = self.engine.text_share() if isinstance(self.engine, Blend) else 0
+        return self.rows.shares(self.engine.importance(self.rows.x.shape[1]), text)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from codir.tabular.dataset.arrays import Array
 
@@ -19,6 +19,7 @@ class Forest:
     column: Array  # (nodes,) negative at a leaf
     threshold: Array  # (nodes,)
     # Each leaf's share of each class, as a CSR matrix: most leaves hold one class.
+    # Where floats are regressed, the matrix has one column: the leaf's mean.
     shares: Array
     share_classes: Array
     share_starts: Array
@@ -30,9 +31,10 @@ class Forest:
         width = points.shape[1]
         points = np.asfortranarray(points, np.float32)
         # Tree by tree: on a small table, ExtraTreesClassifier spends most of its time in checks.
-        grower = ExtraTreeClassifier(
-            max_features=max(1, int(min(width / 3, 2.5 * np.sqrt(width)))),
-            min_samples_split=2 + len(y) // 5000,
+        regress = y.dtype.kind == "f"
+        grower = (ExtraTreeRegressor if regress else ExtraTreeClassifier)(
+            max_features=max(1, int(min(width / (1.5 if regress else 3), 2.5 * np.sqrt(width)))),
+            min_samples_split=(5 if regress else 2) + len(y) // 5000,
             random_state=np.random.RandomState(seed),
         )
         with config_context(skip_parameter_validation=True):
@@ -58,6 +60,10 @@ class Forest:
         )
 
     def probabilities(self, points: np.ndarray) -> np.ndarray:
+        return self.by_tree(points).mean(axis=1, dtype=float)
+
+    def by_tree(self, points: np.ndarray) -> np.ndarray:
+        """(n, trees, classes)."""
         rows, trees = len(points), len(self.roots)
         points = points.astype(np.float32)  # as the trees were grown
         node, row = np.tile(self.roots, rows), np.repeat(np.arange(rows), trees)
@@ -69,4 +75,4 @@ class Forest:
             moving = moving[self.column[at] >= 0]
         shape = len(self.column), self.classes
         shares = sparse.csr_array((self.shares, self.share_classes, self.share_starts), shape)
-        return shares[node].toarray().reshape(rows, trees, -1).mean(axis=1, dtype=float)
+        return shares[node].toarray().reshape(rows, trees, -1)

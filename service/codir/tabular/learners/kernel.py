@@ -27,7 +27,7 @@ class Kernel:
 
     @classmethod
     def fit(cls, points: np.ndarray, y: np.ndarray) -> "Kernel":
-        targets = np.eye(y.max() + 1)[y]
+        targets = y[:, None] if y.dtype.kind == "f" else np.eye(y.max() + 1)[y]
         prior = targets.mean(axis=0)
         stretch = np.eye(points.shape[1])
         for step in range(STRETCHES + 1):
@@ -44,7 +44,7 @@ class Kernel:
         return cls(stretch, anchors, weights.astype(float), prior)
 
     def scores(self, points: np.ndarray) -> np.ndarray:
-        """(n, classes): near 1 for a row's class, and near 0 for the others."""
+        """(n, classes): near 1 for a row's class, and near 0 for the others. Or (n, 1) values."""
         distances = np.sqrt(squared_distances(points @ self.stretch, self.anchors))
         return np.exp(-distances) @ self.weights + self.prior
 

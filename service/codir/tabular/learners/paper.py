@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.arrays import in_chunks
 from codir.tabular.dataset.dataset import Dataset, HeldOut, widen
 from codir.tabular.ifl.inner_folding import PaperFeatures
@@ -28,9 +29,9 @@ class Paper:
         boosting = data.boosting() | {"min_data_in_leaf": min(20, max(1, len(data.y) // 4))}
         return cls(learned, Boosted.fit(extended, data.y, categorical, **boosting))
 
-    def probabilities(self, x: np.ndarray) -> np.ndarray:
+    def probabilities(self, inputs: Inputs) -> np.ndarray:
         return in_chunks(
-            lambda rows: self.trees.probabilities(_extend(rows, self.learned.features(rows))), x
+            lambda x: self.trees.probabilities(_extend(x, self.learned.features(x))), inputs.x
         )
 
     def distances(self, x: np.ndarray) -> np.ndarray:
@@ -50,9 +51,12 @@ def hold_out(data: Dataset) -> HeldOut | None:
 
     def score(rest: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, ...]:
         present, y = np.unique(data.y[rest], return_inverse=True)
-        part = replace(data, x=data.x[rest], y=y, classes=len(present), jobs=1)
+        part = replace(data.only(rest), y=y, classes=len(present), jobs=1)
         plain = Boosted.fit(part.x, y, data.categorical, **part.boosting())
-        found = (model.probabilities(data.x[held]) for model in (Paper.fit(part, None), plain))
+        found = (
+            Paper.fit(part, None).probabilities(data.inputs[held]),
+            plain.probabilities(data.x[held]),
+        )
         return data.y[held], *(widen(p, present, data.classes) for p in found)
 
     scored = data.run([partial(score, *rows) for rows in data.held_out_folds().values()])

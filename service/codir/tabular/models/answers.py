@@ -1,76 +1,120 @@
-"""Predictions for the rows of a table, as JSON or as CSV."""
+"""Predictions for the rows of a table: as objects, as JSON, or as the table with more columns."""
 
-import csv
-import io
-import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
+from codir.tabular.columns.numerals import decimal_mark
 from codir.tabular.formats.table import Table
-from codir.tabular.results import Prediction, Predictions
+from codir.tabular.formats.writing import BATCH, File, plain_csv, same_form
+from codir.tabular.models.reasons import Reasons
+from codir.tabular.results import Estimate, Prediction, Predictions, Preview
 
-_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-_HARMLESS = re.compile(
-    r"\s*[+-]?[$€£¥]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)? ?[%$€£¥]?\s*|\s*[=+@-]\s*"
-)
-BATCH = 5000  # rows held as Python objects at a time
+REASONS_IN_A_FILE = 3
 
 
 @dataclass(frozen=True)
 class Answers:
+    """Public are `predictions`, `warnings`, `preview` and the three ways to write them."""
+
     table: Table
-    labels: tuple[str, ...]
-    probabilities: np.ndarray
-    distances: np.ndarray | None
+    labels: tuple[str, ...]  # none for a regression
+    outputs: np.ndarray  # probabilities by label, or else the value, low and high
+    chosen: np.ndarray  # each row's label, by its place
     warnings: list[str]
+    distances: np.ndarray | None = None
+    reasons: Reasons | None = None  # of all rows, or of the first few for a preview
+    headers: tuple[str, ...] = ()  # what the table calls the model's columns
+    preview: Preview | None = None
 
     @property
-    def predictions(self) -> list[Prediction]:
+    def predictions(self) -> list[Prediction | Estimate]:
         return Predictions.model_validate_json(self.json()).predictions
 
     def json(self) -> bytes:
         """In the shape of `results.Predictions`."""
-        batches = [to_json(self._objects(rows))[1:-1] for rows in self._batches()]
+        starts = range(0, len(self.table), BATCH)
+        batches = [to_json(self._objects(slice(n, n + BATCH)))[1:-1] for n in starts]
         return b'{"predictions":[%b],"warnings":%b}' % (b",".join(batches), to_json(self.warnings))
 
     def csv(self) -> str:
         """The rows as they were sent, with the answers in further columns."""
-        added = ["prediction", *(f"probability_{label}" for label in self.labels)]
-        numbers = self.probabilities
-        if self.distances is not None:
-            added += [f"distance_{label}" for label in self.labels]
-            numbers = np.hstack([numbers, self.distances])
-        header = list(self.table.header)
-        for name in added:
-            while name in header:
-                name += "_new"
-            header.append(name)
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(map(inert, header))
-        for rows in self._batches():
-            sent = [map(inert, cells[rows].to_pylist()) for cells in self.table.cells]
-            answers = numbers[rows].round(6).T.tolist()
-            writer.writerows(zip(*sent, map(inert, self._best(rows)), *answers, strict=True))
-        return text.getvalue()
+        return plain_csv(self.table, self._added("."))
 
-    def _objects(self, rows: slice) -> list[dict[str, object]]:
-        objects: list[dict[str, object]] = [{"label": label} for label in self._best(rows)]
-        for name, values in ("probabilities", self.probabilities), ("distances", self.distances):
-            if values is not None:
-                for found, by_class in zip(objects, values[rows].tolist(), strict=True):
-                    found[name] = dict(zip(self.labels, by_class, strict=True))
+    def file(self) -> File:
+        """The same, in the form of the file that was sent."""
+        form = self.table.form
+        # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+        usual = "," if form.delimiter == ";" else "."
+        mark = (decimal_mark(self.table) or usual) if form.kind == "csv" else "."
+        return same_form(self.table, self._added(mark), mark)
+
+    def _objects(self, rows: slice) -> list[dict[str, Any]]:
+        outputs = self.outputs[rows].tolist()
+        objects: list[dict[str, Any]]
+        if self.labels:
+            objects = [
+                {"label": self.labels[place], "probabilities": self._by_label(row)}
+                for place, row in zip(self.chosen[rows], outputs, strict=True)
+            ]
+        else:
+            objects = [{"value": value, "low": low, "high": high} for value, low, high in outputs]
+        if self.distances is not None:
+            for found, row in zip(objects, self.distances[rows].tolist(), strict=True):
+                found["distances"] = self._by_label(row)
+        if self.reasons:
+            for row, found in enumerate(objects, rows.start):
+                found["reasons"] = self._reasons(row)
         return objects
 
-    def _best(self, rows: slice) -> list[str]:
-        return [self.labels[place] for place in self.probabilities[rows].argmax(axis=1)]
+    def _by_label(self, values: list[float]) -> dict[str, float]:
+        return dict(zip(self.labels, values, strict=True))
 
-    def _batches(self) -> list[slice]:
-        return [slice(start, start + BATCH) for start in range(0, len(self.table), BATCH)]
+    def _reasons(self, row: int) -> list[dict[str, Any]]:
+        assert self.reasons
+        names = [self.headers[place] for place in self.reasons.columns[row]]
+        return [
+            {"column": name, "value": self.table.as_typed(name)[row].as_py(), "effect": effect}
+            for name, effect in zip(names, self.reasons.effects[row].tolist(), strict=True)
+        ]
+
+    def _added(self, mark: str) -> dict[str, np.ndarray]:
+        if self.labels:
+            added = {"prediction": np.array(self.labels, object)[self.chosen]}
+            for name, values in ("probability", self.outputs), ("distance", self.distances):
+                if values is not None:
+                    names = (f"{name}_{label}" for label in self.labels)
+                    added |= zip(names, values.round(6).T, strict=True)
+        else:
+            # Four digits of the interval's width say all that is known, in any unit.
+            width = np.median(self.outputs[:, 2] - self.outputs[:, 1])
+            values = self.outputs.round(int(np.clip(4 - np.log10(width or 1e-6), 0, 30)))
+            names = (f"prediction{end}" for end in ("", "_low", "_high"))
+            added = dict(zip(names, values.T, strict=True))
+        if self.reasons:
+            texts = [
+                [_worded(mark, **reason) for reason in self._reasons(row)[:REASONS_IN_A_FILE]]
+                for row in range(len(self.table))
+            ]
+            added |= {f"reason_{n}": cells for n, cells in enumerate(np.array(texts, object).T, 1)}
+        return added
 
 
-def inert(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+def preview_of(answers: Answers, rows: int) -> Preview:
+    table = answers.table
+    return Preview(
+        predictions=answers._objects(slice(0, rows)),  # type: ignore[arg-type]
+        warnings=answers.warnings,
+        row_count=len(table),
+        header=list(table.header),
+        rows=[list(row) for row in zip(*(c[:rows].to_pylist() for c in table.cells), strict=True)],
+        sheet=table.form.sheet,
+        sheets=list(table.form.sheets),
+    )
+
+
+def _worded(mark: str, column: str, value: str, effect: float) -> str:
+    size = np.format_float_positional(effect, 3, fractional=False, trim="-", sign=True)
+    return f"{column} = {value[:100].strip() or 'empty'} ({size.replace('.', mark)})"

@@ -15,7 +15,10 @@ class Documents:
 
 
 def _to_2(stored: Documents) -> None:
-    engine = stored.model["classifier"]["engine"]
+    model = stored.model
+    model["predictor"] = model.pop("classifier") | {"task": "classification"}
+    model["first_release"] = True
+    engine = model["predictor"]["engine"]
     if engine["method"] == "blend":
         engine["ensemble"] = engine.pop("panel")
 

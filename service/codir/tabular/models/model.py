@@ -1,31 +1,59 @@
 """A fitted table model: it reads new rows as it read its training rows, and predicts them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
+from pydantic import Discriminator
 
 from codir.errors import InvalidInput, TooLarge
-from codir.tabular.columns.encoding import Values, encode
+from codir.tabular.columns.encoding import Inputs, Values, encode
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.dataset import HeldOut, widen
 from codir.tabular.formats.table import Table, listing, quote
 from codir.tabular.learners.boosting import Boosted
 from codir.tabular.learners.classifier import Classifier
+from codir.tabular.learners.regressor import Regressor
 from codir.tabular.limits import MAX_PROBABILITIES
-from codir.tabular.models import screening
+from codir.tabular.models import scores, targets
 from codir.tabular.models.answers import Answers
+from codir.tabular.models.holding_out import SplitColumn
 from codir.tabular.models.options import FitOptions
-from codir.tabular.results import Validation
+from codir.tabular.models.reasons import reasons_for
+from codir.tabular.results import Evaluation
+
+Predictor = Annotated[Classifier | Regressor, Discriminator("task")]
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked beyond the plain answer. docs/tables.md describes each."""
+
+    explain: bool = False
+    reasons: bool = False
+    positive: str | None = None
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.positive is None) != (self.threshold is None):
+            raise InvalidInput(
+                "`positive` and `threshold` go together: the label, and the probability from "
+                "which it is answered."
+            )
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise InvalidInput(f"`threshold` is a probability from 0 to 1, not {self.threshold}.")
 
 
 @dataclass(frozen=True)
 class TableModel:
     target: str
-    labels: tuple[str, ...]
+    labels: tuple[str, ...]  # none for a regression
     fields: tuple[Field, ...]
-    classifier: Classifier
+    predictor: Predictor
     left_out: tuple[str, ...]  # warnings about columns, which stay true as rows are added
+    split_column: SplitColumn | None = None
+    encoding: str | None = None  # that the user named for the training rows
+    first_release: bool = False  # see `Hints`
 
     @property
     def header(self) -> list[str]:
@@ -33,46 +61,91 @@ class TableModel:
 
     @property
     def options(self) -> FitOptions:
-        return FitOptions(self.target, method=self.classifier.settings.method)
+        return FitOptions(self.target, (), self.predictor.settings.method, self.predictor.task)
 
-    def predict(self, table: Table, explain: bool = False) -> Answers:
+    def predict(self, table: Table, question: Question = Question()) -> Answers:
         self._check_size(table)
-        values, warnings = self.read(table)
-        distances = self.classifier.distances(values) if explain else None
-        probabilities = self.classifier.probabilities(values)
-        return Answers(table, self.labels, probabilities, distances, warnings)
+        positive = self._positive(question)
+        inputs, warnings = self._inputs(table)
+        outputs, distances = self.predictor.outputs(inputs), None
+        chosen = outputs.argmax(axis=1) if self.labels else np.zeros(len(table), int)
+        if positive is not None:
+            others = np.where(np.arange(len(self.labels)) == positive, -1, outputs).argmax(axis=1)
+            chosen = np.where(outputs[:, positive] >= question.threshold, positive, others)
+        if question.explain and isinstance(self.predictor, Classifier):
+            distances = self.predictor.distances(inputs)
+        reasons = reasons_for(self.predictor, inputs, chosen) if question.reasons else None
+        headers = tuple(self._headers(table))
+        return Answers(table, self.labels, outputs, chosen, warnings, distances, reasons, headers)
 
-    def evaluate(self, table: Table) -> tuple[Validation, list[str]]:
+    def with_first_reasons(self, answers: Answers, rows: int) -> Answers:
+        """Reasons for the first rows alone. A column is read as a whole, so all are read."""
+        inputs = self._inputs(answers.table)[0][:rows]
+        return replace(answers, reasons=reasons_for(self.predictor, inputs, answers.chosen[:rows]))
+
+    def evaluate(self, table: Table) -> Evaluation:
         """Scores on labelled rows, beside those of a baseline fitted on this model's rows."""
         self._check_size(table)
-        table, truth, warnings = screening.labelled(table, table.require(self.target, "the target"))
-        values, notes = self.read(table)
-        if new := sorted(set(truth) - set(self.labels)):
+        found = self.labelled(table, table.require(self.target, "the target"))
+        inputs, notes = self._inputs(found.table)
+        if new := sorted(set(found.labels) - set(self.labels)):
             notes.append(
                 f"Labels never seen in training count as wrong: {listing(map(quote, new))}."
             )
         labels = [*self.labels, *new]
-        screening.check_class_count(self.target, len(labels))
+        targets.check_class_count(self.target, len(labels))
 
-        rows = self.classifier.rows
-        data = rows.dataset(self.classifier.settings)
+        data = self.predictor.rows.dataset(self.predictor.settings)
         plain = Boosted.fit(data.x, data.y, data.categorical, **data.boosting())
-        x, known = encode(rows.columns, values), np.arange(len(self.labels))
-        found = (
-            widen(m.probabilities(x), known, len(labels)) for m in (self.classifier.engine, plain)
-        )
-        return HeldOut(places(truth, labels), *found).validation(labels), warnings + notes
+        ours = self.predictor.outputs(inputs)
+        if labels:
+            known = np.arange(len(self.labels))
+            both = (widen(p, known, len(labels)) for p in (ours, plain.probabilities(inputs.x)))
+            held = HeldOut(targets.places(found.labels, labels), *both)
+        else:
+            held = HeldOut(found.numbers, ours, plain.values(inputs.x))
+        scored = scores.validation(held, labels)
+        warnings = found.warnings + notes + scores.cautions(scored)
+        return Evaluation(validation=scored, warnings=warnings)
+
+    def labelled(self, table: Table, target: str, kept: tuple[str, ...] = ()) -> targets.Labelled:
+        """The rows that have a target, which is read as the training rows' was."""
+        if not self.labels:
+            typical = float(np.median(np.abs(self.predictor.rows.y)))
+            return targets.with_numbers(table, target, typical or None)
+        found = targets.with_labels(table, target, (*self.labels, *kept))
+        labels, warnings = targets.as_known(found.labels, self.labels)
+        return replace(found, labels=labels, warnings=found.warnings + warnings)
 
     def read(self, table: Table, learning: bool = False) -> tuple[list[Values], list[str]]:
         """The model's columns of `table`, and warnings. When `learning`, categories may be new."""
         reader, values = ColumnReader(table), []
-        columns = self.classifier.rows.columns
+        columns = self.predictor.rows.columns
         for field, column, header in zip(self.fields, columns, self._headers(table), strict=True):
             cells = reader.read(field, header)
             if field.type == "category":
                 cells = reader.as_known(header, cells, column.levels, warn=not learning)
             values.append(cells)
         return values, reader.warnings
+
+    def _inputs(self, table: Table) -> tuple[Inputs, list[str]]:
+        values, warnings = self.read(table)
+        return encode(self.predictor.rows.columns, values), warnings
+
+    def _positive(self, question: Question) -> int | None:
+        if question.positive is None:
+            return None
+        if not self.labels:
+            raise InvalidInput(
+                "This model predicts a number. Leave out `positive` and `threshold`."
+            )
+        [label], _ = targets.as_known([question.positive], self.labels)
+        if label not in self.labels:
+            raise InvalidInput(
+                f"`positive` must be one of the model's classes, not {quote(label)}: "
+                f"{listing(map(quote, self.labels), 20)}."
+            )
+        return self.labels.index(label)
 
     def _headers(self, table: Table) -> list[str]:
         # A header that is another column's exact name cannot also stand in for this one.
@@ -87,12 +160,7 @@ class TableModel:
         return list(found.values())
 
     def _check_size(self, table: Table) -> None:
-        if len(table) > (most := MAX_PROBABILITIES // len(self.labels)):
+        if len(table) > (most := MAX_PROBABILITIES // max(len(self.labels), 1)):
             raise TooLarge(
                 f"This model predicts at most {most:,} rows at once. Send them in parts."
             )
-
-
-def places(row_labels: Sequence[str], labels: Sequence[str]) -> np.ndarray:
-    place = {label: i for i, label in enumerate(labels)}
-    return np.array([place[label] for label in row_labels])

@@ -1,37 +1,40 @@
 """What a user can ask of a fit."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from codir.tabular.results import Method
+from codir.errors import InvalidInput
+from codir.tabular.results import Method, Task
 from codir.tabular.settings import require_one_of
 
 
 @dataclass(frozen=True)
 class FitOptions:
-    """Each is empty where the user left it open."""
+    """Each is empty where the user left it open. docs/tables.md describes them."""
 
     target: str | None = None
     ignore: tuple[str, ...] = ()
     method: Method | None = None
+    task: Task | None = None
+    group: str | None = None
+    time: str | None = None
+    keep_label: tuple[str, ...] = ()
 
-    @classmethod
-    def of(
-        cls, target: str | None, ignore: str | Sequence[str], method: Method | None
-    ) -> "FitOptions":
-        if method is not None:
-            require_one_of("method", method, get_args(Method))
-        return cls(target, _several(ignore), method)
+    def __post_init__(self) -> None:
+        for option, choices in ("method", Method), ("task", Task):
+            if (value := getattr(self, option)) is not None:
+                require_one_of(option, value, get_args(choices))
+        if self.group and self.time:
+            raise InvalidInput("Rows are held out by `group` or by `time`. Name one of the two.")
 
     @property
     def columns(self) -> list[str]:
         """Those that the options name."""
-        return list(filter(None, [self.target, *self.ignore]))
+        return list(filter(None, [self.target, *self.ignore, self.group, self.time]))
 
     def given(self) -> dict[str, Any]:
         return {option: value for option, value in vars(self).items() if value}
 
 
-def _several(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def no_effect(option: str, why: str) -> str:
+    return f"`{option}` had no effect: {why}."

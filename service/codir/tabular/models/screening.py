@@ -1,19 +1,15 @@
-"""What an analyst would check before a fit: the labels, and columns that should not be used."""
+"""What an analyst would check before a fit: rare classes, and columns that should not be used."""
 
 import re
-from collections import Counter
 
 import numpy as np
-import pyarrow.compute as pc
+from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
-from codir.errors import InvalidInput, TooLarge
 from codir.tabular.columns.encoding import Values
-from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.dataset.folding import sample_by_class
+from codir.tabular.dataset.folding import sample, sample_by_class
 from codir.tabular.dataset.rows import Rows
-from codir.tabular.formats.table import Table, key, listing, mask, plainly, quote
-from codir.tabular.limits import MAX_CLASSES
+from codir.tabular.formats.table import key, listing, look_alike, quote
 from codir.tabular.results import ColumnSummary
 
 FEW_ROWS = 5
@@ -23,65 +19,11 @@ _ID_NAME = re.compile(
 )
 
 
-def labelled(table: Table, target: str) -> tuple[Table, list[str], list[str]]:
-    """The rows that have a label, their labels as typed, and a warning about the others."""
-    labels = table.values(target)
-    has_label = mask(labels.is_valid())
-    if not has_label.any():
-        raise InvalidInput(f"Column {quote(target)} of {table.name} is empty. Fill in the labels.")
-    if has_label.all():
-        return table, labels.to_pylist(), []
-    notice = (
-        f"Rows of {table.name} with no label in {quote(target)} were left out: "
-        f"{table.where(target, ~has_label)}."
-    )
-    return table.only(has_label), pc.drop_null(labels).to_pylist(), [notice]
-
-
-def check_target(table: Table, target: str) -> list[str]:
-    """Refuse a column that cannot be a class label, and warn of one that may not be."""
-    distinct = table.values(target).unique()
-    name, count = f"The target {quote(target)}", len(distinct)
-    if count == 1:
-        raise InvalidInput(
-            f"{name} has only one class, {quote(distinct[0].as_py())}. Add rows of another class."
-        )
-    numbers = read_numbers(distinct, decimal_mark(table)).values
-    numeric = np.isnan(numbers).mean() < 0.1
-    fractions = numeric and bool((numbers % 1 > 0).any())
-    mostly_unique = count > len(table) / 2
-    if (fractions and (count > 20 or (mostly_unique and count > 4))) or (
-        numeric and (count > MAX_CLASSES or (mostly_unique and count > 20))
-    ):
-        raise InvalidInput(
-            f"{name} looks continuous: it has {count:,} different numbers. This predicts classes "
-            f"(at most {MAX_CLASSES}), so group the numbers into ranges, or name another column."
-        )
-    check_class_count(target, count)
-    if mostly_unique and count > 20:
-        raise InvalidInput(
-            f"{name} has {count} classes in {len(table)} rows, which is too few rows to learn "
-            "them. Name the column that holds the labels."
-        )
-    if numeric and count > 30:
-        return [f"{name} has {count} different numbers. Each is a class, in no order."]
-    return []
-
-
-def check_class_count(target: str, count: int) -> None:
-    if count > MAX_CLASSES:
-        raise TooLarge(
-            f"The target {quote(target)} has {count:,} classes, and the limit is {MAX_CLASSES}. "
-            "Merge the rare ones."
-        )
-
-
 def class_warnings(counts: dict[str, int]) -> list[str]:
     warnings = []
     if rare := [f"{quote(label)} ({rows})" for label, rows in counts.items() if rows < FEW_ROWS]:
         warnings.append(f"Classes with too few rows to be learned well: {listing(rare)}.")
-    folded = Counter(map(plainly, counts))
-    if alike := [quote(label) for label in counts if folded[plainly(label)] > 1]:
+    if alike := list(map(quote, look_alike(list(counts)))):
         warnings.append(f"Labels that look alike stay separate classes: {listing(alike)}.")
     return warnings
 
@@ -117,6 +59,10 @@ def _is_id(column: ColumnSummary, values: Values) -> bool:
 
 def giveaway_warnings(rows: Rows, target: str) -> list[str]:
     """A tree on one column alone, grown on half of the rows, gets nearly all the others right."""
+    if rows.y.dtype.kind == "f":
+        return [
+            _giveaway(column.name, target) for column, x in rows.leading() if _tracks(x, rows.y)
+        ]
     chosen = np.random.default_rng(0).permutation(sample_by_class(rows.y, 2000, seed=0))
     chosen = chosen[np.bincount(rows.y)[rows.y[chosen]] >= FEW_ROWS]
     grow, test = chosen[::2], chosen[1::2]
@@ -129,8 +75,20 @@ def giveaway_warnings(rows: Rows, target: str) -> list[str]:
         ranks = np.unique(values[chosen], return_inverse=True)[1][:, None]
         tree = DecisionTreeClassifier(random_state=0).fit(ranks[::2], rows.y[grow])
         if (tree.predict(ranks[1::2]) != rows.y[test]).mean() <= 0.04 * by_chance:
-            warnings.append(
-                f"Column {quote(column.name)} gives {quote(target)} away by itself. If it is not "
-                "known until the label is, leave it out with `ignore`."
-            )
+            warnings.append(_giveaway(column.name, target))
     return warnings
+
+
+def _tracks(values: np.ndarray, y: np.ndarray) -> bool:
+    """A number gives another away when it puts the rows in nearly the same order."""
+    known = sample(np.flatnonzero(~np.isnan(values)), 2000, seed=0)
+    if len(known) < 20 or not (np.ptp(values[known]) and np.ptp(y[known])):
+        return False
+    return abs(np.corrcoef(rankdata(values[known]), rankdata(y[known]))[0, 1]) > 0.999
+
+
+def _giveaway(column: str, target: str) -> str:
+    return (
+        f"Column {quote(column)} gives {quote(target)} away by itself. If it is not known until "
+        "the label is, leave it out with `ignore`."
+    )

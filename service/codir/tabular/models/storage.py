@@ -44,15 +44,19 @@ class TableModels:
         self._folder = folder
         self._cached = lru_cache(MODELS_IN_MEMORY)(self._load)
 
-    def check_writable(self, name: str) -> None:
+    def check_writable(self, name: str, replace: bool = True) -> None:
         """Raise now what `put` would raise once the fit is done."""
+        if not replace and self._path(name).exists():
+            raise InvalidInput(
+                f"A table model {quote(name)} exists. Choose another name, or allow `replace`."
+            )
         with suppress(NotFound, _Damaged), self._opened(name):
             pass
 
-    def put(self, name: str, fit: Fit) -> TableCard:
+    def put(self, name: str, fit: Fit, replace: bool = True) -> TableCard:
         card = fit.card(name)
         with self._locked(name):
-            self.check_writable(name)
+            self.check_writable(name, replace)
             _write(self._path(name), card, fit.model)
         return card
 

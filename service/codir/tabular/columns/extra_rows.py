@@ -1,0 +1,104 @@
+"""Rows that are no records: the units under a header, and totals."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codir.tabular.columns.moments import look_like_moments
+from codir.tabular.columns.numerals import decimal_mark, read_numbers
+from codir.tabular.formats.table import Table, listing, mask
+
+SAMPLED_ROWS = 200
+_TOTAL = (
+    r"(?i)^((grand |sub-?|overall )?total(s|e|es|t)?|sum|sum+[ae]|somme|totaal"
+    r"|gesamt(summe|ergebnis)?"
+    r"|zwischensumme|razem|celkem|average|mean|mittelwert|итого|всего|合计|总计|合計|総計|합계|총계)"
+    r"( general| général)? ?:?$|^(sub)?total \S+$|^\S+ (sub)?total$"
+)
+_BRACKETED = re.compile(r"[(\[]\D.*[)\]]")
+
+
+def without_extra_rows(table: Table) -> Table:
+    """JSON is written by programs, which add no such rows and count on an answer to each."""
+    if table.first_release or table.form.kind in ("json", "jsonl") or len(table) < 2:
+        return table
+    names = [name for name in table.header if name not in table.nested]
+    columns = [table.values(name) for name in names]
+    for what, find in ("units", _units), ("totals", _totals):
+        if (rows := find(table, columns)).any() and not rows.all():
+            numbers = listing(table.row_numbers[rows])
+            warning = f"Row {numbers} of {table.name} looks like {what}, and was left out."
+            table = replace(table.only(~rows), warnings=(*table.warnings, warning))
+            columns = [cells.filter(~rows) for cells in columns]
+    return table
+
+
+def _units(table: Table, columns: list[pa.Array]) -> np.ndarray:
+    """A first row of short words over columns of numbers. One such word alone may be a slip."""
+    rows = np.zeros(len(table), bool)
+    first = [cells[0].as_py() for cells in columns]
+    if any(len(word) > 20 or re.match(r"[-+.]?\d(?!/\D)", word) for word in filter(None, first)):
+        return rows
+    over_numbers, gaps = [], 0
+    for word, cells in zip(first, columns, strict=True):
+        below = pc.drop_null(cells[1:SAMPLED_ROWS])
+        if word is None or word == "-":
+            gaps += len(below) >= 0.9 * len(cells[1:SAMPLED_ROWS])
+        elif word in below.to_pylist():
+            return rows
+        elif len(below) and (_mostly_numbers(below) or look_like_moments(below)):
+            if not read_numbers(cells[:1], None).unreadable[0] or look_like_moments(cells[:1]):
+                return rows
+            over_numbers.append(word)
+    marked = any(_BRACKETED.fullmatch(word) for word in over_numbers)
+    rows[0] = marked or (bool(over_numbers) and len(over_numbers) + gaps > 1)
+    return rows
+
+
+def _totals(table: Table, columns: list[pa.Array]) -> np.ndarray:
+    """Rows that say so and describe nothing else, or a last row that adds up the others."""
+    says = np.zeros(len(table), bool)
+    for cells in columns[:3] + columns[3:][-1:]:
+        says |= mask(pc.match_substring_regex(cells, _TOTAL))
+    gaps = np.zeros(len(table), bool)
+    for cells in columns:
+        if cells.null_count and (missing := mask(cells.is_null()))[~says].sum() <= max(
+            len(table) / 10, not says.any()
+        ):
+            gaps |= missing
+    # Where `total` is one value among others, some of its rows are whole.
+    if (
+        says.any()
+        and gaps[says].all()
+        and all(_is_bare(columns, row) for row in np.flatnonzero(says)[:20])
+    ):
+        return says
+    rows = np.zeros(len(table), bool)
+    rows[-1] = (says[-1] or (gaps[-1] and len(table) > 4)) and _adds_up(table, columns, says[-1])
+    return rows
+
+
+def _is_bare(columns: list[pa.Array], row: int) -> bool:
+    """Beside the word for a total, the row holds only numbers."""
+    cells = pa.concat_arrays([cells[row : row + 1] for cells in columns])
+    words = read_numbers(cells, None).unreadable
+    return not (words & ~mask(pc.match_substring_regex(cells, _TOTAL))).any()
+
+
+def _adds_up(table: Table, columns: list[pa.Array], says_so: bool) -> bool:
+    if not _is_bare(columns, len(table) - 1):
+        return False
+    mark, sums = decimal_mark(table), []
+    for cells in columns:
+        if not np.isnan(read_numbers(cells[-1:], mark).values[0]):
+            values = read_numbers(cells, mark).values
+            if np.count_nonzero(np.nan_to_num(values[:-1])) > 1:
+                sums.append(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3))
+    return any(sums) and (says_so or all(sums))
+
+
+def _mostly_numbers(cells: pa.Array) -> bool:
+    return np.isfinite(read_numbers(cells, None).values).mean() >= 0.8

@@ -1,0 +1,102 @@
+"""Rows as JSON objects: in a list, or one to a line."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from codir.errors import InvalidInput
+from codir.tabular.formats.table import Form, Table, listing, quote, tidy_header, typed
+from codir.tabular.limits import check_shape
+
+# No single JSON document holds this: a string has no raw line break, and a list has commas.
+NEXT_LINE = r"\}(?=[ \t\r]*\n\s*\{)"
+
+
+def read_json(text: str, name: str) -> Table:
+    joined, breaks = re.subn(NEXT_LINE, "},", text)
+    rows = parse_json(f"[{joined}]" if breaks else text, name)
+    one_line = isinstance(rows, dict) and not any(isinstance(v, list | dict) for v in rows.values())
+    table = from_json([rows] if one_line else rows, name)
+    return replace(table, form=replace(table.form, kind="jsonl")) if breaks or one_line else table
+
+
+def extend_json(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
+    answers = zip(*(values.tolist() for values in added.values()), strict=True)
+    lines = [
+        json.dumps(
+            table.form.objects[n - 1] | dict(zip(added, row, strict=True)),
+            ensure_ascii=False,
+            default=str,
+        )
+        for n, row in zip(table.row_numbers, answers, strict=True)
+    ]
+    text = "\n".join(lines) if table.form.kind == "jsonl" else "[" + ",\n".join(lines) + "]"
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def parse_json(text: str | bytes, name: str) -> Any:
+    objects = count()
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members = dict(pairs)
+        check_shape(name, next(objects) // 2, 0)  # a body may hold two tables
+        if len(members) < len(pairs):
+            keys = [key for key, _ in pairs]
+            twice = next(key for key in keys if keys.count(key) > 1)
+            raise InvalidInput(f"{name} has a duplicate key, {quote(twice)}. Rename or remove one.")
+        return members
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except InvalidInput:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{name} is not valid JSON: {error}.") from None
+
+
+def from_json(rows: Any, name: str) -> Table:
+    """A list of row objects, alone or as `{"rows": [...]}`. A key that a row lacks is missing."""
+    if isinstance(rows, dict) and list(rows) == ["rows"]:
+        rows = rows["rows"]
+    if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
+        raise InvalidInput(f'{name} must be a list of row objects, like [{{"age": 41}}].')
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
+    check_shape(name, len(rows), len(names))
+    columns, nested = [], []
+    try:
+        for title in names:
+            cells = [row.get(title) for row in rows]
+            if any(isinstance(cell, list | dict) for cell in cells):
+                nested.append(title)
+                cells = [None] * len(rows)
+            columns.append(pa.array(map(typed, cells), pa.string()))
+        "".join(names).encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{name} has half of a Unicode surrogate pair. Remove it.") from None
+    return Table(
+        name,
+        header=tidy_header(names),
+        cells=tuple(columns),
+        row_numbers=np.arange(1, len(rows) + 1),
+        warnings=_lacking_keys(rows, names, name),
+        nested=tidy_header(nested),
+        form=Form("json", objects=rows),
+    )
+
+
+def _lacking_keys(rows: list[dict[str, Any]], keys: list[str], name: str) -> tuple[str, ...]:
+    """A key that is mistyped in one row would otherwise lose its value in silence."""
+    short = [number for number, row in enumerate(rows, 1) if len(row) < len(keys)]
+    if not short:
+        return ()
+    lacking = [quote(key) for key in keys if any(key not in row for row in rows)]
+    return (
+        f"{name} lacks a key that other rows have in row {listing(short)}: {listing(lacking)}. "
+        "It counts as missing.",
+    )

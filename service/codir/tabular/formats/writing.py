@@ -1,0 +1,91 @@
+"""A table with further columns: as plain CSV, or in the form of the file that it came from."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from codir.tabular.formats.json_rows import extend_json
+from codir.tabular.formats.parquet import extend_parquet
+from codir.tabular.formats.table import Form, Table
+from codir.tabular.formats.worksheet_xml import extend_workbook
+
+BATCH = 5000  # rows held as Python objects at a time
+_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_HARMLESS = re.compile(
+    r"\s*[+-]?[$€£¥]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)? ?[%$€£¥]?\s*|\s*[=+@-]\s*"
+)
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+    "json": "application/json",
+    "jsonl": "application/jsonl",
+}
+_CHARSETS = {"utf-8-sig": "utf-8", "cp932": "shift_jis", "cp949": "euc-kr"}  # as HTTP knows them
+
+Added = Mapping[str, np.ndarray]  # by name: floats, or strings as objects
+
+
+@dataclass(frozen=True)
+class File:
+    data: bytes
+    media_type: str
+    suffix: str
+
+
+def plain_csv(table: Table, added: Added) -> str:
+    return _delimited(table, _renamed(table, added), Form("csv"), ".")
+
+
+def same_form(table: Table, added: Added, decimal_mark: str) -> File:
+    form, added = table.form, _renamed(table, added)
+    if form.kind != "csv":
+        extend = {"xlsx": extend_workbook, "parquet": extend_parquet}.get(form.kind, extend_json)
+        return File(extend(table, added), _MEDIA_TYPES[form.kind], form.kind)
+    text, encoding = _delimited(table, added, form, decimal_mark), form.encoding
+    try:
+        data = text.encode(encoding)
+    except UnicodeEncodeError:  # a label that the file's encoding lacks. Excel needs the BOM.
+        data = text.encode(encoding := "utf-8-sig")
+    suffix = "tsv" if form.delimiter == "\t" else "csv"
+    charset = "utf-8" if encoding == "ascii" else _CHARSETS.get(encoding, encoding)
+    return File(data, f"{_MEDIA_TYPES[suffix]}; charset={charset}", suffix)
+
+
+def inert(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+
+
+def _renamed(table: Table, added: Added) -> Added:
+    found: dict[str, np.ndarray] = {}
+    for name, values in added.items():
+        while name in table.header or name in found:
+            name += "_new"
+        found[name] = values
+    return found
+
+
+def _delimited(table: Table, added: Added, form: Form, decimal_mark: str) -> str:
+    def written(values: np.ndarray) -> Iterable[object]:
+        if values.dtype == object:
+            return map(inert, values)
+        if decimal_mark == ".":
+            return values.tolist()
+        return (np.format_float_positional(v, trim="0").replace(".", ",") for v in values)
+
+    text = io.StringIO(newline="")
+    if form.declared:
+        text.write(f"sep={form.delimiter}{form.line_end}")
+    writer = csv.writer(text, delimiter=form.delimiter, lineterminator=form.line_end)
+    writer.writerow(map(inert, [*table.header, *added]))
+    for start in range(0, len(table), BATCH):
+        rows = slice(start, start + BATCH)
+        sent = [map(inert, cells[rows].to_pylist()) for cells in table.cells]
+        writer.writerows(zip(*sent, *(written(v[rows]) for v in added.values()), strict=True))
+    return text.getvalue()

@@ -1,0 +1,167 @@
+"""The blend for a number: the same kinds of learner, weighed by how they do out of fold.
+
+Each interval is a split-conformal one: held-out errors, in units of how unsure the model was of
+their rows, give the width that holds nine truths in ten.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.linear_model import ridge_regression
+
+from codir.tabular.columns.encoding import Inputs
+from codir.tabular.dataset.arrays import Array, in_chunks
+from codir.tabular.dataset.dataset import Dataset, HeldOut
+from codir.tabular.dataset.folding import sample
+from codir.tabular.dataset.scaling import Scaler
+from codir.tabular.learners.blend import FOREST_ROWS, KERNEL_ROWS, weighted
+from codir.tabular.learners.boosting import Boosted, sized_for
+from codir.tabular.learners.forest import Forest
+from codir.tabular.learners.kernel import Kernel
+from codir.tabular.learners.text import TextValues
+
+COVERAGE = 0.9
+WEIGHT_PRIOR = 1.0  # rows' worth of belief that the learners count alike
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The learners, fitted on one set of rows with a standardised target."""
+
+    scaler: Scaler
+    plain: Boosted  # LightGBM as it comes, which is also the baseline
+    sized: Boosted
+    forest: Forest
+    linear: Array  # over the points with and without their tails, and a constant
+    kernel: Kernel
+    text: TextValues | None
+
+    @classmethod
+    def fit(cls, data: Dataset) -> "Ensemble":
+        settings, boosting, y = data.settings, data.boosting(), data.y
+        scaler = Scaler.fit(data.x, data.categorical)
+        some = sample(np.arange(len(y)), FOREST_ROWS, settings.seed)
+        few = sample(np.arange(len(some)), KERNEL_ROWS, settings.seed)
+        points = scaler.scaled(data.x[some])
+        forest = Forest.fit(points, y[some], settings.n_estimators, settings.seed)
+        sized = boosting | sized_for(len(y), 2 * settings.n_estimators)
+        if len(y) < 5000:
+            sized["learning_rate"] /= 2
+        return cls(
+            scaler=scaler,
+            plain=Boosted.fit(data.x, y, data.categorical, **boosting),
+            sized=Boosted.fit(data.x, y, data.categorical, **sized),
+            forest=forest,
+            linear=ridge_regression(_straight(points, scaler), y[some], 1.0),
+            kernel=Kernel.fit(weighted(points[few], forest), y[some][few]),
+            text=None if data.terms is None else TextValues.fit(data.terms[some], points, y[some]),
+        )
+
+    def opinions(self, inputs: Inputs) -> np.ndarray:
+        """(n, learners + 1): each learner's value, then how far the forest's trees lie apart."""
+        x, points = inputs.x, self.scaler.scaled(inputs.x)
+        by_tree = self.forest.by_tree(points)[:, :, 0]
+        found = [
+            self.plain.values(x),
+            self.sized.values(x),
+            by_tree.mean(axis=1, dtype=float),
+            _straight(points, self.scaler) @ self.linear,
+            self.kernel.scores(weighted(points, self.forest))[:, 0],
+        ]
+        if self.text:
+            found.append(self.text.values(inputs.terms, points))
+        return np.column_stack([*found, by_tree.std(axis=1, dtype=float)])
+
+
+def _straight(points: np.ndarray, scaler: Scaler) -> np.ndarray:
+    """Numbers in their own proportions, so that a trend goes on past the training rows. A wild
+    value counts as six standard deviations."""
+    numbers = len(scaler.numbers)
+    straight = np.clip(np.sinh(points[:, :numbers]), -6, 6)
+    return np.column_stack([straight, points[:, numbers:], np.ones(len(points))])
+
+
+@dataclass(frozen=True)
+class Average:
+    """A weight for each learner, and the interval around their sum."""
+
+    weights: Array
+    width: Array  # over a constant, the trees' spread, the learners' spread and the value's size
+
+    @classmethod
+    def fit(cls, opinions: np.ndarray, y: np.ndarray, zero: float) -> "Average":
+        values, count = opinions[:, :-1], opinions.shape[1] - 1
+        if len(y) < 3:
+            return cls(np.full(count, 1 / count), np.array([2.0, 0, 0, 0]))
+        # The prior is in units of a typical error, so that it yields where learners truly differ.
+        pull = np.sqrt(WEIGHT_PRIOR * count * np.square(values.T - y).mean(axis=1).min()) + 1e-6
+        weights = nnls(
+            np.vstack([values, pull * np.eye(count)]), np.append(y, np.full(count, pull / count))
+        )[0]
+        errors, doubts = np.abs(values @ weights - y), _doubts(opinions, weights, zero)
+        width = 0.8 * nnls(doubts, errors)[0] + [0.2 * errors.mean() + 1e-9, 0, 0, 0]
+        rank = min(int(np.ceil(COVERAGE * (len(y) + 1))), len(y))
+        return cls(weights, width * np.sort(errors / (doubts @ width))[rank - 1])
+
+    def estimates(self, opinions: np.ndarray, zero: float) -> np.ndarray:
+        """(n, 3): the value, and the interval's low and high end."""
+        value = opinions[:, :-1] @ self.weights
+        half = _doubts(opinions, self.weights, zero) @ self.width
+        return np.column_stack([value, value - half, value + half])
+
+
+def _doubts(opinions: np.ndarray, weights: np.ndarray, zero: float) -> np.ndarray:
+    values = opinions[:, :-1]
+    size = np.abs(values @ weights - zero)
+    return np.column_stack([np.ones(len(values)), opinions[:, -1], values.std(axis=1), size])
+
+
+@dataclass(frozen=True)
+class Regression:
+    ensemble: Ensemble
+    average: Average
+    centre: float
+    spread: float
+    signed: bool  # otherwise no target was below 0, and no answer is
+
+    @classmethod
+    def fit(cls, data: Dataset) -> tuple["Regression", HeldOut | None]:
+        centre, spread = float(data.y.mean()), float(data.y.std()) or 1.0
+        standard = replace(data, y=(data.y - centre) / spread)
+
+        def score(rest: np.ndarray, held: np.ndarray) -> np.ndarray:
+            return in_chunks(Ensemble.fit(standard.only(rest)).opinions, data.inputs[held])
+
+        folds = list(data.held_out_folds().values())
+        jobs: list = [partial(Ensemble.fit, standard), *(partial(score, *rows) for rows in folds)]
+        ensemble, *scored = data.run(jobs)
+        held = np.concatenate([np.arange(0), *(rows for _, rows in folds)])
+        opinions = np.vstack([ensemble.opinions(data.inputs[:1])[:0], *scored])
+
+        def fitted_on(rows: np.ndarray) -> "Regression":
+            average = Average.fit(opinions[rows], standard.y[held[rows]], -centre / spread)
+            return cls(ensemble, average, centre, spread, bool(data.y.min() < 0))
+
+        whole = fitted_on(np.arange(len(held)))
+        if not folds:
+            return whole, None
+        # The average is fitted on these very rows, so its own score needs folds of its own.
+        estimates = np.empty((len(held), 3))
+        for rest, own in data.folds_within(held):
+            estimates[own] = fitted_on(rest)._estimates(opinions[own])
+        return whole, HeldOut(data.y[held], estimates, opinions[:, 0] * spread + centre)
+
+    def estimates(self, inputs: Inputs) -> np.ndarray:
+        """(n, 3): the value, and the interval's low and high end."""
+        return self._estimates(in_chunks(self.ensemble.opinions, inputs))
+
+    def _estimates(self, opinions: np.ndarray) -> np.ndarray:
+        found = self.average.estimates(opinions, -self.centre / self.spread)
+        return np.maximum(found * self.spread + self.centre, -np.inf if self.signed else 0)
+
+    def importance(self, width: int) -> np.ndarray:
+        """By encoded column: the boosted trees' share of gain plus the forest's."""
+        gain, forest = self.ensemble.sized.importance, self.ensemble.forest.importance
+        return gain / (gain.sum() or 1) + np.bincount(self.ensemble.scaler.sources, forest, width)

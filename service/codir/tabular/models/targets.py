@@ -1,0 +1,132 @@
+"""The column to predict: whether it holds classes or numbers, and which rows have one."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from codir.errors import InvalidInput, TooLarge
+from codir.tabular.columns.encoding import LARGEST
+from codir.tabular.columns.fields import ColumnReader, Field
+from codir.tabular.columns.numerals import decimal_mark, read_numbers
+from codir.tabular.formats.table import Table, listing, mask, quote
+from codir.tabular.limits import MAX_CLASSES
+from codir.tabular.results import Task
+
+_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    table: Table  # only the rows that have a target
+    labels: list[str]  # by row; none for a regression
+    numbers: np.ndarray  # by row; none for a classification
+    warnings: list[str]
+
+
+def task_of(table: Table, target: str) -> Task:
+    """Numbers are classes while they are few."""
+    cells = pc.drop_null(table.values(target))
+    distinct = cells.unique()
+    numbers, count = read_numbers(distinct, decimal_mark(table)).values, len(distinct)
+    if not count or np.isnan(numbers).mean() >= 0.1:
+        return "classification"
+    fractions, mostly_unique = bool((numbers % 1 > 0).any()), count > len(cells) / 2
+    most = {(True, True): 4, (False, False): MAX_CLASSES}.get((fractions, mostly_unique), 20)
+    return "regression" if count > most else "classification"
+
+
+def with_labels(table: Table, target: str, kept: Collection[str] = ()) -> Labelled:
+    """`kept` are labels, though they look like a missing value."""
+    typed = pc.utf8_trim_whitespace(table.as_typed(target))
+    is_kept = pc.is_in(typed, value_set=pa.array([label for label in kept if label], pa.string()))
+    labels = pc.if_else(is_kept, typed, table.values(target))
+    has_label = mask(labels.is_valid())
+    warnings = _left_out(table, target, has_label, "label")
+    if marks := [mark for mark in typed.filter(~has_label).unique().to_pylist() if mark]:
+        warnings[0] += f" If {quote(marks[0])} is a class, name it in `keep_label`."
+    table = table if has_label.all() else table.only(has_label)
+    return Labelled(table, pc.drop_null(labels).to_pylist(), np.empty(0), warnings)
+
+
+def with_numbers(table: Table, target: str, typical: float | None = None) -> Labelled:
+    reader = ColumnReader(table)
+    numbers = np.clip(reader.read(Field(target, "number", typical), target), -LARGEST, LARGEST)
+    has_number = ~np.isnan(numbers)
+    if has_number.sum() < (len(table) - table.values(target).null_count) / 2:
+        raise InvalidInput(
+            f"The target {quote(target)} does not hold numbers: {table.where(target, ~has_number)}."
+            " A regression needs them. To predict classes, use `task=classification`."
+        )
+    warnings = reader.warnings[len(table.warnings) :]
+    warnings += _left_out(table, target, has_number, "number")
+    table = table if has_number.all() else table.only(has_number)
+    return Labelled(table, [], numbers[has_number], warnings)
+
+
+def _left_out(table: Table, target: str, usable: np.ndarray, what: str) -> list[str]:
+    if not usable.any():
+        raise InvalidInput(f"Column {quote(target)} of {table.name} is empty. Fill in the labels.")
+    if usable.all():
+        return []
+    return [
+        f"Rows of {table.name} with no {what} in {quote(target)} were left out: "
+        f"{table.where(target, ~usable)}."
+    ]
+
+
+def check_classes(found: Labelled, target: str) -> list[str]:
+    """Refuse a column that cannot be a class label, and warn of one that may not be."""
+    distinct, rows = sorted(set(found.labels)), len(found.labels)
+    name, count = f"The target {quote(target)}", len(distinct)
+    if count == 1:
+        raise InvalidInput(
+            f"{name} has only one class, {quote(distinct[0])}. Add rows of another class."
+        )
+    check_class_count(target, count)
+    if count > max(rows / 2, 20):
+        raise InvalidInput(
+            f"{name} has {count} classes in {rows} rows, which is too few rows to learn them. "
+            "Name the column that holds the labels."
+        )
+    numbers = read_numbers(pa.array(distinct), decimal_mark(found.table)).values
+    if count > 10 and np.isnan(numbers).mean() < 0.1:
+        return [
+            f"{name} has {count} different numbers. Each is a class, in no order. To predict it "
+            "as a number, use `task=regression`."
+        ]
+    return []
+
+
+def check_class_count(target: str, count: int) -> None:
+    if count > MAX_CLASSES:
+        raise TooLarge(
+            f"The target {quote(target)} has {count:,} classes, and the limit is {MAX_CLASSES}. "
+            "Merge the rare ones."
+        )
+
+
+def as_known(labels: Sequence[str], known: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Programs respell a label: pandas saves 1 as 1.0, and Excel true as TRUE. Also a warning."""
+    by_meaning: dict[str, str | None] = {}
+    for label in known:
+        by_meaning[_meaning(label)] = None if _meaning(label) in by_meaning else label
+    new = sorted(set(labels) - set(known))
+    meant = {label: same for label in new if (same := by_meaning.get(_meaning(label)))}
+    pairs = listing(f"{quote(label)} as {quote(same)}" for label, same in meant.items())
+    warnings = [f"Labels were read as the model's own: {pairs}."] if meant else []
+    return [meant.get(label, label) for label in labels], warnings
+
+
+def _meaning(label: str) -> str:
+    if whole := _WHOLE.fullmatch(label):
+        return whole[1]
+    return label.lower() if label.lower() in ("true", "false") else label
+
+
+def places(row_labels: Sequence[str], labels: Sequence[str]) -> np.ndarray:
+    place = {label: i for i, label in enumerate(labels)}
+    return np.array([place[label] for label in row_labels])

@@ -1,0 +1,95 @@
+"""What the card says of rare classes, and of rows that come in groups or drift."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from codir import InvalidInput, Tables
+from codir.tabular.dataset.splits import Split
+from codir.tabular.models.model import Question
+from tests.tabular.made import customers, prepared, table_of
+
+
+def frauds(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    fraud = rng.random(rows) < 0.04
+    return pd.DataFrame({"x": rng.normal(1.5 * fraud), "plan": np.where(fraud, "fraud", "fine")})
+
+
+@pytest.fixture(scope="module")
+def rare():
+    return prepared(frauds(1500)).fit()
+
+
+def test_the_card_shows_that_accuracy_flatters_a_rare_class(rare):
+    card = rare.card("m")
+    scores, (fine, fraud) = card.validation, card.validation.confusion.counts
+    assert (scores.majority.label, scores.majority.accuracy) == ("fine", sum(fine) / 1500)
+    assert sum(fraud) == card.class_counts["fraud"]
+    assert scores.model.recall["fraud"] == fraud[1] / sum(fraud) < 0.5
+    assert scores.model.precision["fine"] == fine[0] / (fine[0] + fraud[0])
+    assert "Accuracy flatters" in card.warnings[0]
+    half = next(at for at in scores.thresholds if at.threshold == 0.5)
+    assert (half.flagged, half.accuracy) == (fine[1] + fraud[1], scores.model.accuracy)
+
+
+def test_a_threshold_does_to_new_rows_what_the_card_says(rare):
+    promised = next(at for at in rare.card("m").validation.thresholds if at.threshold == 0.05)
+    new = frauds(4000, seed=1)
+    found = rare.model.predict(table_of(new), Question(positive="fraud", threshold=0.05))
+    flagged = np.array([p.label == "fraud" for p in found.predictions])
+    assert list(flagged) == list(found.outputs[:, 1] >= 0.05)
+    assert flagged[new["plan"] == "fraud"].mean() == pytest.approx(promised.recall, abs=0.15)
+
+
+def test_below_its_threshold_a_class_yields_to_the_best_other(fitted):
+    found = fitted.model.predict(table_of(customers(30)), Question(positive="pro", threshold=1))
+    assert list(found.chosen) == list(found.outputs[:, :2].argmax(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"threshold": 0.3}, "go together"),
+        ({"positive": "pro", "threshold": 30}, "from 0 to 1"),
+        ({"positive": "gold", "threshold": 0.3}, "'basic', 'café', 'pro'"),
+    ],
+)
+def test_a_wrong_threshold_is_explained(fitted, options, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        fitted.model.predict(table_of(customers(3)), Question(**options))
+
+
+@pytest.mark.parametrize(
+    ("kind", "method"), [("group", "blend"), ("group", "paper"), ("time", "blend")]
+)
+def test_knowing_a_rows_neighbours_is_no_skill_once_their_column_is_named(kind, method, tmp_path):
+    rng = np.random.default_rng(0)
+    visit = np.repeat(np.arange(60), 4)
+    frame = pd.DataFrame(rng.normal(size=(60, 3))[visit], columns=list("abc"))
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(visit, "D")
+    frame["plan"] = rng.choice(["x", "y"], 60)[visit]
+    tables = Tables(tmp_path)
+    assert tables.evaluate(frame, target="plan", method=method).validation.model.accuracy > 0.85
+    tables.fit("m", frame[:200], "plan", method=method, **{kind: "DAY"})
+    card = tables.add_rows("m", frame[200:])
+    assert card.validation.model.accuracy < 0.68
+    assert dict(card.held_out_by) == {"kind": kind, "column": "day"}
+    assert ("day" in card.importance) == (kind == "time")
+
+
+@given(
+    st.lists(st.integers(0, 12), min_size=2, max_size=60).filter(lambda keys: len(set(keys)) > 1)
+)
+def test_no_fold_shares_a_group_or_sees_the_future(keys):
+    keys = np.array(keys)
+    for rest, held in Split("group", keys).folds(5):
+        assert not set(keys[rest]) & set(keys[held])
+    folds = Split("time", keys).folds(5)
+    assert all(keys[rest].max(initial=-1) < keys[held].min() for rest, held in folds)
+    assert len(folds[0][0]) and keys[folds[0][1]].max() == keys.max()
+    for kind in "group", "time":
+        scored = np.concatenate([held for _, held in Split(kind, keys).folds(5, past=0)])
+        assert sorted(scored) == list(range(len(keys)))
