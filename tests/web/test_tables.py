@@ -1,5 +1,7 @@
 import csv
+import io
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -42,6 +44,10 @@ def test_from_a_dropped_table_to_scores_and_a_csv_of_predictions(page, service):
     predicted = page.get_by_role("region", name="Predictions").locator("strong")
     expect(predicted).to_have_text(["small", HTML])
     expect(page.locator("#injected")).to_have_count(0)
+    expect(page.locator(".reason").first).to_contain_text("size: 3")
+    # What is saved is what is shown, though the model has changed since.
+    other = EXAMPLES.replace("small", "tiny")
+    service.http.put("/tabular/models/My-fruit?target=kind&method=paper", content=other)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     with download.value.path().open(encoding="utf-8-sig") as file:
@@ -63,3 +69,74 @@ def test_a_table_that_cannot_be_learnt_from_shows_why_and_keeps_the_form(page, s
     page.get_by_role("button", name="Train").click()
     expect(page.get_by_role("alert")).to_have_text(refusal.json()["detail"])
     expect(page.get_by_role("button", name="Train")).to_be_enabled()
+
+
+def book(**sheets):
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as writer:
+        for name, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(writer, sheet_name=name, index=False)
+    return file.getvalue()
+
+
+def test_a_price_from_a_second_sheet_comes_back_in_the_workbook(page, service):
+    page.goto(f"{service.url}/#tables")
+    areas = [20 + n * 37 % 100 for n in range(40)]
+    flats = {"area": areas, "price": [1000 * area + n for n, area in enumerate(areas)]}
+    choose(page, "Choose a table", {"flats.xlsx": book(Cover={"note": ["Hello"]}, Flats=flats)})
+    page.get_by_label("Sheet").select_option("Flats")
+    expect(page.get_by_label("Column to predict")).to_have_value("price")
+
+    # The name is taken after the page has loaded.
+    service.http.put("/tabular/models/flats?target=kind&method=paper", content=EXAMPLES)
+    page.get_by_role("button", name="Train").click()
+    page.get_by_role("button", name="Cancel").click()
+    assert service.http.get("/tabular/models/flats").json()["target"] == "kind"
+    page.get_by_role("button", name="Train").click()
+    page.get_by_role("button", name="Replace").click()
+    expect(page.locator(".score", has_text="RMSE")).to_be_visible(timeout=60_000)
+
+    new = book(May={"area": [30]}, June={"area": [50, 100]})
+    choose(page, "Choose rows to predict", {"new.xlsx": new})
+    page.get_by_label("Sheet").select_option("June")
+    shown = page.get_by_role("region", name="Predictions").locator("strong")
+    expect(shown).to_have_count(2)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download XLSX").click()
+    assert download.value.suggested_filename == "new-predicted.xlsx"
+    saved = pd.read_excel(download.value.path(), "June", engine="calamine")["prediction"]
+    assert list(saved) == pytest.approx([50_000, 100_000], rel=0.05)
+    assert [float(x.replace(",", "")) for x in shown.all_inner_texts()] == pytest.approx(
+        saved, abs=1
+    )
+
+
+def test_a_threshold_is_chosen_by_its_effect_and_answers_stand_by_their_rows(page, service):
+    rows = "".join(
+        f"{n % 10},{'rare' if n % 10 == 9 and n % 3 == 0 else 'usual'}\n" for n in range(120)
+    )
+    service.http.put("/tabular/models/rare?target=kind", content=f"size,kind\n{rows}")
+    page.goto(f"{service.url}/#tables?model=rare")
+    expect(page.locator(".score", has_text="Accuracy")).to_contain_text("Always “usual” 96.7%")
+    expect(page.get_by_role("region", name="Confusion")).to_contain_text("Answered rare")
+    # Read without the model's columns in mind, the first line would be taken for the header.
+    choose(page, "Choose rows to predict", {"new.csv": b"From,Anna\nsize,note\n1,a\n9,b\n"})
+    lines = page.get_by_role("region", name="Predictions").locator("tbody tr")
+    expect(lines.locator("td:last-child")).to_have_text(["a", "b"])
+    page.get_by_role("slider").fill("5")
+    expect(page.locator(".threshold")).to_contain_text("finds 100% of the true “rare” rows")
+    expect(lines.locator("strong")).to_have_text(["usual", "rare"])
+    page.get_by_role("slider").press("End")
+    expect(lines.locator("strong")).to_have_text(["usual", "usual"])
+
+
+def test_a_late_answer_does_not_replace_a_newer_files(page, service):
+    page.goto(f"{service.url}/#tables")
+    expect(page.get_by_role("heading", name="Predict a column")).to_be_visible()
+    page.route("**/tabular/inspect", lambda route: None, times=1)
+    with page.expect_request("**/tabular/inspect"):
+        drop(page, "Drop the table", "large.csv", EXAMPLES.encode())
+    with page.expect_event("requestfailed"):
+        drop(page, "Drop the table", "small.csv", b"a,b\n1,2\n")
+    expect(page.get_by_role("heading", name="small.csv")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)

@@ -7,6 +7,7 @@ import { counted, el, iconButton, percent } from "../ui/dom.js";
 import { failure, warnings } from "../ui/notices.js";
 import { bar, section, table } from "./parts.js";
 import { predictions } from "./predict.js";
+import { classes, confusion, scores } from "./scores.js";
 
 const TOP_COLUMNS = 12;
 
@@ -29,57 +30,11 @@ export function modelCard(card) {
       }),
     ),
     warnings(card.warnings),
-    scores(card.validation),
+    scores(card),
     predict.element,
-    el("div", { class: "pair" }, classes(card), importance(card)),
+    el("div", { class: "pair" }, classes(card), confusion(card), importance(card)),
   );
   return { element, take: predict.take };
-}
-
-function scores(validation) {
-  if (!validation)
-    return section("Validation", el("p", { class: "muted" }, "Too few rows to hold any out."));
-  const { model, baseline, row_count: rows } = validation;
-  const score = (name, key, format, direction = 1) => {
-    if (model[key] === null) return null;
-    const [ours, theirs] = [format(model[key]), format(baseline[key])];
-    const verdict =
-      ours === theirs ? "level" : direction * (model[key] - baseline[key]) > 0 ? "better" : "worse";
-    return el(
-      "div",
-      { class: "score" },
-      el("dt", {}, name),
-      el("dd", {}, el("strong", {}, ours), el("span", { class: verdict }, verdict)),
-      el("dd", { class: "muted" }, `Baseline ${theirs}`),
-    );
-  };
-  return section(
-    "Validation",
-    el(
-      "p",
-      { class: "muted" },
-      `On ${counted(rows, "row")}, each predicted by a fit that had not seen it. The baseline is LightGBM with its default settings.`,
-    ),
-    el(
-      "dl",
-      { class: "scores" },
-      score("Accuracy", "accuracy", (value) => percent(value, 1)),
-      score("AUC", "auc", (value) => value.toFixed(3)),
-      score("Log-loss (lower is better)", "log_loss", (value) => value.toFixed(3), -1),
-    ),
-  );
-}
-
-function classes({ classes: labels, class_counts: counts, validation }) {
-  const recall = (scored, label) =>
-    scored && Object.hasOwn(scored.recall, label) ? percent(scored.recall[label]) : "–";
-  const rows = labels.map((label) => [
-    label,
-    counts[label].toLocaleString("en"),
-    recall(validation?.model, label),
-    recall(validation?.baseline, label),
-  ]);
-  return section("Classes", table("Classes", ["Class", "Rows", "Recall", "Baseline"], rows));
 }
 
 function importance(card) {

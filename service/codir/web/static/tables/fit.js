@@ -1,21 +1,34 @@
 // From a dropped table to a stored model.
 
-import { changed, go } from "../address.js";
+import { go } from "../address.js";
 import { form, json } from "../api.js";
 import { dialog } from "../ui/dialog.js";
 import { counted, el, fill } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
-import { chooseTable, section, table } from "./parts.js";
+import { choice, chooseTable, section, table } from "./parts.js";
+import { besideChoices, given, latestOnly, readingChoices } from "./reading.js";
 
 const LIKELY_TARGET = /^(target|label|class|outcome|y)$/i;
+const TASKS = { "": "As its values suggest", classification: "Classes", regression: "A number" };
 
-export function fitForm(takenNames) {
+export function fitForm() {
   const element = el("div", {}, welcome(take));
+  const nextSignal = latestOnly();
 
-  async function take([file]) {
+  function take([file]) {
+    return inspect(file, {});
+  }
+
+  /** `sheets` are those of an earlier look, so that an unreadable sheet can be left again. */
+  async function inspect(file, reading, sheets) {
+    const signal = nextSignal();
+    const choices = (found) =>
+      readingChoices(reading, found, (other) => inspect(file, other, found.sheets));
     fill(element, working(`Reading ${file.name}…`));
     try {
-      const found = await json("tabular/inspect", { method: "POST", body: form("file", [file]) });
+      const sent = { method: "POST", params: given(reading), body: form("file", [file]), signal };
+      const found = await json("tabular/inspect", sent);
+      if (signal.aborted) return;
       fill(
         element,
         el(
@@ -29,11 +42,13 @@ export function fitForm(takenNames) {
           ),
           chooseTable("Another file", take, { class: "quiet last" }),
         ),
-        warnings(found.warnings),
-        settings(file, found, takenNames),
+        choices(found),
+        warnings(besideChoices(found.warnings)),
+        settings(file, { ...reading, sheet: found.sheet }, found),
       );
     } catch (error) {
-      fill(element, failure(error), welcome(take));
+      if (signal.aborted) return;
+      fill(element, failure(error), choices({ sheets, warnings: [error.message] }), welcome(take));
     }
   }
   return { element, take };
@@ -53,7 +68,7 @@ function welcome(take) {
   );
 }
 
-function settings(file, { columns, rows }, takenNames) {
+function settings(file, reading, { columns, rows }) {
   const uses = columns.map(({ name }) =>
     el("input", { type: "checkbox", checked: true, "aria-label": `Use ${name}` }),
   );
@@ -76,6 +91,8 @@ function settings(file, { columns, rows }, takenNames) {
   });
   const submit = el("button", { class: "primary" }, "Train");
   const status = el("div");
+  const keptLabel = el("input", { placeholder: "Such as NA" });
+  const options = { task: "", heldOut: "" };
 
   function markTarget() {
     uses.forEach((use, index) => (use.disabled = index === target.selectedIndex));
@@ -84,23 +101,18 @@ function settings(file, { columns, rows }, takenNames) {
   async function train(event) {
     event.preventDefault();
     const model = name.value;
-    if (takenNames.includes(model)) {
-      const body = el(
-        "p",
-        {},
-        `A model named “${model}” exists. Training replaces it and its rows.`,
-      );
-      if (!(await dialog("Replace the model?", body, { accept: "Replace", danger: true }))) return;
-    }
     const ignore = columns
       .filter((_, index) => !uses[index].checked && !uses[index].disabled)
       .map((column) => column.name);
     submit.disabled = true;
     fill(status, working("Training, and scoring on held-out rows…"));
     try {
-      const params = changed({ target: target.value }, { ignore });
-      await json(`tabular/models/${model}`, { method: "PUT", params, body: form("file", [file]) });
-      if (submit.checkVisibility()) go("tables", { model });
+      const [, kind, column] = options.heldOut.match(/^(\w*):?(.*)$/);
+      const params = { ...reading, target: target.value, ignore, task: options.task };
+      Object.assign(params, { keep_label: keptLabel.value.trim(), [kind]: column });
+      const card = await store(model, params, file);
+      fill(status);
+      if (card && submit.checkVisibility()) go("tables", { model });
     } catch (error) {
       fill(status, failure(error));
     }
@@ -125,6 +137,18 @@ function settings(file, { columns, rows }, takenNames) {
         el("label", { class: "field" }, "Model name", name),
         submit,
       ),
+      el(
+        "details",
+        {},
+        el("summary", {}, "More options"),
+        el(
+          "div",
+          { class: "row" },
+          choice("Kind of answer", Object.entries(TASKS), "", (task) => (options.task = task)),
+          choice("Rows to score on", waysToHoldOut(columns), "", (way) => (options.heldOut = way)),
+          el("label", { class: "field" }, "A class that looks like a gap", keptLabel),
+        ),
+      ),
       status,
     ),
     section(
@@ -137,6 +161,30 @@ function settings(file, { columns, rows }, takenNames) {
       ),
     ),
   );
+}
+
+function waysToHoldOut(columns) {
+  const ordered = columns.filter(({ type }) => type === "date" || type === "number");
+  return [
+    ["", "Random rows"],
+    ...columns.map(({ name }) => [`group:${name}`, `Whole groups of ${name}`]),
+    ...ordered.map(({ name }) => [`time:${name}`, `The latest by ${name}`]),
+  ];
+}
+
+/** The service says whether the name is taken: another client may have taken it a moment ago. */
+async function store(model, params, file) {
+  const path = `tabular/models/${model}`;
+  const put = (replace) =>
+    json(path, { method: "PUT", params: given({ ...params, replace }), body: form("file", [file]) });
+  try {
+    return await put(false);
+  } catch (error) {
+    if (error.status !== 422 || !error.message.includes("`replace`")) throw error;
+  }
+  const body = el("p", {}, `A model named “${model}” exists. Training replaces it and its rows.`);
+  const agreed = await dialog("Replace the model?", body, { accept: "Replace", danger: true });
+  return agreed && put(true);
 }
 
 function likelyTarget(columns) {

@@ -2,7 +2,7 @@ import { el, fileButton, icon } from "../ui/dom.js";
 
 export function chooseTable(text, take, attributes = {}) {
   return fileButton(
-    { accept: ".csv,.tsv,.txt,.xlsx,.parquet", take, ...attributes },
+    { accept: ".csv,.tsv,.txt,.xlsx,.parquet,.json,.jsonl", take, ...attributes },
     icon("table"),
     text,
   );
@@ -50,4 +50,24 @@ export function bar(share, text) {
     el("progress", { value: share, "aria-hidden": "true" }),
     text,
   );
+}
+
+/** A labelled list to choose from. `options` are [value, text]. */
+export function choice(label, options, chosen, change) {
+  return el(
+    "label",
+    { class: "field" },
+    label,
+    el(
+      "select",
+      { onchange: (event) => change(event.target.value), "data-key": label },
+      options.map(([value, text]) => el("option", { value, selected: value === chosen }, text)),
+    ),
+  );
+}
+
+/** Four digits, or all before the point. */
+export function figure(value, options = {}) {
+  const digits = Math.abs(value) >= 1000 ? "maximumFractionDigits" : "maximumSignificantDigits";
+  return value.toLocaleString("en", { [digits]: Math.abs(value) >= 1000 ? 0 : 4, ...options });
 }

@@ -26,7 +26,7 @@ export async function showTables(root, params) {
     if (current().params.get("model") !== name) return;
     fill(side, modelList(stored.models, name));
     if (card instanceof Error) throw card;
-    shown = card ? modelCard(card) : fitForm(stored.models.map((model) => model.name));
+    shown = card ? modelCard(card) : fitForm();
     fill(content, warnings(stored.warnings), shown.element);
     scrollTo(0, 0);
   } catch (error) {

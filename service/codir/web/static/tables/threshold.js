@@ -1,0 +1,41 @@
+// For two classes: from which probability the rarer is answered, chosen by what that does.
+
+import { el, fill, percent } from "../ui/dom.js";
+
+const USUAL = 0.5;
+
+/** `change` gets the parameters of a prediction. Null where the card has no thresholds. */
+export function thresholdChoice(validation, change) {
+  const steps = validation?.thresholds;
+  if (!steps?.length) return null;
+  const { positive } = steps[0];
+  const [name, effect] = [el("span"), el("p", { class: "muted", role: "status" })];
+  const slider = el("input", {
+    type: "range",
+    min: 0,
+    max: steps.length - 1,
+    value: steps.findIndex((step) => step.threshold === USUAL),
+    oninput: show,
+    onchange: () => {
+      const { threshold } = steps[slider.value];
+      change(threshold === USUAL ? {} : { positive, threshold });
+    },
+  });
+
+  function show() {
+    const { threshold, flagged, precision, recall } = steps[slider.value];
+    const from = percent(threshold, threshold < 0.01 ? 1 : 0);
+    slider.ariaValueText = from;
+    fill(name, `Answer “${positive}” from a probability of ${from}`);
+    const [some, all] = [flagged, validation.row_count].map((rows) => rows.toLocaleString("en"));
+    fill(
+      effect,
+      flagged
+        ? `That finds ${percent(recall)} of the true “${positive}” rows. It flags ${some} of ${all} held-out rows, and ${percent(precision)} of those are right.`
+        : `That flags none of the ${all} held-out rows.`,
+    );
+  }
+
+  show();
+  return el("div", { class: "threshold" }, el("label", { class: "field" }, name, slider), effect);
+}
