@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.pictures import OBJECTS, encoded, picture
 from tests.serving import serving
-from tests.web.actions import chip, choose, drop, tile, tiles
+from tests.web.actions import chip, choose, drop, has_loaded, paste, tile, tiles
 
 
 @pytest.fixture
@@ -104,16 +104,62 @@ def test_a_swap_needs_no_mouse(query):
     expect(chip(query, label)).to_be_focused()
 
 
-def test_the_slider_sets_how_much_the_scene_counts(query):
-    with query.expect_request(re.compile(r"/search\?.*context=1&")):
-        query.get_by_role("slider").press("End")
+def test_the_slider_sets_how_much_the_scene_counts_in_one_step_of_the_history(query):
+    slider, automatic = query.get_by_role("slider"), query.get_by_role("button", name="Automatic")
+    chosen = slider.input_value()
+    with query.expect_request(re.compile(r"/search\?.*context=0.9&")):
+        for key in "End", "ArrowLeft", "ArrowLeft":
+            slider.press(key)
     query.reload()
-    expect(query.get_by_role("slider")).to_have_value("1")
+    expect(slider).to_have_value("0.9")
+    expect(automatic).to_have_attribute("aria-pressed", "false")
+    query.go_back()
+    expect(automatic).to_have_attribute("aria-pressed", "true")
+    expect(slider).to_have_value(chosen)
+
+
+def test_enter_takes_the_word_typed_and_one_click_leads_from_box_to_box(query):
+    query.set_viewport_size({"width": 1000, "height": 480})  # The open box scrolls the panel.
+    swap(query, "dog", "hair")
+    expect(query.get_by_text("no label like “hair”")).to_be_visible()
+    expect(query.get_by_role("option", name="chair")).to_have_attribute("aria-selected", "false")
+    chip(query, "chair").click(delay=50)
+    expect(query.get_by_role("combobox", name="Replace chair with")).to_be_focused()
+    assert "with=" not in query.url
+
+
+def test_an_edit_starts_at_the_top_and_back_returns_to_the_same_place(query):
+    tiles(query).last.scroll_into_view_if_needed()
+    expect(tiles(query)).to_have_count(75)
+    name = tiles(query).nth(70).get_attribute("title")
+    tile(query, name).click()
+    expect(chip(query, "bird")).to_be_visible()
+    query.go_back()
+    expect(chip(query, "dog")).to_be_visible()
+    expect(tile(query, name)).to_be_in_viewport()
+    query.get_by_role("button", name="Remove dog").click()
+    expect(query.get_by_role("heading", name="without dog")).to_be_in_viewport()
+
+
+def test_warnings_are_in_the_pages_words_and_a_bad_filter_stays_in_reach(query):
+    start, notices = query.url, query.locator(".results .notice")
+    query.goto(f"{start}&add=cat&remove=person")
+    expect(tiles(query)).to_have_count(2)
+    expect(notices).to_have_count(0)
+    query.goto(f"{start}&replace=person&with=cat")
+    expect(notices).to_have_text("This photo does not seem to show “person”.")
+    query.goto(f"{start}&add=cat&remove=animal")
+    expect(notices.first).to_contain_text("“cat” and “animal” conflict")
+    query.goto(f"{start}&where=oops")
+    expect(query.get_by_role("alert")).to_contain_text("oops")
+    query.get_by_role("link", name="Clear the filter oops").click()
+    expect(notices).to_have_count(0)
 
 
 def test_an_empty_result_says_why_and_offers_the_nearest(query):
     swap(query, "dog", "dining")
-    expect(query.get_by_text("No image shows 'dining table'")).to_be_visible()
+    expect(query.get_by_text("None of your photos shows “dining table”.")).to_be_visible()
+    expect(query.locator("main")).not_to_contain_text("strict")
     query.get_by_role("link", name="Show the nearest photos anyway").click()
     expect_best(query, "chair.png")
 
@@ -123,9 +169,26 @@ def test_a_dropped_photo_is_searched_by_and_not_stored(query, stocked):
     expect(query.get_by_text("Not in the collection")).to_be_visible()
     swap(query, "dog", "cat")
     expect(tiles(query)).to_have_count(3)
-    assert stocked.http.get("/images").json()["total"] == 76
     query.reload()
     expect(query.get_by_text("This search started from a file")).to_be_visible()
+    paste(query, "new.png", encoded("dog", "chair", seed=5))
+    expect(chip(query, "dog")).to_have_text("dog→cat")
+    expect(tiles(query)).to_have_count(3)
+    assert stocked.http.get("/images").json()["total"] == 76
+
+
+def test_a_tiff_gets_its_picture_and_heat_map_and_may_then_be_moved(query, tmp_path):
+    file = tmp_path / "scan.tif"
+    file.write_bytes(encoded("dog", "chair", seed=5, format="TIFF"))
+    with query.expect_file_chooser() as chooser:
+        query.get_by_role("button", name="Search by photo").click()
+    chooser.value.set_files(file)
+    assert has_loaded(query.get_by_alt_text("scan.tif"))
+    chip(query, "dog").hover()
+    expect(query.get_by_role("img", name="Where the model sees dog")).to_be_visible()
+    file.unlink()
+    swap(query, "dog", "cat")
+    expect(tiles(query)).to_have_count(3)
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
@@ -134,12 +197,14 @@ def test_the_curl_command_gives_the_same_hits_whatever_the_file_is_called(query,
     file.write_bytes(encoded("dog", "chair", seed=5))
     choose(query, "Search by photo", {file.name: file.read_bytes()})
     expect(query.get_by_text("Not in the collection")).to_be_visible()
-    swap(query, "dog", "cat")
-    expect(tiles(query)).to_have_count(3)
+    swap(query, "dog", "bird")
+    expect(query.get_by_role("heading", name="bird instead of dog")).to_be_visible()
+    tiles(query).last.scroll_into_view_if_needed()
+    expect(tiles(query)).to_have_count(70)
     query.get_by_role("button", name="Copy as curl").click()
     command = query.get_by_label("Command", exact=True).input_value()
     answer = subprocess.check_output(f"{command} --noproxy '*'", shell=True, cwd=tmp_path)
-    shown = [each.get_attribute("title") for each in tiles(query).all()]
+    shown = tiles(query).evaluate_all("tiles => tiles.map(tile => tile.title)")
     assert [hit["name"] for hit in json.loads(answer)["hits"]] == shown
 
 
@@ -188,9 +253,9 @@ def test_with_a_text_side_the_boxes_take_any_words(page, tmp_path, text_bundle):
         service.http.post("/images", files=files)
         page.goto(service.url)
         tile(page, "dog+chair").click()
-        chip(page, "dog").click()
-        page.keyboard.type("bird")
-        page.get_by_role("option", name="your words").click()
+        swap(page, "dog", "hair")
+        expect(chip(page, "dog")).to_have_text("dog→hair")
+        swap(page, "dog", "bird")
         expect(page.get_by_role("heading", name="bird instead of dog")).to_be_visible()
         expect(tiles(page).first.get_by_alt_text("bird+chair")).to_be_visible()
         expect(page.get_by_text("“bird” is not a label")).to_be_visible()

@@ -15,6 +15,11 @@ export function go(view, params) {
   location.hash = link(view, params);
 }
 
+/** Goes there in place of the present entry in the browser's history. */
+export function goInstead(view, params) {
+  location.replace(link(view, params));
+}
+
 /** A copy of `params` in which each name in `changes` has the given value or values, or none. */
 export function changed(params, changes) {
   const copy = new URLSearchParams(params);

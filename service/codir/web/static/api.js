@@ -27,8 +27,10 @@ export async function request(path, { params, headers, ...options } = {}) {
     const response = await fetch(url(path, params), {
       ...options,
       headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
-    }).catch((error) => {
+    }).catch(async (error) => {
       if (error.name === "AbortError") throw error;
+      // A browser reports a file that it can no longer read as a failure of the network.
+      for (const file of filesIn(options.body)) await read(file, 1);
       throw new Problem("The service does not answer. Is codir still running?", { retryAfter: 5 });
     });
     if (response.ok) return response;
@@ -41,6 +43,20 @@ export async function request(path, { params, headers, ...options } = {}) {
 
 export async function json(path, options) {
   return (await request(path, options)).json();
+}
+
+/** The first `size` bytes of a file on the user's disk. */
+export function read(file, size = file.size) {
+  return (size < file.size ? file.slice(0, size) : file).arrayBuffer().catch(() => {
+    throw new Problem(`Cannot read ${file.name}: it was moved or changed. Choose it again.`, {
+      body: { unreadable: file },
+    });
+  });
+}
+
+function filesIn(body) {
+  const parts = body instanceof FormData ? [...body.values()] : [body];
+  return parts.filter((part) => part instanceof File);
 }
 
 export function pause(seconds) {

@@ -6,27 +6,32 @@ import { showGallery } from "./photos/gallery.js";
 import { watchIndexing } from "./photos/indexing.js";
 import { buildToolbar } from "./photos/toolbar.js";
 import { addPhotos } from "./photos/uploads.js";
-import { searchByFile, showSearch } from "./search/search.js";
+import { awaitsFile, searchByFile } from "./search/files.js";
+import { showSearch } from "./search/search.js";
 import { dropTable, showTables } from "./tables/tables.js";
 
 const VIEWS = { photos: showGallery, search: showSearch, tables: showTables };
 const TITLES = { photos: "Photos", search: "Search", tables: "Tables" };
 
 let shown = null;
-let galleryScroll = 0;
+let address = null;
+const places = new Map(); // how far each address was scrolled
 
 function route() {
   const { view: asked, params } = current();
   const view = Object.hasOwn(VIEWS, asked) ? asked : "photos";
-  if (shown === "photos") galleryScroll = scrollY;
+  const isReturn = history.state === "seen";
+  history.replaceState("seen", "");
+  places.set(address, scrollY);
+  address = `${view}?${params}`;
   for (const name of Object.keys(VIEWS)) document.getElementById(name).hidden = name !== view;
   document.getElementById("to-photos").ariaCurrent = view === "tables" ? null : "page";
   document.getElementById("to-tables").ariaCurrent = view === "tables" ? "page" : null;
   document.title = `${TITLES[view]} · codir`;
   document.body.dataset.view = view;
-  if (view !== shown) scrollTo(0, view === "photos" ? galleryScroll : 0);
+  if (view !== shown) scrollTo(0, 0);
   shown = view;
-  VIEWS[view](document.getElementById(view), params);
+  VIEWS[view](document.getElementById(view), params, { isReturn, place: places.get(address) ?? 0 });
 }
 
 const PHOTO_ZONES = [
@@ -39,7 +44,8 @@ const TABLE_ZONES = [
 
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
+addEventListener("view-outdated", route);
 route();
 buildToolbar();
 watchIndexing(document.getElementById("indexing"));
-watchDrops(() => (shown === "tables" ? TABLE_ZONES : PHOTO_ZONES));
+watchDrops(() => (shown === "tables" ? TABLE_ZONES : PHOTO_ZONES.slice(awaitsFile() ? 1 : 0)));

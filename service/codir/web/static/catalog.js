@@ -25,6 +25,7 @@ async function load() {
   return {
     hasText: model.text,
     hasHeatmaps: model.heatmaps,
+    hasLook: model.look,
     context: model.context,
     labels: labels.toSorted((a, b) => b.count - a.count || a.label.localeCompare(b.label)),
     parents,

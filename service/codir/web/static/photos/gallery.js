@@ -5,6 +5,7 @@ import { json } from "../api.js";
 import { catalog, specific } from "../catalog.js";
 import { button, counted, el, fill } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
+import { rememberGallery } from "./back.js";
 import { filterBar, labelList } from "./filters.js";
 import { endlessGrid, tile } from "./grid.js";
 import { addButton } from "./uploads.js";
@@ -20,9 +21,10 @@ let turn = 0;
 let drawing = null;
 let refreshWaits = false;
 
-export function showGallery(root, params) {
+export function showGallery(root, params, { place }) {
+  rememberGallery(params);
   if (!root.children.length) fill(root, side, el("section", { class: "content" }, heading, body));
-  if (shown?.grid && String(shown.params) === String(params)) return;
+  if (shown?.grid && String(shown.params) === String(params)) return scrollTo(0, place);
   scrollTo(0, 0);
   drawing = draw(params);
 }

@@ -4,7 +4,7 @@ import { changed, current, go, others } from "../address.js";
 import { pause } from "../api.js";
 import { catalog } from "../catalog.js";
 import { forgetKey, storedKey } from "../key.js";
-import { searchByFile } from "../search/search.js";
+import { searchByFile } from "../search/files.js";
 import { el, fileButton, fill, icon, iconButton } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
 import { addButton, IMAGE_TYPES } from "./uploads.js";
@@ -20,7 +20,6 @@ export async function buildToolbar() {
     choices: () => catalog().catch(() => model),
     onLabel: filterBy,
     onWords: (text) => go("search", { text }),
-    wordsFirst: true,
   });
   fill(document.getElementById("finder"), icon("search"), finder);
 }

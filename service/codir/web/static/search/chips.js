@@ -1,7 +1,7 @@
 // The query's labels as chips: point at one to see where it is, click it to swap it.
 
 import { go } from "../address.js";
-import { specific } from "../catalog.js";
+import { catalog, specific } from "../catalog.js";
 import { button, el, fill, icon, iconButton, percent } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
 import { edit, editsIn, replace, undo } from "./edits.js";
@@ -16,32 +16,45 @@ export function labelChips(allTags, model, picture) {
   /** Opens the label picker; `apply` turns the choice into the next search. */
   function choose(opener, name, apply, tag = null) {
     const { gained, lost } = editsIn(params);
-    const taken = new Set([tag?.label, ...gained, ...lost]);
     const parent = model.parents.get(tag?.label);
     // For a dog, offer the other animals first.
     const rank = (choice) =>
       model.groups.has(choice.label) ? 2 : parent && choice.parent === parent ? 0 : 1;
-    const labels = model.labels
-      .filter(({ label }) => !taken.has(label))
-      .sort((a, b) => rank(a) - rank(b));
-    const onLabel = (label) => {
+    const leave = () => {
+      close();
       opener.focus({ preventScroll: true });
-      go("search", apply(label));
     };
-    const input = fill(
-      editor,
-      picker({ name, choices: () => ({ ...model, labels }), onLabel }),
-    ).querySelector("input");
-    input.addEventListener("keydown", ({ key }) => key === "Escape" && opener.focus());
-    input.addEventListener("blur", () => {
-      editor.hidden = true;
-      picture?.explain((editing = null));
+    const box = picker({
+      name,
+      inline: true,
+      unlikely: new Set([tag?.label, ...gained, ...lost]),
+      async choices() {
+        const { labels, hasText } = await catalog().catch(() => model);
+        return { labels: labels.toSorted((a, b) => rank(a) - rank(b)), hasText };
+      },
+      onLabel(label) {
+        leave();
+        go("search", apply(label));
+      },
     });
-    editor.hidden = false;
-    input.focus();
+    box.addEventListener("keydown", ({ key }) => ["Escape", "Tab"].includes(key) && leave());
+    fill(editor, box).hidden = false;
+    box.querySelector("input").focus();
     // Once the suggestions are drawn.
     requestAnimationFrame(() => editor.scrollIntoView({ block: "nearest" }));
     picture?.explain((editing = tag));
+    // Not on blur: the panel would move under a click that has begun, and the click be lost.
+    addEventListener("click", closeIfOutside, { capture: true });
+  }
+
+  function closeIfOutside({ target }) {
+    if (!editor.contains(target)) close();
+  }
+
+  function close() {
+    removeEventListener("click", closeIfOutside, { capture: true });
+    editor.hidden = true;
+    picture?.explain((editing = null));
   }
 
   function chip(label, tag) {
@@ -115,7 +128,7 @@ export function labelChips(allTags, model, picture) {
   editor.hidden = true;
   const hint = tags.length
     ? `Click a label to swap it for another.${model.hasHeatmaps ? " Point at it to see where it is." : ""}`
-    : picture && "The model sees none of its labels here, so results follow the scene.";
+    : picture && "The model sees none of its labels here, so results follow the picture as a whole.";
   return {
     element: el("div", { class: "labels" }, row, editor, hint && el("small", {}, hint)),
     update,

@@ -28,6 +28,7 @@ export function undo(params, label) {
 
 export function replace(params, old, replacement) {
   const next = undo(params, old);
+  if (replacement === old) return next;
   next.append("replace", old);
   next.append("with", replacement);
   return next;

@@ -8,6 +8,7 @@ import { el, iconButton } from "../ui/dom.js";
 import { failure } from "../ui/notices.js";
 import { labelChips } from "./chips.js";
 import { queryPicture } from "./picture.js";
+import { contextSlider } from "./slider.js";
 
 const set = (changes) => go("search", changed(current().params, changes));
 
@@ -19,13 +20,7 @@ export function queryPanel({ photo, file, tags }, model) {
     placeholder: picture ? "in the snow, at night…" : "a red boat at sunset",
     onchange: () => set({ text: words.value.trim() || null }),
   });
-  const context = el("input", {
-    type: "range",
-    min: 0,
-    max: 1,
-    step: 0.05,
-    onchange: () => set({ context: context.value }),
-  });
+  const slider = contextSlider(model);
   const strict = el("input", {
     type: "checkbox",
     onchange: () => set({ strict: strict.checked ? null : false }),
@@ -39,30 +34,18 @@ export function queryPanel({ photo, file, tags }, model) {
     model.hasText &&
       el("label", { class: "field" }, picture ? "Add a description" : "Description", words),
     chips.element,
-    picture &&
-      el(
-        "label",
-        { class: "field" },
-        "How much the scene counts",
-        context,
-        el(
-          "small",
-          { class: "ends", "aria-hidden": "true" },
-          el("span", {}, "Objects only"),
-          el("span", {}, "Mostly the scene"),
-        ),
-      ),
+    picture && slider.element,
     el("label", { class: "check" }, strict, "Only results that match every edit"),
   );
 
   function update(params) {
     chips.update(params);
     words.value = params.get("text") ?? "";
-    context.value = params.get("context") ?? model.context;
+    slider.update(params);
     strict.checked = params.get("strict") !== "false";
     strict.parentElement.hidden = !["with", "add", "remove"].some((name) => params.has(name));
   }
-  return { element, update };
+  return { element, update, showChosenContext: slider.showChosen };
 }
 
 function about({ id, name, width, height, metadata = {}, sources = [] }) {

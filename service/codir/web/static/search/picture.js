@@ -1,5 +1,6 @@
 // The query photo, and the heat map that shows where the model found a label.
 
+import { form, request } from "../api.js";
 import { preview, showBlob } from "../photos/preview.js";
 import { el, icon } from "../ui/dom.js";
 
@@ -19,9 +20,16 @@ export function queryPicture(photo, file) {
   const frame = el("div", { class: "frame" }, image, canvas, caption);
   if (photo) frame.style.setProperty("--ratio", photo.width / photo.height);
   image.onload = () => frame.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
-  // The service reads HEIC and TIFF; most browsers do not.
-  image.onerror = () =>
-    image.replaceWith(el("div", { class: "unshown" }, icon("photo"), "No preview in this browser"));
+  const giveUp = () =>
+    image.replaceWith(el("div", { class: "unshown" }, icon("photo"), "No preview"));
+  // The service reads HEIC, TIFF and RAW; most browsers do not.
+  image.onerror = () => {
+    image.onerror = giveUp;
+    if (photo) return giveUp();
+    request("preview", { method: "POST", body: form("file", [file]) })
+      .then((response) => response.blob())
+      .then((jpeg) => showBlob(image, jpeg), giveUp);
+  };
 
   /** Shows the heat map of `tag`, or none. */
   function explain(tag) {

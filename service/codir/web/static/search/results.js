@@ -1,23 +1,25 @@
 // The hits of a search, each marked with how it differs from the query photo.
 
-import { changed, current, link } from "../address.js";
+import { changed, link } from "../address.js";
 import { form, json } from "../api.js";
 import { filterBar } from "../photos/filters.js";
 import { endlessGrid, tile } from "../photos/grid.js";
-import { button, el, fill, icon } from "../ui/dom.js";
-import { emptyState, warnings } from "../ui/notices.js";
+import { button, el, icon } from "../ui/dom.js";
 import { showCurl } from "./curl.js";
 import { editsIn } from "./edits.js";
+import { nothingFound, searchNotices } from "./notices.js";
 
 const PAGE = 40;
 const MOST = 1000; // far past where results still resemble the query
 
-export async function showResults(root, params, file, model, signal) {
+/** Runs the search. Resolves to its `element`, and the `context` that the service used. */
+export async function findResults(params, file, model, signal) {
+  const asked = changed(params, { file: null });
   let offset = 0;
-  async function nextPage() {
+  async function nextPage(signal) {
     const answer = await json("search", {
       method: "POST",
-      params: changed(params, { limit: PAGE, offset }),
+      params: changed(asked, { limit: PAGE, offset }),
       body: file && form("file", [file]),
       signal,
     });
@@ -25,25 +27,33 @@ export async function showResults(root, params, file, model, signal) {
     return { ...answer, photos: answer.hits, more: answer.hits.length === PAGE && offset < MOST };
   }
 
-  const first = await nextPage();
+  const first = await nextPage(signal);
   const edits = editsIn(params);
   const hitTile = (hit) => tile(hit, nextQuery(hit, params), marks(hit, first.query, edits, model));
-  fill(
-    root,
-    el(
-      "div",
-      { class: "heading" },
-      el("h1", {}, title(params, edits, Boolean(file) || params.has("id"))),
-      filterBar("search", current().params),
-      button(
-        { class: "quiet curl", onclick: () => showCurl(params, file) },
-        icon("terminal"),
-        "Copy as curl",
-      ),
+  const curl = () => showCurl(changed(asked, { limit: offset }), file);
+  const element = el(
+    "div",
+    {},
+    resultsHeading(
+      params,
+      button({ class: "quiet last", onclick: curl }, icon("terminal"), "Copy as curl"),
     ),
-    warnings(first.warnings),
+    searchNotices(first, params),
     first.query.edits.filter(({ by }) => by === "text").map(byText),
-    first.hits.length ? endlessGrid(first, nextPage, hitTile).element : nothingFound(params, edits),
+    first.hits.length
+      ? endlessGrid(first, () => nextPage(), hitTile).element
+      : nothingFound(first, params),
+  );
+  return { element, context: first.query.context };
+}
+
+export function resultsHeading(params, ...tools) {
+  return el(
+    "div",
+    { class: "heading" },
+    el("h1", {}, title(params, editsIn(params), params.has("file") || params.has("id"))),
+    filterBar("search", params),
+    tools,
   );
 }
 
@@ -91,17 +101,5 @@ function marks(hit, query, { gained, lost }, model) {
       .filter((label) => !had.includes(label))
       .map(had.length ? mark("ins", "+ ") : mark("span", "")),
     gone.map(mark("del", "")),
-  );
-}
-
-function nothingFound(params, { gained, lost }) {
-  const canLoosen = params.get("strict") !== "false" && gained.length + lost.length > 0;
-  const loosened = link("search", changed(current().params, { strict: false }));
-  return emptyState(
-    "search",
-    "Nothing found",
-    canLoosen
-      ? el("a", { class: "button", href: loosened }, "Show the nearest photos anyway")
-      : el("p", {}, "Add more photos, or clear a filter."),
   );
 }

@@ -1,27 +1,23 @@
 // A search: the query photo and its labels on one side, the results on the other.
 
-import { changed, go, link } from "../address.js";
+import { goInstead } from "../address.js";
 import { form, json } from "../api.js";
 import { catalog } from "../catalog.js";
-import { el, fill, icon } from "../ui/dom.js";
-import { emptyState, failure, working } from "../ui/notices.js";
+import { backToGallery, galleryParams } from "../photos/back.js";
+import { el, fill } from "../ui/dom.js";
+import { failure, working } from "../ui/notices.js";
+import { askForFile, awaitsFile, fileOf } from "./files.js";
 import { queryPanel } from "./panel.js";
-import { showResults } from "./results.js";
+import { findResults, resultsHeading } from "./results.js";
 
-// Files from the user's disk, by the `file` parameter. They last as long as the tab's page.
-const files = new Map();
+const KEPT = 20;
 
 const side = el("aside", { class: "query", "aria-label": "Query" });
 const results = el("section", { class: "content results", "aria-label": "Results" });
 
-let panel = null; // { key, update }, kept while only the edits change
+const earlier = new Map(); // the latest searches' results, so that Back returns to the same place
+let panel = null; // kept while only the edits change
 let running = new AbortController();
-
-export function searchByFile([file]) {
-  const token = Date.now().toString(36);
-  files.set(token, file);
-  go("search", { file: token });
-}
 
 addEventListener("hashchange", () => {
   if (!location.hash.startsWith("#search")) {
@@ -30,43 +26,54 @@ addEventListener("hashchange", () => {
   }
 });
 
-export async function showSearch(root, params) {
+export async function showSearch(root, params, { isReturn = false, place = 0 } = {}) {
   running.abort();
   const { signal } = (running = new AbortController());
-  const file = files.get(params.get("file"));
-  if (params.has("file") && !file) {
+  if (awaitsFile()) {
     panel = null;
-    return fill(root, fileIsGone());
+    return fill(root, el("section", { class: "content" }, backToGallery(), askForFile()));
   }
   if (!["id", "file", "text", "add", "with"].some((name) => params.has(name))) {
-    return location.replace(link("photos")); // the last thing asked for was taken back
+    return goInstead("photos", galleryParams()); // the last thing asked for was taken back
   }
   const key = `${params.get("id")} ${params.get("file")}`;
   if (panel?.key !== key) {
     panel = null;
-    fill(root, fill(side, backLink()), fill(results, working("Searching…")));
-    scrollTo(0, 0);
+    fill(root, fill(side, backToGallery()), fill(results, working("Searching…")));
   }
   results.ariaBusy = "true";
   try {
-    const model = await catalog();
-    if (!panel) {
-      const subject = await describe(params.get("id"), file, model, signal);
-      signal.throwIfAborted();
-      const { element, update } = queryPanel(subject, model);
-      fill(side, backLink(), element);
-      panel = { key, update };
+    const [model, file] = await Promise.all([catalog(), fileOf(params)]);
+    const subject = panel ? null : await describe(params.get("id"), file, model, signal);
+    signal.throwIfAborted();
+    if (subject) {
+      panel = { key, ...queryPanel(subject, model) };
+      fill(side, backToGallery(), panel.element);
     }
     panel.update(params);
-    await showResults(results, changed(params, { file: null }), file, model, signal);
+    const kept = isReturn && earlier.get(String(params));
+    const found = kept || (await findResults(params, file, model, signal));
+    signal.throwIfAborted();
+    keep(String(params), found);
+    panel.showChosenContext(found.context);
+    fill(results, found.element);
+    scrollTo(0, kept ? place : 0);
   } catch (error) {
     if (signal.aborted) return;
+    // With the heading, a filter that caused the error can still be cleared.
     fill(
       results,
+      resultsHeading(params),
       failure(error, () => showSearch(root, params)),
     );
   }
   results.ariaBusy = null;
+}
+
+function keep(address, found) {
+  earlier.delete(address);
+  earlier.set(address, found);
+  if (earlier.size > KEPT) earlier.delete(earlier.keys().next().value);
 }
 
 /** What the search starts from: a stored `photo`, a `file`, or neither; and the labels it shows. */
@@ -82,21 +89,4 @@ async function describe(id, file, model, signal) {
     }),
   ]);
   return { photo, file, tags: labels };
-}
-
-function backLink() {
-  return el("a", { class: "back", href: link("photos") }, icon("back"), "All photos");
-}
-
-function fileIsGone() {
-  return emptyState(
-    "photo",
-    "This search started from a file",
-    el(
-      "p",
-      {},
-      "The file was never stored. Drop it here again, or add it to the collection to get a link that can be shared.",
-    ),
-    el("a", { class: "button", href: link("photos") }, "Show all photos"),
-  );
 }

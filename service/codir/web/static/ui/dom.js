@@ -73,6 +73,11 @@ export function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/** “a”, “b” and “c”. */
+export function quoted(names) {
+  return new Intl.ListFormat("en-GB").format([names].flat().map((name) => `“${name}”`));
+}
+
 export function percent(share, digits = 0) {
   return `${(share * 100).toFixed(digits)}%`;
 }

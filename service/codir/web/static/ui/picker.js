@@ -8,10 +8,19 @@ let pickers = 0;
 const plain = (text) => text.toLowerCase().replace(/[\s_-]/g, "");
 
 /**
- * `choices()` resolves to `{ labels, hasText }`, likeliest label first. With `hasText`, what was
- * typed is offered too: first if `wordsFirst`, otherwise after the labels that match it.
+ * `choices()` resolves to `{ labels, hasText }`, likeliest label first. With `hasText`, any words
+ * can be chosen, and `wordsNote` says what they will be. The `unlikely` labels are offered only
+ * when typed in full. An `inline` list takes room of its own, and stays open.
  */
-export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst = false }) {
+export function picker({
+  name,
+  choices,
+  onLabel,
+  onWords = onLabel,
+  wordsNote = "your words",
+  unlikely = new Set(),
+  inline = false,
+}) {
   const id = `picker-${++pickers}`;
   const list = el("ul", { id, role: "listbox", "aria-label": "Suggestions", hidden: true });
   const input = el("input", {
@@ -24,36 +33,38 @@ export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst =
     autocomplete: "off",
     autocapitalize: "none",
     spellcheck: "false",
-    onfocus: suggest,
-    oninput: suggest,
-    onblur: () => open(false),
+    onfocus: () => (suggested = suggest()),
+    oninput: () => (suggested = suggest()),
+    onblur: () => open(inline),
     onkeydown,
   });
+  let suggested = null;
   let options = [];
-  let active = 0;
+  let active = -1;
 
+  /** Enter takes what was typed, or completes it, but never turns `rain` into `train`. */
   async function suggest() {
     const { labels, hasText } = await choices();
     const typed = input.value.trim();
-    const position = ({ label }) =>
-      plain(label) === plain(typed) ? -0.5 : plain(label).indexOf(plain(typed));
-    options = labels
-      .filter((choice) => position(choice) !== -1)
-      .sort((a, b) => Math.sign(position(a)) - Math.sign(position(b)))
-      .slice(0, SHOWN)
-      .map(({ label, count }) => ({
-        text: label,
-        note: count.toLocaleString("en"),
-        pick: () => onLabel(label),
-      }));
-    if (hasText && typed) {
-      const words = { text: `“${typed}”`, note: "your words", pick: () => onWords(typed) };
-      options.splice(wordsFirst ? 0 : options.length, 0, words);
-    }
+    const position = ({ label }) => plain(label).indexOf(plain(typed));
+    const exact = labels.find(({ label }) => plain(label) === plain(typed));
+    const partial = labels
+      .filter((choice) => choice !== exact && !unlikely.has(choice.label) && position(choice) >= 0)
+      .sort((a, b) => Math.sign(position(a)) - Math.sign(position(b)));
+    const option = ({ label, count }) => ({
+      text: label,
+      note: count.toLocaleString("en"),
+      pick: () => onLabel(label),
+    });
+    const words = { text: `“${typed}”`, note: wordsNote, pick: () => onWords(typed) };
+    const asTyped = exact ? [option(exact)] : hasText && typed ? [words] : [];
+    options = [...asTyped, ...partial.slice(0, SHOWN - asTyped.length).map(option)];
+    const completes = partial.length > 0 && position(partial[0]) === 0;
+    const isKnown = asTyped.length > 0 || completes;
     const none = el("li", { class: "muted" }, `This model has no label like “${typed}”.`);
-    fill(list, options.length ? options.map(optionElement) : none);
-    activate(0);
-    open(document.activeElement === input);
+    fill(list, options.map(optionElement), !isKnown && typed && none);
+    activate(asTyped.length > 0 || (completes && !hasText) ? 0 : -1);
+    open(list.children.length > 0 && (inline || document.activeElement === input));
   }
 
   function optionElement({ text, note }, index) {
@@ -62,7 +73,6 @@ export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst =
       {
         id: `${id}-${index}`,
         role: "option",
-        onmousemove: () => activate(index),
         onmousedown: (event) => event.preventDefault(), // a blur would close the list before the click
         onclick: () => choose(index),
       },
@@ -77,9 +87,9 @@ export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst =
   }
 
   function activate(index) {
-    active = (index + options.length) % (options.length || 1);
+    active = index;
     options.forEach((_, each) => (list.children[each].ariaSelected = String(each === active)));
-    input.setAttribute("aria-activedescendant", options.length ? `${id}-${active}` : "");
+    input.setAttribute("aria-activedescendant", options[active] ? `${id}-${active}` : "");
   }
 
   function choose(index) {
@@ -89,17 +99,18 @@ export function picker({ name, choices, onLabel, onWords = onLabel, wordsFirst =
     options[index].pick();
   }
 
-  function onkeydown(event) {
+  async function onkeydown(event) {
     const action = {
-      ArrowDown: () => activate(active + 1),
-      ArrowUp: () => activate(active - 1),
+      ArrowDown: () => activate(active + 1 < options.length ? active + 1 : 0),
+      ArrowUp: () => activate((active > 0 ? active : options.length) - 1),
       Enter: () => choose(active),
       Escape: () => input.blur(),
     }[event.key];
     if (!action || event.isComposing) return;
-    event.preventDefault();
+    if (event.key !== "Escape") event.preventDefault();
+    await suggested; // a quick typist gets here before the labels do
     action();
   }
 
-  return el("div", { class: "picker" }, input, list);
+  return el("div", { class: inline ? "picker inline" : "picker" }, input, list);
 }
