@@ -5,6 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.pictures import encoded
 from tests.serving import serving
+from tests.web.actions import BIRDS, store
 
 # Without these, Chromium calls home in the background.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -22,10 +23,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
-@pytest.fixture
-def page(browser):
+def _visit(browser, **device):
     """A new visitor's page. A script error, or anything the CSP blocks, fails the test."""
-    with browser.new_context(reduced_motion="reduce") as context:
+    with browser.new_context(reduced_motion="reduce", locale="en-US", **device) as context:
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
@@ -33,12 +33,23 @@ def page(browser):
         assert faults == []
 
 
+@pytest.fixture
+def page(browser):
+    yield from _visit(browser)
+
+
+@pytest.fixture
+def phone(browser):
+    yield from _visit(
+        browser, viewport={"width": 360, "height": 640}, has_touch=True, is_mobile=True
+    )
+
+
 @pytest.fixture(scope="module")
 def stocked(tmp_path_factory, bundle):
     """A service with a photo per name below, and 70 of birds: more than one page of them."""
     names = ["dog+chair", "cat+chair", "cat", "dog", "chair", "cat+chair+person"]
-    files = {f"{name}.png": encoded(*name.split("+")) for name in names}
-    files |= {f"bird{seed}.png": encoded("bird", scene="snow", seed=seed) for seed in range(70)}
+    files = BIRDS | {f"{name}.png": encoded(*name.split("+")) for name in names}
     with serving(tmp_path_factory.mktemp("data"), bundle) as service:
-        service.http.post("/images", files=[("files", file) for file in files.items()])
+        store(service, files)
         yield service

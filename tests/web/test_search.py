@@ -11,14 +11,14 @@ from playwright.sync_api import expect
 
 from tests.pictures import OBJECTS, encoded, picture
 from tests.serving import serving
-from tests.web.actions import chip, choose, drop, has_loaded, paste, tile, tiles
+from tests.web.actions import chip, choose, drop, has_loaded, paste, search_from, tile, tiles
 
 
 @pytest.fixture
 def query(page, stocked):
     """The page, with the photo of a dog and a chair picked."""
-    page.goto(stocked.url)
-    tile(page, "dog+chair.png").click()
+    page.goto(f"{stocked.url}/#photos?must=dog")
+    search_from(page, "dog+chair.png")
     expect(page.get_by_role("heading", name="Similar photos")).to_be_visible()
     return page
 
@@ -70,8 +70,8 @@ def test_back_steps_through_searches_and_a_shared_address_repeats_one(query):
     expect(chip(query, "dog")).to_have_text("dog→cat")
     query.go_back()
     expect(query.get_by_role("heading", name="Similar photos")).to_be_visible()
-    query.go_back()
-    expect(query.get_by_role("heading", name="76 photos")).to_be_visible()
+    query.get_by_role("link", name="Back to the photos").click()
+    expect(query.get_by_role("heading", name="2 photos")).to_be_visible()
     friend = query.context.new_page()
     friend.goto(shared)
     expect(tiles(friend)).to_have_count(3)
@@ -92,7 +92,7 @@ def test_pointing_at_a_label_lights_up_its_object(query):
 
 
 def test_a_swap_needs_no_mouse(query):
-    query.get_by_role("button", name="Remove from the collection").focus()
+    query.get_by_role("button", name="Open").focus()
     query.keyboard.press("Tab")
     expect(query.get_by_role("img", name="Where the model sees")).to_be_visible()
     label = query.locator(":focus span").inner_text()
@@ -224,35 +224,13 @@ def test_the_search_box_completes_labels(page, stocked):
     expect(tiles(page)).to_have_count(4)
 
 
-def test_the_gallery_filters_by_label_with_counts(page, stocked):
-    page.goto(stocked.url)
-    page.get_by_role("button", name="cat 3").click()
-    expect(tiles(page)).to_have_count(3)
-    page.get_by_role("button", name="Hide photos with chair").click()
-    expect(tiles(page)).to_have_count(1)
-    page.get_by_role("link", name="Clear the filter cat").click()
-    expect(page.get_by_role("heading", name="72 photos")).to_be_visible()
-
-
-def test_on_a_phone_the_gallery_scrolls_to_its_end_and_back_returns_there(page, stocked):
-    page.set_viewport_size({"width": 360, "height": 640})
-    page.goto(stocked.url)
-    tiles(page).last.scroll_into_view_if_needed()
-    expect(tiles(page)).to_have_count(76)
-    tile(page, "bird69.png").click()
-    expect(page.get_by_role("heading", name="Similar photos")).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.go_back()
-    expect(tile(page, "bird69.png")).to_be_in_viewport()
-
-
 def test_with_a_text_side_the_boxes_take_any_words(page, tmp_path, text_bundle):
     names = ["dog+chair", "bird+chair", "bird", "cat+chair"]
     with serving(tmp_path, text_bundle) as service:
         files = [("files", (name, encoded(*name.split("+")))) for name in names]
         service.http.post("/images", files=files)
         page.goto(service.url)
-        tile(page, "dog+chair").click()
+        search_from(page, "dog+chair")
         swap(page, "dog", "hair")
         expect(chip(page, "dog")).to_have_text("dog→hair")
         swap(page, "dog", "bird")

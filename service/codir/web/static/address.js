@@ -20,6 +20,12 @@ export function goInstead(view, params) {
   location.replace(link(view, params));
 }
 
+/** The view on show, with a photo open in the viewer above it. */
+export function photoLink(id) {
+  const { view, params } = current();
+  return link(view, changed(params, { photo: id }));
+}
+
 /** A copy of `params` in which each name in `changes` has the given value or values, or none. */
 export function changed(params, changes) {
   const copy = new URLSearchParams(params);

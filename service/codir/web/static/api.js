@@ -1,6 +1,6 @@
 // Every request goes through here. Paths are relative, so the page works behind a proxy's sub-path.
 
-import { askForKey, storedKey } from "./key.js";
+import { askForKey, authorization, storedKey } from "./key.js";
 
 export class Problem extends Error {
   constructor(message, { status = 0, retryAfter = 0, body = {} } = {}) {
@@ -26,7 +26,7 @@ export async function request(path, { params, headers, ...options } = {}) {
     const key = storedKey();
     const response = await fetch(url(path, params), {
       ...options,
-      headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
+      headers: { ...headers, ...(key && { Authorization: authorization(key) }) },
     }).catch(async (error) => {
       if (error.name === "AbortError") throw error;
       // A browser reports a file that it can no longer read as a failure of the network.
@@ -44,6 +44,25 @@ export async function request(path, { params, headers, ...options } = {}) {
 export async function json(path, options) {
   return (await request(path, options)).json();
 }
+
+export function send(method, path, body, params) {
+  const headers = { "Content-Type": "application/json" };
+  return json(path, { method, params, headers, body: JSON.stringify(body) });
+}
+
+/** Saves an answer as a file. A plain link could not send the API key. */
+export async function download(path, name, options) {
+  const response = await request(path, options);
+  const [, encoded, plain] =
+    response.headers.get("Content-Disposition")?.match(/filename(?:\*=utf-8''(.+)|="(.+)")/i) ?? [];
+  const href = URL.createObjectURL(await response.blob());
+  const download = encoded ? decodeURIComponent(encoded) : (plain ?? name);
+  Object.assign(document.createElement("a"), { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export const imagePath = (id) => `images/${encodeURIComponent(id)}`;
+export const labelPath = (name) => `labels/${encodeURIComponent(name)}`;
 
 /** The first `size` bytes of a file on the user's disk. */
 export function read(file, size = file.size) {

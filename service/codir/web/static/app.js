@@ -1,51 +1,85 @@
 // Start-up, and which view the address asks for.
 
-import { current } from "./address.js";
-import { watchDrops } from "./drop.js";
-import { showGallery } from "./photos/gallery.js";
-import { watchIndexing } from "./photos/indexing.js";
-import { buildToolbar } from "./photos/toolbar.js";
-import { addPhotos } from "./photos/uploads.js";
+import { changed, current } from "./address.js";
+import { showDuplicates } from "./gallery/duplicates.js";
+import { showGallery } from "./gallery/gallery.js";
+import { showRemoved } from "./gallery/removed.js";
+import { watchDrops } from "./intake/drop.js";
+import { watchIndexing } from "./intake/indexing.js";
+import { addPhotos } from "./intake/uploads.js";
+import { showLabels } from "./labels/labels.js";
+import { showReview } from "./labels/review.js";
+import { announceNewerModel } from "./newer-model.js";
 import { awaitsFile, searchByFile } from "./search/files.js";
 import { showSearch } from "./search/search.js";
 import { dropTable, showTables } from "./tables/tables.js";
+import { buildToolbar } from "./toolbar.js";
+import { el } from "./ui/dom.js";
+import { showViewer } from "./viewer/viewer.js";
 
-const VIEWS = { photos: showGallery, search: showSearch, tables: showTables };
-const TITLES = { photos: "Photos", search: "Search", tables: "Tables" };
+const VIEWS = {
+  photos: { show: showGallery, title: "Photos", section: "photos" },
+  search: { show: showSearch, title: "Search", section: "photos" },
+  duplicates: { show: showDuplicates, title: "Duplicates", section: "photos" },
+  removed: { show: showRemoved, title: "Removed files", section: "photos" },
+  labels: { show: showLabels, title: "Labels", section: "labels" },
+  review: { show: showReview, title: "Review", section: "labels" },
+  tables: { show: showTables, title: "Tables", section: "tables" },
+};
 
-let shown = null;
-let address = null;
 const places = new Map(); // how far each address was scrolled
+let shown = {};
 
+/** A `photo` parameter lays the viewer over the view, which stays as it is beneath. */
 function route() {
-  const { view: asked, params } = current();
-  const view = Object.hasOwn(VIEWS, asked) ? asked : "photos";
+  const { view: asked, params: all } = current();
+  const name = Object.hasOwn(VIEWS, asked) ? asked : "photos";
+  const params = changed(all, { photo: null });
+  const address = `${name}?${params}`;
   const isReturn = history.state === "seen";
+  const isSameView = address === shown.address;
   history.replaceState("seen", "");
-  places.set(address, scrollY);
-  address = `${view}?${params}`;
-  for (const name of Object.keys(VIEWS)) document.getElementById(name).hidden = name !== view;
-  document.getElementById("to-photos").ariaCurrent = view === "tables" ? null : "page";
-  document.getElementById("to-tables").ariaCurrent = view === "tables" ? "page" : null;
-  document.title = `${TITLES[view]} · codir`;
-  document.body.dataset.view = view;
-  if (view !== shown) scrollTo(0, 0);
-  shown = view;
-  VIEWS[view](document.getElementById(view), params, { isReturn, place: places.get(address) ?? 0 });
+  if (!isSameView) {
+    places.set(shown.address, scrollY);
+    if (name !== shown.name) switchTo(name);
+    shown = { name, address, params };
+    VIEWS[name].show(VIEWS[name].root, params, { isReturn, place: places.get(address) ?? 0 });
+  }
+  showViewer(all.get("photo"), { backCloses: isSameView });
 }
 
-const PHOTO_ZONES = [
-  { icon: "upload", title: "Add to the collection", hint: "Photos or folders", take: addPhotos },
-  { icon: "search", title: "Search by this photo", hint: "It is not stored", take: searchByFile },
-];
-const TABLE_ZONES = [
-  { icon: "table", title: "Drop the table", hint: "CSV, TSV, XLSX or Parquet", take: dropTable },
-];
+function switchTo(name) {
+  const { title, section } = VIEWS[name];
+  for (const [each, { root }] of Object.entries(VIEWS)) root.hidden = each !== name;
+  for (const link of document.querySelectorAll(".top nav a")) {
+    link.ariaCurrent = link.hash === `#${section}` ? "page" : null;
+  }
+  document.title = `${title} · codir`;
+  document.body.dataset.view = name;
+  scrollTo(0, 0);
+}
 
+const ADD = { icon: "upload", title: "Add to the collection", hint: "Photos or folders" };
+const SEARCH = { icon: "search", title: "Search by this photo", hint: "It is not stored" };
+const TABLE = { icon: "table", title: "Drop the table", hint: "CSV, TSV, XLSX or Parquet" };
+
+function dropZones() {
+  if (shown.name === "tables") return [{ ...TABLE, take: (files) => files[0] && dropTable(files) }];
+  const search = { ...SEARCH, take: searchByFile };
+  return awaitsFile() ? [search] : [{ ...ADD, take: addPhotos }, search];
+}
+
+for (const view of Object.values(VIEWS)) {
+  view.root = document.querySelector("main").appendChild(el("div", { class: "view" }));
+}
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
-addEventListener("view-outdated", route);
+addEventListener("view-outdated", () => {
+  const { show, root } = VIEWS[shown.name];
+  show(root, shown.params, { isReturn: false, place: scrollY });
+});
 route();
 buildToolbar();
 watchIndexing(document.getElementById("indexing"));
-watchDrops(() => (shown === "tables" ? TABLE_ZONES : PHOTO_ZONES.slice(awaitsFile() ? 1 : 0)));
+announceNewerModel(document.getElementById("newer-model"));
+watchDrops(dropZones);

@@ -1,6 +1,6 @@
 // What the model knows and the collection holds. Fetched once, and again after a change.
 
-import { json } from "./api.js";
+import { json, pause } from "./api.js";
 
 let pending = null;
 
@@ -12,9 +12,17 @@ export function catalog() {
   return pending;
 }
 
-export function collectionChanged(removedId = null) {
+/** Tells the views. `removed` and `marked` are ids, where known; `ongoing` says that more will come. */
+export function collectionChanged({ removed = [], marked = [], ongoing = false } = {}) {
   pending = null;
-  dispatchEvent(new CustomEvent("collection-changed", { detail: { removedId } }));
+  dispatchEvent(new CustomEvent("collection-changed", { detail: { removed, marked, ongoing } }));
+}
+
+/** The catalog, once the service is ready. Meanwhile the view says why it is not. */
+export async function catalogOnceReady() {
+  let model;
+  while (!(model = await catalog().catch(() => null))) await pause(3);
+  return model;
 }
 
 async function load() {
@@ -26,6 +34,7 @@ async function load() {
     hasText: model.text,
     hasHeatmaps: model.heatmaps,
     hasLook: model.look,
+    newer: model.newer,
     context: model.context,
     labels: labels.toSorted((a, b) => b.count - a.count || a.label.localeCompare(b.label)),
     parents,

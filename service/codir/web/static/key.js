@@ -10,6 +10,11 @@ export function storedKey() {
   return localStorage.getItem(STORED_AS);
 }
 
+/** A header holds one byte a character, and the service compares the key's UTF-8. */
+export function authorization(key) {
+  return `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
+}
+
 export function forgetKey() {
   localStorage.removeItem(STORED_AS);
   location.reload();
@@ -26,7 +31,6 @@ async function prompt(refused) {
   const input = el("input", {
     type: "password",
     required: true,
-    pattern: "[ -~]+",
     autocomplete: "current-password",
   });
   const body = [

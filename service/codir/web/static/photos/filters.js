@@ -1,62 +1,23 @@
-// The `must`, `exclude` and `where` filters, which the gallery and a search share.
+// The `must`, `exclude`, `where` and `name` filters, which the gallery and a search share.
 
 import { changed, go, link, others } from "../address.js";
 import { dialog } from "../ui/dialog.js";
-import { button, el, icon } from "../ui/dom.js";
+import { button, el, field, icon } from "../ui/dom.js";
 
+export const FOLDER = "folder:";
+export const KEYWORD = "keywords==";
 const FROM = "taken_at>=";
 const UNTIL = "taken_at<=";
-const FOLDER = "folder:";
+const WORDS = { [FROM]: "from ", [UNTIL]: "until ", [FOLDER]: "in ", [KEYWORD]: "keyword " };
 
-export function labelList({ labels, groups }, params) {
-  const inUse = labels.filter(({ count }) => count > 0);
-  const section = (title, rows) =>
-    rows.length > 0 && [
-      el("h2", {}, title),
-      el(
-        "ul",
-        {},
-        rows.map((row) => labelRow(row, params)),
-      ),
-    ];
-  return [
-    section(
-      "Objects",
-      inUse.filter(({ label }) => !groups.has(label)),
-    ),
-    section(
-      "Groups",
-      inUse.filter(({ label }) => groups.has(label)),
-    ),
-  ];
+/** The filters among `params`, without the order. */
+export function filtersIn(params) {
+  return changed(params, { order: null });
 }
 
-function labelRow({ label, count }, params) {
-  const toggle = (name, opposite, attributes, ...children) => {
-    const isOn = params.getAll(name).includes(label);
-    const next = changed(params, {
-      [name]: [...others(params, name, label), ...(isOn ? [] : [label])],
-      [opposite]: others(params, opposite, label),
-    });
-    const state = { "aria-pressed": String(isOn), "data-key": `${name} ${label}` };
-    return button(
-      { class: name, onclick: () => go("photos", next), ...state, ...attributes },
-      children,
-    );
-  };
-  const hide = `Hide photos with ${label}`;
-  return el(
-    "li",
-    {},
-    toggle(
-      "must",
-      "exclude",
-      {},
-      el("span", {}, label),
-      el("small", {}, count.toLocaleString("en")),
-    ),
-    toggle("exclude", "must", { title: hide, "aria-label": hide }, icon("minus")),
-  );
+function inWords(where) {
+  const prefix = Object.keys(WORDS).find((each) => where.startsWith(each));
+  return prefix ? WORDS[prefix] + where.slice(prefix.length) : where;
 }
 
 export function filterBar(view, params) {
@@ -78,11 +39,12 @@ export function filterBar(view, params) {
     { class: "filters" },
     chips("must", (label) => label),
     chips("exclude", (label) => `no ${label}`),
-    chips("where", (where) => where.replace(FROM, "from ").replace(UNTIL, "until ")),
+    chips("where", inWords),
+    chips("name", (name) => `named ${name}`),
     button(
       { class: "chip", "data-key": "filter", onclick: () => askForFilter(view, params) },
       icon("filter"),
-      "Date, folder…",
+      "Filter…",
     ),
   );
 }
@@ -90,32 +52,46 @@ export function filterBar(view, params) {
 async function askForFilter(view, params) {
   const wheres = params.getAll("where");
   const given = (prefix) => wheres.find((where) => where.startsWith(prefix));
-  const from = el("input", {
-    type: "date",
-    value: given(FROM)?.slice(FROM.length, FROM.length + 10),
-  });
-  const until = el("input", {
-    type: "date",
-    value: given(UNTIL)?.slice(UNTIL.length, UNTIL.length + 10),
-  });
-  const folder = el("input", {
-    value: given(FOLDER)?.slice(FOLDER.length),
-    placeholder: "2024/holidays",
-  });
+  const box = (prefix, attributes) =>
+    el("input", { value: given(prefix)?.slice(prefix.length), ...attributes });
+  const checkDates = () => {
+    const isBackwards = until.value && from.value > until.value;
+    until.setCustomValidity(isBackwards ? "This is before the date in “Taken from”." : "");
+  };
+  const from = box(FROM, { type: "date", oninput: checkDates });
+  const until = box(UNTIL, { type: "date", oninput: checkDates });
+  const folder = box(FOLDER, { placeholder: "2024/holidays" });
+  const name = el("input", { value: params.get("name"), placeholder: "IMG_12 or *.heic" });
+  const keywords = el("input", { placeholder: "frost, yard" });
   const other = el("input", { placeholder: "album:trips or rating>=4" });
-  const field = (name, input) => el("label", { class: "field" }, name, input);
   const body = [
     el("div", { class: "row" }, field("Taken from", from), field("Taken until", until)),
-    field("Folder", folder),
+    el("div", { class: "row" }, field("Folder", folder), field("File name", name)),
+    field("With all of these keywords", keywords),
     field("Other metadata", other),
   ];
+  // Only what was changed is replaced: a date box cannot show a filter such as `taken_at>=2020`.
+  const boxes = [
+    [FROM, from, from.value],
+    [UNTIL, until, until.value],
+    [FOLDER, folder, folder.value],
+  ];
   if (!(await dialog("Filter photos", body, { accept: "Apply" }))) return;
+  const edited = boxes.filter(([, input, before]) => input.value !== before);
   const where = [
-    ...wheres.filter((each) => ![FROM, UNTIL, FOLDER].map(given).includes(each)),
-    from.value && FROM + from.value,
-    until.value && UNTIL + until.value,
-    folder.value.trim() && FOLDER + folder.value.trim(),
+    ...wheres.filter((each) => !edited.some(([prefix]) => each === given(prefix))),
+    ...edited.map(([prefix, { value }]) => value.trim() && prefix + value.trim()),
+    ...listed(keywords.value).map((keyword) => KEYWORD + keyword),
     other.value.trim(),
   ];
-  go(view, changed(params, { where: where.filter(Boolean) }));
+  const changes = { where: [...new Set(where.filter(Boolean))], name: name.value.trim() || null };
+  go(view, changed(params, changes));
+}
+
+/** The items of a list typed with commas. */
+export function listed(text) {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
 }

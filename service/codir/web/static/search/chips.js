@@ -128,7 +128,8 @@ export function labelChips(allTags, model, picture) {
   editor.hidden = true;
   const hint = tags.length
     ? `Click a label to swap it for another.${model.hasHeatmaps ? " Point at it to see where it is." : ""}`
-    : picture && "The model sees none of its labels here, so results follow the picture as a whole.";
+    : picture &&
+      "The model sees none of its labels here, so results follow the picture as a whole.";
   return {
     element: el("div", { class: "labels" }, row, editor, hint && el("small", {}, hint)),
     update,

@@ -2,7 +2,7 @@
 
 import { current, go } from "../address.js";
 import { read } from "../api.js";
-import { IMAGE_TYPES } from "../photos/uploads.js";
+import { IMAGE_TYPES } from "../intake/uploads.js";
 import { el, fileButton, icon } from "../ui/dom.js";
 import { emptyState } from "../ui/notices.js";
 

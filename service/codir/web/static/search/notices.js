@@ -3,10 +3,14 @@
 import { changed, link } from "../address.js";
 import { el, quoted } from "../ui/dom.js";
 import { emptyState } from "../ui/notices.js";
+import { editsIn } from "./edits.js";
 
 const WORDS = {
   not_shown: (labels) => `This photo does not seem to show ${quoted(labels)}.`,
-  conflict: (labels) => `${quoted(labels)} conflict: you ask for one and leave out the other.`,
+  conflict: ([wanted, unwanted]) =>
+    wanted === unwanted
+      ? `You both ask for ${quoted(wanted)} and leave it out.`
+      : `${quoted([wanted, unwanted])} conflict: every ${wanted} counts as ${unwanted}.`,
   far: () => "None of your photos is close to this. These are the least far.",
   empty: () => "The collection is empty. Add some photos first.",
   none_shows: (labels) => `None of your photos shows ${quoted(labels)}.`,
@@ -28,10 +32,20 @@ function worded({ warnings, notices }, params) {
     );
 }
 
-export function searchNotices(answer, params) {
-  return worded(answer, params)
+/** The service takes Without a group, beside a label of it, for a swap within that group. */
+function ownConflicts(params, { parents }) {
+  return editsIn(params)
+    .gained.filter((label) => params.getAll("remove").includes(parents.get(label)))
+    .map((label) => WORDS.conflict([label, parents.get(label)]));
+}
+
+export function searchNotices(answer, params, model) {
+  const texts = worded(answer, params)
     .filter(({ code }) => answer.hits.length > 0 || !WHY_NOTHING.includes(code))
-    .map(({ text }) => el("p", { class: "notice", role: "status" }, text));
+    .map(({ text }) => text);
+  return [...new Set([...ownConflicts(params, model), ...texts])].map((text) =>
+    el("p", { class: "notice", role: "status" }, text),
+  );
 }
 
 export function nothingFound(answer, params) {

@@ -1,11 +1,8 @@
 // The query side of a search: the photo, its labels, and the settings.
 
-import { changed, current, go, link } from "../address.js";
-import { request } from "../api.js";
-import { collectionChanged } from "../catalog.js";
-import { dialog } from "../ui/dialog.js";
-import { el, iconButton } from "../ui/dom.js";
-import { failure } from "../ui/notices.js";
+import { changed, current, go } from "../address.js";
+import { takenAt } from "../photos/dates.js";
+import { button, el, field } from "../ui/dom.js";
 import { labelChips } from "./chips.js";
 import { queryPicture } from "./picture.js";
 import { contextSlider } from "./slider.js";
@@ -30,9 +27,8 @@ export function queryPanel({ photo, file, tags }, model) {
     "div",
     { class: "panel" },
     picture?.element,
-    picture && about(photo ?? file),
-    model.hasText &&
-      el("label", { class: "field" }, picture ? "Add a description" : "Description", words),
+    picture && about(photo, file),
+    model.hasText && field(picture ? "Add a description" : "Description", words),
     chips.element,
     picture && slider.element,
     el("label", { class: "check" }, strict, "Only results that match every edit"),
@@ -48,44 +44,20 @@ export function queryPanel({ photo, file, tags }, model) {
   return { element, update, showChosenContext: slider.showChosen };
 }
 
-function about({ id, name, width, height, metadata = {}, sources = [] }) {
-  const { taken_at: taken, camera, folder } = metadata;
-  const date = new Date(taken);
-  const facts = [
-    taken && (isNaN(date) ? taken : date.toLocaleDateString(undefined, { dateStyle: "medium" })),
-    camera,
-    id ? `${width} × ${height}` : "Not in the collection",
-    folder && el("a", { href: link("photos", { where: `folder:${folder}` }) }, String(folder)),
-  ];
+function about(photo, file) {
+  const facts = photo
+    ? [takenAt(photo), photo.metadata.camera, `${photo.width} × ${photo.height}`]
+    : ["Not in the collection"];
+  const { name } = photo ?? file;
   return el(
     "div",
     { class: "about" },
     el(
       "div",
       {},
-      el("strong", { title: sources.join("\n") || name }, name),
-      el(
-        "small",
-        {},
-        facts.filter(Boolean).map((fact, index) => [index > 0 && " · ", fact]),
-      ),
+      el("strong", { title: name }, name),
+      el("small", {}, facts.filter(Boolean).join(" · ")),
     ),
-    id &&
-      iconButton("trash", "Remove from the collection", () => remove(id, name, sources.length > 0)),
+    photo && button({ class: "quiet", onclick: () => set({ photo: photo.id }) }, "Open"),
   );
-}
-
-async function remove(id, name, hasFile) {
-  const consequence = hasFile
-    ? "Its file is not touched, and indexing its folder again brings it back."
-    : "Its labels, metadata and preview are deleted.";
-  const body = el("p", {}, `“${name}” leaves the collection. ${consequence}`);
-  if (!(await dialog("Remove this photo?", body, { accept: "Remove", danger: true }))) return;
-  try {
-    await request(`images/${encodeURIComponent(id)}`, { method: "DELETE" });
-    collectionChanged(id);
-    location.replace(link("photos"));
-  } catch (error) {
-    dialog("The photo was not removed", failure(error), { cancel: null });
-  }
 }

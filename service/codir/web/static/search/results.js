@@ -3,7 +3,8 @@
 import { changed, link } from "../address.js";
 import { form, json } from "../api.js";
 import { filterBar } from "../photos/filters.js";
-import { endlessGrid, tile } from "../photos/grid.js";
+import { photoGrid } from "../photos/grid.js";
+import { selection } from "../photos/selection.js";
 import { button, el, icon } from "../ui/dom.js";
 import { showCurl } from "./curl.js";
 import { editsIn } from "./edits.js";
@@ -12,7 +13,7 @@ import { nothingFound, searchNotices } from "./notices.js";
 const PAGE = 40;
 const MOST = 1000; // far past where results still resemble the query
 
-/** Runs the search. Resolves to its `element`, and the `context` that the service used. */
+/** Runs the search. Resolves to its `element` and `grid`, and the `context` that the service used. */
 export async function findResults(params, file, model, signal) {
   const asked = changed(params, { file: null });
   let offset = 0;
@@ -29,22 +30,26 @@ export async function findResults(params, file, model, signal) {
 
   const first = await nextPage(signal);
   const edits = editsIn(params);
-  const hitTile = (hit) => tile(hit, nextQuery(hit, params), marks(hit, first.query, edits, model));
+  const grid = photoGrid({
+    hrefOf: (hit) => nextQuery(hit, params),
+    captionOf: (hit) => marks(hit, first.query, edits, model),
+  });
+  grid.show(first, () => nextPage());
+  const selecting = selection(grid);
   const curl = () => showCurl(changed(asked, { limit: offset }), file);
   const element = el(
     "div",
     {},
     resultsHeading(
       params,
-      button({ class: "quiet last", onclick: curl }, icon("terminal"), "Copy as curl"),
+      button({ class: "quiet", onclick: curl }, icon("terminal"), "Copy as curl"),
+      first.hits.length > 0 && selecting.button,
     ),
-    searchNotices(first, params),
+    searchNotices(first, params, model),
     first.query.edits.filter(({ by }) => by === "text").map(byText),
-    first.hits.length
-      ? endlessGrid(first, () => nextPage(), hitTile).element
-      : nothingFound(first, params),
+    first.hits.length ? [grid.element, selecting.bar] : nothingFound(first, params),
   );
-  return { element, context: first.query.context };
+  return { element, grid, context: first.query.context };
 }
 
 export function resultsHeading(params, ...tools) {
@@ -53,7 +58,7 @@ export function resultsHeading(params, ...tools) {
     { class: "heading" },
     el("h1", {}, title(params, editsIn(params), params.has("file") || params.has("id"))),
     filterBar("search", params),
-    tools,
+    el("div", { class: "tools last" }, tools),
   );
 }
 

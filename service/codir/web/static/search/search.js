@@ -1,7 +1,7 @@
 // A search: the query photo and its labels on one side, the results on the other.
 
-import { goInstead } from "../address.js";
-import { form, json } from "../api.js";
+import { current, goInstead } from "../address.js";
+import { form, imagePath, json } from "../api.js";
 import { catalog } from "../catalog.js";
 import { backToGallery, galleryParams } from "../photos/back.js";
 import { el, fill } from "../ui/dom.js";
@@ -23,6 +23,17 @@ addEventListener("hashchange", () => {
   if (!location.hash.startsWith("#search")) {
     running.abort();
     panel = null;
+  }
+});
+
+addEventListener("collection-changed", ({ detail: { removed, marked } }) => {
+  for (const { grid } of earlier.values()) grid.remove(removed);
+  const id = current().params.get("id");
+  if (!panel) return;
+  if (removed.includes(id)) goInstead("photos", galleryParams());
+  else if (marked.includes(id)) {
+    panel = null;
+    dispatchEvent(new Event("view-outdated"));
   }
 });
 
@@ -80,7 +91,7 @@ function keep(address, found) {
 async function describe(id, file, model, signal) {
   if (!id && !file) return { tags: [] };
   const [photo, { labels }] = await Promise.all([
-    id && json(`images/${encodeURIComponent(id)}`, { signal }),
+    id && json(imagePath(id), { signal }),
     json("classify", {
       method: "POST",
       params: { explain: model.hasHeatmaps, ...(id && { id }) },

@@ -14,7 +14,7 @@ export function dialog(title, body, { accept = "OK", cancel = "Cancel", danger =
         "footer",
         {},
         cancel && button({ onclick: () => box.close() }, cancel),
-        el("button", { class: danger ? "danger" : "primary", value: "accept" }, accept),
+        accept && el("button", { class: danger ? "danger" : "primary", value: "accept" }, accept),
       ),
     ),
   );

@@ -2,15 +2,20 @@
 
 const ICONS = {
   back: "M15 5l-7 7 7 7",
+  check: "M5 12.5l4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6L6 18",
+  copies: "M8 8h12v12H8zM4 16V4h12",
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
+  edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   filter: "M4 7h16M7 12h10M10 17h4",
+  forward: "M9 5l7 7-7 7",
   lock: "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 017 0v3",
   minus: "M6 12h12",
   photo: "M4 5h16v14H4zM4 16l5-5 4 4 3-2 4 3M15.5 9h.01",
   plus: "M12 6v12M6 12h12",
   search: "M11 4a7 7 0 100 14 7 7 0 000-14zM16 16l4 4",
   table: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14",
+  tag: "M4 4h7l9 9-7 7-9-9zM8.5 8.5h.01",
   terminal: "M5 7l5 5-5 5M13 17h6",
   trash: "M5 7h14M10 4h4M7 7l1 13h8l1-13",
   undo: "M9 5L5 9l4 4M5 9h9a5 5 0 010 10h-3",
@@ -34,6 +39,26 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
   return element;
+}
+
+/** Like `fill`, but children that stay are not touched, so the browser keeps the reader's place. */
+export function arrange(element, children) {
+  const wanted = new Set(children);
+  for (const child of [...element.children]) if (!wanted.has(child)) child.remove();
+  let next = element.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = child.nextElementSibling;
+    else element.insertBefore(child, next);
+  }
+}
+
+const drawnFrom = new WeakMap();
+
+/** Whether `element` has yet to be drawn from `data`. A needless redraw can swallow a click. */
+export function isStale(element, ...data) {
+  const before = drawnFrom.get(element);
+  drawnFrom.set(element, JSON.stringify(data));
+  return drawnFrom.get(element) !== before;
 }
 
 export function icon(name) {
@@ -67,6 +92,16 @@ export function fileButton({ accept = "", multiple = false, take, ...attributes 
     input.click();
   };
   return button({ ...attributes, onclick: choose }, children);
+}
+
+export function field(name, input) {
+  return el("label", { class: "field" }, name, input);
+}
+
+/** Whether a key press is free to be a shortcut: not typing, the browser's, or in a dialog. */
+export function isShortcut(event) {
+  const isTaken = event.target.closest?.("input, select, textarea, dialog");
+  return !(isTaken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
 }
 
 export function counted(number, noun) {

@@ -1,20 +1,17 @@
 // The search box and the buttons in the page's header.
 
-import { changed, current, go, others } from "../address.js";
-import { pause } from "../api.js";
-import { catalog } from "../catalog.js";
-import { forgetKey, storedKey } from "../key.js";
-import { searchByFile } from "../search/files.js";
-import { el, fileButton, fill, icon, iconButton } from "../ui/dom.js";
-import { picker } from "../ui/picker.js";
-import { addButton, IMAGE_TYPES } from "./uploads.js";
+import { changed, current, go, others } from "./address.js";
+import { catalog, catalogOnceReady } from "./catalog.js";
+import { addButton, IMAGE_TYPES } from "./intake/uploads.js";
+import { forgetKey, storedKey } from "./key.js";
+import { searchByFile } from "./search/files.js";
+import { el, fileButton, fill, icon, iconButton } from "./ui/dom.js";
+import { picker } from "./ui/picker.js";
 
 export async function buildToolbar() {
   showActions();
   addEventListener("key-stored", showActions);
-  // The view below reports why the service is not ready.
-  let model;
-  while (!(model = await catalog().catch(() => null))) await pause(3);
+  const model = await catalogOnceReady();
   const finder = picker({
     name: model.hasText ? "Search for anything" : "Find photos by label",
     choices: () => catalog().catch(() => model),

@@ -1,0 +1,100 @@
+// Groups of copies of one picture. The user keeps one, and the rest leave the collection.
+
+import { changed, link } from "../address.js";
+import { json } from "../api.js";
+import { catalog } from "../catalog.js";
+import { needsNewerModel } from "../newer-model.js";
+import { backToGallery } from "../photos/back.js";
+import { thesePhotos } from "../photos/batch.js";
+import { tile } from "../photos/grid.js";
+import { confirmRemoval, removePhotos } from "../photos/remove.js";
+import { button, el, fill } from "../ui/dom.js";
+import { emptyState } from "../ui/notices.js";
+import { pagedList } from "../ui/paged.js";
+
+const PAGE = 20;
+const RECHECK_SECONDS = 3;
+
+const groups = new Map(); // each row on show, with the photos that it has left
+
+addEventListener("collection-changed", ({ detail: { removed } }) => {
+  for (const [row, photos] of groups) {
+    const left = photos.filter(({ id }) => !removed.includes(id));
+    if (left.length < photos.length) drawGroup(row, left);
+  }
+});
+
+export function showDuplicates(root) {
+  const note = el("div");
+  const again = () => note.checkVisibility() && showDuplicates(root);
+  groups.clear();
+
+  async function load(cursor) {
+    const model = await catalog();
+    if (!model.hasLook) {
+      fill(note, needsNewerModel("Finding duplicates", model));
+      return { rows: [] };
+    }
+    const page = await json("duplicates", { params: changed({}, { limit: PAGE, cursor }) });
+    const isEmpty = !cursor && !page.groups.length;
+    if (isEmpty && !page.ready) setTimeout(again, RECHECK_SECONDS * 1000);
+    fill(note, page.ready ? isEmpty && emptyState("copies", "No duplicates") : unfinished(again));
+    return { rows: page.groups.map(({ images }) => drawGroup(el("li"), images)), next: page.next };
+  }
+
+  fill(
+    root,
+    el(
+      "section",
+      { class: "content column" },
+      backToGallery(),
+      el("h1", {}, "Duplicates"),
+      el(
+        "p",
+        { class: "muted" },
+        "Copies of one picture, the largest first. Keep one, and the others leave the collection with their metadata and marks. Files on your disk are not touched.",
+      ),
+      note,
+      pagedList(load, { class: "cards" }),
+    ),
+  );
+}
+
+function unfinished(again) {
+  return el(
+    "p",
+    { class: "working", role: "status" },
+    "Some photos are still being compared.",
+    button({ onclick: again }, "Look again"),
+  );
+}
+
+function drawGroup(row, photos) {
+  groups.set(row, photos);
+  if (photos.length > 1) {
+    const copies = photos.map((photo) => copy(photo, photos));
+    return fill(row, el("div", { class: "copies" }, copies));
+  }
+  const hadFocus = row.contains(document.activeElement);
+  fill(row, el("p", { class: "muted", tabindex: -1 }, `Kept ${photos[0]?.name ?? "none"}.`));
+  if (hadFocus) row.firstChild.focus();
+  return row;
+}
+
+function copy(photo, photos) {
+  async function keep() {
+    const rest = thesePhotos(photos.filter((each) => each !== photo));
+    // A file can be restored, so only an upload needs a second thought.
+    if (!rest.hasUploads || (await confirmRemoval(rest))) removePhotos(rest);
+  }
+  const place = photo.sources.length ? [photo.metadata.folder ?? []].flat().join(", ") : "uploaded";
+  const facts = [`${photo.width} × ${photo.height}`, place].filter(Boolean).join(" · ");
+  return el(
+    "div",
+    {},
+    tile(photo, link("duplicates", { photo: photo.id })),
+    el("strong", { title: photo.sources.join("\n") || photo.name }, photo.name),
+    el("small", {}, facts),
+    button({ "aria-label": `Keep only ${photo.name}`, onclick: keep }, "Keep only this"),
+  );
+}

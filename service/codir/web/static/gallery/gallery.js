@@ -1,0 +1,179 @@
+// The collection: folders and labels on one side, photos on the other.
+
+import { changed, go, link } from "../address.js";
+import { json } from "../api.js";
+import { catalog, collectionChanged, specific } from "../catalog.js";
+import { addButton } from "../intake/uploads.js";
+import { rememberGallery } from "../photos/back.js";
+import { allMatches } from "../photos/batch.js";
+import { monthOf } from "../photos/dates.js";
+import { filterBar, filtersIn } from "../photos/filters.js";
+import { photoGrid } from "../photos/grid.js";
+import { selection } from "../photos/selection.js";
+import { counted, el, fill, isStale } from "../ui/dom.js";
+import { emptyState, failure, warnings, working } from "../ui/notices.js";
+import { drawSide, side, sideToggle } from "./side.js";
+
+const PAGE = 60;
+const LARGEST_PAGE = 1000;
+const ORDERS = { "-taken_at": "Newest first", taken_at: "Oldest first", "-added": "Last added" };
+
+const heading = el("div", { class: "heading" });
+const tally = el("h1");
+const notes = el("div");
+const body = el("div", {}, working("Loading…"));
+
+let shown = null; // kept while another view is open, so that Back returns to the same place
+let waiting = null; // the refresh that waits for the one under way
+
+export function showGallery(root, params, { place }) {
+  rememberGallery(params);
+  if (!root.children.length) {
+    fill(root, sideToggle, side, el("section", { class: "content" }, heading, notes, body));
+  }
+  if (shown && String(shown.params) === String(params)) {
+    scrollTo(0, place);
+    refresh();
+  } else {
+    scrollTo(0, 0);
+    shown = listing(params);
+    shown.drawing = draw(shown);
+  }
+}
+
+addEventListener("collection-changed", ({ detail: { removed, ongoing } }) => {
+  shown?.grid.remove(removed);
+  if (document.body.dataset.view === "photos") refresh(ongoing);
+});
+
+// Another program may have changed the collection meanwhile.
+addEventListener("focus", () => document.body.dataset.view === "photos" && collectionChanged());
+
+/** A refresh waits for the one before it, or a busy service would never get to finish one. */
+async function refresh(ongoing = false) {
+  if (waiting) return void (waiting.ongoing &&= ongoing);
+  const mine = (waiting = { ongoing });
+  await shown.drawing;
+  waiting = null;
+  shown.drawing = draw(shown, mine.ongoing);
+}
+
+function listing(params) {
+  const order = params.get("order") ?? "-taken_at";
+  const state = { params, order, total: 0, listed: 0, model: null };
+  state.grid = photoGrid({
+    hrefOf: ({ id }) => link("photos", changed(params, { photo: id })),
+    captionOf: (photo) => caption(photo, state.model),
+    headingOf: order.endsWith("taken_at") ? monthOf : undefined,
+  });
+  state.selecting = selection(state.grid, {
+    everything: () => allMatches(filtersIn(params), state.total),
+    shared: params.getAll("must"),
+  });
+  state.orders = orderMenu(params, order);
+  return state;
+}
+
+async function draw(state, ongoing = false) {
+  const { params, grid, selecting } = state;
+  const isDrawn = grid.element.isConnected;
+  // While photos pour in, those under a reader's eyes or in a selection are left where they are.
+  const isInUse = scrollY > innerHeight || !selecting.bar.hidden;
+  const keepsTiles = isDrawn && ongoing && isInUse;
+  const nextPage = pager(changed(params, { order: state.order }));
+  drawSide(params, () => state === shown);
+  try {
+    const [model, first] = await Promise.all([catalog(), nextPage()]);
+    // As many as were loaded, and those that came since and may have pushed them down.
+    const arrived = isDrawn && isInUse ? Math.max(first.total - state.listed, 0) : 0;
+    const wanted = keepsTiles ? 0 : grid.photos().size + Math.min(arrived, LARGEST_PAGE);
+    while (first.more && first.photos.length < wanted) {
+      const page = await nextPage(Math.min(wanted - first.photos.length, LARGEST_PAGE));
+      Object.assign(first, { photos: [...first.photos, ...page.photos], more: page.more });
+    }
+    if (state !== shown) return;
+    Object.assign(state, { model, total: first.total });
+    drawHeading(state);
+    fill(notes, warnings(first.warnings));
+    if (keepsTiles) return;
+    state.listed = first.total;
+    grid.show(first, nextPage);
+    if (!first.total) fill(body, filtersIn(params).size ? nothingMatches() : welcome());
+    else if (!grid.element.isConnected) fill(body, grid.element, selecting.bar);
+  } catch (error) {
+    if (state !== shown || isDrawn) return;
+    heading.hidden = !params.size;
+    fill(heading, filterBar("photos", params));
+    fill(notes);
+    fill(body, failure(error, refresh));
+  }
+}
+
+function drawHeading({ params, total, model, selecting, orders }) {
+  const taught = model.labels
+    .filter(({ label, origin }) => origin === "taught" && params.getAll("must").includes(label))
+    .map(({ label }) => label);
+  const review = (label) =>
+    el("a", { class: "button quiet", href: link("review", { label }) }, `Review ${label}`);
+  heading.hidden = !total && !filtersIn(params).size;
+  tally.textContent = counted(total, "photo");
+  if (heading.contains(orders) && !isStale(heading, total > 0, taught)) return;
+  fill(
+    heading,
+    tally,
+    filterBar("photos", params),
+    total > 0 && el("div", { class: "tools last" }, taught.map(review), orders, selecting.button),
+  );
+}
+
+function orderMenu(params, order) {
+  const onchange = ({ target }) => go("photos", changed(params, { order: target.value }));
+  return el(
+    "select",
+    { class: "quiet", "aria-label": "Order", "data-key": "order", onchange },
+    Object.entries(ORDERS).map(([value, text]) =>
+      el("option", { value, selected: value === order }, text),
+    ),
+  );
+}
+
+function pager(params) {
+  let cursor = null;
+  return async (limit = PAGE) => {
+    const page = await json("images", { params: changed(params, { limit, cursor }) });
+    cursor = page.next;
+    return { ...page, photos: page.images, more: page.next !== null };
+  };
+}
+
+function caption(photo, model) {
+  const labels = specific(photo.labels, model).map(({ label }) => label);
+  return labels.length > 0 && el("span", { class: "veil" }, labels.join(" · "));
+}
+
+function welcome() {
+  return emptyState(
+    "photo",
+    "No photos yet",
+    el(
+      "p",
+      {},
+      "Drop or paste photos anywhere on this page. Then pick one and swap an object in it: the same scene, with a cat instead of the dog.",
+    ),
+    addButton(),
+    el(
+      "p",
+      { class: "muted" },
+      "For a whole folder, run ",
+      el("code", {}, "codir index ~/Pictures"),
+    ),
+  );
+}
+
+function nothingMatches() {
+  return emptyState(
+    "filter",
+    "No photo matches these filters",
+    el("a", { class: "button", href: link("photos") }, "Show all photos"),
+  );
+}

@@ -1,0 +1,34 @@
+// The gallery's photos as a CSV file, and metadata from one.
+
+import { download, form, json } from "../api.js";
+import { collectionChanged } from "../catalog.js";
+import { dialog } from "../ui/dialog.js";
+import { button, counted, el, fileButton } from "../ui/dom.js";
+import { warnings } from "../ui/notices.js";
+import { toastFailure } from "../ui/toast.js";
+
+export function exportButton(params) {
+  const options = { params, headers: { Accept: "text/csv" } };
+  const onclick = () => download("images", "photos.csv", options).catch(toastFailure);
+  return button({ "data-key": "export", onclick }, "Export this list as CSV");
+}
+
+export function importButton() {
+  return fileButton(
+    {
+      accept: ".csv,.tsv,.jsonl,.ndjson",
+      title: "A CSV or JSON Lines file with a column id or path",
+      "data-key": "import",
+      take: (files) => attach(files).catch(toastFailure),
+    },
+    "Import metadata…",
+  );
+}
+
+async function attach(files) {
+  const answer = await json("metadata", { method: "POST", body: form("file", files) });
+  const { rows, matched, changed } = answer;
+  collectionChanged();
+  const text = `Of ${counted(rows, "row")}, ${matched} matched. ${counted(changed, "photo")} changed.`;
+  dialog("Metadata imported", [el("p", {}, text), warnings(answer.warnings)], { cancel: null });
+}

@@ -1,0 +1,36 @@
+// A grid is one stop for Tab, however long it grows. The arrow keys move within it.
+
+export function moveByArrows(container) {
+  let stop = null;
+
+  function stopAt(tile) {
+    if (stop) stop.tabIndex = -1;
+    stop = tile;
+    if (stop) stop.tabIndex = 0;
+  }
+
+  container.addEventListener("focusin", ({ target }) => stopAt(target.closest(".tile")));
+  container.addEventListener("keydown", (event) => {
+    if (!event.key.startsWith("Arrow") || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const tiles = [...container.querySelectorAll(".tile")];
+    const index = tiles.indexOf(stop);
+    const isBack = ["ArrowLeft", "ArrowUp"].includes(event.key);
+    const ahead = isBack ? tiles.slice(0, index).reverse() : tiles.slice(index + 1);
+    const isVertical = ["ArrowUp", "ArrowDown"].includes(event.key);
+    (isVertical ? inNextRow(stop, ahead) : ahead[0])?.focus();
+  });
+
+  return {
+    keepReachable: () => container.contains(stop) || stopAt(container.querySelector(".tile")),
+  };
+}
+
+function inNextRow(tile, ahead) {
+  const top = (each) => each.getBoundingClientRect().top;
+  const middle = (each) => each.getBoundingClientRect().left + each.offsetWidth / 2;
+  const distance = (each) => Math.abs(middle(each) - middle(tile));
+  const first = ahead.find((each) => top(each) !== top(tile));
+  const row = ahead.filter((each) => first && top(each) === top(first));
+  return row.sort((a, b) => distance(a) - distance(b))[0];
+}

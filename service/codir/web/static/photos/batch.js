@@ -1,0 +1,38 @@
+// Several photos to act on: some that were picked, or all that match the gallery's filters.
+// `selectors` are the parameters of PATCH and DELETE /images, one set a request.
+
+import { changed } from "../address.js";
+import { json } from "../api.js";
+
+const IDS_A_REQUEST = 100; // they travel in the address
+
+export function thesePhotos(photos) {
+  const ids = photos.map(({ id }) => id);
+  const selectors = [];
+  for (let start = 0; start < ids.length; start += IDS_A_REQUEST) {
+    selectors.push(changed({}, { id: ids.slice(start, start + IDS_A_REQUEST) }));
+  }
+  return {
+    count: ids.length,
+    hasFiles: photos.some(({ sources }) => sources.length > 0),
+    hasUploads: photos.some(({ sources }) => sources.length === 0),
+    knownIds: ids,
+    ids: async () => ids,
+    selectors,
+  };
+}
+
+export function allMatches(filters, count) {
+  async function ids() {
+    const found = [];
+    let cursor = null;
+    do {
+      const page = await json("images", { params: changed(filters, { limit: 1000, cursor }) });
+      found.push(...page.images.map(({ id }) => id));
+      cursor = page.next;
+    } while (cursor);
+    return found;
+  }
+  const selectors = [filters.size ? filters : changed({}, { all: true })];
+  return { count, hasFiles: true, hasUploads: true, knownIds: [], ids, selectors };
+}

@@ -1,0 +1,108 @@
+// Selecting many photos of a grid, and the bar with what can be done to them.
+
+import { markAll, nameBatch } from "../labels/naming.js";
+import { button, el, fill, icon, iconButton, isShortcut, quoted } from "../ui/dom.js";
+import { thesePhotos } from "./batch.js";
+import { editDetails } from "./details.js";
+import { confirmRemoval, removePhotos } from "./remove.js";
+
+/**
+ * `everything()` gives the batch for Select all, where that is more than the grid has loaded.
+ * The `shared` labels are those that every photo of the grid carries.
+ */
+export function selection(grid, { everything = null, shared = [] } = {}) {
+  const picked = new Set();
+  let isOn = false;
+  let isAll = false;
+  let anchor = null; // where a Shift-click's range starts
+
+  const onclick = () => turn(!isOn);
+  const toggle = button({ class: "quiet", "data-key": "select", onclick }, icon("check"), "Select");
+  const bar = el("div", { class: "selection", role: "toolbar", "aria-label": "Selection" });
+
+  function turn(on) {
+    const hadFocus = bar.contains(document.activeElement);
+    picked.clear();
+    [isOn, isAll, anchor] = [on, false, null];
+    draw();
+    if (hadFocus) toggle.focus({ preventScroll: true });
+  }
+
+  function pick(id, isRange) {
+    const ids = [...grid.photos().keys()];
+    const ends = [id, isRange && ids.includes(anchor) ? anchor : id].map((end) => ids.indexOf(end));
+    const verb = picked.has(id) ? "delete" : "add";
+    for (const each of ids.slice(Math.min(...ends), Math.max(...ends) + 1)) picked[verb](each);
+    [isOn, isAll, anchor] = [true, false, id];
+    draw();
+  }
+
+  function pickAll() {
+    for (const id of grid.photos().keys()) picked.add(id);
+    isAll = everything !== null;
+    draw();
+  }
+
+  function batch() {
+    return isAll ? everything() : thesePhotos([...picked].map((id) => grid.photos().get(id)));
+  }
+
+  function draw() {
+    if (isAll) for (const id of grid.photos().keys()) picked.add(id);
+    for (const id of picked) if (!grid.photos().has(id)) picked.delete(id);
+    for (const [id, tile] of grid.tiles()) {
+      tile.role = isOn ? "checkbox" : null;
+      tile.ariaChecked = isOn ? String(picked.has(id)) : null;
+    }
+    toggle.ariaPressed = String(isOn);
+    bar.hidden = !isOn;
+    const { count } = batch();
+    const action = (symbol, text, act) => {
+      const onclick = async () => (await act(batch())) && turn(false);
+      const attributes = { class: "quiet", disabled: !count, "data-key": text, onclick };
+      return button(attributes, icon(symbol), el("span", {}, text));
+    };
+    fill(
+      bar,
+      el("strong", { role: "status" }, `${count.toLocaleString("en")} selected`),
+      button({ class: "quiet", "data-key": "all", onclick: pickAll }, "Select all"),
+      el(
+        "div",
+        { class: "tools" },
+        action("tag", "Name…", nameBatch),
+        shared.map((label) =>
+          action("close", `Not ${quoted(label)}`, (some) => markAll(some, label, "no")),
+        ),
+        action("edit", "Edit…", editDetails),
+        action(
+          "trash",
+          "Remove",
+          async (some) => (await confirmRemoval(some)) && removePhotos(some),
+        ),
+      ),
+      iconButton("close", "Stop selecting", () => turn(false), { "data-key": "stop" }),
+    );
+  }
+
+  grid.element.addEventListener("click", (event) => {
+    const tile = event.target.closest(".tile");
+    if (!tile || !(isOn || event.target.closest(".tick"))) return;
+    event.preventDefault();
+    pick(tile.dataset.photo, event.shiftKey);
+  });
+  grid.element.addEventListener("keydown", (event) => {
+    if (event.key !== " " || !event.target.matches(".tile")) return;
+    event.preventDefault();
+    pick(event.target.dataset.photo, event.shiftKey);
+  });
+  for (const part of [grid.element, bar, toggle]) {
+    part.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || !isOn || !isShortcut(event)) return;
+      event.preventDefault();
+      turn(false);
+    });
+  }
+  grid.element.addEventListener("tiles-changed", () => isOn && draw());
+  draw();
+  return { button: toggle, bar };
+}

@@ -1,0 +1,42 @@
+// What is known about a photo. Folders and keywords lead to the other photos that have them.
+
+import { link } from "../address.js";
+import { takenAt } from "../photos/dates.js";
+import { stars } from "../photos/details.js";
+import { FOLDER, KEYWORD } from "../photos/filters.js";
+import { el } from "../ui/dom.js";
+
+export function facts(photo) {
+  const { title, caption, taken_at, camera, rating, keywords, folder, ...more } = photo.metadata;
+  const { latitude, longitude, ...own } = more;
+  const rows = [
+    ["Title", title],
+    ["Caption", caption],
+    ["Taken", takenAt(photo)],
+    ["Camera", camera],
+    ["Size", `${photo.width} × ${photo.height}`],
+    ["Rating", stars(rating)],
+    ["Keywords", links(KEYWORD, keywords)],
+    ["Position", [latitude ?? [], longitude ?? []].flat().map(degrees).join(", ")],
+    ...Object.entries(own).map(([key, value]) => [key, [value].flat().join(", ")]),
+    ["Folder", links(FOLDER, folder)],
+    ["File", photo.sources.map((path) => el("small", {}, path))],
+  ];
+  return el(
+    "dl",
+    { class: "facts" },
+    rows
+      .filter(([, value]) => value != null && value.length !== 0)
+      .map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );
+}
+
+function degrees(value) {
+  return typeof value === "number" ? value.toFixed(5) : value;
+}
+
+function links(prefix, values = []) {
+  return [values]
+    .flat()
+    .map((value) => el("a", { href: link("photos", { where: prefix + value }) }, String(value)));
+}

@@ -1,0 +1,33 @@
+// The viewer's picture: the preview at once, then the original if the browser can show it.
+
+import { imagePath, request } from "../api.js";
+import { preview } from "../photos/preview.js";
+
+const SHOWABLE = /^image\/(jpeg|a?png|webp|avif|gif|bmp)/;
+
+export function largePicture(id, signal) {
+  const element = preview(`${imagePath(id)}/preview`, "");
+
+  /** Resolves to why there is no original, if there is none. */
+  async function sharpen({ sources }) {
+    if (!sources.length) return "Of an uploaded photo, codir keeps only this preview.";
+    try {
+      const response = await request(`${imagePath(id)}/original`, { signal });
+      const isShowable = SHOWABLE.test(response.headers.get("Content-Type"));
+      // If it fails, the preview stays.
+      (isShowable ? swapIn(response) : response.body.cancel()).catch(() => {});
+    } catch (error) {
+      return error.message;
+    }
+  }
+
+  async function swapIn(response) {
+    const original = new Image();
+    original.alt = element.alt;
+    original.src = URL.createObjectURL(await response.blob());
+    signal.addEventListener("abort", () => URL.revokeObjectURL(original.src));
+    await original.decode();
+    element.replaceWith(original);
+  }
+  return { element, sharpen };
+}

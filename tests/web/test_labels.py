@@ -1,0 +1,116 @@
+from io import BytesIO
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.pictures import encoded, picture
+from tests.serving import serving, until
+from tests.web.actions import button, heading, store, swipe, tile, tiles
+
+NAME = "Zoë's <b>night?"
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory, look_bundle):
+    """Twelve empty photos of each scene, which no label describes, and a dog in the snow."""
+    files = {
+        f"{scene}{seed}.png": encoded(scene=scene, seed=seed)
+        for scene in ("night", "grass", "snow")
+        for seed in range(12)
+    }
+    with serving(tmp_path_factory.mktemp("data"), look_bundle) as service:
+        store(service, files | {"dog.png": encoded("dog", scene="snow")})
+        yield service
+
+
+def marks(service, name):
+    label = service.http.get(f"/labels/{quote(name)}").json()
+    return label["yes"], label["no"]
+
+
+def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
+    page.goto(service.url)
+    for seed in range(5):
+        tile(page, f"night{seed}.png").hover()
+        tile(page, f"night{seed}.png").locator(".tick").click()
+    button(page, "Name…").click()
+    page.get_by_role("combobox", name="Label", exact=True).fill(NAME)
+    page.keyboard.press("Enter")
+    expect(heading(page, f"Does this show “{NAME}”?")).to_be_visible()
+    tally, question = page.locator(".review [role=status]").first, page.locator(".question img")
+    expect(tally).to_have_text("12 photos so far. Your marks: 5 yes, 0 no.")
+
+    asked = question.get_attribute("alt")
+    is_night = asked.startswith("night")
+    page.keyboard.press("n" if is_night else "y")  # A slip.
+    expect(tally).to_contain_text("5 yes, 1 no" if is_night else "6 yes, 0 no")
+    expect(tally).not_to_contain_text("12 photos")
+    page.keyboard.press("z")
+    expect(question).to_have_attribute("alt", asked)
+    expect(tally).to_have_text("12 photos so far. Your marks: 5 yes, 0 no.")
+    for _ in range(11):  # Into a second round.
+        page.keyboard.press("y" if question.get_attribute("alt").startswith("night") else "n")
+    until(lambda: sum(marks(service, NAME)) == 16)
+
+    page.get_by_role("link", name="Done").click()
+    expect(tiles(page)).to_have_count(12)
+    page.get_by_role("link", name="Labels").click()
+    button(page, f"Delete {NAME}").click()
+    expect(page.get_by_text("your 16 marks go")).to_be_visible()
+    button(page, "Delete").click()
+    expect(button(page, f"Delete {NAME}")).to_be_hidden()
+    assert service.http.get(f"/labels/{quote(NAME)}").status_code == 404
+
+
+def test_a_suggestion_is_named_and_reviewed_by_touch(phone, service):
+    phone.goto(f"{service.url}/#labels")
+    group = phone.locator(".cards > li").first
+    group.wait_for()
+    shown = group.get_by_role("checkbox").count()
+    group.get_by_role("checkbox").first.tap()
+    group.get_by_role("combobox").fill("plain")
+    phone.get_by_role("option", name="new label").tap()
+    group.get_by_role("link", name="Review").tap()
+    assert marks(service, "plain") == (shown - 1, 0)
+    expect(phone.locator(".question img")).to_be_visible()
+    swipe(phone.locator(".question"), -120)
+    button(phone, "Yes").tap()
+    expect(phone.get_by_text(f"Your marks: {shown} yes, 1 no.")).to_be_visible()
+    expect(button(phone, "Undo")).to_be_in_viewport(ratio=1)
+    service.http.delete("/labels/plain")
+
+
+def test_a_label_is_corrected_on_the_photos_own_screen(page, service):
+    page.goto(f"{service.url}/#photos?must=dog")
+    tile(page, "dog.png").click()
+    deny = button(page, "No, it does not show dog")
+    deny.click()
+    expect(deny).to_have_attribute("aria-pressed", "true")
+    expect(tiles(page)).to_have_count(0)
+    deny.click()
+    expect(tiles(page)).to_have_count(1)
+    page.get_by_role("combobox", name="Add a label").fill("Cat")
+    page.keyboard.press("Enter")
+    expect(button(page, "Yes, it shows cat")).to_have_attribute("aria-pressed", "true")
+    [record] = service.http.get("/images?must=cat").json()["images"]
+    assert record["marks"] == {"cat": True}
+
+
+def test_of_duplicates_one_is_kept(page, service):
+    def jpeg(side):
+        file = BytesIO()
+        picture("bird", "chair", "person").resize((side, side)).save(file, "JPEG")
+        return file.getvalue()
+
+    ids = store(service, {"small.jpg": jpeg(96), "large.jpg": jpeg(192)})
+    until(lambda: service.http.get("/duplicates").json()["ready"])
+    page.goto(service.url)
+    page.get_by_role("link", name="Duplicates").click()
+    group = page.locator(".cards > li", has_text="large.jpg")
+    expect(group.locator("strong")).to_have_text(["large.jpg", "small.jpg"])
+    button(page, "Keep only large.jpg").click()
+    button(page, "Remove").click()
+    expect(group).to_have_text("Kept large.jpg.")
+    statuses = {name: service.http.get(f"/images/{id}").status_code for name, id in ids.items()}
+    assert statuses == {"small.jpg": 404, "large.jpg": 200}
