@@ -10,10 +10,10 @@ from fastapi import APIRouter, Query, Request, Response
 from codir.api.requests import tables as inputs
 from codir.api.requests.body import Part, received
 from codir.api.requests.tables import Fitting, Reading, Sent, call
-from codir.tabular.results import Method, Predictions
+from codir.tabular.results import Method, Predictions, Preview
 
 if TYPE_CHECKING:
-    from codir.tabular.models.answers import Answers
+    from codir.tabular.formats.writing import File
     from codir.tabular.tables import Tables
 
 # A request this small takes milliseconds with a stored model, and must not wait for large ones.
@@ -89,8 +89,8 @@ async def predict_rows(
             **fitting,
             **reading,
         )
-        if format == "preview":
-            return _with_preview(answers)
+        if answers.preview:
+            return _with_preview(answers.preview, answers.file())
         if format is None and not _wants_csv(request.headers.get("accept", "")):
             return Response(answers.json(), media_type="application/json")
         # Proxies refuse headers of more than a few kilobytes.
@@ -110,13 +110,12 @@ async def predict_rows(
         return await call(request, "lookups" if quick else "tables", respond)
 
 
-def _with_preview(answers: "Answers") -> Response:
+def _with_preview(preview: Preview, file: "File") -> Response:
     """One answer, so that what a page shows and what it saves cannot differ."""
-    assert answers.preview
-    file, boundary = answers.file(), uuid.uuid4().hex
+    boundary = uuid.uuid4().hex
     start = f"--{boundary}\r\nContent-Disposition: form-data; name="
     head = (
-        f'{start}"preview"\r\n\r\n{answers.preview.model_dump_json()}\r\n'
+        f'{start}"preview"\r\n\r\n{preview.model_dump_json()}\r\n'
         f'{start}"file"; filename="predicted.{file.suffix}"\r\n'
         f"Content-Type: {file.media_type}\r\n\r\n"
     )
