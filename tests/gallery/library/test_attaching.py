@@ -22,12 +22,12 @@ def attach(gallery, text, encoding="utf-8"):
         ),
         (
             "My photos\r\n\r\nPath;shelf no.;weight;zip;Keywords;Taken at;sold\r\n"
-            "été\\cat.jpg;12;1,5;01234;a, b;2020-03-25;TRUE\r\n",
+            "été\\cat.jpg;12;1,5;01234;a, b;25.03.2020;TRUE\r\n",
             "cp1252",
         ),
         (
             '{"path": "./e\u0301te\u0301/cat.jpg", "shelf_no": 12, "weight": 1.5, "zip": "01234", '
-            '"metadata": {"keywords": ["a", "b"], "taken_at": "2020-03-25", "sold": true}}\r\n\r\n',
+            '"metadata": {"keywords": ["a", "b"], "taken_at": "3/25/2020", "sold": true}}\r\n\r\n',
             "utf-16",
         ),
     ],
@@ -53,7 +53,7 @@ def test_rows_that_name_no_image_or_several_are_reported_and_the_rest_applied(ga
     ("text", "cause"),
     [
         ("photo,a\ndog.jpg,1\n", "`id` or `path`"),
-        ("path,taken_at\ndog.jpg,25.03.2020\ncat.jpg,01/02/2020\n", "Row 3.*01/02/2020"),
+        ("path,taken_at\ndog.jpg,2020-03-25\ncat.jpg,01/02/2020\n", "Row 3.*01/02/2020"),
         ('{"path": "dog.jpg", "a": 1}\n{"path": "x", "a": {}}', "Row 2"),
         ('{"path": "dog.jpg", "a": 1}\n{"path"', "Line 2"),
     ],
@@ -63,6 +63,14 @@ def test_a_wrong_file_changes_nothing(gallery, root, text, cause):
     with pytest.raises(InvalidInput, match=cause):
         attach(gallery, text)
     assert gallery.images() == before
+
+
+def test_a_word_among_numbers_is_named_and_a_missing_one_is_no_word(gallery, root):
+    rows = 'dog.jpg,"1,250.5",1\nété/cat.jpg,n/a,2\n2021/cat.jpg,3,about 3\n'
+    [warning] = attach(gallery, f"path,a,b\n{rows}").warnings
+    assert "Row 4" in warning and "about 3" in warning
+    found = [(x.metadata.get("a"), x.metadata["b"]) for x in gallery.images().images]
+    assert found == [(1250.5, "1"), (None, "2"), (3, "about 3")]
 
 
 def test_an_export_stays_text_and_comes_back_with_only_its_edits(gallery, root):

@@ -2,23 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from codir.errors import InvalidInput, UnreadableFile
 from codir.escaping import inert
+from codir.gallery.library import cells
 from codir.gallery.library.spreadsheet import FIRST, OWN_COLUMNS, PREFIX
-from codir.runtime.imaging.metadata import values
-from codir.store.metadata import Value, as_moment, checked
+from codir.store.metadata import Value, checked
+from codir.tabular.columns.numerals import decimal_mark
 from codir.tabular.formats.reading import read_table
 
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "sourcefile", "name")
 # Those of an export, which say what an image is and cannot be set.
 _FIXED = {*OWN_COLUMNS, *_PATH_COLUMNS, "sources", "preview_url", "marks", "metadata"}
 _TEXTS = ("camera", "title", "caption", "folder")
-# Leading zeros and long runs of digits are codes, and stay text.
-_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,14})([.,]\d+)?([eE][+-]?\d\d?)?")
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Row:
 def read(data: bytes, name: str) -> tuple[list[Row], list[str]]:
     """The rows and some warnings. One wrong row is an error, before anything is changed."""
     if re.match(rb'[\xef\xbb\xbf\xff\xfe\0\s]*(\[[\0\s]*)?\{[\0\s]*"', data):
-        return [_row(name, number, item, {}) for number, item in _objects(data, name)], []
+        return _json_rows(data, name)
     table = read_table(data, name, expected=("id", *_PATH_COLUMNS))
     keys = [_key(header) for header in table.header]
     if twice := next((key for key in keys if key and keys.count(key) > 1), None):
@@ -44,21 +42,51 @@ def read(data: bytes, name: str) -> tuple[list[Row], list[str]]:
             f"{name} needs a column `id` or `path`, to say which image a row is about. "
             f"Its columns are {', '.join(table.header):.300}."
         )
-    columns = {
-        key: [_as_typed(cell) for cell in cells.to_pylist()]
-        for key, cells in zip(keys, table.cells, strict=True)
-        if key
-    }
-    readers = {key: _reader(key, cells, table.decimal_mark) for key, cells in columns.items()}
-    rows = []
-    for place, number in enumerate(table.row_numbers.tolist()):
-        cells = {key: column[place] for key, column in columns.items() if column[place]}
-        try:
-            item = {key: readers[key](cell) for key, cell in cells.items()}
-        except ValueError as error:
-            raise InvalidInput(f"Row {number} of {name}: {error}") from None
-        rows.append(_row(name, number, item, cells))
-    return rows, [*table.warnings]
+    numbers, mark, warnings = table.row_numbers.tolist(), decimal_mark(table), [*table.warnings]
+    items: list[dict[str, Any]] = [{} for _ in numbers]
+    shown: list[dict[str, str]] = [{} for _ in numbers]
+    for key, stored in zip(keys, table.cells, strict=True):
+        typed = [_as_typed(cell) for cell in stored.to_pylist()] if key else []
+        column = _column(key, typed, mark)
+        warnings += _doubts(name, key, column, typed, numbers)
+        for place, value in enumerate(column.values):
+            if value is not None:
+                items[place][key], shown[place][key.removeprefix(PREFIX)] = value, typed[place]
+    return [_row(name, *row) for row in zip(numbers, items, shown, strict=True)], warnings
+
+
+def _column(key: str, typed: list[str], mark: str | None) -> cells.Column:
+    if key in _FIXED or key in _TEXTS:
+        return cells.texts(typed)
+    if key == "keywords":
+        return cells.keywords(typed)
+    return cells.dates(typed) if key == "taken_at" else cells.anything(typed, mark)
+
+
+def _doubts(
+    name: str, key: str, column: cells.Column, typed: list[str], numbers: list[int]
+) -> list[str]:
+    for place in column.ambiguous:
+        raise InvalidInput(
+            f"Row {numbers[place]} of {name}: {typed[place]!r:.60} under {key} can be read in two "
+            "ways. Write a date as 2021-06-15, and a number as 1234.5."
+        )
+    outcome = "no date, and stays text" if key == "taken_at" else "no number, so all of it is text"
+    return [
+        f"Row {numbers[place]} of {name}: {typed[place]!r:.60} in the column {key} is {outcome}."
+        for place in column.odd[:3]
+    ]
+
+
+def _json_rows(data: bytes, name: str) -> tuple[list[Row], list[str]]:
+    """JSON has its own types, but none for a date."""
+    rows = [_row(name, number, item, {}) for number, item in _objects(data, name)]
+    dated = [row for row in rows if isinstance(row.metadata.get("taken_at"), str)]
+    typed = [str(row.metadata["taken_at"]) for row in dated]
+    column = cells.dates(typed)
+    for row, date in zip(dated, column.values, strict=True):
+        row.metadata["taken_at"] = date
+    return rows, _doubts(name, "taken_at", column, typed, [row.number for row in dated])
 
 
 def _objects(data: bytes, name: str) -> list[tuple[int, Any]]:
@@ -73,12 +101,12 @@ def _objects(data: bytes, name: str) -> list[tuple[int, Any]]:
     except (ValueError, RecursionError) as error:
         raise UnreadableFile(
             f"{f'Line {number} of ' if number else ''}{name} is not JSON: "
-            f"{getattr(error, 'msg', error)}. Save it as UTF-8, with one object on each line."
+            f"{getattr(error, 'msg', error)}. Write UTF-8, with just one object on each line."
         ) from None
     return found
 
 
-def _row(name: str, number: int, item: Any, cells: dict[str, str]) -> Row:
+def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> Row:
     if not isinstance(item, dict):
         raise InvalidInput(f'Row {number} of {name} must be an object, such as {{"id": "a"}}.')
     path = next(filter(None, map(item.get, _PATH_COLUMNS)), None)
@@ -88,7 +116,6 @@ def _row(name: str, number: int, item: Any, cells: dict[str, str]) -> Row:
     except InvalidInput as error:
         raise type(error)(f"Row {number} of {name}: {error}") from None
     id = None if item.get("id") in (None, "") else str(item["id"])
-    shown = {key.removeprefix(PREFIX): cell for key, cell in cells.items()}
     return Row(number, id, path and str(path), metadata, shown)
 
 
@@ -103,29 +130,3 @@ def _key(header: str) -> str:
 def _as_typed(cell: str) -> str:
     """Without the apostrophe that kept it text in a spreadsheet."""
     return (cell[1:] if cell.startswith("'") and inert(cell[1:]) == cell else cell).strip()
-
-
-def _reader(key: str, cells: list[str], decimal_mark: str | None) -> Callable[[str], Any]:
-    """A column is numbers, or true and false, only if all of its cells are."""
-    filled = {cell for cell in cells if cell}
-    if key in _FIXED or key in _TEXTS:
-        return str
-    if key == "keywords":
-        return lambda cell: [word.strip() for word in re.split("[;,\n]", cell) if word.strip()]
-    if key == "taken_at":
-        return _date
-    if {cell.lower() for cell in filled} <= {"true", "false"}:
-        return lambda cell: cell.lower() == "true"
-    # Between commas, 1,234 may as well be thousands.
-    unsure = decimal_mark == "." and any(re.search(r",\d{3}$", cell) for cell in filled)
-    if not unsure and all(map(_NUMBER.fullmatch, filled)):
-        return lambda cell: json.loads(cell.replace(",", ".").removeprefix("+"))
-    return str
-
-
-def _date(cell: str) -> str:
-    if as_moment(cell) is not None:
-        return cell.replace(" ", "T", 1)
-    if (moment := values.moment(cell)) is None:
-        raise ValueError(f"cannot tell which date {cell!r:.60} is. Write it as 2021-06-15.")
-    return moment

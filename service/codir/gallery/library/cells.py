@@ -1,0 +1,71 @@
+"""A column of a spreadsheet's text as metadata values, with None where a cell gives none."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from codir.runtime.imaging.metadata import values
+from codir.store.metadata import as_moment
+from codir.tabular.columns.dates import read_dates
+from codir.tabular.columns.numerals import read_numbers
+from codir.tabular.formats.table import MISSING
+
+# A postcode, a phone number or a long id would lose something as a number.
+_CODE = re.compile(r"^0\d|^\+\d+[ -]|^\d{16}")
+_MISSING = frozenset(MISSING.to_pylist())
+
+
+class Column(NamedTuple):
+    values: Sequence[Any]
+    # The places of cells that can be read in two ways, and of those that keep the column text.
+    ambiguous: Sequence[int] = ()
+    odd: Sequence[int] = ()
+
+
+def texts(cells: list[str]) -> Column:
+    return Column([cell or None for cell in cells])
+
+
+def keywords(cells: list[str]) -> Column:
+    return Column([values.keywords(re.split("[;,\n]", cell)) for cell in cells])
+
+
+def dates(cells: list[str]) -> Column:
+    """In ISO 8601. What is no date stays text."""
+    read = read_dates(pa.array([cell or None for cell in cells], pa.string()))
+    found = [_iso(cell, days) for cell, days in zip(cells, read.values.tolist(), strict=True)]
+    odd = [place for place, cell in enumerate(cells) if cell and not found[place]]
+    kept = [date or cell or None for date, cell in zip(found, cells, strict=True)]
+    return Column(kept, np.flatnonzero(read.guessed).tolist(), odd)
+
+
+def anything(cells: list[str], decimal_mark: str | None) -> Column:
+    """Numbers, or true and false, if all the cells are. Otherwise text."""
+    given = [None if cell in _MISSING else cell for cell in cells]
+    filled = [cell for cell in given if cell]
+    if not filled or any(map(_CODE.match, filled)):
+        return texts(cells)
+    if {cell.lower() for cell in filled} <= {"true", "false"}:
+        return Column([cell and cell.lower() == "true" for cell in given])
+    read = read_numbers(pa.array(given, pa.string()), decimal_mark)
+    odd = np.flatnonzero(read.unreadable).tolist()
+    if odd or np.isnan(read.values).all():
+        return texts(cells)._replace(odd=odd if 2 * len(odd) < len(filled) else ())
+    numbers = [
+        None if np.isnan(x) else int(x) if x.is_integer() else x for x in read.values.tolist()
+    ]
+    return Column(numbers, np.flatnonzero(read.guessed).tolist())
+
+
+def _iso(cell: str, days: float) -> str | None:
+    if as_moment(cell) is not None:
+        return cell.replace(" ", "T", 1)
+    if np.isnan(days):
+        moment = values.moment(cell)  # EXIF's own form, as exiftool prints it.
+    else:
+        moment = (datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))).isoformat()
+    return moment and moment.removesuffix("T00:00:00")
