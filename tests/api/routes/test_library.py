@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from codir.gallery.indexing.jobs import Job, JobQueue
 from codir.settings import Settings
 from tests.gallery.shoots import NOON, jpeg, lay_out
 from tests.serving import codir, serving, until
@@ -86,6 +87,14 @@ def test_a_dropped_folder_is_sorted_out_by_the_indexers_rules(served):
     }
 
 
+def test_a_half_copied_file_fails_and_is_read_once_it_is_whole(served):
+    (service, top), data = served, jpeg("chair")
+    lay_out(top, {"two/copying.jpg": data[:900].ljust(len(data), b"\0")})
+    until(lambda: service.http.get("/indexing").json()["failed"])
+    lay_out(top, {"two/copying.jpg": data})
+    until(lambda: names(service.http, "must=chair") == ["copying.jpg"])
+
+
 def test_the_shell_goes_through_the_service(served):
     service, top = served
 
@@ -97,3 +106,13 @@ def test_the_shell_goes_through_the_service(served):
     assert json.loads(listed)["name"] == ODD
     assert "1 sidecars written" in run("sidecars", "--out", top / "out", "--name", "cat")
     assert (top / "out/x/cat.jpg.xmp").is_file()
+
+
+def test_a_run_that_is_called_off_says_that_it_stopped(served):
+    service, top = served
+    lay_out(top, {f"big/{seed}.jpg": jpeg("person", seed=seed) for seed in range(1500)})
+    ticket = JobQueue(service.data_dir).post(Job(folders=[top / "big"]))
+    until(ticket.with_suffix(".report").exists)
+    ticket.unlink()
+    assert "stopped" in until(lambda: service.http.get("/indexing").json()["stopped"])
+    assert not service.http.get("/indexing").json()["running"]

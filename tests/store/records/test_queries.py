@@ -8,7 +8,15 @@ import numpy as np
 import pytest
 from sqlalchemy import create_engine
 
-from codir.store.records import duplicates, embeddings, migrations, staging, taught
+from codir.store.records import (
+    catalog,
+    duplicates,
+    embeddings,
+    migrations,
+    sources,
+    staging,
+    taught,
+)
 from codir.store.records.queries import Records
 from codir.store.records.record import Source
 from codir.store.records.taught import Lesson, TaughtLabel
@@ -89,3 +97,30 @@ def test_the_copies_of_a_deleted_image_are_compared_again(records):
     records.flush()
     assert {x.id for x in duplicates.waiting(records, 9)} == {"a", "c"}
     assert duplicates.pairs(records) == []
+
+
+def test_the_catalog_sorts_by_date_and_finds_names(records):
+    dates = {"a": "2021-01-01", "b%": None, "c": "1950-01-01"}
+    a, b, c = (
+        records.save(replace(record(id, taken_at=date), name=id), b"").number
+        for id, date in dates.items()
+    )
+    records.flush()
+    newest = catalog.Order(by_date=True, descending=True)
+    places = catalog.page(records.db, newest, None, 9)
+    assert [place.number for place in places] == [a, c, b]
+    assert catalog.page(records.db, newest, places[1], 9) == places[1:]
+    assert catalog.places(records.db, newest, [a, b, c]) == places
+    assert catalog.named(records.db, "%") == catalog.named(records.db, "B?") == [b]
+
+
+def test_an_ignored_file_is_listed_and_gets_back_what_was_said(records):
+    file = Source(str(Path("/photos/a\udcff.dng")), 1, 1, "photos", "/photos", raw_hash="raw")
+    saved = records.save(replace(record("a", stars=5), sources=(file,)), b"")
+    assert sources.under(records, Path("/photos")) == {file.path: file}
+    assert sources.by_raw_hash(records, "raw").id == "a"
+    sources.ignore(records, saved)
+    assert sources.ignore_as_its_copy(records, replace(file, path=str(Path("/other/b.dng"))), "raw")
+    assert sources.ignored_under(records, Path("/photos")) == {file.path}
+    assert sources.ignored_page(records, "", 9) == ([sources.readmit(records, "a")], 1)
+    assert sources.with_what_was_said(records, record("a"), file.path).given == {"stars": 5}

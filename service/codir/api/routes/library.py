@@ -20,6 +20,7 @@ router = APIRouter(tags=["library"])
 Ids = Annotated[list[str], Query(default_factory=list, description="Only these images.")]
 All = Annotated[bool, Query(description="Needed where no filter and no id is given.")]
 
+_UNKNOWN_ID = {"404": {"$ref": "#/components/responses/404"}}
 _CHANGE = {
     "schema": {
         "type": "object",
@@ -134,7 +135,7 @@ async def readmit(request: Request, id: ImageId) -> None:
     await run(request, "index", gallery_of(request).library.readmit, id)
 
 
-@router.delete("/images", status_code=204)
+@router.delete("/images", status_code=204, openapi_extra={"responses": _UNKNOWN_ID})
 async def delete_images(
     request: Request,
     filters: inputs.Filters,
