@@ -18,6 +18,7 @@ from benchmarks.printing import show
 from codir.method.vectors import unit
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Encoding, Model
+from codir.runtime.readout.readout import Readout
 from codir_training.data import read_photos
 from codir_training.data.photos import Photo, PhotoSet
 from codir_training.evaluation.figures import Evaluation, encode_all
@@ -29,22 +30,22 @@ class EmbeddingAlone(Evaluation):
 
     def __init__(self, model: Model, photos: PhotoSet, encodings: Sequence[Encoding]) -> None:
         super().__init__(model.readout, photos, encodings, None)
-        self.embeddings = backbone_embeddings(model, encodings)
+        self.embeddings = backbone_embeddings(model.readout, encodings)
 
     def search(self, photo, add=(), remove=(), allowed=True):
         others = np.flatnonzero((np.arange(len(self.embeddings)) != photo) & allowed)
         return others[np.argsort(-self.embeddings[others] @ self.embeddings[photo])][:20]
 
 
-def backbone_embeddings(model: Model, encodings: Sequence[Encoding]) -> np.ndarray:
+def backbone_embeddings(readout: Readout, encodings: Sequence[Encoding]) -> np.ndarray:
     stored = np.array([x.embedding for x in encodings], np.float32)
-    return unit(stored[:, : model.readout.background.shape[1]])
+    return unit(stored[:, : readout.background.shape[1]])
 
 
 def kind_rows(model: Model, encodings: Sequence[Encoding], kinds: np.ndarray):
     """`kinds`, (photos, 2), has each photo's set and kind, which are empty for COCO's."""
     vectors = np.array([model.readout.vector(x.factors, x.embedding) for x in encodings])
-    embeddings = backbone_embeddings(model, encodings)
+    embeddings = backbone_embeddings(model.readout, encodings)
 
     def figures(photo: int) -> list[float]:
         query, same = model.query(encodings[photo]), (kinds == kinds[photo]).all(axis=1)

@@ -26,6 +26,7 @@ def descriptions():
 
 
 def main():
+    from benchmarks.looks import backbone_embeddings
     from benchmarks.words.open_swaps import encode
     from codir_training.data import read_photos
     from codir_training.export.bundle import restore
@@ -38,9 +39,11 @@ def main():
     model = Model(Bundle.find("accurate"))
     model.text.embed = cache(model.text.embed)
     with join() as world:
-        found = list(encode(restore(Checkpoint.load(model.bundle.folder)), model, photos, world))
+        found = list(
+            encode(restore(Checkpoint.load(model.bundle.folder)), model.readout, photos, world)
+        )
     vectors = np.array([model.readout.vector(x.factors, x.embedding) for x in found])
-    looks, truth = np.array([x.embedding for x in found]), photos.truth(model.readout.labels)
+    looks, truth = backbone_embeddings(model.readout, found), photos.truth(model.readout.labels)
     captions = [(i, x.captions[0]) for i, x in enumerate(photos.photos) if x.captions][:CAPTIONS]
 
     def figures(scores):

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from benchmarks.looks import backbone_embeddings
 from benchmarks.printing import show
-from codir.method.factors import Factors
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Encoding
 from codir.runtime.readout.labels import Labels
@@ -29,9 +29,8 @@ from codir_training.evaluation.metrics import photo_f1
 from codir_training.features import Features
 from codir_training.networks.frozen import Seen
 from codir_training.options import Options
-from codir_training.recipes import default
+from codir_training.recipes import default, looks
 from codir_training.run import describe
-from codir_training.words import embeddings
 from codir_training.world import join
 
 WEIGHTS = 0.5, 1, 1.5, 2, 3, 5
@@ -67,11 +66,10 @@ class Contest:
 
     def __init__(self, readout, tower, photos, encodings: list[Encoding], unseen):
         self.readout, self.tower, self.labels = readout, tower, Labels(photos.labels)
-        self.factors: list[Factors] = [x.factors for x in encodings]
         self.encodings = encodings
-        self.looks = np.array([x.embedding for x in encodings])
+        self.looks = backbone_embeddings(readout, encodings)
         self.vectors = np.array([readout.vector(x.factors, x.embedding) for x in encodings])
-        self.tagged = np.array([readout.present(readout.scores(x)) for x in self.factors])
+        self.tagged = np.array([readout.present(readout.scores(x.factors)) for x in encodings])
         self.objects = photos.truth() & ~self.labels.is_group
         shown = [frozenset(np.flatnonzero(row)) for row in self.objects]
         known, parents, news = set(shown), self.labels.parents, [*map(self.labels.row, unseen)]
@@ -117,10 +115,12 @@ class Contest:
 def encode(network, readout, photos, world):
     features = Features.of(network.backbone, copies=1)
     features.extract(network.backbone, photos.photos, world)
-    for photo, look in zip(photos.photos, embeddings(features, photos), strict=True):
+    for photo in photos.photos:
         seen = Seen(**{k: torch.tensor(x)[None] for k, x in features.read(photo).items()})
         critics = network.head(seen).critics()[0].detach().numpy()
-        yield Encoding(readout.factors(critics), look, None)
+        appearance, patches = np.split(looks.embedding(features, photo), 2)
+        embedding = readout.space.embedding({"appearance": appearance, "patches": patches})
+        yield Encoding(readout.factors(critics), embedding, None)
 
 
 def contests(coco, world):

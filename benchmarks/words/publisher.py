@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoProcessor
 
+from benchmarks.looks import backbone_embeddings
 from benchmarks.printing import show
 from benchmarks.words.descriptions import descriptions
 from codir.runtime.bundle.files import Bundle
@@ -32,7 +33,8 @@ def main():
         theirs = publishers(**inputs)
     cosines = {
         "photos": np.vecdot(
-            [model.encode(x).embedding for x in images], theirs.image_embeds.numpy()
+            backbone_embeddings(model.readout, [*map(model.encode, images)]),
+            theirs.image_embeds.numpy(),
         ),
         "texts": np.vecdot([model.text.embed(x) for x in texts], theirs.text_embeds.numpy()),
     }
