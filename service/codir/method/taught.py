@@ -12,7 +12,7 @@ _YES_WEIGHT = 50  # All yes marks together, or 1 each once there are more.
 _NO_WEIGHT = 5
 _STAND_IN_WEIGHT = 200  # All stand-ins together.
 _RIDGE = 0.1
-_CUT = -1.0
+_CUT = -0.5
 _SUSPECT = 0.7
 _TEXT_SLOPE = 60
 
