@@ -10,6 +10,7 @@ import sys
 import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from codir.errors import InvalidInput, TooLarge
@@ -121,6 +122,7 @@ def as_number(text: str) -> float | None:
     return number if math.isfinite(number := float(text)) else None
 
 
+@lru_cache(maxsize=4096)  # A time is read four times on its way into the index.
 def as_moment(text: str) -> float | None:
     """Seconds since 1970 of an ISO date or time. One without a zone counts as UTC."""
     if not _DAY.match(text):

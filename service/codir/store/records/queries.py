@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import (
     Connection,
+    Integer,
     Row,
     Select,
     bindparam,
@@ -34,7 +35,7 @@ from codir.store.records.schema import (
     tallies,
     uncompared,
 )
-from codir.store.records.statements import among, equals, upsert
+from codir.store.records.statements import Prepared, among, equals, upsert
 
 Labeller = Callable[[Record], dict[str, float]]
 """The labels that an image shows, once its marks and the taught labels have had their say."""
@@ -46,13 +47,17 @@ _BY_PATH = IMAGES.join(sources).where(equals(sources.c.path))
 _SOURCES = select(sources).where(among(sources.c.number)).order_by(sources.c.path)
 _MARKS = select(marks).where(among(marks.c.number)).order_by(marks.c.label)
 _PREVIEW = select(previews.c.jpeg).where(equals(previews.c.number))
-_FACT = select(facts.c.value).where(equals(facts.c.name))
-_TALLY = select(tallies.c["count"]).where(equals(tallies.c.kind), equals(tallies.c.name))
-_NOTES = select(behind).where(behind.c.note > bindparam("after")).order_by(behind.c.note)
-_NOTES = _NOTES.limit(bindparam("limit"))
+_NUMBER = Prepared(select(images.c.number).where(equals(images.c.id)))
+_FACT = Prepared(select(facts.c.value).where(equals(facts.c.name)))
+_TALLY = Prepared(select(tallies.c["count"]).where(equals(tallies.c.kind), equals(tallies.c.name)))
+_LATER = select(behind).where(behind.c.note > bindparam("after")).order_by(behind.c.note)
+_NOTES = Prepared(_LATER.limit(bindparam("limit", type_=Integer)))
+_NOTE = Prepared(insert(behind).inline(), ["number"])
 _PAIRED = (copies.c.number == bindparam("image")) | (copies.c.other == bindparam("image"))
 _UNPAIR = delete(copies).where(_PAIRED).returning(copies.c.number, copies.c.other)
-_INSERT = insert(images).returning(images.c.number)
+_INSERT = Prepared(
+    insert(images).returning(images.c.number), [x.name for x in images.c if x.name != "number"]
+)
 _UPDATE = update(images).where(images.c.number == bindparam("old"))
 _DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, marks, shown)}
 
@@ -70,10 +75,10 @@ class Records:
         self._uncompared: set[int] = set()
 
     def fact(self, name: str) -> str | None:
-        return self.db.scalar(_FACT, {"name": name})
+        return _FACT.scalar(self.db, name=name)
 
     def set_fact(self, name: str, value: str) -> None:
-        self.db.execute(upsert(self.db, facts), {"name": name, "value": value})
+        upsert(self.db, facts, [{"name": name, "value": value}])
 
     def pop_fact(self, name: str) -> str | None:
         if (value := self.fact(name)) is not None:
@@ -81,7 +86,9 @@ class Records:
         return value
 
     def by_id(self, id: str) -> Record | None:
-        return next(iter(self.select(_BY_ID, id=id)), None)
+        if _NUMBER.scalar(self.db, id=id) is None:  # Every new image asks, and this is quicker.
+            return None
+        return self.select(_BY_ID, id=id)[0]
 
     def by_hash(self, hash: str) -> list[Record]:
         return self.select(_BY_HASH, hash=hash)
@@ -104,16 +111,17 @@ class Records:
     def select(self, statement: Select[Any], **values: object) -> list[Record]:
         """The records that `IMAGES`, narrowed down, finds."""
         rows = self.db.execute(statement, values).all()
-        files = self._grouped(_SOURCES, [row.number for row in rows])
+        numbers = [row.number for row in rows]
+        files = self._grouped(_SOURCES, numbers)
         marked = self._grouped(_MARKS, [row.number for row in rows if row.shown])
-        return [record_of(row, files[row.number], marked[row.number]) for row in rows]
+        return [record_of(x, files[n], marked[n]) for n, x in zip(numbers, rows, strict=True)]
 
     def preview(self, record: Record) -> bytes:
         return self.db.execute(_PREVIEW, {"number": record.number}).scalar_one()
 
     def tally(self, kind: str, name: str = "") -> int:
         """How many images there are ("image"), or have a "label", "field", "folder" or "root"."""
-        stored = self.db.scalar(_TALLY, {"kind": kind, "name": name}) or 0
+        stored = _TALLY.scalar(self.db, kind=kind, name=name) or 0
         return stored + self._counts[kind, name]
 
     def tallies(self, kind: str) -> dict[str, int]:
@@ -129,12 +137,12 @@ class Records:
             number = old.number
             self.db.execute(_UPDATE, row | {"old": number})
         else:
-            number = self.db.execute(_INSERT, row).scalar_one()
+            number = _INSERT.scalar(self.db, **row)
         if not old or old.content.hash != record.content.hash:
             self._uncompared |= {number, *(self._unpair(number) if old else ())}
         record = self._labelled(replace(record, number=number))
         if preview is not None:
-            self.db.execute(upsert(self.db, previews), {"number": number, "jpeg": preview})
+            upsert(self.db, previews, [{"number": number, "jpeg": preview}])
         self._replace_parts(old, record)
         self._changed(number, old, record)
         paths = [source.path for source in record.sources]
@@ -159,8 +167,7 @@ class Records:
     def notes(self, after: int, limit: int) -> dict[int, int]:
         """The oldest notes that the index is behind, each with its image's number."""
         self.flush()
-        rows = self.db.execute(_NOTES, {"after": after, "limit": limit})
-        return {row.note: row.number for row in rows}
+        return dict(_NOTES.rows(self.db, after=after, limit=limit))
 
     def clear_notes(self, last: int) -> None:
         self.db.execute(delete(behind).where(behind.c.note <= last))
@@ -173,17 +180,16 @@ class Records:
     def flush(self) -> None:
         """Write the counts and notes of the changes so far. A transaction ends with this."""
         if self._catalog:
-            self.db.execute(upsert(self.db, schema.catalog), [*self._catalog.values()])
+            upsert(self.db, schema.catalog, self._catalog.values())
             self._catalog = {}
         if self._behind:
-            self.db.execute(insert(behind), [{"number": number} for number in self._behind])
+            _NOTE.for_each(self.db, [{"number": number} for number in self._behind])
             steps = self._counts.items()
             rows = [{"kind": kind, "name": name, "count": n} for (kind, name), n in steps if n]
-            if rows:
-                self.db.execute(upsert(self.db, tallies, adding=True), rows)
+            upsert(self.db, tallies, rows, adding=True)
             self._counts, self._behind = Counter(), []
         if self._uncompared:
-            self.db.execute(upsert(self.db, uncompared), [{"number": x} for x in self._uncompared])
+            upsert(self.db, uncompared, [{"number": x} for x in self._uncompared])
             self._uncompared = set()
 
     def _unpair(self, number: int) -> set[int]:
@@ -204,12 +210,13 @@ class Records:
                 if before.get(table):
                     self.db.execute(_DELETE[table], {"number": new.number})
                 if rows:
-                    self.db.execute(upsert(self.db, table), rows)
+                    upsert(self.db, table, rows)
 
     def _changed(self, number: int, old: Record | None, new: Record | None) -> None:
         self._behind.append(number)
         self._counts.update(_counted(new))
-        self._counts.subtract(_counted(old))
+        if old:
+            self._counts.subtract(_counted(old))
 
     def _grouped(self, statement: Select[Any], numbers: list[int]) -> dict[int, list[Row[Any]]]:
         groups = defaultdict(list)

@@ -50,23 +50,22 @@ def part_rows(record: Record) -> dict[Table, list[Values]]:
 
 
 def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[Any]]) -> Record:
-    exif = json.loads(image.exif)
+    number, id, name, given, uploaded, _, hash, width, height, exif, *analysis, shown = image
     return Record(
-        id=image.id,
-        name=image.name,
-        content=Content(image.hash, image.width, image.height, exif, analysis_of(image)),
-        given=json.loads(image.given),
+        id=id,
+        name=name,
+        content=Content(hash, width, height, json.loads(exif), analysis_of(*analysis)),
+        given=json.loads(given),
         sources=tuple(map(_source_of, sources)),
-        uploaded=image.uploaded,
-        number=image.number,
+        uploaded=uploaded,
+        number=number,
         marks={mark.label: mark.yes for mark in marks},
-        shown=image.shown and json.loads(image.shown),
+        shown=shown and json.loads(shown),
     )
 
 
-def analysis_of(row: Row[Any]) -> Analysis:
-    vector = np.frombuffer(row.vector, "<f4")
-    return Analysis(json.loads(row.labels), vector, row.factors, row.embedding)
+def analysis_of(labels: str, vector: bytes, factors: bytes, embedding: bytes | None) -> Analysis:
+    return Analysis(json.loads(labels), np.frombuffer(vector, "<f4"), factors, embedding)
 
 
 def _source_row(source: Source) -> Values:

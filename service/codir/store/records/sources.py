@@ -52,7 +52,7 @@ def ignore(records: Records, record: Record) -> None:
     for source in record.sources:
         row = {"path": os.fsencode(source.path), "root": source.root, "said": said}
         row |= {"id": record.id, "name": record.name, "hash": record.hash_of(source)}
-        records.db.execute(upsert(records.db, ignored), row)
+        upsert(records.db, ignored, [row])
 
 
 def ignored_under(records: Records, folder: Path) -> set[str]:
@@ -64,7 +64,7 @@ def ignore_as_its_copy(records: Records, source: Source, hash: str) -> bool:
     """Whether these bytes are those of an ignored file. If so, this file is ignored too."""
     if known := records.db.execute(_IGNORED_HASH, {"hash": hash}).mappings().first():
         row = {**known, "path": os.fsencode(source.path), "root": source.root}
-        records.db.execute(upsert(records.db, ignored), row)
+        upsert(records.db, ignored, [row])
     return known is not None
 
 

@@ -13,13 +13,13 @@ _FIND = select(staged).where(equals(staged.c.bundle), equals(staged.c.hash))
 
 def stage(records: Records, bundle: str, hash: str, analysis: Analysis, from_file: bool) -> None:
     row = analysis_row(analysis) | {"bundle": bundle, "hash": hash, "from_file": from_file}
-    records.db.execute(upsert(records.db, staged), row)
+    upsert(records.db, staged, [row])
 
 
 def find(records: Records, bundle: str, hash: str) -> tuple[Analysis, bool] | None:
     """The analysis, and whether it was made from a file rather than from the preview."""
     row = records.db.execute(_FIND, {"bundle": bundle, "hash": hash}).first()
-    return (analysis_of(row), row.from_file) if row else None
+    return (analysis_of(*row[-4:]), row.from_file) if row else None
 
 
 def lacking(records: Records, bundle: str, after: int, limit: int) -> list[Record]:

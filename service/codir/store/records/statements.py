@@ -4,10 +4,12 @@ A statement that runs for each image or each search is built once, at import: bu
 SQLAlchemy several times as long as running it.
 """
 
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam
+from sqlalchemy import ColumnElement, Connection, Table, bindparam
 
 
 def equals(column: ColumnElement) -> ColumnElement[bool]:
@@ -20,16 +22,52 @@ def among(column: ColumnElement) -> ColumnElement[bool]:
     return column.in_(bindparam("among", expanding=True))
 
 
-def upsert(db: Connection, table: Table, *, adding: bool = False) -> Executable:
-    """An insert that overwrites a row with the same key, or with `adding` adds to its values."""
-    return _upsert(db.dialect.name, table, adding)
+class Prepared:
+    """A statement that is compiled once for each database, and then run by its driver.
+
+    That saves three quarters of a small statement's time. Values are passed as they are, so it
+    takes no list and gives plain tuples.
+    """
+
+    def __init__(self, statement: Any, columns: list[str] | None = None) -> None:
+        """`columns` are those that an insert sets, if not all."""
+        self._statement, self._columns = statement, columns
+        self._compiled: dict[str, Any] = {}
+
+    def rows(self, db: Connection, **values: object) -> list[Any]:
+        cursor, sql, [parameters] = self._bound(db, [values])
+        return cursor.execute(sql, parameters).fetchall()
+
+    def scalar(self, db: Connection, **values: object) -> Any:
+        return next((row[0] for row in self.rows(db, **values)), None)
+
+    def for_each(self, db: Connection, rows: Iterable[Mapping[str, object]]) -> None:
+        cursor, sql, parameters = self._bound(db, rows)
+        cursor.executemany(sql, parameters)
+
+    def _bound(self, db: Connection, rows: Iterable[Mapping[str, object]]) -> tuple[Any, str, Any]:
+        if (name := db.dialect.name) not in self._compiled:
+            compiled = self._statement.compile(dialect=db.dialect, column_keys=self._columns)
+            fixed = {k: x.value for x, k in compiled.bind_names.items() if not x.required}
+            self._compiled[name] = str(compiled), compiled.positiontup, fixed
+        sql, order, fixed = self._compiled[name]
+        rows = [fixed | row for row in rows] if fixed else rows
+        parameters = [[row[key] for key in order] for row in rows] if order else list(rows)
+        return db.connection.cursor(), sql, parameters
+
+
+def upsert(
+    db: Connection, table: Table, rows: Iterable[Mapping[str, object]], *, adding: bool = False
+) -> None:
+    """Insert whole rows. One whose key is there overwrites its values, or adds to them."""
+    _upsert(db.dialect.name, table, adding).for_each(db, rows)
 
 
 @cache
-def _upsert(dialect: str, table: Table, adding: bool) -> Executable:
-    insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+def _upsert(dialect: str, table: Table, adding: bool) -> Prepared:
+    insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table).inline()
     new = {x.name: insert.excluded[x.name] for x in table.columns if not x.primary_key}
     values = {name: table.c[name] + x for name, x in new.items()} if adding else new
     if not values:
-        return insert.on_conflict_do_nothing()
-    return insert.on_conflict_do_update(index_elements=[*table.primary_key], set_=values)
+        return Prepared(insert.on_conflict_do_nothing())
+    return Prepared(insert.on_conflict_do_update(index_elements=[*table.primary_key], set_=values))

@@ -66,7 +66,7 @@ def save(records: Records, label: TaughtLabel) -> None:
         "implied": lesson and json.dumps(lesson.implied),
         "questions": json.dumps(label.questions),
     }
-    records.db.execute(upsert(records.db, taught), row)
+    upsert(records.db, taught, [row])
     records.set_fact(REVISION, uuid.uuid4().hex)
 
 
