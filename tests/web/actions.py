@@ -37,14 +37,15 @@ def drop_folder(page, folder):
         session.send("Input.dispatchDragEvent", {"type": step, "x": 200, "y": 300, "data": data})
 
 
-def swipe(target, across):
+def swipe(target, across, rest=150):
+    """A finger that lifts without a `rest` flings, and a fling eats the next tap."""
     box = target.bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 3
     session = target.page.context.new_cdp_session(target.page)
     for step, share in ("touchStart", 0), ("touchMove", 0.5), ("touchMove", 1):
         points = [{"x": x + across * share, "y": y}]
         session.send("Input.dispatchTouchEvent", {"type": step, "touchPoints": points})
-    target.page.wait_for_timeout(150)  # Lifted at this speed, it flings, which eats the next tap.
+    target.page.wait_for_timeout(rest)
     session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 

@@ -118,6 +118,10 @@ def test_on_a_phone_labels_are_hidden_and_photos_leafed_through_by_touch(phone, 
     tiles(phone).last.scroll_into_view_if_needed()
     expect(tiles(phone)).to_have_count(73)
     before, last = (tiles(phone).nth(index).get_attribute("title") for index in (71, 72))
+    tile(phone, last).scroll_into_view_if_needed()
+    swipe(tile(phone, last), 0, rest=1000)  # A long press.
+    expect(tile(phone, last)).to_be_checked()
+    button(phone, "Stop selecting").tap()
     tile(phone, last).tap()
     expect(heading(phone, last)).to_be_visible()
     swipe(phone.locator(".picture"), 120)

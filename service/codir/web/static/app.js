@@ -9,7 +9,7 @@ import { watchIndexing } from "./intake/indexing.js";
 import { addPhotos } from "./intake/uploads.js";
 import { showLabels } from "./labels/labels.js";
 import { showReview } from "./labels/review.js";
-import { announceNewerModel } from "./newer-model.js";
+import { watchModel } from "./model/banner.js";
 import { awaitsFile, searchByFile } from "./search/files.js";
 import { showSearch } from "./search/search.js";
 import { dropTable, showTables } from "./tables/tables.js";
@@ -48,6 +48,11 @@ function route() {
   showViewer(all.get("photo"), { backCloses: isSameView });
 }
 
+function showAgain() {
+  const { show, root } = VIEWS[shown.name];
+  show(root, shown.params, { isReturn: false, place: scrollY });
+}
+
 function switchTo(name) {
   const { title, section } = VIEWS[name];
   for (const [each, { root }] of Object.entries(VIEWS)) root.hidden = each !== name;
@@ -74,12 +79,10 @@ for (const view of Object.values(VIEWS)) {
 }
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
-addEventListener("view-outdated", () => {
-  const { show, root } = VIEWS[shown.name];
-  show(root, shown.params, { isReturn: false, place: scrollY });
-});
+addEventListener("view-outdated", showAgain);
+addEventListener("model-changed", () => shown.name !== "tables" && showAgain());
 route();
 buildToolbar();
 watchIndexing(document.getElementById("indexing"));
-announceNewerModel(document.getElementById("newer-model"));
+watchModel(document.getElementById("model"));
 watchDrops(dropZones);

@@ -26,24 +26,30 @@ export async function catalogOnceReady() {
 }
 
 async function load() {
-  const [model, { labels }] = await Promise.all([json("model"), json("labels")]);
+  const [card, { labels, off = [] }] = await Promise.all([json("model"), json("labels")]);
   const parents = new Map(
     labels.map(({ label, parent }) => [label, parent === label ? null : parent]),
   );
+  const own = labels.filter(({ origin }) => origin === "model").map(({ label }) => label);
+  const groups = new Set(own.map((label) => parents.get(label)));
   return {
-    hasText: model.text,
-    hasHeatmaps: model.heatmaps,
-    hasLook: model.look,
-    newer: model.newer,
-    context: model.context,
+    card,
+    name: card.name,
+    newer: card.newer,
+    hasText: card.text,
+    hasHeatmaps: card.heatmaps,
+    hasLook: card.look,
+    context: card.context,
     labels: labels.toSorted((a, b) => b.count - a.count || a.label.localeCompare(b.label)),
+    off,
     parents,
-    groups: new Set(parents.values()),
+    groups,
+    objects: new Set(own.filter((label) => !groups.has(label))),
   };
 }
 
-/** Leaves out `animal` where `dog` already says so. */
-export function specific(tags, { parents }) {
+/** Leaves out `animal` where `dog` already says so. `dog` stays beside `poodle`: it swaps best. */
+export function specific(tags, { parents, objects }) {
   const implied = new Set(tags.map(({ label }) => parents.get(label)));
-  return tags.filter(({ label }) => !implied.has(label));
+  return tags.filter(({ label }) => !implied.has(label) || objects.has(label));
 }

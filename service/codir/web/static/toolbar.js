@@ -4,17 +4,26 @@ import { changed, current, go, others } from "./address.js";
 import { catalog, catalogOnceReady } from "./catalog.js";
 import { addButton, IMAGE_TYPES } from "./intake/uploads.js";
 import { forgetKey, storedKey } from "./key.js";
+import { moreWordsOption } from "./model/move.js";
 import { searchByFile } from "./search/files.js";
 import { el, fileButton, fill, icon, iconButton } from "./ui/dom.js";
 import { picker } from "./ui/picker.js";
 
-export async function buildToolbar() {
+export function buildToolbar() {
   showActions();
+  showFinder();
   addEventListener("key-stored", showActions);
+  addEventListener("model-changed", showFinder);
+}
+
+async function showFinder() {
   const model = await catalogOnceReady();
   const finder = picker({
     name: model.hasText ? "Search for anything" : "Find photos by label",
-    choices: () => catalog().catch(() => model),
+    choices: async () => ({
+      ...(await catalog().catch(() => model)),
+      ifUnknown: moreWordsOption(model),
+    }),
     onLabel: filterBy,
     onWords: (text) => go("search", { text }),
   });

@@ -3,7 +3,7 @@
 import { changed, link } from "../address.js";
 import { json } from "../api.js";
 import { catalog } from "../catalog.js";
-import { needsNewerModel } from "../newer-model.js";
+import { needsNewerModel } from "../model/move.js";
 import { backToGallery } from "../photos/back.js";
 import { thesePhotos } from "../photos/batch.js";
 import { tile } from "../photos/grid.js";

@@ -1,16 +1,17 @@
 // The collection: folders and labels on one side, photos on the other.
 
-import { changed, go, link } from "../address.js";
+import { changed, go, goInstead, link, others } from "../address.js";
 import { json } from "../api.js";
 import { catalog, collectionChanged, specific } from "../catalog.js";
 import { addButton } from "../intake/uploads.js";
+import { switchOff } from "../labels/words.js";
 import { rememberGallery } from "../photos/back.js";
 import { allMatches } from "../photos/batch.js";
 import { monthOf } from "../photos/dates.js";
 import { filterBar, filtersIn } from "../photos/filters.js";
 import { photoGrid } from "../photos/grid.js";
 import { selection } from "../photos/selection.js";
-import { counted, el, fill, isStale } from "../ui/dom.js";
+import { button, counted, el, fill, isStale } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
 import { drawSide, side, sideToggle } from "./side.js";
 
@@ -110,20 +111,34 @@ async function draw(state, ongoing = false) {
 }
 
 function drawHeading({ params, total, model, selecting, orders }) {
-  const taught = model.labels
-    .filter(({ label, origin }) => origin === "taught" && params.getAll("must").includes(label))
-    .map(({ label }) => label);
-  const review = (label) =>
-    el("a", { class: "button quiet", href: link("review", { label }) }, `Review ${label}`);
+  const chosen = model.labels
+    .filter(({ label }) => params.getAll("must").includes(label))
+    .map(({ label, origin }) => ({ label, origin }));
   heading.hidden = !total && !filtersIn(params).size;
   tally.textContent = counted(total, "photo");
-  if (heading.contains(orders) && !isStale(heading, total > 0, taught)) return;
+  if (heading.contains(orders) && !isStale(heading, total > 0, chosen)) return;
   fill(
     heading,
     tally,
     filterBar("photos", params),
-    total > 0 && el("div", { class: "tools last" }, taught.map(review), orders, selecting.button),
+    total > 0 &&
+      el(
+        "div",
+        { class: "tools last" },
+        chosen.map((each) => labelTool(each, params)),
+        orders,
+        selecting.button,
+      ),
   );
+}
+
+function labelTool({ label, origin }, params) {
+  if (origin === "taught") {
+    return el("a", { class: "button quiet", href: link("review", { label }) }, `Review ${label}`);
+  }
+  const rest = changed(params, { must: others(params, "must", label) });
+  const onclick = async () => (await switchOff(label)) && goInstead("photos", rest);
+  return origin === "vocabulary" && button({ class: "quiet", onclick }, `Switch off ${label}`);
 }
 
 function orderMenu(params, order) {

@@ -106,7 +106,7 @@ async function run() {
     title.textContent = `Adding ${done + 1} of ${counted(bar.max, "photo")}…`;
     const files = waiting.splice(0, BATCH);
     const results = await upload(files);
-    const model = await catalog().catch(() => ({ parents: new Map() }));
+    const model = await catalog().catch(() => ({ parents: new Map(), objects: new Set() }));
     results.forEach((result, index) => {
       if (result.error) {
         failed.push(files[index]);

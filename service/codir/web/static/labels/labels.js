@@ -3,19 +3,21 @@
 import { go, link } from "../address.js";
 import { json, labelPath, request } from "../api.js";
 import { catalog, collectionChanged } from "../catalog.js";
-import { needsNewerModel } from "../newer-model.js";
+import { needsNewerModel } from "../model/move.js";
 import { dialog } from "../ui/dialog.js";
-import { button, counted, el, field, fill, icon, iconButton, quoted } from "../ui/dom.js";
+import { button, counted, el, field, fill, icon, iconButton, isStale, quoted } from "../ui/dom.js";
 import { failure, working } from "../ui/notices.js";
 import { toastFailure } from "../ui/toast.js";
 import { teach } from "./naming.js";
 import { suggestions } from "./suggestions.js";
+import { wordsSection } from "./words.js";
 
 const content = el("section", { class: "content column" });
 const taught = el("ul", { class: "rows" });
+const words = el("section", { class: "words" });
 
 addEventListener("collection-changed", () => {
-  if (taught.checkVisibility()) catalog().then(drawTaught, () => {});
+  if (taught.checkVisibility()) catalog().then(drawLists, () => {});
 });
 
 export async function showLabels(root) {
@@ -24,7 +26,7 @@ export async function showLabels(root) {
   try {
     const model = await catalog();
     if (!model.hasLook) return fill(content, needsNewerModel("Teaching a label", model));
-    drawTaught(model);
+    drawLists(model);
     fill(
       content,
       el(
@@ -40,6 +42,7 @@ export async function showLabels(root) {
         "To teach a label, select about five photos of one kind, under Photos or among a search's hits, and choose Name. codir then finds the others.",
       ),
       taught,
+      words,
       suggestions(),
     );
   } catch (error) {
@@ -50,8 +53,9 @@ export async function showLabels(root) {
   }
 }
 
-function drawTaught({ labels }) {
-  const own = labels.filter(({ origin }) => origin === "taught");
+function drawLists(model) {
+  if (isStale(words, model.name, model.off)) fill(words, wordsSection(model));
+  const own = model.labels.filter(({ origin }) => origin === "taught");
   fill(taught, own.sort((a, b) => a.label.localeCompare(b.label)).map(row));
 }
 

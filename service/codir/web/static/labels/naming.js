@@ -1,6 +1,6 @@
 // Giving photos a label: one that exists, or a new one that the service then learns.
 
-import { go, link } from "../address.js";
+import { go } from "../address.js";
 import { json, labelPath, pause, send } from "../api.js";
 import { catalog, collectionChanged } from "../catalog.js";
 import { dialog } from "../ui/dialog.js";
@@ -47,25 +47,27 @@ export async function onceReady(name, report = () => {}) {
 }
 
 /** `answer` is "yes" or "no". */
-export async function markAll(batch, name, answer) {
+async function mark(batch, name, answer) {
   if (batch.count > MOST_MARKS) {
     return toastFailure(
       new Error(`At most ${counted(MOST_MARKS, "photo")} can be marked at once.`),
     );
   }
   const ids = await batch.ids().catch(toastFailure);
-  const label = ids && (await teach(name, { [answer]: ids }));
-  if (!label) return;
-  const href = link("photos", { must: label.label });
-  const shown = el("a", { href }, quoted(label.label));
-  toast(`${counted(ids.length, "photo")} marked as ${answer === "no" ? "not " : ""}`, shown, ".");
+  return ids && teach(name, { [answer]: ids });
+}
+
+export async function denyBatch(batch, name) {
+  const label = await mark(batch, name, "no");
+  if (label) toast(`${counted(batch.count, "photo")} marked as not ${quoted(name)}.`);
   return label;
 }
 
 export async function nameBatch(batch) {
   const name = await askForName(batch.count);
-  const label = name && (await markAll(batch, name, "yes"));
+  const label = name && (await mark(batch, name, "yes"));
   if (label?.origin === "taught") go("review", { label: label.label });
+  else if (label) toast(`${counted(batch.count, "photo")} marked as ${quoted(label.label)}.`);
   return label;
 }
 

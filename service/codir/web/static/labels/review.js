@@ -4,7 +4,7 @@ import { link } from "../address.js";
 import { preview } from "../photos/preview.js";
 import { button, counted, el, fill, icon, isShortcut, quoted } from "../ui/dom.js";
 import { emptyState, failure, working } from "../ui/notices.js";
-import { onSwipe } from "../ui/swipe.js";
+import { onSwipe } from "../ui/touch.js";
 import { questions } from "./questions.js";
 
 let keys = {};

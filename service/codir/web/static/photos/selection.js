@@ -1,7 +1,8 @@
 // Selecting many photos of a grid, and the bar with what can be done to them.
 
-import { markAll, nameBatch } from "../labels/naming.js";
+import { denyBatch, nameBatch } from "../labels/naming.js";
 import { button, el, fill, icon, iconButton, isShortcut, quoted } from "../ui/dom.js";
+import { onLongPress } from "../ui/touch.js";
 import { thesePhotos } from "./batch.js";
 import { editDetails } from "./details.js";
 import { confirmRemoval, removePhotos } from "./remove.js";
@@ -71,7 +72,7 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
         { class: "tools" },
         action("tag", "Name…", nameBatch),
         shared.map((label) =>
-          action("close", `Not ${quoted(label)}`, (some) => markAll(some, label, "no")),
+          action("close", `Not ${quoted(label)}`, (some) => denyBatch(some, label)),
         ),
         action("edit", "Edit…", editDetails),
         action(
@@ -90,6 +91,7 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
     event.preventDefault();
     pick(tile.dataset.photo, event.shiftKey);
   });
+  onLongPress(grid.element, ".tile", (tile) => pick(tile.dataset.photo, false));
   grid.element.addEventListener("keydown", (event) => {
     if (event.key !== " " || !event.target.matches(".tile")) return;
     event.preventDefault();

@@ -2,6 +2,7 @@
 
 import { go } from "../address.js";
 import { catalog, specific } from "../catalog.js";
+import { moreWordsOption } from "../model/move.js";
 import { button, el, fill, icon, iconButton, percent } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
 import { edit, editsIn, replace, undo } from "./edits.js";
@@ -29,8 +30,9 @@ export function labelChips(allTags, model, picture) {
       inline: true,
       unlikely: new Set([tag?.label, ...gained, ...lost]),
       async choices() {
-        const { labels, hasText } = await catalog().catch(() => model);
-        return { labels: labels.toSorted((a, b) => rank(a) - rank(b)), hasText };
+        const now = await catalog().catch(() => model);
+        const labels = now.labels.toSorted((a, b) => rank(a) - rank(b));
+        return { labels, hasText: now.hasText, ifUnknown: moreWordsOption(now) };
       },
       onLabel(label) {
         leave();

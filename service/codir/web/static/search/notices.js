@@ -12,6 +12,7 @@ const WORDS = {
       ? `You both ask for ${quoted(wanted)} and leave it out.`
       : `${quoted([wanted, unwanted])} conflict: every ${wanted} counts as ${unwanted}.`,
   far: () => "None of your photos is close to this. These are the least far.",
+  nearest: (labels) => `No photo is tagged ${quoted(labels)} here. These come nearest.`,
   empty: () => "The collection is empty. Add some photos first.",
   none_shows: (labels) => `None of your photos shows ${quoted(labels)}.`,
   no_match: () => "No other photo matches all of these changes and filters.",

@@ -45,9 +45,7 @@ export function queryPanel({ photo, file, tags }, model) {
 }
 
 function about(photo, file) {
-  const facts = photo
-    ? [takenAt(photo), photo.metadata.camera, `${photo.width} × ${photo.height}`]
-    : ["Not in the collection"];
+  const facts = photo ? [takenAt(photo), photo.metadata.camera] : ["Not in the collection"];
   const { name } = photo ?? file;
   return el(
     "div",

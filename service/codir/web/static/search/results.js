@@ -2,6 +2,7 @@
 
 import { changed, link } from "../address.js";
 import { form, json } from "../api.js";
+import { specific } from "../catalog.js";
 import { filterBar } from "../photos/filters.js";
 import { photoGrid } from "../photos/grid.js";
 import { selection } from "../photos/selection.js";
@@ -42,7 +43,11 @@ export async function findResults(params, file, model, signal) {
     {},
     resultsHeading(
       params,
-      button({ class: "quiet", onclick: curl }, icon("terminal"), "Copy as curl"),
+      button(
+        { class: "quiet curl", "aria-label": "Copy as curl", onclick: curl },
+        icon("terminal"),
+        el("span", {}, "Copy as curl"),
+      ),
       first.hits.length > 0 && selecting.button,
     ),
     searchNotices(first, params, model),
@@ -91,9 +96,9 @@ function marks(hit, query, { gained, lost }, model) {
   const [had, has] = [names(query.labels), names(hit.labels)];
   const mark = (tag, sign, isAsked) => (label) =>
     el(tag, { class: isAsked ? "asked" : null }, `${sign}${label}`);
-  const objects = (labels) => labels.filter((label) => !model.groups.has(label));
-  const shown = objects(has).filter((label) => !gained.includes(label));
-  const gone = objects(had).filter((label) => ![...has, ...lost].includes(label));
+  const objects = (tags) => names(specific(tags, model)).filter((each) => !model.groups.has(each));
+  const shown = objects(hit.labels).filter((label) => !gained.includes(label));
+  const gone = objects(query.labels).filter((label) => ![...has, ...lost].includes(label));
   return el(
     "span",
     { class: "marks" },

@@ -1,7 +1,7 @@
 // A search: the query photo and its labels on one side, the results on the other.
 
 import { current, goInstead } from "../address.js";
-import { form, imagePath, json } from "../api.js";
+import { form, imagePath, json, pause } from "../api.js";
 import { catalog } from "../catalog.js";
 import { backToGallery, galleryParams } from "../photos/back.js";
 import { el, fill } from "../ui/dom.js";
@@ -37,6 +37,11 @@ addEventListener("collection-changed", ({ detail: { removed, marked } }) => {
   }
 });
 
+addEventListener("model-changed", () => {
+  earlier.clear();
+  panel = null;
+});
+
 export async function showSearch(root, params, { isReturn = false, place = 0 } = {}) {
   running.abort();
   const { signal } = (running = new AbortController());
@@ -62,6 +67,10 @@ export async function showSearch(root, params, { isReturn = false, place = 0 } =
       fill(side, backToGallery(), panel.element);
     }
     panel.update(params);
+    // Free text may start the download of the model's text side, which the search then waits for.
+    if (model.card.text_tower?.state === "waiting") {
+      pause(1).then(() => dispatchEvent(new Event("model-busy")));
+    }
     const kept = isReturn && earlier.get(String(params));
     const found = kept || (await findResults(params, file, model, signal));
     signal.throwIfAborted();

@@ -8,9 +8,10 @@ let pickers = 0;
 const plain = (text) => text.toLowerCase().replace(/[\s_-]/g, "");
 
 /**
- * `choices()` resolves to `{ labels, hasText }`, likeliest label first. With `hasText`, any words
- * can be chosen, and `wordsNote` says what they will be. The `unlikely` labels are offered only
- * when typed in full. An `inline` list takes room of its own, and stays open.
+ * `choices()` resolves to `{ labels, hasText, ifUnknown }`, likeliest label first. With `hasText`,
+ * any words can be chosen, and `wordsNote` says what they will be. `ifUnknown` is a `{ text, pick }`
+ * to offer for a word that is no label. The `unlikely` labels are offered only when typed in full.
+ * An `inline` list takes room of its own, and stays open.
  */
 export function picker({
   name,
@@ -44,13 +45,19 @@ export function picker({
 
   /** Enter takes what was typed, or completes it, but never turns `rain` into `train`. */
   async function suggest() {
-    const { labels, hasText } = await choices();
+    const { labels, hasText, ifUnknown } = await choices();
     const typed = input.value.trim();
-    const position = ({ label }) => plain(label).indexOf(plain(typed));
-    const exact = labels.find(({ label }) => plain(label) === plain(typed));
-    const partial = labels
-      .filter((choice) => choice !== exact && !unlikely.has(choice.label) && position(choice) >= 0)
-      .sort((a, b) => Math.sign(position(a)) - Math.sign(position(b)));
+    const sought = plain(typed);
+    const {
+      exact: [exact] = [],
+      begun = [],
+      within = [],
+    } = Object.groupBy(labels, ({ label }) => {
+      const text = plain(label);
+      if (text === sought) return "exact";
+      if (unlikely.has(label) || !text.includes(sought)) return "not";
+      return text.startsWith(sought) ? "begun" : "within";
+    });
     const option = ({ label, count }) => ({
       text: label,
       note: count.toLocaleString("en"),
@@ -58,12 +65,12 @@ export function picker({
     });
     const words = { text: `“${typed}”`, note: wordsNote, pick: () => onWords(typed) };
     const asTyped = exact ? [option(exact)] : hasText && typed ? [words] : [];
-    options = [...asTyped, ...partial.slice(0, SHOWN - asTyped.length).map(option)];
-    const completes = partial.length > 0 && position(partial[0]) === 0;
-    const isKnown = asTyped.length > 0 || completes;
+    options = [...asTyped, ...[...begun, ...within].slice(0, SHOWN - asTyped.length).map(option)];
+    const isUnknown = typed !== "" && !asTyped.length && !begun.length;
+    if (isUnknown && ifUnknown) options.push(ifUnknown);
     const none = el("li", { class: "muted" }, `This model has no label like “${typed}”.`);
-    fill(list, options.map(optionElement), !isKnown && typed && none);
-    activate(asTyped.length > 0 || (completes && !hasText) ? 0 : -1);
+    fill(list, isUnknown && none, options.map(optionElement));
+    activate(asTyped.length > 0 || (begun.length > 0 && !hasText) ? 0 : -1);
     open(list.children.length > 0 && (inline || document.activeElement === input));
   }
 
@@ -88,7 +95,9 @@ export function picker({
 
   function activate(index) {
     active = index;
-    options.forEach((_, each) => (list.children[each].ariaSelected = String(each === active)));
+    list
+      .querySelectorAll("[role=option]")
+      .forEach((option, each) => (option.ariaSelected = String(each === active)));
     input.setAttribute("aria-activedescendant", options[active] ? `${id}-${active}` : "");
   }
 

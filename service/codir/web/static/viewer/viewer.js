@@ -8,7 +8,7 @@ import { editDetails } from "../photos/details.js";
 import { confirmRemoval, removePhotos } from "../photos/remove.js";
 import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
 import { failure } from "../ui/notices.js";
-import { onSwipe } from "../ui/swipe.js";
+import { onSwipe } from "../ui/touch.js";
 import { toastFailure } from "../ui/toast.js";
 import { facts } from "./facts.js";
 import { labelMarks } from "./marks.js";

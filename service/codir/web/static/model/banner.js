@@ -1,0 +1,82 @@
+// News of the model: a move or a download under way, a failed move, or a better model on offer.
+
+import { json, pause } from "../api.js";
+import { catalogOnceReady, collectionChanged } from "../catalog.js";
+import { button, counted, el, fill, iconButton, isStale } from "../ui/dom.js";
+import { toast, toastFailure } from "../ui/toast.js";
+import { moveButton, moveTo } from "./move.js";
+
+const POLL_SECONDS = 2;
+
+/** Asks for the card while the model is busy, and again whenever `model-busy` is sent. */
+export async function watchModel(place) {
+  let { card } = await catalogOnceReady();
+  let wake = () => {};
+  addEventListener("model-busy", () => wake());
+  for (;;) {
+    draw(place, card);
+    const isBusy = card.moving || card.text_tower?.state === "loading";
+    await (isBusy ? pause(POLL_SECONDS) : new Promise((resolve) => (wake = resolve)));
+    const before = card;
+    card = await json("model").catch(() => before);
+    if (card.id === before.id) continue;
+    collectionChanged();
+    dispatchEvent(new Event("model-changed"));
+    toast(`The collection has moved to the ${card.name} model.`);
+  }
+}
+
+function draw(place, { name, newer, moving, move_error: error, text_tower: tower }) {
+  const text = el("span");
+  const bar = el("progress", { "aria-label": "The model's progress" });
+  const isLoading = tower?.state === "loading";
+  // The frame is kept while only the figures change, so that a click on Stop is not lost.
+  if (isStale(place, name, newer, moving?.name, error, isLoading)) {
+    const stop = button(
+      { class: "quiet", onclick: () => moveTo(name).catch(toastFailure) },
+      "Stop",
+    );
+    if (moving || isLoading) fill(place, el("div", { class: "banner" }, text, bar, moving && stop));
+    else if (error) fill(place, failed(error));
+    else fill(place, newer && announcement(newer));
+  }
+  if (moving) {
+    const photos = `${moving.done.toLocaleString("en")} of ${counted(moving.total, "photo")}`;
+    showProgress(place, `Moving to the ${moving.name} model: ${photos}`, moving);
+  } else if (isLoading) {
+    showProgress(place, "Getting ready for free text. Labels work already.", tower);
+  }
+}
+
+function showProgress(place, words, { done, total }) {
+  place.querySelector("span").textContent = words;
+  if (done > 0) Object.assign(place.querySelector("progress"), { max: total, value: done });
+}
+
+function failed(error) {
+  const text = el("p", { role: "alert" }, `The collection keeps its model. ${error}`);
+  return dismissible("banner warn", text, sessionStorage, "codir-move-error-dismissed", error);
+}
+
+function announcement(name) {
+  const body = [
+    el("p", {}, "codir now ships a better model than this collection's."),
+    moveButton(name),
+  ];
+  return dismissible("banner", body, localStorage, "codir-newer-model-dismissed", name);
+}
+
+function dismissible(kind, body, storage, key, value) {
+  if (storage.getItem(key) === value) return null;
+  const dismiss = () => {
+    storage.setItem(key, value);
+    banner.remove();
+  };
+  const banner = el(
+    "div",
+    { class: kind },
+    body,
+    iconButton("close", "Do not show this again", dismiss),
+  );
+  return banner;
+}

@@ -1,0 +1,72 @@
+// Moving the collection to another shipped model, and the places that offer it.
+
+import { json, send } from "../api.js";
+import { dialog } from "../ui/dialog.js";
+import { button, counted, el } from "../ui/dom.js";
+import { emptyState } from "../ui/notices.js";
+import { toastFailure } from "../ui/toast.js";
+
+const TERMS = {
+  small: {
+    gain: "The new small model finds photos of any kind, learns your labels and finds duplicates.",
+    download: "Nothing is downloaded.",
+    pace: "about as slowly as it was indexed",
+  },
+  accurate: {
+    gain: "The accurate model tags better, names many more things and places, and takes any words.",
+    download: "It downloads 372 MB, and 1.1 GB more in the background for free text.",
+    pace: "at about a third of the small model's speed",
+  },
+};
+
+/** Says what it will cost, and starts the move if the user agrees. */
+export async function offerMove(name) {
+  const { gain, download, pace } = TERMS[name];
+  try {
+    const { total } = await json("images", { params: { limit: 1 } });
+    const costs = [
+      download,
+      `Every photo is read again, ${pace}. You have ${counted(total, "photo")}.`,
+      "Everything goes on working meanwhile. At the very end, the service pauses for about a second for each thousand photos.",
+      "Your metadata, marks and taught labels stay.",
+    ].map((cost) => el("li", {}, cost));
+    const body = [el("p", {}, gain), el("ul", { class: "points" }, costs)];
+    if (await dialog(`Move to the ${name} model?`, body, { accept: "Move" })) await moveTo(name);
+  } catch (error) {
+    toastFailure(error);
+  }
+}
+
+/** The name of the model in use calls a move off. */
+export async function moveTo(name) {
+  await send("PUT", "model", { name });
+  dispatchEvent(new Event("model-busy"));
+}
+
+/** Only from `small`: a model that the user trained has labels that `accurate` lacks. */
+export function canMoveUp({ name }) {
+  return name === "small";
+}
+
+/** For a picker, where the typed word is no label. */
+export function moreWordsOption(model) {
+  const pick = () => offerMove("accurate");
+  return canMoveUp(model) && { text: "Get a model that takes any words…", pick };
+}
+
+export function moveButton(name, text = "Move to it…") {
+  return button({ onclick: () => offerMove(name) }, text);
+}
+
+/** Stands in for a feature that the collection's model is too old for. */
+export function needsNewerModel(feature, { newer }) {
+  const how = newer
+    ? moveButton(newer, "Move to the new model…")
+    : el(
+        "p",
+        {},
+        "Train yours again, or take a shipped one: ",
+        el("code", {}, "codir reindex --model small"),
+      );
+  return emptyState("tag", `${feature} needs a newer model`, how);
+}

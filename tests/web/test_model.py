@@ -1,0 +1,51 @@
+"""Sample bundles stand in for the shipped models."""
+
+import json
+import shutil
+import sys
+
+from playwright.sync_api import expect
+
+from tests.pictures import encoded
+from tests.serving import serving
+from tests.web.actions import button, heading, store
+
+SHIPPING_FROM = """
+import pathlib, runpy, sys
+from codir.runtime.bundle import files
+files._PACKAGE = pathlib.Path(sys.argv.pop(1))
+runpy.run_module("codir", run_name="__main__")
+"""
+
+
+def copy_as(bundle, folder):
+    manifest = shutil.copytree(bundle, folder) / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"name": folder.name}))
+    return folder
+
+
+def test_better_models_are_offered_with_their_cost_and_moved_to(
+    page, tmp_path, bundle, look_bundle, text_bundle
+):
+    copy_as(look_bundle, tmp_path / "models/small")
+    copy_as(text_bundle, tmp_path / "models/accurate")
+    old = copy_as(bundle, tmp_path / "small")
+    command = [sys.executable, "-c", SHIPPING_FROM, tmp_path]
+    with serving(tmp_path / "data", old, command=command) as service:
+        store(service, {"dog.png": encoded("dog")})
+        page.goto(f"{service.url}/#labels")
+        expect(page.get_by_text("codir now ships a better model")).to_be_visible()
+        button(page, "Do not show this again").click()
+        page.reload()
+        button(page, "Move to the new model…").click()
+        expect(page.get_by_role("dialog")).to_contain_text("You have 1 photo.")
+        expect(page.get_by_text("codir now ships a better model")).to_be_hidden()
+        button(page, "Move").click()
+        expect(heading(page, "Your labels")).to_be_visible()
+
+        page.get_by_role("combobox", name="Find photos by label").fill("fox")
+        page.get_by_role("option", name="Get a model that takes any words").click()
+        expect(page.get_by_role("dialog")).to_contain_text("372 MB")
+        button(page, "Move").click()
+        expect(page.get_by_role("combobox", name="Search for anything")).to_be_visible()
+        assert service.http.get("/model").json()["name"] == "accurate"
