@@ -24,6 +24,7 @@ from codir.gallery import stored_images
 from codir.gallery.bundles import open_model, own_bundle
 from codir.method.factors import Factors
 from codir.method.vectors import unit
+from codir.runtime.model import Encoding
 from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.records.database import Database
@@ -72,7 +73,7 @@ def made_up(number, real, model):
         look = look + chance.uniform(0, 0.5) * stored_images.embedding(other)
         parts = look.reshape(-1, model.readout.background.shape[1])
         look = unit(parts.astype(np.float32)).ravel().astype("<f2")
-    vector = model.readout.vector(factors, look)
+    vector = model.readout.space.vector(Encoding(factors, look, None), scores)
     analysis = Analysis(labels, vector, packed, None if look is None else look.tobytes())
     taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
     metadata = {"album": int(chance.integers(ALBUMS)), "taken_at": taken.isoformat()}
