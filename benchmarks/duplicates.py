@@ -29,9 +29,8 @@ def copy_of(picture, change, chance):
     """At 40 to 90% of its size; at a JPEG quality of 30 to 70; less up to 8% on each side."""
     if change in ("cropped", "all three"):
         margins = np.array([chance.uniform(0, 0.08) for _ in range(4)])
-        picture = picture.crop(
-            ((margins * [1, 1, -1, -1] + [0, 0, 1, 1]) * (picture.size * 2)).round()
-        )
+        box = (margins * [1, 1, -1, -1] + [0, 0, 1, 1]) * (picture.size * 2)
+        picture = picture.crop(tuple(box.round()))
     if change in ("resized", "all three"):
         scale = chance.uniform(0.4, 0.9)
         picture = picture.resize([round(scale * side) for side in picture.size])

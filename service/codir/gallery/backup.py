@@ -7,8 +7,8 @@ from pathlib import Path
 from codir.errors import Unavailable
 from codir.gallery import bundles
 from codir.settings import Settings
+from codir.store.backup.archive import pack, unpack
 from codir.store.collection import Collection
-from codir.store.records.backup import pack, unpack
 
 log = logging.getLogger(__name__)
 

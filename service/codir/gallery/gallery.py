@@ -27,7 +27,7 @@ from codir.gallery.library import bulk
 from codir.gallery.library.library import Library
 from codir.gallery.moving.gate import Gate
 from codir.gallery.moving.mover import Host, Mover
-from codir.gallery.search import Question, Searcher, Swaps, Window, edits
+from codir.gallery.search.searcher import Question, Searcher, Swaps, Window, edits
 from codir.gallery.selection import Conditions, listing
 from codir.runtime.bundle.manifest import Card
 from codir.runtime.model import Encoding, Model

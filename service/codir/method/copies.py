@@ -12,7 +12,7 @@ _BLOCK = 8
 _LEAST_OVERLAP = 0.55  # Of each picture's area.
 _MOST_SQUEEZE = 1.06
 # A block may differ by this many grey levels, and by this share of its own contrast.
-_NOISE, _BLUR = 9.0, 0.45
+_NOISE, _BLUR = 7.0, 0.36
 
 
 def are_copies(one: np.ndarray, other: np.ndarray) -> bool:
@@ -23,7 +23,10 @@ def are_copies(one: np.ndarray, other: np.ndarray) -> bool:
 def mismatch(one: np.ndarray, other: np.ndarray) -> float:
     """How much the worst block differs once they are aligned, where 1 is all that a copy may."""
     one, other = one.astype(np.float32), other.astype(np.float32)
-    warp = align(one.mean(axis=2), other.mean(axis=2))
+    grid = np.tile(_places(2 * _SIDES[-1]), (2, 1))
+    warp = align(*(_sample(x[..., 1], grid) for x in (one, other)))  # Green stands for grey.
+    if warp is None:
+        return np.inf
     scales, shifts = warp
     low, high = np.maximum(-1, (-1 - shifts) / scales), np.minimum(1, (1 - shifts) / scales)
     overlap = np.prod((high - low).clip(0) / 2) * min(1, np.prod(scales))
@@ -40,8 +43,11 @@ def mismatch(one: np.ndarray, other: np.ndarray) -> float:
     return float((differences / (_NOISE + _BLUR * contrasts)).max())
 
 
-def align(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Scales and shifts, (2, 2), down and across: `one` at p shows `other` at scale p + shift."""
+def align(one: np.ndarray, other: np.ndarray) -> np.ndarray | None:
+    """Scales and shifts, (2, 2), down and across: `one` at p shows `other` at scale p + shift.
+
+    None as soon as it is plain that nothing fits, which is how most pairs end.
+    """
     warp = np.array([[1.0, 1.0], [0.0, 0.0]])
     for side in _SIDES:
         places = np.tile(_places(side), (2, 1))
@@ -58,6 +64,8 @@ def align(one: np.ndarray, other: np.ndarray) -> np.ndarray:
             warp = (warp + step.reshape(2, 2)).clip([[0.5], [-0.6]], [[2], [0.6]])
             if np.abs(step).max() < 0.02 / side:
                 break
+        if not inside.any() or np.sqrt((error**2).mean()) > _NOISE + 0.4 * target.std():
+            return None
     return warp
 
 

@@ -14,13 +14,13 @@ from filelock import FileLock, Timeout
 
 from codir.errors import Unavailable
 from codir.settings import Settings
+from codir.store.backup.scratch import sweep
 from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
 from codir.store.index.interface import Index, Point
 from codir.store.records.data_folder import hold
 from codir.store.records.database import WAIT_SECONDS, Database
 from codir.store.records.queries import Labeller, Records
-from codir.store.records.scratch import sweep
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import create_engine, inspect
 
 from codir.errors import Unavailable
-from codir.store.records.backup import pack
+from codir.store.backup.archive import pack
 from codir.store.records.data_folder import FILE_NAME, hold
 from codir.store.records.database import Database
 from codir.store.records.migrations import COLLECTION_FORMAT

@@ -13,9 +13,9 @@ from pathlib import Path
 from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing, sync
 from codir.formats import Format
+from codir.store.backup.scratch import BACKUP, IN_USE, RESTORE, scratch
 from codir.store.records.data_folder import CLAIMED, FILE_NAME, first_taken
 from codir.store.records.database import Database
-from codir.store.records.scratch import BACKUP, IN_USE, RESTORE, scratch
 
 BACKUP_FORMAT = Format[Path]()  # The zip's own layout. What it holds has versions of its own.
 _MANIFEST = "codir-backup.json"

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput
-from codir.gallery import notices, stored_images
+from codir.gallery import stored_images
 from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, listed
 from codir.gallery.labels.edits import SplitEdits
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Edit, Label, SearchQuery, SearchResults
+from codir.gallery.search import notices
 from codir.gallery.selection import MAX_LIMIT, Conditions, still_matching
 from codir.method.factors import Factors
 from codir.runtime.model import Encoding, Model

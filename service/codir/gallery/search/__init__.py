@@ -1,0 +1,1 @@
+"""A search: its steps, and its warnings."""

@@ -1,0 +1,1 @@
+"""A data folder as one file, and the hidden folders in which that is put together."""
