@@ -1,6 +1,7 @@
 """Time and memory of a table fit, and the time that a stored model takes to answer one row.
 
     python -m benchmarks.tables.speed             generated tables of 3,000 to 300,000 rows
+    python -m benchmarks.tables.speed --regression --rows 10000 100000
     python -m benchmarks.tables.speed FOLDER      each CSV file in FOLDER, cut to 2,500 rows
 
 A fit is all that PUT /tabular/models/{name} does: read the CSV, fit, validate and store. Each runs
@@ -18,13 +19,16 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_friedman1
 
 from codir import Tables
 
 
-def generated(rows):
-    x, y = make_classification(rows, 20, n_informative=10, n_classes=3, random_state=0)
+def generated(rows, regression):
+    if regression:
+        x, y = make_friedman1(rows, 20, noise=1, random_state=0)
+    else:
+        x, y = make_classification(rows, 20, n_informative=10, n_classes=3, random_state=0)
     frame = pd.DataFrame(x.round(4)).add_prefix("x")
     frame["x0"] = pd.qcut(frame["x0"], 8, labels=list("abcdefgh"))
     return frame.assign(**{"class": y})
@@ -49,8 +53,11 @@ def measure(file, one_row):
         "memory, MB": memory,
         "file, MB": (file.parent / "tables/model.model").stat().st_size / 2**20,
         "one row, ms": 1000 * statistics.median(answers),
-        "accuracy": 100 * scores.model.accuracy,
-        "LightGBM's": 100 * scores.baseline.accuracy,
+        **{
+            f"{name} {measure}, %": 100 * getattr(found, measure)
+            for name, found in [("codir's", scores.model), ("LightGBM's", scores.baseline)]
+            for measure in {"accuracy", "r2"} & set(dict(found))
+        },
     }
 
 
@@ -70,6 +77,7 @@ def main():
     )
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--rows", type=int, nargs="+", default=[3000, 30_000, 300_000])
+    parser.add_argument("--regression", action="store_true")
     options = parser.parse_args()
     found = {}
     if options.folder:
@@ -77,7 +85,10 @@ def main():
             frame = pd.read_csv(file, dtype=str, keep_default_na=False)
             found[file.stem] = measure_apart(frame.sample(min(len(frame), 2500), random_state=0))
     else:
-        found = {f"generated {rows}": measure_apart(generated(rows)) for rows in options.rows}
+        found = {
+            f"generated {rows}": measure_apart(generated(rows, options.regression))
+            for rows in options.rows
+        }
     results = pd.DataFrame.from_dict(found, orient="index")
     if not options.folder:
         growth = results / results.shift()

@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 
 import pandas as pd
 import pytest
@@ -140,3 +141,16 @@ def test_a_late_answer_does_not_replace_a_newer_files(page, service):
         drop(page, "Drop the table", "small.csv", b"a,b\n1,2\n")
     expect(page.get_by_role("heading", name="small.csv")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_file_that_changed_on_disk_is_named_as_the_cause(page, service, tmp_path):
+    (file := tmp_path / "draft.csv").write_text(EXAMPLES)
+    page.goto(f"{service.url}/#tables")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a table").click()
+    chooser.value.set_files(file)
+    expect(page.get_by_role("heading", name="draft.csv")).to_be_visible()
+    file.write_text(EXAMPLES * 2)
+    os.utime(file, (0, 0))
+    page.get_by_role("button", name="Train").click()
+    expect(page.get_by_role("alert")).to_contain_text("changed")

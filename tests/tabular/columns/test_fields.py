@@ -38,6 +38,7 @@ def test_numbers_are_read_under_any_marks(cents, marks):
         ("(7)", -7),
         ("\u22124", -4),
         ("1E3", 1e3),
+        ("\uff11\uff12\uff0e\uff15", 12.5),
     ],
 )
 def test_numbers_keep_their_value_under_signs_and_symbols(cell, value):

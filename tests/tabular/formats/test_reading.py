@@ -341,6 +341,7 @@ def test_merged_cells_count_in_a_two_row_header_and_in_the_body():
     [
         (0, {"Annual income": "EUR", "score": "points"}, "units"),
         (0, {"score": "[kg]"}, "units"),
+        (0, {"Annual income": "-", "score": "-"}, "units"),
         (20, {"city": "Total", "score": "12"}, "totals"),
         (9, {"Annual income": "Subtotal:"}, "totals"),
         (20, {"Annual income": str(customers(20)["Annual income"].sum())}, "totals"),

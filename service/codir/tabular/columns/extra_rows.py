@@ -54,7 +54,8 @@ def _units(table: Table, columns: list[pa.Array]) -> np.ndarray:
                 return rows
             over_numbers.append(word)
     marked = any(_BRACKETED.fullmatch(word) for word in over_numbers)
-    rows[0] = marked or (bool(over_numbers) and len(over_numbers) + gaps > 1)
+    dashes = set(first) - {None} == {"-"}  # for numbers without a unit
+    rows[0] = marked or dashes or (bool(over_numbers) and len(over_numbers) + gaps > 1)
     return rows
 
 

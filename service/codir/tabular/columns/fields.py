@@ -169,7 +169,7 @@ def _are_days(name: str, cells: pa.Array, numbers: np.ndarray) -> bool:
 
 def _middle(values: np.ndarray) -> float:
     known = values[~np.isnan(values)]
-    return float(np.median(known)) if len(known) else 0
+    return float(np.quantile(known, 0.5, method="lower")) if len(known) else 0
 
 
 def summary(field: Field | Column, values: Values) -> ColumnSummary:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codir.tabular.columns.dates import MONTH, SERIAL, Dates, look_like_dates, read_dates
+from codir.tabular.columns.numerals import narrowed
 from codir.tabular.formats.table import mask
 
 COMPACT = r"^(19\d\d|20\d\d)(0[1-9]|1[0-2])([0-3]\d)$"
@@ -95,6 +96,7 @@ def _spelled_out(cells: pa.Array) -> pa.Array:
     """A month or a quarter stands for its first day."""
     if look_like_dates(pc.drop_null(cells)).all():
         return cells
+    cells = narrowed(cells)
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells

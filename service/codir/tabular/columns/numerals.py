@@ -64,7 +64,7 @@ def read_numbers(
         return _finite(plain, nothing, nothing)
     currencies = []
     if not first_release:
-        cells, named = split_currency(cells)
+        cells, named = split_currency(narrowed(cells))
         currencies = list(filter(None, named.unique().to_pylist()))
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
@@ -83,6 +83,12 @@ def read_numbers(
     absent = mask(pc.is_null(cells)) | mask(pc.is_in(pc.utf8_lower(cells), value_set=_NO_NUMBER))
     found = _finite(values, np.isnan(values) & ~absent, guessed)
     return replace(found, currencies=tuple(currencies))
+
+
+def narrowed(cells: pa.Array) -> pa.Array:
+    """Chinese and Japanese keyboards type full-width digits and marks."""
+    wide = pc.match_substring_regex(cells, "[\uff10-\uff19]")
+    return pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells) if mask(wide).any() else cells
 
 
 def _plain(cells: pa.Array, mark: str | None) -> np.ndarray | None:
