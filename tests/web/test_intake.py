@@ -28,7 +28,10 @@ def test_photos_are_added_by_choosing_dropping_and_pasting(page, tmp_path, bundl
         page.on("request", lambda request: requested.append(request.url))
         page.goto(service.url)
         expect(page.get_by_role("heading", name="No photos yet")).to_be_visible()
-        choose(page, "Add photos", {"dog.png": encoded("dog"), "notes.jpg": b"not a photo"})
+        disk = write(tmp_path / "disk", {"dog.png": encoded("dog"), "notes.jpg": b"not a photo"})
+        with page.expect_file_chooser() as chooser:
+            button(page, "Add photos").first.click()
+        chooser.value.set_files(sorted(disk.iterdir()))
         expect(page.get_by_text("1 photo added, 1 failed")).to_be_visible()
         expect(page.get_by_text("Cannot read notes.jpg: it is not an image")).to_be_visible()
         drop(page, "Add to the collection", "cat.png", encoded("cat"))
@@ -45,9 +48,9 @@ def test_photos_are_added_by_choosing_dropping_and_pasting(page, tmp_path, bundl
         tray = page.get_by_role("region", name="Uploads")
         tile(page, "dog.png").click()
         expect(tray).to_contain_text("Cannot read notes.jpg")
-        with page.expect_response("**/images") as again:
-            button(page, "Try again").click()
-        assert [result["name"] for result in again.value.json()["results"]] == ["notes.jpg"]
+        (disk / "notes.jpg").unlink()
+        button(page, "Try again").click()
+        expect(tray).to_contain_text("Cannot read notes.jpg: it was moved or changed")
         expect(tray.get_by_role("status")).to_have_text("1 failed")
         page.keyboard.press("Escape")  # The photo first, then the tray.
         expect(page.get_by_role("dialog")).to_be_hidden()

@@ -104,7 +104,6 @@ def test_of_duplicates_one_is_kept(page, service):
         return file.getvalue()
 
     ids = store(service, {"small.jpg": jpeg(96), "large.jpg": jpeg(192)})
-    until(lambda: service.http.get("/duplicates").json()["ready"])
     page.goto(service.url)
     page.get_by_role("link", name="Duplicates").click()
     group = page.locator(".cards > li", has_text="large.jpg")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.pictures import encoded
 from tests.serving import serving
-from tests.web.actions import button, heading, store
+from tests.web.actions import button, choose, heading, store
 
 SHIPPING_FROM = """
 import pathlib, runpy, sys
@@ -42,6 +42,9 @@ def test_better_models_are_offered_with_their_cost_and_moved_to(
         expect(page.get_by_text("codir now ships a better model")).to_be_hidden()
         button(page, "Move").click()
         expect(heading(page, "Your labels")).to_be_visible()
+
+        choose(page, "Search by photo", {"other.png": encoded("chair", scene="night")})
+        expect(page.get_by_text("None of your photos is close to this")).to_be_visible()
 
         page.get_by_role("combobox", name="Find photos by label").fill("fox")
         page.get_by_role("option", name="Get a model that takes any words").click()

@@ -9,11 +9,11 @@ import { thesePhotos } from "../photos/batch.js";
 import { tile } from "../photos/grid.js";
 import { confirmRemoval, removePhotos } from "../photos/remove.js";
 import { button, el, fill } from "../ui/dom.js";
-import { emptyState } from "../ui/notices.js";
+import { emptyState, working } from "../ui/notices.js";
 import { pagedList } from "../ui/paged.js";
 
 const PAGE = 20;
-const RECHECK_SECONDS = 3;
+const RECHECK_SECONDS = 1;
 
 const groups = new Map(); // each row on show, with the photos that it has left
 
@@ -26,8 +26,23 @@ addEventListener("collection-changed", ({ detail: { removed } }) => {
 
 export function showDuplicates(root) {
   const note = el("div");
-  const again = () => note.checkVisibility() && showDuplicates(root);
   groups.clear();
+
+  /** Groups on show are not redrawn unasked, since a click on one removes photos. */
+  function unfinished(isEmpty) {
+    const notice = working("Some photos are still being compared…");
+    const again = () => showDuplicates(root);
+    async function check() {
+      if (!notice.checkVisibility()) return;
+      const page = await json("duplicates", { params: { limit: 1 } }).catch(() => null);
+      if (isEmpty && (page?.ready || page?.groups.length)) again();
+      else if (page?.ready)
+        fill(note, button({ onclick: again }, "All compared: show every group"));
+      else setTimeout(check, RECHECK_SECONDS * 1000);
+    }
+    setTimeout(check, RECHECK_SECONDS * 1000);
+    return notice;
+  }
 
   async function load(cursor) {
     const model = await catalog();
@@ -37,8 +52,7 @@ export function showDuplicates(root) {
     }
     const page = await json("duplicates", { params: changed({}, { limit: PAGE, cursor }) });
     const isEmpty = !cursor && !page.groups.length;
-    if (isEmpty && !page.ready) setTimeout(again, RECHECK_SECONDS * 1000);
-    fill(note, page.ready ? isEmpty && emptyState("copies", "No duplicates") : unfinished(again));
+    fill(note, page.ready ? isEmpty && emptyState("copies", "No duplicates") : unfinished(isEmpty));
     return { rows: page.groups.map(({ images }) => drawGroup(el("li"), images)), next: page.next };
   }
 
@@ -57,15 +71,6 @@ export function showDuplicates(root) {
       note,
       pagedList(load, { class: "cards" }),
     ),
-  );
-}
-
-function unfinished(again) {
-  return el(
-    "p",
-    { class: "working", role: "status" },
-    "Some photos are still being compared.",
-    button({ onclick: again }, "Look again"),
   );
 }
 
