@@ -88,3 +88,9 @@ def test_the_estimator_gives_intervals_and_learns_from_rare_words():
     assert model.score(frame[800:], y[800:]) > 0.7
     low, high = model.predict_interval(frame[800:]).T
     assert ((low < y[800:]) & (y[800:] < high)).mean() > 0.85
+
+
+def test_trees_that_no_fold_had_rows_enough_to_split_get_no_say():
+    area = np.arange(30, 130, 2)[:, None]
+    model = IFLRegressor().fit(area, 7000 * area[:, 0])
+    assert model.predict([[51], [101]]) == pytest.approx([357_000, 707_000], rel=0.005)

@@ -97,9 +97,13 @@ class Average:
             return cls(np.full(count, 1 / count), np.array([2.0, 0, 0, 0]))
         # The prior is in units of a typical error, so that it yields where learners truly differ.
         pull = np.sqrt(WEIGHT_PRIOR * count * np.square(values.T - y).mean(axis=1).min()) + 1e-6
+        # Trees that found a fold too small to split answer its mean. Such rows cannot weigh them,
+        # and the prior would, though on the whole table they do split.
+        telling = values.T @ (y - y.mean()) > 1e-9
         weights = nnls(
-            np.vstack([values, pull * np.eye(count)]), np.append(y, np.full(count, pull / count))
+            np.vstack([values, pull * np.eye(count)]), np.append(y, telling * pull / count)
         )[0]
+        weights *= telling
         errors, doubts = np.abs(values @ weights - y), _doubts(opinions, weights, zero)
         width = 0.8 * nnls(doubts, errors)[0] + [0.2 * errors.mean() + 1e-9, 0, 0, 0]
         rank = min(int(np.ceil(COVERAGE * (len(y) + 1))), len(y))
