@@ -1,0 +1,1 @@
+"""The vocabulary that a SigLIP model can ship: its words, and their embeddings."""
