@@ -1,7 +1,6 @@
 """Changes to an ONNX graph: giving a thin one its weights, and lowering its precision."""
 
-import logging
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
@@ -11,9 +10,10 @@ from onnx import helper, numpy_helper
 from pydantic import BaseModel
 from safetensors import safe_open
 
-from codir.runtime.bundle import quantisation
+from codir.runtime.bundle import dynamic_quantisation, quantisation
 
 _KEY = "codir"
+_ROWS = 4096
 
 Ranges = Mapping[str, np.ndarray]
 
@@ -45,36 +45,46 @@ def assemble(
 ) -> None:
     """Save a graph in `precision`. A thin one gets its borrowed weights from `checkpoint`."""
     model = onnx.load(graph, load_external_data=False)
-    if checkpoint is None:
-        save(model, precision, path, ranges)
-        return
-    borrowed = Notes.read(model).borrowed
-    # A vocabulary's table goes straight to a file. The quantiser would hold it in memory six times.
-    tables = borrowed.keys() & {x.input[0] for x in model.graph.node if x.op_type == "Gather"}
-    with safe_open(checkpoint, "numpy") as tensors:
-        _fill(model, tensors, borrowed.keys() - tables)
-        save(model, precision, path, ranges)
-        saved = onnx.load(path, load_external_data=False)
-        for number, weight in enumerate(x for x in saved.graph.initializer if x.name in tables):
+    if checkpoint is not None:
+        with safe_open(checkpoint, "numpy") as tensors:
+            _fill(model, tensors, precision, path)
+    save(model, precision, path, ranges)
+
+
+def _fill(model: onnx.ModelProto, tensors: safe_open, precision: str, path: Path) -> None:
+    """Layers that go to INT8 are rounded as they are read, which saves most of the memory."""
+    notes = Notes.read(model)
+
+    def values(weight: onnx.TensorProto) -> np.ndarray:
+        if not (loan := notes.borrowed.get(weight.name)):
+            return numpy_helper.to_array(weight)
+        found = tensors.get_tensor(loan.tensor)
+        found = (found.T if loan.transposed else found).reshape(weight.dims)
+        return found.astype(helper.tensor_dtype_to_np_dtype(weight.data_type), copy=False)
+
+    if precision == "int8":
+        dynamic_quantisation.quantise(model.graph, notes.int8, values)
+    tables = {node.input[0] for node in model.graph.node if node.op_type == "Gather"}
+    for number, weight in enumerate(model.graph.initializer):
+        if not (loan := notes.borrowed.get(weight.name)):
+            continue
+        if precision == "int8" and weight.name in tables and not loan.transposed:
             file = path.with_name(f"{path.name}.table-{number}")
-            _values(weight, tensors, borrowed[weight.name]).tofile(file)
+            _copy_rows(tensors, loan.tensor, file)
+            weight.ClearField("raw_data")
             weight.data_location = onnx.TensorProto.EXTERNAL
             weight.external_data.add(key="location", value=file.name)
-    path.write_bytes(saved.SerializeToString())
+        else:
+            weight.CopyFrom(numpy_helper.from_array(values(weight), weight.name))
 
 
-def _fill(model: onnx.ModelProto, tensors: safe_open, names: Container[str]) -> None:
-    borrowed = Notes.read(model).borrowed
-    for weight in model.graph.initializer:
-        if weight.name in names:
-            values = _values(weight, tensors, borrowed[weight.name])
-            weight.CopyFrom(numpy_helper.from_array(values, weight.name))
-
-
-def _values(weight: onnx.TensorProto, tensors: safe_open, loan: Loan) -> np.ndarray:
-    found = tensors.get_tensor(loan.tensor)
-    found = (found.T if loan.transposed else found).reshape(weight.dims)
-    return found.astype(helper.tensor_dtype_to_np_dtype(weight.data_type), copy=False)
+def _copy_rows(tensors: safe_open, name: str, path: Path) -> None:
+    """The table of a text side's tokens is half of all its weights, and goes straight to a file."""
+    table = tensors.get_slice(name)
+    rows = table.get_shape()[0]
+    with path.open("wb") as file:
+        for start in range(0, rows, _ROWS):
+            table[start : min(start + _ROWS, rows)].tofile(file)
 
 
 def save(model: onnx.ModelProto, precision: str, path: Path, ranges: Ranges | None = None) -> None:
@@ -93,38 +103,10 @@ def save(model: onnx.ModelProto, precision: str, path: Path, ranges: Ranges | No
     precision = precision if lowered else "fp32"
     model.metadata_props.add(key="precision", value=precision)
     if precision == "int8":
-        _save_int8(model, notes.int8, path)
-        return
+        dynamic_quantisation.quantise(model.graph, notes.int8, numpy_helper.to_array)
     if precision == "fp16":
         from onnxruntime.transformers.float16 import convert_float_to_float16
 
         kept = {node.name for node in model.graph.node} - set(notes.fp16)
         model = convert_float_to_float16(model, keep_io_types=True, node_block_list=list(kept))
     onnx.save(model, path, save_as_external_data=True, location=f"{path.name}.data")
-
-
-def _save_int8(model: onnx.ModelProto, nodes: list[str], path: Path) -> None:
-    from onnxruntime.quantization import quantize_dynamic
-
-    # Older quantisers transpose a Gemm's weight, and then trip over the shape noted for it.
-    weights = {x.name for x in model.graph.initializer}
-    shapes = [x for x in model.graph.value_info if x.name not in weights]
-    del model.graph.value_info[:]
-    model.graph.value_info.extend(shapes)
-    # The quantiser advises, through the root logger, a step that the exporter has already done.
-    # A root logger without a handler would also be given one, for good.
-    silenced, handler = logging.root.manager.disable, logging.NullHandler()
-    logging.disable(logging.WARNING)
-    logging.root.addHandler(handler)
-    try:
-        quantize_dynamic(
-            model,
-            path,
-            op_types_to_quantize=["MatMul"],
-            nodes_to_quantize=nodes,
-            per_channel=True,
-            use_external_data_format=True,
-        )
-    finally:
-        logging.root.removeHandler(handler)
-        logging.disable(silenced)

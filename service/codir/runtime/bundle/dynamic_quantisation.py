@@ -1,0 +1,59 @@
+"""Dynamic INT8: weights are rounded once, and each input on a scale of its own as it comes.
+
+The result is that of ONNX Runtime's `quantize_dynamic` by channel. That one holds five copies of a
+network at once, and this one holds a layer.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+Values = Callable[[onnx.TensorProto], np.ndarray]
+
+
+def quantise(graph: onnx.GraphProto, layers: list[str], values: Values) -> None:
+    """Rewrite the matrix products named in `layers`, in place. `values` reads a weight."""
+    weights = {node.input[1] for node in graph.node if node.name in layers}
+    for weight in [x for x in graph.initializer if x.name in weights]:
+        graph.initializer.extend(_rounded(weight.name, values(weight)))
+
+    nodes, rounded = [], set()
+    for node in graph.node:
+        if node.name not in layers:
+            nodes.append(node)
+            continue
+        if (x := node.input[0]) not in rounded:  # Queries, keys and values share one input.
+            rounded.add(x)
+            outputs = [f"{x}.int8", f"{x}.step", f"{x}.zero"]
+            nodes.append(helper.make_node("DynamicQuantizeLinear", [x], outputs))
+        nodes += _product(x, node.input[1], node.output[0])
+    del graph.node[:]
+    graph.node.extend(nodes)
+
+    unused = weights - {name for node in graph.node for name in node.input}
+    for listed in graph.initializer, graph.value_info:
+        for number in reversed([i for i, x in enumerate(listed) if x.name in unused]):
+            del listed[number]
+
+
+def _rounded(name: str, weight: np.ndarray) -> list[onnx.TensorProto]:
+    steps = (np.abs(weight).max(axis=0).astype(np.float64) / 127).astype(np.float32)
+    steps[steps < np.finfo(np.float32).tiny] = 1
+    return [
+        numpy_helper.from_array((weight / steps).round().astype(np.int8), f"{name}.int8"),
+        numpy_helper.from_array(steps, f"{name}.step"),
+        numpy_helper.from_array(np.zeros(len(steps), np.int8), f"{name}.zero"),
+    ]
+
+
+def _product(x: str, w: str, y: str) -> list[onnx.NodeProto]:
+    """In the form that ONNX Runtime fuses into one kernel."""
+    integers = [f"{x}.int8", f"{w}.int8", f"{x}.zero", f"{w}.zero"]
+    return [
+        helper.make_node("MatMulInteger", integers, [f"{y}.int32"]),
+        helper.make_node("Cast", [f"{y}.int32"], [f"{y}.float"], to=onnx.TensorProto.FLOAT),
+        helper.make_node("Mul", [f"{x}.step", f"{w}.step"], [f"{y}.unit"]),
+        helper.make_node("Mul", [f"{y}.float", f"{y}.unit"], [y]),
+    ]
