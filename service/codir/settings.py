@@ -31,6 +31,11 @@ class Settings(BaseSettings):
     device: Literal["auto", "cpu", "cuda"] = Field(
         default="auto", description="Where the network runs."
     )
+    prefetch_text: bool = Field(
+        default=True,
+        description="Whether the service gets a model's text tower right after its start. "
+        "Otherwise the first free text does.",
+    )
 
     qdrant_url: str | None = Field(
         default=None, description="A Qdrant server or cluster. Unset: the embedded engine."

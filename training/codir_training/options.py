@@ -39,6 +39,7 @@ class Options(BaseModel):
     context_labels: PositiveInt = 300  # n_l
     most_labels: PositiveInt = 40  # R
     rank: PositiveInt = 5
+    vocabulary: bool = False
     seed: NonNegativeInt = 0
 
     @classmethod

@@ -10,6 +10,7 @@ import numpy as np
 from codir.runtime.bundle.files import HUB_WEIGHTS, Bundle
 from codir.runtime.bundle.manifest import Backbone, Description, Environments, Ranking, Training
 from codir.runtime.readout.readout import Readout
+from codir.runtime.readout.vocabulary import MEANINGS
 from codir.settings import Settings
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation.figures import Evaluation
@@ -22,6 +23,7 @@ from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned
 from codir_training.stamps import file_stamp, fingerprint
+from codir_training.vocabulary import building
 from codir_training.world import World
 
 # Chosen on held-out photos of COCO's training split.
@@ -32,6 +34,8 @@ _WORDS = 5.0
 
 def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle | None:
     """Running it again after an interruption carries on. Only the first process gets the bundle."""
+    if options.vocabulary:
+        building.check(options)
     claim(out)
     run = _fingerprint(photos, options)
     progress = Settings.read().cache_dir / "runs" / run
@@ -70,6 +74,9 @@ def _finish(
     task = learned.task
     held = replace(task.photos, photos=[task.photos.photos[i] for i in task.held])
     evaluation = Evaluation(Readout(description, learned.trial_arrays), held, learned.trial, None)
+    if options.vocabulary:
+        facets, arrays[MEANINGS] = building.build(options, task.photos, world)
+        description = description.model_copy(update={"vocabulary": facets})
     identity = _identity(description, weights | arrays)
     description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
     if isinstance(network, StructuredNetwork):
@@ -130,6 +137,7 @@ def describe(
 
 def _identity(description: Description, tensors: dict[str, np.ndarray]) -> str:
     answers = {"labels", "exclusive", "image_size", "rank", "ranking"}
+    answers |= {"vocabulary"} if description.vocabulary else set()
     digest = hashlib.sha256(description.model_dump_json(include=answers).encode())
     digest.update(str(description.backbone.revision).encode())
     for name in sorted(tensors):

@@ -3,7 +3,6 @@
 from importlib.resources import files
 
 import numpy as np
-import torch
 
 from codir.method.vectors import unit
 from codir.runtime.readout.terms import PROMPT
@@ -11,9 +10,10 @@ from codir_training.data.context import Context, from_captions
 from codir_training.data.photos import PhotoSet
 from codir_training.features import Features
 from codir_training.networks.backbones import Backbone, frozen_backbone
-from codir_training.networks.siglip import Siglip, SiglipText
+from codir_training.networks.siglip import Siglip
 from codir_training.options import Options
 from codir_training.task import given_context
+from codir_training.vocabulary.meanings import text_meanings
 from codir_training.world import World
 
 _FEWEST_CAPTIONS = 200  # With fewer, their words would not span the photos.
@@ -57,11 +57,7 @@ def embeddings(features: Features, photos: PhotoSet) -> np.ndarray:
 
 def meanings(backbone: Backbone, words: list[str], world: World) -> np.ndarray:
     """Where the text side puts photos of each word, (words, width)."""
-    tower = SiglipText(backbone.source).to(world.device)
-    batches = tower.tokens([PROMPT.format(word) for word in words]).split(8)
-    with torch.inference_mode(), world.autocast():
-        read = world.track(batches, f"Reading {len(words)} words")
-        return torch.cat([tower(x.to(world.device))["meaning"].cpu() for x in read]).numpy()
+    return text_meanings(backbone.source, [PROMPT.format(word) for word in words], world)
 
 
 def _likeness(labeller: Backbone, photos: PhotoSet, words: list[str], world: World) -> np.ndarray:

@@ -51,3 +51,5 @@ class Loader:
         gallery._mover.resume()  # Here and not at every opening: a command should end soon.
         self._gallery = gallery
         log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.data_dir)
+        if self._settings.prefetch_text:
+            gallery.prepare_text(wait=False)

@@ -102,7 +102,7 @@ def suggest(
 
 @app.command()
 def delete(name: Name, data_dir: options.DataDir = None) -> None:
-    """Remove a taught label and its marks."""
+    """Remove a taught label and its marks, or switch a word off until it is taught again."""
     with _reach(data_dir) as gallery:
         gallery.delete_label(name)
 

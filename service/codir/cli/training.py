@@ -64,6 +64,9 @@ def train(
         float | None,
         Option(help="The share of DINOv2's patches that go through all layers. Default: 0.8."),
     ] = None,
+    vocabulary: Annotated[
+        bool, Option(help="On SigLIP, also tag with about a thousand everyday words.")
+    ] = False,
     seed: Annotated[int, Option(help="Fixes the environments, the split and the order.")] = 0,
     device: Device = "auto",
 ) -> None:

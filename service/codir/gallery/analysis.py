@@ -72,6 +72,7 @@ class Analyser:
             if tag.present
         }
         embedding = encoding.embedding
+        labels = self._model.readout.vocabulary.amended(labels, embedding)
         packed = None if embedding is None else embedding.astype("<f2").tobytes()
         return Analysis(labels, vector, encoding.factors.to_bytes(), packed)
 

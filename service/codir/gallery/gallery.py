@@ -63,7 +63,7 @@ class Gallery:
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self._prefetching = settings, False
         with ExitStack() as opened:
             self._collection = opened.enter_context(closing(Collection(settings)))
             self._database = self._collection.database
@@ -122,6 +122,15 @@ class Gallery:
         if wait and self._mover.error:
             raise Unavailable(self._mover.error)
         return self.card()
+
+    def prepare_text(self, *, wait: bool = True) -> None:
+        """Get the model's text tower ahead of the first free text, which would wait for it.
+
+        Without `wait` it comes in the background, and so does that of a model moved to later.
+        """
+        self._prefetching |= not wait
+        if tower := self._model.text:
+            (tower.prepare if wait else tower.prepare_soon)()
 
     @property
     def concurrency(self) -> int:
@@ -290,7 +299,7 @@ class Gallery:
         return overview.review(self._collection, self._taxonomy(), label.label, limit)
 
     def delete_label(self, name: str) -> None:
-        """Remove a taught label and its marks."""
+        """Remove a taught label and its marks, or switch a vocabulary word off."""
         with self._collection.write() as records:
             teaching.forget(records, self._taxonomies.current(records), name)
         self._learning.finish()
@@ -370,6 +379,8 @@ class Gallery:
         with self._database.read() as records:
             if taught.unready(records):
                 self._learning.wake()
+        if self._prefetching:
+            self.prepare_text(wait=False)
 
     def _pause(self) -> None:
         for part in self._learning, self._comparing, self._analyser:

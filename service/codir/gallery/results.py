@@ -86,11 +86,13 @@ class LabelCount(Result):
     label: str
     parent: str | None
     count: int
-    origin: Literal["model", "taught"] = "model"
+    origin: Literal["model", "vocabulary", "taught"] = "model"
+    facet: str | None = Field(default=None, description="Of a vocabulary word, such as `place`.")
 
 
 class LabelCounts(Result):
     labels: list[LabelCount]
+    off: list[str] = Field(default=[], description="The vocabulary words that are switched off.")
 
 
 class LabelState(LabelCount):
@@ -133,7 +135,7 @@ class Edit(Result):
     word: str
     action: Literal["add", "remove"]
     by: Literal["label", "text"] = Field(
-        description="A label is edited in the photo's factors, and `strict` holds for it. Any "
+        description="`strict` holds for a label, of whatever origin. Any "
         "other word goes through the text side, and only ranks."
     )
 
@@ -149,7 +151,15 @@ class Notice(Result):
     """What a warning is about, for a client that has words of its own."""
 
     code: Literal[
-        "not_shown", "conflict", "far", "empty", "none_shows", "no_match", "paper_limit", "other"
+        "not_shown",
+        "conflict",
+        "far",
+        "empty",
+        "none_shows",
+        "no_match",
+        "nearest",
+        "paper_limit",
+        "other",
     ]
     labels: list[str] = []
     strict_hint: bool = Field(default=False, description="`strict=false` would find more.")

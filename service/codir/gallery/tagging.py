@@ -19,13 +19,21 @@ def tags(
     method: str | None = None,
     threshold: float | None = None,
 ) -> list[Tag]:
-    """Every label, best first: the model's and the taught ones, after the marks."""
+    """Best first, after the marks: the model's labels, the taught ones, and the present words."""
     own = taxonomy.readout.tags(encoding.factors, method, threshold)
     taught = taxonomy.taught_scores(encoding.embedding)
-    found = {tag.label: tag.score for tag in own if tag.present}
+    seen = {tag.label: tag.score for tag in own if tag.present}
+    found = taxonomy.with_words(seen, encoding.embedding)
+    if threshold is not None or method not in (None, "calibrated"):
+        # The caller asks for the model's own scores, so the vocabulary overrules none of them.
+        cut = threshold or 0
+        found = {x: score for x, score in found.items() if x in taxonomy.words and score > cut}
+        found |= seen
     found |= taxonomy.taught_scores(encoding.embedding, 0.5 if threshold is None else threshold)
     shown = taxonomy.amended(found, marks) if marks or found.keys() & taught else found
     scores = dict.fromkeys(taxonomy.taught, 0.0) | taught | {tag.label: tag.score for tag in own}
+    # A near miss keeps its place among the absent labels.
+    scores |= dict.fromkeys(seen.keys() - found.keys(), taxonomy.readout.method(method).cut)
     scores |= dict.fromkeys((found.keys() | marks.keys()) & scores.keys(), 0.0) | shown
     ranked = sorted(scores, key=lambda label: -scores[label])
     return [Tag(label=label, score=scores[label], present=label in shown) for label in ranked]

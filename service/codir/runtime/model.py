@@ -43,6 +43,8 @@ class Model:
             trained_on=known.training.data,
             context=known.ranking.context,
             look=self.readout.has_look,
+            words=len(self.readout.vocabulary.facets),
+            text_tower=self.text.state() if self.text else None,
             provider=self._engine.provider,
             precision=self._engine.precision,
         )

@@ -1,14 +1,20 @@
 """A bundle's text side: from words to the space of its photos' embeddings."""
 
+import logging
 import threading
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from codir.errors import Unavailable
 from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import TEXT_NETWORK, Bundle
+from codir.runtime.bundle.manifest import TowerState
 from codir.runtime.engines.onnx_session import CPU, load
+
+log = logging.getLogger(__name__)
+HEAD_START = 5.0  # Seconds.
 
 
 class Tokeniser:
@@ -27,14 +33,16 @@ class Tokeniser:
 
 
 class TextTower:
-    """Its files are made ready at the start, and loaded when the first text comes.
+    """Nothing is downloaded or loaded before `prepare`, or the first text.
 
     It runs on the CPU even beside a GPU: a search has a few short texts at most.
     """
 
     def __init__(self, bundle: Bundle, cache: Cache) -> None:
-        self._files = cache.network(bundle, "int8", TEXT_NETWORK), cache.tokenizer(bundle)
-        self._loading = threading.Lock()
+        self._bundle, self._cache = bundle, cache
+        self._preparing, self._loading = threading.Lock(), threading.Lock()
+        self._files: tuple[Path, Path] | None = None
+        self._failed = False
         self._loaded: tuple[Any, Tokeniser] | None = None
 
     def embed(self, text: str) -> np.ndarray:
@@ -43,10 +51,53 @@ class TextTower:
     def is_cut(self, text: str) -> bool:
         return bool(self._parts()[1](text).overflowing)
 
+    @property
+    def ready(self) -> bool:
+        """Whether a text would need no download. Another process may have seen to that."""
+        return bool(self._files) or self._cache.has_network(self._bundle, "int8", TEXT_NETWORK)
+
+    def state(self) -> TowerState:
+        done, total = self._cache.progress(self._bundle, TEXT_NETWORK)
+        if self.ready:
+            return TowerState(state="ready", done=total, total=total)
+        if self._preparing.locked():
+            return TowerState(state="loading", done=done, total=total)
+        return TowerState(state="failed" if self._failed else "waiting", done=done, total=total)
+
+    def prepare(self) -> tuple[Path, Path]:
+        """Its tokenizer and its network, on disk. After a failure, the next call tries again."""
+        with self._preparing:
+            if self._files is None:
+                self._failed = True
+                try:
+                    # The tokenizer first, so that the network's presence tells that both are there.
+                    tokenizer = self._cache.tokenizer(self._bundle)
+                    self._files = tokenizer, self._cache.network(self._bundle, "int8", TEXT_NETWORK)
+                except Unavailable as error:
+                    raise Unavailable(f"Free text needs the text tower. {error}") from error
+                self._failed = False
+            return self._files
+
+    def prepare_soon(self) -> None:
+        """In the background, once the first requests have had the machine to themselves."""
+        if not self.ready:
+            timer = threading.Timer(HEAD_START, self._prepare_and_log)
+            timer.name, timer.daemon = "text tower", True  # A download that is cut short resumes.
+            timer.start()
+
+    def _prepare_and_log(self) -> None:
+        log.info("Getting the text tower. Only free text waits for it.")
+        try:
+            self.prepare()
+        except Unavailable as error:
+            log.warning("%s", error)
+        else:
+            log.info("The text tower is ready.")
+
     def _parts(self) -> tuple[Any, Tokeniser]:
         with self._loading:
             if self._loaded is None:
-                network, tokenizer = self._files
+                tokenizer, network = self.prepare()
                 session = load(network, CPU)
                 tokeniser = Tokeniser(tokenizer, session.get_inputs()[0].shape[1])
                 _embed(session, tokeniser, "")  # As in `Model`, one thread makes the first call.

@@ -2,6 +2,7 @@ import pytest
 
 from codir import Gallery
 from tests.pictures import OBJECTS, SCENES, encoded
+from tests.words import write_words_bundle
 
 
 def fill(gallery):
@@ -10,6 +11,11 @@ def fill(gallery):
         for scene in SCENES:
             id = f"{thing.split()[-1]}-{scene}"
             gallery.put(id, encoded(thing, scene=scene, seed=seed), {"scene": scene})
+
+
+@pytest.fixture(scope="module")
+def words_bundle(tmp_path_factory, text_bundle):
+    return write_words_bundle(text_bundle, tmp_path_factory.mktemp("words") / "bundle")
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import onnx
 import torch
 from safetensors.numpy import save
 from torch import Tensor, nn
@@ -19,7 +20,9 @@ from codir.runtime.bundle.files import (
     Bundle,
     sha256,
 )
+from codir.runtime.bundle.graphs import Notes
 from codir.runtime.bundle.manifest import Manifest
+from codir.runtime.bundle.parts import Part
 from codir_training.export import graphs
 from codir_training.export.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.networks.dense import DenseNetwork
@@ -73,6 +76,9 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
         (out / name).write_bytes(content)
     fields = description.model_dump()
     fields["backbone"]["borrowed"] = borrowed
+    if lender and TEXT_NETWORK in files:
+        towers = NETWORK, TEXT_NETWORK
+        fields["backbone"]["parts"] = {name: _part(files[name], lender) for name in towers}
     manifest = Manifest(**fields, files={name: sha256(out / name) for name in files})
     with replacing(out / MANIFEST) as path:
         path.write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
@@ -89,6 +95,11 @@ def _graph(
     if lender:
         graphs.make_thin(model, lender.checkpoint())
     return model.SerializeToString()
+
+
+def _part(graph: bytes, lender: Pretrained) -> Part:
+    loans = Notes.read(onnx.load_from_string(graph)).borrowed.values()
+    return Part.of(lender.checkpoint(), [loan.tensor for loan in loans])
 
 
 def restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:

@@ -4,29 +4,31 @@ import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
 
+from codir.runtime.bundle.manifest import Facet
 from codir.runtime.readout.terms import PROMPT
+
+_LIMITS = "floor", "reach", "tie", "overrules"
 
 
 @dataclass(frozen=True)
-class Entry:
-    facet: str
-    name: str | None  # None for a rival.
-    parent: str | None
-    text: str  # What the text side reads.
+class Source:
+    facets: dict[str, Facet]
+    texts: list[str]  # What the text side reads. Facet by facet: its words, and then its rivals.
 
 
-def entries() -> list[Entry]:
-    """Facet by facet."""
-    found = []
+def read_source() -> Source:
+    facets, texts = {}, []
     source = files(__package__).joinpath("words.toml").read_text("utf-8")
     for facet, table in tomllib.loads(source).items():
         prompt, rivals = table.pop("prompt", PROMPT), _items(table.pop("rivals"))
-        for parent, words in table.items():
-            for name, _, phrase in (word.partition(" = ") for word in _items(words)):
-                text = prompt.format(phrase or name)
-                found.append(Entry(facet, name, None if parent == "-" else parent, text))
-        found += [Entry(facet, None, None, prompt.format(phrase)) for phrase in rivals]
-    return found
+        limits, words = {name: table.pop(name) for name in _LIMITS if name in table}, {}
+        for parent, members in table.items():
+            for name, _, phrase in (word.partition(" = ") for word in _items(members)):
+                words[name] = None if parent == "-" else parent
+                texts.append(prompt.format(phrase or name))
+        texts += map(prompt.format, rivals)
+        facets[facet] = Facet(**limits, rivals=len(rivals), words=words)
+    return Source(facets, texts)
 
 
 def _items(text: str) -> list[str]:

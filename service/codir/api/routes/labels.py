@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from codir.api.pools import Pool, run
 from codir.api.requests import images as inputs
 from codir.api.requests.body import received
+from codir.api.requests.free_text import wait_for_tower
 from codir.api.requests.images import gallery_of, parse_json
 from codir.errors import InvalidInput
 from codir.gallery.labels import overview, suggestions
@@ -48,6 +49,8 @@ async def list_labels(request: Request, filters: inputs.Filters) -> LabelCounts:
 async def teach_label(request: Request, name: Name) -> LabelState:
     """Mark images yes or no for a label. A new name makes a taught label.
 
+    A vocabulary word that was switched off is on again.
+
     Marks add to those already there. The other images follow in the background, until `ready`.
 
     ```sh
@@ -66,6 +69,7 @@ async def teach_label(request: Request, name: Name) -> LabelState:
             'A body looks like {"yes": ["id-1", "id-2"], "no": ["id-3"]}.'
         ) from None
     given = {key: "" if x is None else x for key, x in told.model_dump(exclude_unset=True).items()}
+    await wait_for_tower(request, told.description)
     return await run(request, "index", lambda: gallery.teach(name, **given, wait=False))
 
 
@@ -77,7 +81,10 @@ async def get_label(request: Request, name: Name) -> LabelState:
 
 @router.delete("/labels/{name}", status_code=204)
 async def delete_label(request: Request, name: Name) -> None:
-    """Remove a taught label and its marks. The model's own labels cannot be removed."""
+    """Remove a taught label and its marks, or switch a vocabulary word off.
+
+    A `PUT` switches the word on again. The model's own labels cannot be removed.
+    """
     await run(request, "learning", gallery_of(request).delete_label, name)
 
 

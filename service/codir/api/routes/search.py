@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from codir.api.pools import run
 from codir.api.requests import images as inputs
 from codir.api.requests.body import received
+from codir.api.requests.free_text import wait_for_tower
 from codir.api.requests.images import gallery_of, image_body, optional_image, required_image
 from codir.errors import InvalidInput
 from codir.gallery.results import Classification, Embedding, SearchResults
@@ -128,6 +129,7 @@ async def search(
         )
     gallery = gallery_of(request)
     async with optional_image(request) as image:
+        await wait_for_tower(request, text, [*replace, *with_, *add, *remove])
         return await run(
             request,
             "searches" if image else "index",

@@ -1,4 +1,4 @@
-"""A search's edits on taught labels. They are no rows of the factors, and move the look instead."""
+"""Edits on words and taught labels. They are no rows of the factors, and move the look instead."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,12 +11,14 @@ from codir.gallery.labels.taxonomy import Taxonomy
 
 @dataclass(frozen=True, eq=False)
 class SplitEdits:
-    add: list[str]  # The words that are left for the model...
+    add: list[str]  # What is left for the model...
     remove: list[str]
-    added: list[str]  # ...and the taught labels.
+    added: list[str]  # ...and the vocabulary's words and the taught labels.
     removed: list[str]
     # Asked to go, but an added label brings them: "a heron instead of the bird".
     spared: list[str]
+    # Among `remove` only for the ranking: the bird that goes with a heron that is swapped out.
+    implied: list[str]
     shift: np.ndarray | None
 
     @classmethod
@@ -26,26 +28,36 @@ class SplitEdits:
             unknown = taxonomy.readout.description.text and word not in taxonomy.labels
             return None if unknown else taxonomy.spelled(word)
 
-        def taught(words: list[str]) -> list[str]:
-            return list(dict.fromkeys(x for x in map(label, words) if x and x in taxonomy.taught))
+        def beyond(words: list[str]) -> list[str]:
+            labels = dict.fromkeys(filter(None, map(label, words)))
+            return [x for x in labels if taxonomy.origin(x) != "model"]
 
         def rest(words: list[str], taken: list[str]) -> list[str]:
             return [word for word in words if label(word) not in taken]
 
-        added, removed = taught(add), taught(remove)
+        added, removed = beyond(add), beyond(remove)
         if both := set(added) & set(removed):
             raise InvalidInput(
                 f"'{min(both)}' is both added and removed. Leave it out of one side."
             )
-        lessons = {name: taxonomy.taught[name].lesson for name in added + removed}
+        lessons = {name: label.lesson for name, label in taxonomy.taught.items() if label.lesson}
         brought = {x for name in added for x in taxonomy.ancestors(name)}
-        brought |= {x for name in added if (lesson := lessons[name]) for x in lesson.implied}
+        brought |= {x for name in added if name in lessons for x in lessons[name].implied}
         spared = list(dict.fromkeys(x for x in map(label, remove) if x and x in brought))
         removed = [name for name in removed if name not in spared]
-        moves = [
-            lesson.centre if name in added else -lesson.centre
-            for name in added + removed
-            if (lesson := lessons[name])
-        ]
+        looks = {name: lesson.centre for name, lesson in lessons.items()}
+        looks |= {
+            x: taxonomy.readout.vocabulary.shift(x) for x in added + removed if x in taxonomy.words
+        }
+        moves = [looks[x] if x in added else -looks[x] for x in added + removed if x in looks]
         shift = np.sum(moves, axis=0) if moves else None
-        return cls(rest(add, added), rest(remove, removed + spared), added, removed, spared, shift)
+        named = brought | set(map(label, add + remove))
+        above = {
+            x
+            for name in removed
+            if add and name in taxonomy.words
+            for x in taxonomy.ancestors(name)
+        }
+        implied = sorted(above & taxonomy.objects - named)
+        left = rest(remove, removed + spared) + implied
+        return cls(rest(add, added), left, added, removed, spared, implied, shift)

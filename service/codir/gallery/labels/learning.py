@@ -7,10 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from codir.errors import Unavailable
 from codir.gallery import stored_images
 from codir.method import taught as method
 from codir.method.vectors import unit
 from codir.runtime.model import Model
+from codir.runtime.readout.labels import label_key
 from codir.runtime.readout.terms import PROMPT
 from codir.store.collection import Collection
 from codir.store.records import embeddings, taught
@@ -33,10 +35,15 @@ class Learner:
     def steps(self) -> Iterator[None]:
         """Until every label is ready."""
         while labels := self._unready():
-            learned = []
+            learned, failure = [], None
             for label in labels:
-                learned.append(self._learn(label))
+                try:
+                    learned.append(self._learn(label))
+                except Unavailable as error:  # A description without its tower holds up no other.
+                    failure = error
                 yield
+            if failure and not learned:
+                raise failure
             yield from self._retag(learned)
 
     def _unready(self) -> list[TaughtLabel]:
@@ -106,6 +113,10 @@ class Learner:
         """The images that show one of the labels, or that should."""
         keys = [f"{json.dumps(label.name)}:" for label in labels]
         touched = np.array([bool(x) and any(key in x for key in keys) for x in page.shown])
+        if words := [f"{json.dumps(x)}:" for x in self._words_among(labels)]:
+            # A word that is switched on again may have marks, or taught labels inside it.
+            touched |= [bool(x) for x in page.shown]
+            touched |= [any(key in x for key in words) for x in page.own]
         if lessons := {label.name: label.lesson for label in labels if label.lesson}:
             classifiers = np.array([lesson.classifier for lesson in lessons.values()])
             logits = method.logits(self._readout.look(page.values), classifiers)
@@ -113,6 +124,11 @@ class Learner:
             for name, column in zip(lessons, logits.T, strict=True):
                 doubts[name].consider(page.numbers, np.abs(column))
         return page.numbers[touched].tolist()
+
+    def _words_among(self, labels: list[TaughtLabel]) -> list[str]:
+        """Those that were switched, or whose name a taught label has taken or given back."""
+        keys = {label_key(label.name) for label in labels}
+        return [word for word in self._readout.vocabulary.facets if label_key(word) in keys]
 
 
 class _Doubts:

@@ -17,15 +17,16 @@ def counts(collection: Collection, taxonomy: Taxonomy, within: Conditions) -> La
         tallies, (selection, _) = records.tallies("label"), within.filter(records)
     if within:
         tallies = collection.index().label_counts(selection)
-    return LabelCounts(labels=[_count(taxonomy, x, tallies.get(x, 0)) for x in taxonomy.parents])
+    labels = [_count(taxonomy, x, tallies.get(x, 0)) for x in taxonomy.parents]
+    return LabelCounts(labels=labels, off=sorted(taxonomy.off.values()))
 
 
 def state(records: Records, taxonomy: Taxonomy, name: str) -> LabelState:
-    label = taught.find(records, name) if name in taxonomy.taught else None
+    label = taught.find(records, name) if taxonomy.origin(name) != "model" else None
     yes, no = taught.mark_counts(records, name)
     return LabelState(
         **_count(taxonomy, name, records.tally("label", name)).model_dump(),
-        description=label.description if label else None,
+        description=label.description if label and not label.deleted else None,
         yes=yes,
         no=no,
         ready=label is None or label.ready,
@@ -51,5 +52,6 @@ def _count(taxonomy: Taxonomy, name: str, count: int) -> LabelCount:
         label=name,
         parent=taxonomy.parents[name],
         count=count,
-        origin="taught" if name in taxonomy.taught else "model",
+        origin=taxonomy.origin(name),
+        facet=taxonomy.words.get(name),
     )

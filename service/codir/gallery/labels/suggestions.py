@@ -60,11 +60,14 @@ class Suggester:
             return self._latest[1]
 
     def _described(self, taxonomy: Taxonomy, members: list[Record]) -> bool:
-        """Whether most show one label, and the model's labels account for how they look.
+        """Whether most show one word, or one label of the model's that accounts for their look.
 
         Dolphins are all tagged surfboard. A search then leans on their look, which gives that away.
         """
-        groups = set(taxonomy.parents.values())
+        words = Counter(x for record in members for x in record.labels if x in taxonomy.words)
+        if 2 * max(words.values(), default=0) > len(members):
+            return True
+        groups = {taxonomy.parents[x] for x in taxonomy.parents.keys() - taxonomy.words.keys()}
         counts = Counter(x for record in members for x in record.labels if x not in groups)
         if 2 * max(counts.values(), default=0) <= len(members):
             return False

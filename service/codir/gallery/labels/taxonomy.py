@@ -1,14 +1,18 @@
 """All the labels of a collection, and which of them an image shows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from typing import Literal
+from urllib.parse import quote
 
 import numpy as np
 
 from codir.errors import InvalidInput
 from codir.gallery import stored_images
+from codir.gallery.labels import switches
 from codir.method.taught import chance, logits
 from codir.runtime.bundle.manifest import KnownLabel
-from codir.runtime.readout.labels import Labels
+from codir.runtime.readout.labels import Labels, label_key
 from codir.runtime.readout.readout import Readout
 from codir.store.records import taught
 from codir.store.records.queries import Records
@@ -17,26 +21,48 @@ from codir.store.records.taught import TaughtLabel
 
 
 class Taxonomy:
-    """The model's labels and the taught ones, as they were at one moment."""
+    """The model's labels, its vocabulary and the taught labels, as they were at one moment."""
 
-    def __init__(self, readout: Readout, labels: Sequence[TaughtLabel] = ()) -> None:
-        self.readout = readout
+    def __init__(
+        self, readout: Readout, labels: Sequence[TaughtLabel] = (), off: Sequence[str] = ()
+    ) -> None:
+        self.readout, vocabulary = readout, readout.vocabulary
         # A later model may know a taught label's name. Its marks then go to the model's label.
         self.taught = {x.name: x for x in labels if not x.deleted and x.name not in readout.labels}
-        own = readout.description.labels
-        known = Labels([KnownLabel(name=x) for x in [*readout.labels.names, *self.taught]])
-        self.parents = {x.name: x.parent for x in own} | {
-            x.name: known.names[known.row(x.parent)] if x.parent and x.parent in known else None
-            for x in self.taught.values()
-        }
-        self.labels = known
+        # A word gives way instead, since it would learn nothing from the marks.
+        taken = set(map(label_key, self.taught))
+        free = [word for word in vocabulary.facets if label_key(word) not in taken]
+        self.off = {label_key(word): word for word in free if word in off}
+        self.words = {word: vocabulary.facets[word] for word in free if word not in off}
+        self._silent = vocabulary.facets.keys() - self.words.keys()
+        names = [*readout.labels.names, *self.words, *self.taught]
+        self.labels = Labels([KnownLabel(name=x) for x in names])
+        self.parents = {x.name: x.parent for x in readout.description.labels}
+        for word in self.words:
+            heard = (x for x in vocabulary.ancestors(word) if x not in self._silent)
+            self.parents[word] = next(heard, None)
+        for name, label in self.taught.items():
+            known = label.parent and label.parent in self.labels
+            self.parents[name] = self.spelled(label.parent or "") if known else None
+        # The model's labels but for its groups. It sees these itself, whatever their members do.
+        self.objects = set(compress(readout.labels.names, ~readout.labels.is_group))
         lessons = {x.name: x.lesson for x in self.taught.values() if x.lesson}
         self._learned = list(lessons)
         self._classifiers = np.array([lesson.classifier for lesson in lessons.values()])
 
     def spelled(self, text: str) -> str:
         """The label as the collection spells it. Raises InvalidInput if there is none."""
+        if word := self.off.get(label_key(text)):
+            raise InvalidInput(
+                f"The word '{word}' is switched off in this collection. "
+                f"PUT /labels/{quote(word)} switches it on."
+            )
         return self.labels.names[self.labels.row(text)]
+
+    def origin(self, label: str) -> Literal["model", "vocabulary", "taught"]:
+        return (
+            "taught" if label in self.taught else "vocabulary" if label in self.words else "model"
+        )
 
     def ancestors(self, label: str) -> Iterator[str]:
         """Its parent, that one's parent, and so on."""
@@ -59,12 +85,17 @@ class Taxonomy:
         rows = np.flatnonzero(scores > above)
         return {self._learned[row]: round(float(scores[row]), 2) for row in rows}
 
+    def with_words(
+        self, own: Mapping[str, float], embedding: np.ndarray | None
+    ) -> dict[str, float]:
+        """A photo's labels from the model's `own`, as they are stored, less the silent words."""
+        return self._heard(self.readout.vocabulary.amended(own, embedding))
+
     def shown(self, record: Record) -> dict[str, float]:
         """A stored image's labels, best first."""
+        own = self._heard(record.content.analysis.labels)
         found = self.taught_scores(stored_images.embedding(record), above=0.5)
-        if not found and not record.marks:
-            return record.content.analysis.labels
-        return self.amended(record.content.analysis.labels | found, record.marks)
+        return self.amended(own | found, record.marks) if found or record.marks else own
 
     def amended(self, found: Mapping[str, float], marks: Mapping[str, bool]) -> dict[str, float]:
         """The labels `found`, once marks have overruled them and groups have followed."""
@@ -72,11 +103,11 @@ class Taxonomy:
         marks = {label: yes for label, yes in marks.items() if label in self.parents}
         refused = {label for label, yes in marks.items() if not yes}
         granted = {label: 1.0 for label, yes in marks.items() if yes}
-        if self.readout.description.exclusive and granted.keys() - self.taught.keys():
-            refused |= found.keys() - self.taught.keys() - granted.keys()
+        if self.readout.description.exclusive and granted.keys() & self.objects:
+            refused |= found.keys() & self.objects - granted.keys()
         gone = {x for x in found if refused & {x, *self.ancestors(x)}}
         # A group that was there for a member goes with it, unless another brings it back.
-        gone |= {group for x in gone for group in self.ancestors(x)}
+        gone |= {group for x in gone for group in self.ancestors(x)} - self.objects
         labels = {x: score for x, score in found.items() if x not in gone} | granted
         for label, score in list(labels.items()):
             for group in self.ancestors(label):
@@ -85,6 +116,9 @@ class Taxonomy:
                 if group not in labels or label in self.taught or label in granted:
                     labels[group] = max(labels.get(group, 0), found.get(group, 0), score)
         return dict(sorted(labels.items(), key=lambda item: -item[1]))
+
+    def _heard(self, labels: dict[str, float]) -> dict[str, float]:
+        return {label: score for label, score in labels.items() if label not in self._silent}
 
 
 class TaxonomyCache:
@@ -97,6 +131,6 @@ class TaxonomyCache:
     def current(self, records: Records) -> Taxonomy:
         revision, taxonomy = self._latest
         if revision != (now := taught.revision(records)):
-            taxonomy = Taxonomy(self._readout, taught.everything(records))
+            taxonomy = Taxonomy(self._readout, taught.everything(records), switches.off(records))
             self._latest = now, taxonomy
         return taxonomy

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from codir.escaping import one_line
+from codir.gallery.labels import switches
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.selection import Conditions, still_matching
 from codir.runtime.readout.labels import label_key
@@ -89,8 +90,13 @@ def mark(
 
 
 def forget(records: Records, taxonomy: Taxonomy, text: str) -> None:
-    """Remove a taught label and its marks. The images lose it as a change of its lesson."""
+    """Remove a taught label and its marks, or switch a word off. The images follow later."""
+    if label_key(text) in taxonomy.off:
+        return
     name = known(taxonomy, text)
+    if name in taxonomy.words:
+        switches.switch(records, name, on=False)
+        return
     if name not in taxonomy.taught:
         raise InvalidInput(
             f"'{name}' is the model's own, and cannot be deleted. Mark it no where it is wrong."
@@ -112,11 +118,14 @@ def known(taxonomy: Taxonomy, text: str) -> str:
 
 
 def _define(records: Records, taxonomy: Taxonomy, name: str, told: Teaching, has_yes: bool) -> str:
-    """Make the taught label, or note that it has changed."""
-    if name in taxonomy.readout.labels:
+    """Make the taught label, or note that it has changed. A word is switched on."""
+    off = taxonomy.off.get(label_key(name))
+    if off or (name in taxonomy.labels and taxonomy.spelled(name) not in taxonomy.taught):
         if told.description or told.parent:
             raise InvalidInput(f"'{name}' is the model's own. It takes marks, and nothing else.")
-        return taxonomy.spelled(name)
+        if off:
+            switches.switch(records, off, on=True)
+        return off or taxonomy.spelled(name)
     if name in taxonomy.labels:
         [label] = filter(None, [taught.find(records, taxonomy.spelled(name))])
     else:

@@ -30,6 +30,11 @@ def not_shown(label: str) -> Told:
     return Told(text, Notice(code="not_shown", labels=[label]))
 
 
+def nearest(words: list[str]) -> Told:
+    text = f"No other image is tagged as the edits on {_quoted(words)} ask. These are the nearest."
+    return Told(text, Notice(code="nearest", labels=words))
+
+
 def conflicts(taxonomy: Taxonomy, wanted: Iterable[str], unwanted: Iterable[str]) -> list[Told]:
     unwanted = set(unwanted)
     return [

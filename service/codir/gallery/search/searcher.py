@@ -1,7 +1,7 @@
 """A search, from what was asked to its hits. `Searcher.search` has the steps in their order."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput
@@ -98,18 +98,26 @@ class Searcher:
             context=question.context,
             method=question.method,
         )
+        query = replace(
+            query,
+            removed=[x for x in query.removed if x not in split.implied],
+            edits=[x for x in query.edits if x.word not in split.implied],
+        )
         described = _describe(taxonomy, query, split, photo, marks)
         wanted = [*conditions.must, *query.added, *split.added]
         unwanted = [*conditions.exclude, *query.removed, *split.removed]
         asked = replace(conditions, must=wanted, exclude=unwanted)
         asked = asked if question.strict else conditions
-        with self._collection.database.read() as records:
-            selection, warnings = asked.filter(records)
-
-        ranking = self._rank(query, selection, itself, window.end)
+        for tried, loosened in _attempts(taxonomy, asked, conditions):  # noqa: B007
+            with self._collection.database.read() as records:
+                selection, warnings = tried.filter(records)
+            if ranking := self._rank(query, selection, itself, window.end):
+                break
         matches = window.of(ranking)
 
         told = notices.other([*query.warnings, *warnings])
+        if ranking and loosened:
+            told.append(notices.nearest(loosened))
         told += notices.conflicts(taxonomy, wanted, unwanted)
         if photo and question.add:
             shown = {x.label for x in described.labels}
@@ -121,7 +129,7 @@ class Searcher:
         with self._collection.database.read() as records:
             found = still_matching(records, (match.number for match in matches), selection)
             if not ranking:
-                told.append(notices.why_nothing(records, asked, edits_count=asked != conditions))
+                told.append(notices.why_nothing(records, tried, edits_count=tried != conditions))
         return SearchResults(
             query=described,
             hits=[
@@ -159,6 +167,22 @@ class Searcher:
         return best_first([x._replace(score=y) for x, y in zip(nearest, scores, strict=True)])
 
 
+def _attempts(
+    taxonomy: Taxonomy, asked: Conditions, given: Conditions
+) -> Iterator[tuple[Conditions, list[str]]]:
+    """What is asked, and then the same where edits on vocabulary words only rank, with those words.
+
+    A word is given to few photos, so there may be good hits that lack it.
+    """
+    yield asked, []
+    edited = (x for x in asked.must + asked.exclude if x not in given.must + given.exclude)
+    if words := [x for x in edited if x in taxonomy.words]:
+        must, exclude = (
+            [x for x in side if x not in words] for side in (asked.must, asked.exclude)
+        )
+        yield replace(asked, must=must, exclude=exclude), words
+
+
 def _describe(
     taxonomy: Taxonomy,
     query: Query,
@@ -169,12 +193,17 @@ def _describe(
     before, after = (
         {x.label: x.score for x in tags} for tags in (query.labels, query.edited_labels)
     )
-    taught = taxonomy.taught_scores(photo.embedding if photo else None, above=0.5)
-    if taught or marks or split.added:
-        before = taxonomy.amended(before | taught, marks)
-        edited = dict.fromkeys(query.removed + split.removed, False)
+    embedding = photo.embedding if photo else None
+    taught = taxonomy.taught_scores(embedding, above=0.5)
+    named = taxonomy.with_words(before, embedding)
+    if taught or marks or split.added or named != before:
+        edited = dict.fromkeys((before.keys() - after.keys()) & taxonomy.objects, False)
+        edited |= dict.fromkeys(query.removed + split.removed, False)
         edited |= dict.fromkeys(query.added + split.added, True)
-        after = taxonomy.amended(after | taught, marks | edited)
+        kept = {x: score for x, score in after.items() if x in named or x not in before}
+        words = {x: score for x, score in named.items() if x not in before}
+        before = taxonomy.amended(named | taught, marks)
+        after = taxonomy.amended(words | kept | taught, marks | edited)
     return SearchQuery(
         labels=[Label(label=label, score=score) for label, score in before.items()],
         edited_labels=[Label(label=label, score=score) for label, score in after.items()],

@@ -14,6 +14,7 @@ from codir.files import replacing
 from codir.runtime.bundle.files import ARRAYS, HUB_WEIGHTS, NETWORK, TOKENIZER, Bundle, sha256
 from codir.runtime.bundle.hub import HubFile
 from codir.runtime.bundle.manifest import Backbone, Precision
+from codir.runtime.bundle.parts import Part
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +35,20 @@ class Cache:
             log.info("Preparing %s of '%s' for this machine, once.", name, bundle.manifest.name)
             backbone = bundle.manifest.backbone
             thin = HUB_WEIGHTS in backbone.borrowed
-            checkpoint = self._borrow(backbone, HUB_WEIGHTS) if thin else None
+            checkpoint = self._borrow(backbone, HUB_WEIGHTS, _part(bundle, name)) if thin else None
             graphs.assemble(bundle.folder / name, checkpoint, precision, bundle.ranges, path)
 
-        files = bundle.manifest.files
-        if precision == "static-int8":  # It depends on the ranges too.
-            return self.once(f"{files[name][:12]}{files[ARRAYS][:12]}-static", name, assemble)
-        return self.once(f"{files[name][:24]}-{precision}", name, assemble)
+        return self.once(_key(bundle, precision, name), name, assemble)
+
+    def has_network(self, bundle: Bundle, precision: Arithmetic, name: str) -> bool:
+        return (self.folder / "networks" / _key(bundle, precision, name) / name).exists()
+
+    def progress(self, bundle: Bundle, name: str) -> tuple[int, int]:
+        """How many bytes of a network's borrowed weights are here, and their number or 0."""
+        if not (part := _part(bundle, name)):
+            return 0, 0
+        file = _hub_file(bundle.manifest.backbone, HUB_WEIGHTS)
+        return file.bytes_here(self.folder / "downloads", part), part.size
 
     def tokenizer(self, bundle: Bundle) -> Path:
         backbone = bundle.manifest.backbone
@@ -77,18 +85,35 @@ class Cache:
             ) from error
         return folder / name
 
-    def _borrow(self, backbone: Backbone, name: str) -> Path:
-        file = HubFile(backbone.name, backbone.revision or "main", name)
+    def _borrow(self, backbone: Backbone, name: str, part: Part | None = None) -> Path:
+        """The checked file, or just its `part` where that saves a download."""
+        file = _hub_file(backbone, name)
         for again in (False, True):
             try:
-                found = self.download(file, again)
+                piece = part and file.fetch_part(self.folder / "downloads", part, again)
+                found = piece or self.download(file, again)
             except Unavailable as error:
                 raise Unavailable(
                     f"{error} A self-contained bundle from `codir export` needs no download."
                 ) from error
-            if sha256(found) == backbone.borrowed[name]:
+            if sha256(found) == (part.sha256 if part and piece else backbone.borrowed[name]):
                 return found
         raise Unavailable(
             f"{name} of {backbone.name} is not the file that this model was trained with. "
             "Check any proxy or mirror between here and huggingface.co."
         )
+
+
+def _key(bundle: Bundle, precision: Arithmetic, name: str) -> str:
+    files = bundle.manifest.files
+    if precision == "static-int8":  # It depends on the ranges too.
+        return f"{files[name][:12]}{files[ARRAYS][:12]}-static"
+    return f"{files[name][:24]}-{precision}"
+
+
+def _hub_file(backbone: Backbone, name: str) -> HubFile:
+    return HubFile(backbone.name, backbone.revision or "main", name)
+
+
+def _part(bundle: Bundle, network: str) -> Part | None:
+    return bundle.manifest.backbone.parts.get(network)

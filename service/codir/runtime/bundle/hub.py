@@ -1,13 +1,22 @@
-"""Files from the Hugging Face hub."""
+"""Files from the Hugging Face hub, whole or in part."""
 
+import io
+import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from filelock import FileLock
 
 from codir.errors import Unavailable
 from codir.files import replacing, sync
+from codir.runtime.bundle.parts import Part
+
+log = logging.getLogger(__name__)
+_REPORT_EVERY = 100 * 10**6  # Bytes.
 
 
 @dataclass(frozen=True)
@@ -18,22 +27,66 @@ class HubFile:
 
     def fetch(self, downloads: Path, again: bool = False) -> Path:
         """Its place under `downloads`, once it is there whole. `again` replaces what is there."""
-        import huggingface_hub as hub
-
-        # Checks the repository's name, which comes from a manifest and goes into a path.
-        url = hub.hf_hub_url(self.repo, self.name, revision=self.revision)
-        path = downloads / f"{self.repo}--{self.revision}".replace("/", "--") / self.name
+        path = self._path(downloads)
         if path.exists() and not again:
             return path
+        with self._working_on(path, downloads):
+            kept = self._kept_by_the_client()
+            if again or not (path.exists() or kept):
+                _download(self._url, path)
+            elif kept and not path.exists():
+                with replacing(path) as draft:
+                    shutil.copyfile(kept, draft)
+        return path
+
+    def fetch_part(self, downloads: Path, part: Part, again: bool = False) -> Path | None:
+        """The same for a part. None where the whole file is the better way, or the only one."""
+        whole, path = self._path(downloads), self._path(downloads, part)
+        if path.exists() and not again:
+            return path
+        if whole.exists() or _draft(whole).exists() or self._kept_by_the_client():
+            return None
+        with self._working_on(path, downloads):
+            if again or not path.exists():
+                return _download_part(self._url, part, path)
+        return path
+
+    def bytes_here(self, downloads: Path, part: Part) -> int:
+        """How much of a part has come, by either way."""
+        own, whole = self._path(downloads, part), self._path(downloads)
+        sizes = [0]
+        for path, start in (own, 0), (whole, part.start):
+            for file in _draft(path), path:
+                with suppress(OSError):
+                    sizes.append(file.stat().st_size - start)
+        return min(max(sizes), part.size)
+
+    @property
+    def _url(self) -> str:
+        from huggingface_hub import hf_hub_url
+
+        return hf_hub_url(self.repo, self.name, revision=self.revision)
+
+    def _path(self, downloads: Path, part: Part | None = None) -> Path:
+        from huggingface_hub.utils import validate_repo_id
+
+        validate_repo_id(self.repo)  # It comes from a manifest, and goes into a path.
+        name = f"bytes-{part.start}-{part.stop}.{self.name}" if part else self.name
+        return downloads / f"{self.repo}--{self.revision}".replace("/", "--") / name
+
+    def _kept_by_the_client(self) -> str | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        kept = try_to_load_from_cache(self.repo, self.name, revision=self.revision)
+        return kept if isinstance(kept, str) else None
+
+    @contextmanager
+    def _working_on(self, path: Path, downloads: Path) -> Iterator[None]:
+        """One process at a time, and any failure as advice."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_name(f".{self.name}.lock")):
-                kept = hub.try_to_load_from_cache(self.repo, self.name, revision=self.revision)
-                if again or not (path.exists() or isinstance(kept, str)):
-                    _download(url, path)
-                elif not path.exists():
-                    with replacing(path) as draft:
-                        shutil.copyfile(str(kept), draft)
+            with FileLock(path.with_name(f".{path.name}.lock")):
+                yield
         except Exception as error:  # The hub's client lets its transport's own errors through.
             if isinstance(error, OSError) and error.strerror:
                 raise Unavailable(
@@ -42,31 +95,86 @@ class HubFile:
                 ) from error
             raise Unavailable(
                 f"Cannot download {self.name} of {self.repo} ({type(error).__name__}). It is "
-                f"needed only once: connect and try again, or get {url} on any machine and "
-                f"save it here as {path}."
+                f"needed only once: connect and try again, or get {self._url} on any machine and "
+                f"save it here as {self._path(downloads)}."
             ) from error
-        return path
+
+
+class _TooMuch(Exception):
+    """The server sent more than was asked for: it knows no ranges."""
+
+
+class _Sink:
+    """A file that is to grow to `size` bytes, and logs how far it is."""
+
+    def __init__(self, file: BinaryIO, size: int | None, name: str) -> None:
+        self._file, self._size, self._name = file, size, name
+
+    def write(self, chunk: bytes) -> None:
+        before = self._file.tell()
+        after = before + len(chunk)
+        if self._size and after > self._size:
+            raise _TooMuch
+        self._file.write(chunk)
+        if self._size and before // _REPORT_EVERY < after // _REPORT_EVERY:
+            log.info("Downloading %s: %d of %d MB.", self._name, after / 1e6, self._size / 1e6)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f"{path.name}.part")
+
+
+def _size(url: str) -> int | None:
+    """This fails at once without a network, where a download retries for half a minute."""
+    from huggingface_hub import get_hf_file_metadata
+
+    return get_hf_file_metadata(url).size
 
 
 def _download(url: str, path: Path) -> None:
     """Go on from what an earlier try left, which the client's own `hf_hub_download` does not."""
-    from huggingface_hub import get_hf_file_metadata
+    size = _size(url)
+    with _draft(path).open("ab") as file:
+        if file.tell() > (size or 0):
+            file.truncate(file.seek(0))
+        _get(url, file, file.tell(), size)
+    _finish(path)
+
+
+def _download_part(url: str, part: Part, path: Path) -> Path | None:
+    _size(url)
+    header = io.BytesIO()
+    try:
+        _get(url, header, 0, part.header, start=0)
+    except _TooMuch:
+        return None
+    own = part.own_header(header.getvalue())
+    with _draft(path).open("ab") as file:
+        if not len(own) <= file.tell() <= len(own) + part.size:
+            file.truncate(file.seek(0))
+            file.write(own)
+        _get(url, file, file.tell() - len(own), part.size, part.start)
+    _finish(path)
+    return path
+
+
+def _get(url: str, file: BinaryIO, done: int, size: int | None, start: int | None = None) -> None:
+    """Append the rest of `size` bytes, which begin at `start` if they are not the whole file."""
     from huggingface_hub.file_download import http_get
     from huggingface_hub.utils import build_hf_headers
 
-    # This fails at once without a network, where a download retries for half a minute.
-    size = get_hf_file_metadata(url).size
-    part = path.with_name(f"{path.name}.part")
-    with part.open("ab") as file:
-        if file.tell() > (size or 0):
-            file.truncate(file.seek(0))
-        http_get(
-            url,
-            file,
-            resume_size=file.tell(),
-            headers=build_hf_headers(),
-            expected_size=size,
-            displayed_filename=path.name,
-        )
-    sync(part)
-    part.replace(path)
+    headers, name = build_hf_headers(), url.rpartition("/")[2]
+    if start is not None and size:
+        headers["Range"] = f"bytes={start}-{start + size - 1}"
+    sink: Any = _Sink(file, size and file.tell() - done + size, name)
+    http_get(
+        url, sink, resume_size=done, headers=headers, expected_size=size, displayed_filename=name
+    )
+
+
+def _finish(path: Path) -> None:
+    sync(_draft(path))
+    _draft(path).replace(path)

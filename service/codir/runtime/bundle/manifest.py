@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from codir.runtime.bundle.migrations import MANIFEST_FORMAT
+from codir.runtime.bundle.parts import Part
 
 Method = Literal["calibrated", "paper"]
 Precision = Literal["int8", "fp16", "fp32"]
@@ -31,6 +32,24 @@ class Backbone(Frozen):
         default={},
         description="SHA-256 by name of the files that a thin bundle downloads",
     )
+    parts: dict[str, Part] = Field(
+        default={}, description="What each of the bundle's networks needs of the weights' file"
+    )
+
+
+class Facet(Frozen):
+    """Words of the vocabulary that compete for a photo."""
+
+    floor: float = Field(description="The cosine that a word must pass")
+    reach: float = Field(description="How far it may lie behind the best entry of any facet")
+    tie: float = Field(description="How far it may lie behind the best entry of this one")
+    overrules: tuple[float, float] = Field(
+        default=(-1, -1),
+        description="Where the model's labels explain a look less than this, a sure word drops "
+        "those of its own facet; and those of any other",
+    )
+    rivals: int = Field(description="How many phrases compete too, and name nothing")
+    words: dict[str, str | None] = Field(description="Each with its parent")
 
 
 class Environments(Frozen):
@@ -79,6 +98,7 @@ class Description(Facts):
     environments: Environments
     backbone: Backbone
     training: Training
+    vocabulary: dict[str, Facet] = {}
 
 
 class Manifest(Description):
@@ -92,6 +112,16 @@ class Moving(Frozen):
     total: int
 
 
+class TowerState(Frozen):
+    """Only free text needs the text tower, and waits until it is ready."""
+
+    state: Literal["ready", "loading", "waiting", "failed"] = Field(
+        description="When it is waiting or has failed, the next free text gets it"
+    )
+    done: int = Field(description="Bytes downloaded")
+    total: int = Field(description="Bytes in all, or 0 where that is not known")
+
+
 class Card(Facts):
     """The model in use, and what really runs it."""
 
@@ -102,5 +132,7 @@ class Card(Facts):
     newer: str | None = Field(default=None, description="A shipped model that betters this copy")
     moving: Moving | None = None
     move_error: str | None = Field(default=None, description="Why the last move failed")
+    words: int = Field(default=0, description="How many its vocabulary has")
+    text_tower: TowerState | None = Field(default=None, description="Null without a text side")
     provider: str
     precision: Precision

@@ -16,8 +16,9 @@ from codir.runtime.readout.label_space import LabelSpace
 from codir.runtime.readout.labels import Labels
 from codir.runtime.readout.look_space import LookSpace
 from codir.runtime.readout.space import Encoding, Space
+from codir.runtime.readout.vocabulary import Vocabulary
 
-_LEAST_TEXT_COSINE = 0.09  # SigLIP 2 gives a fitting text little more than this.
+_LEAST_TEXT_COSINE = 0.11  # SigLIP 2 gives a fitting text little more than this.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Readout:
     def __init__(self, description: Description, arrays: dict[str, np.ndarray]) -> None:
         self.description = description
         self.labels = Labels(description.labels)
+        self.vocabulary = Vocabulary(description, arrays)
         self.means = arrays["means"]
         self.paper = Paper(arrays["templates"], arrays["thresholds"])
         self._methods: dict[str, Paper | Calibrated] = {"paper": self.paper}

@@ -1,0 +1,113 @@
+"""The words that a bundle ships with their embeddings, and which of them name a photo.
+
+The numbers here and in the facets were chosen on the tuning photos that docs/vocabulary.md names.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from codir.method.looks import centred
+from codir.method.taught import chance
+from codir.method.vectors import unit
+from codir.runtime.bundle.manifest import Description
+
+MEANINGS = "word_meanings"  # Facet by facet: its words, and then its rivals.
+
+_SLOPE = 110  # From a cosine to a logit, about as in SigLIP itself.
+_EASED = 0.012  # The floors are this much lower for a photo in which the model sees nothing.
+_SURE = 0.12  # The cosine from which the best word may overrule the model...
+_BEHIND = 0.04  # ...on a label whose own lies this far behind,...
+_CERTAIN = 0.9  # ...or which is no entry, such as `person`, and scores less than this.
+_SHIFT = 1.5  # A text's direction says less of a look than a taught label's examples do.
+
+
+class Vocabulary:
+    """Empty for most bundles. An entry that is also a label of the model only competes."""
+
+    def __init__(self, description: Description, arrays: dict[str, np.ndarray]) -> None:
+        self._arrays, self._facets = arrays, description.vocabulary
+        self._labels = {label.name: label.parent for label in description.labels}
+        self._entries: list[str | None] = []  # None for a rival.
+        self._spans: dict[str, slice] = {}
+        self._parents: dict[str, str | None] = {}
+        self._facet_of: dict[str, str] = {}
+        for name, facet in self._facets.items():
+            first = len(self._entries)
+            self._entries += [*facet.words, *[None] * facet.rivals]
+            self._spans[name] = slice(first, len(self._entries))
+            self._parents |= facet.words
+            self._facet_of |= dict.fromkeys(facet.words, name)
+        self._parents |= self._labels
+        self._rows = {name: row for row, name in enumerate(self._entries) if name}
+        self._meanings = arrays.get(MEANINGS, np.zeros(0)).astype(np.float32)
+        # Each word with its facet.
+        self.facets = {x: facet for x, facet in self._facet_of.items() if x not in self._labels}
+
+    def ancestors(self, name: str) -> Iterator[str]:
+        while parent := self._parents.get(name):
+            yield (name := parent)
+
+    def shift(self, word: str) -> np.ndarray:
+        """What a word adds to the look of a query, (d,)."""
+        return _SHIFT * unit(self._meanings[self._rows[word]] - self._meanings.mean(axis=0))
+
+    def amended(self, own: Mapping[str, float], embedding: np.ndarray | None) -> dict[str, float]:
+        """The model's `own` labels less its near misses, with words and parents. Best first."""
+        if not self.facets or embedding is None:
+            return dict(own)
+        embedding = embedding[: self._meanings.shape[1]].astype(np.float32)
+        # Not as a matrix product, which would wake BLAS's threads beside those of the network.
+        cosines = np.vecdot(self._meanings, embedding)
+        words = self._named(cosines, 0 if own else _EASED)
+        missed = self._near_misses(own, words, cosines, embedding)
+        groups = {group for label in missed for group in self.ancestors(label)}
+        labels = {x: score for x, score in own.items() if x not in missed | groups}
+        for label, score in (labels | words).items():
+            for name in label, *self.ancestors(label):
+                if label in words or name in groups:
+                    labels[name] = max(labels.get(name, 0), own.get(name, 0), score)
+        return dict(sorted(labels.items(), key=lambda item: -item[1]))
+
+    def _named(self, cosines: np.ndarray, eased: float) -> dict[str, float]:
+        """Each facet's best words, if they fit well, and nearly as well as any entry does."""
+        found, best = {}, cosines.max()
+        for name, facet in self._facets.items():
+            among = cosines[span := self._spans[name]]
+            cut = max(facet.floor - eased, best - facet.reach, among.max() - facet.tie)
+            for row in span.start + np.flatnonzero(among > cut):
+                if (word := self._entries[row]) and word in self.facets:
+                    # By its lead over the floor, which still orders the words of different photos.
+                    lead = cosines[row] - (facet.floor - eased)
+                    found[word] = max(round(float(chance(_SLOPE * lead)), 2), 0.51)
+        return found
+
+    def _near_misses(
+        self,
+        own: Mapping[str, float],
+        words: Mapping[str, float],
+        cosines: np.ndarray,
+        embedding: np.ndarray,
+    ) -> set[str]:
+        """The objects that the model seems to have taken the best word's thing for.
+
+        A true second object lies far behind the best word too. But then the model's labels account
+        for how the photo looks.
+        """
+        word, top = self._entries[cosines.argmax()], cosines.max()
+        if not own or word not in words or top <= _SURE:
+            return set()
+        scores = np.array([own.get(label, 0) for label in self._labels], np.float32)
+        look = centred(embedding, self._arrays["embedding_centre"])
+        explained = look @ unit(scores @ self._arrays["label_looks"])
+        facet = self.facets[word or ""]
+
+        def missed(label: str) -> bool:
+            kin, other = self._facets[facet].overrules
+            if label not in self._rows:
+                return explained < other and own[label] < _CERTAIN
+            limit = kin if self._facet_of[label] == facet else other
+            return explained < limit and top - cosines[self._rows[label]] > _BEHIND
+
+        spared = {*self._labels.values(), *(x for name in words for x in self.ancestors(name))}
+        return set(filter(missed, own.keys() - spared))

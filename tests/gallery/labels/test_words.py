@@ -1,0 +1,136 @@
+"""A vocabulary's words, as labels. The model has none for birds or scenes."""
+
+import pytest
+
+from codir import Gallery, InvalidInput, NotFound
+from codir.gallery.moving.reindex import reindex
+from codir.settings import Settings
+from tests.pictures import encoded
+
+STORED = {
+    "dog-chair": (["dog", "chair"], "grass"),
+    "dog-snow": (["dog"], "snow"),
+    "bird-chair": (["bird", "chair"], "grass"),
+    "bird-person": (["bird", "person"], "grass"),
+    "bird-snow": (["bird"], "snow"),
+    "chair": (["chair"], "grass"),
+}
+BIRDS = {id for id in STORED if "bird" in id}
+
+
+def fill(gallery):
+    for id, (objects, scene) in STORED.items():
+        gallery.put(id, encoded(*objects, scene=scene, seed=3))
+
+
+@pytest.fixture
+def gallery(tmp_path, words_bundle):
+    with Gallery.open(tmp_path / "data", words_bundle, cache_dir=tmp_path / "cache") as gallery:
+        fill(gallery)
+        yield gallery
+        assert gallery.card().text_tower.state == "waiting"  # No word has needed it.
+
+
+def having(gallery, label):
+    return {image.id for image in gallery.images(must=label).images}
+
+
+def shown(answer):
+    return {x.label for x in answer.labels}
+
+
+def test_a_photo_gets_a_word_of_each_facet_and_their_parents(gallery):
+    expected = {"bird", "animal", "snow", "winter"}
+    assert shown(gallery.get("bird-snow")) == expected
+    assert shown(gallery.classify(encoded("bird", scene="snow"))) == expected
+    assert having(gallery, "Bird") == BIRDS
+
+    listed = {x.label: x for x in gallery.labels().labels}
+    snow = listed["snow"]
+    assert (snow.origin, snow.facet, snow.parent, snow.count) == (
+        "vocabulary",
+        "weather",
+        "winter",
+        2,
+    )
+    assert (listed["dog"].origin, listed["dog"].facet) == ("model", None)
+
+
+def test_all_labels_include_only_the_present_words(gallery):
+    listed = shown(gallery.classify(id="bird-chair", all=True))
+    assert {"bird", "cat", "dog"} <= listed and not {"snow", "night"} & listed
+
+
+def test_a_swap_to_a_word_is_strict_and_keeps_the_other_objects(gallery):
+    for other in "chair", "person":
+        found = gallery.search(encoded("dog", other), replace={"dog": "bird"})
+        assert found.hits[0].id == f"bird-{other}"
+        assert {hit.id for hit in found.hits} == BIRDS
+        assert [x.by for x in found.query.edits] == ["label", "label"]
+        assert {x.label for x in found.query.edited_labels} >= {"bird", "animal", other}
+        assert found.warnings == []
+
+
+def test_a_swap_from_a_word_rules_it_out(gallery):
+    found = gallery.search(id="bird-chair", replace={"bird": "dog"})
+    assert [hit.id for hit in found.hits] == ["dog-chair", "dog-snow"]
+    assert "bird" in shown(found.query)
+    assert "bird" not in {x.label for x in found.query.edited_labels}
+
+
+def test_a_word_that_no_photo_has_gives_the_nearest_and_says_so(gallery):
+    for id in BIRDS:
+        gallery.mark(id, {"bird": False})
+    found = gallery.search(add="bird", exclude="person", limit=2)
+    assert {hit.id for hit in found.hits} == BIRDS - {"bird-person"}
+    assert [(x.code, x.labels) for x in found.notices] == [("nearest", ["bird"])]
+    # A filter is no edit, and never gives way.
+    assert gallery.search(add="chair", must="bird").hits == []
+
+
+def test_marks_overrule_a_word_and_its_group_follows(gallery):
+    assert shown(gallery.mark("dog-snow", {"snow": False})) == {"dog", "animal"}
+    assert gallery.teach("snow", yes="chair").origin == "vocabulary"
+    assert having(gallery, "winter") == {"bird-snow", "chair"}
+    with pytest.raises(InvalidInput, match="takes marks, and nothing else"):
+        gallery.teach("snow", parent="dog")
+
+
+def test_a_word_is_switched_off_and_on_again_with_its_marks(gallery):
+    gallery.mark("chair", {"snow": True})
+    gallery.delete_label("snow")
+    gallery.delete_label("snow")
+    gallery.put("later", encoded("cat", scene="snow"))
+
+    listed = gallery.labels()
+    assert listed.off == ["snow"] and "snow" not in shown(listed)
+    assert not any("snow" in shown(image) for image in gallery.images().images)
+    assert "snow" not in shown(gallery.classify(id="dog-snow", all=True))
+    with pytest.raises(InvalidInput, match="PUT /labels/snow switches it on"):
+        gallery.images(must="snow")
+    with pytest.raises(NotFound, match="switched off"):
+        gallery.label("snow")
+
+    assert gallery.teach("Snow").ready
+    assert having(gallery, "snow") == {"dog-snow", "bird-snow", "later", "chair"}
+    assert gallery.labels().off == []
+
+
+def test_the_members_of_a_group_that_is_off_stay(gallery):
+    gallery.delete_label("winter")
+    assert gallery.label("snow").parent is None
+    assert shown(gallery.get("dog-snow")) == {"dog", "animal", "snow"}
+
+
+def test_a_taught_label_keeps_its_name_in_a_move_until_it_is_deleted(
+    tmp_path, look_bundle, words_bundle
+):
+    with Gallery.open(tmp_path, look_bundle) as gallery:
+        fill(gallery)
+        gallery.teach("Snow", yes="chair", no=["dog-snow", "bird-snow"])
+    reindex(Settings(data_dir=tmp_path, model=str(words_bundle)))
+    with Gallery.open(tmp_path) as gallery:
+        assert gallery.label("snow").origin == "taught"
+        assert "snow" not in shown(gallery.get("dog-snow"))
+        gallery.delete_label("snow")
+        assert having(gallery, "snow") == {"dog-snow", "bird-snow"}
