@@ -10,7 +10,7 @@ from tests.pictures import write_coco
 
 @pytest.fixture(scope="session")
 def backbone(tmp_path_factory):
-    return write_dinov2(tmp_path_factory.mktemp("backbone") / "tiny-dinov2")
+    return write_dinov2(tmp_path_factory.mktemp("backbone") / "tiny-dinov2", steps=100)
 
 
 @pytest.fixture(scope="session")
