@@ -1,9 +1,10 @@
 """Own labels from a folder per class: how long `codir train` takes, and how well its model serves.
 
-    python -m benchmarks.own_labels COCO [--photos 20] [--labels dog cat ...]
+    python -m benchmarks.own_labels COCO [--photos 20] [--labels dog cat ...] [--kinds KINDS]
 
 The folders are filled from COCO's training split, and the new photos come from its test split. A
-photo counts for a label when it shows that one, at some size, and none of the others.
+photo counts for a label when it shows that one, at some size, and none of the others. Strangers are
+the first 300 test photos that show none of the labels, and half of the photos under KINDS.
 """
 
 import argparse
@@ -30,11 +31,18 @@ def photos_by_label(coco: Path, purpose: str, labels: list[str]) -> dict[str, li
     return found
 
 
+def strangers(coco: Path, kinds: Path | None, labels: list[str]) -> dict[str, list[Path]]:
+    photos = read_photos(coco, purpose="test").photos
+    found = {"coco": [x.path for x in photos if not {*x.labels} & {*labels}][:300]}
+    return found | ({"kinds": sorted(kinds.rglob("*.jpg"))[::2]} if kinds else {})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coco", type=Path)
     parser.add_argument("--photos", type=int, default=20)
     parser.add_argument("--labels", nargs="+", default=["dog", "cat", "horse", "bus", "pizza"])
+    parser.add_argument("--kinds", type=Path, help="A folder of photos of other things")
     args = parser.parse_args()
     figures = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -62,6 +70,10 @@ def main() -> None:
                 query = {"id": image, "replace": old, "with": new, "strict": "false", "limit": 1}
                 (hit,) = service.http.post("/search", params=query).json()["hits"]
                 swapped.append(truth[hit["id"]] == new)
+            for name, paths in strangers(args.coco, args.kinds, args.labels).items():
+                answers = [service.http.post("/classify", content=x.read_bytes()) for x in paths]
+                labelled = sum(bool(x.json()["labels"]) for x in answers)
+                figures[f"{name}_strangers_labelled"] = round(labelled / len(paths), 3)
     figures["new_photos"] = len(right)
     figures["exactly_right"] = round(sum(right) / len(right), 3)
     figures["unfiltered_swap_precision"] = round(sum(swapped) / len(swapped), 3)
