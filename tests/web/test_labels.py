@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.pictures import encoded, picture
 from tests.serving import serving, until
 from tests.web.actions import button, heading, store, swipe, tile, tiles
+from tests.words import write_words_bundle
 
 NAME = "Zoë's <b>night?"
 
@@ -113,3 +114,27 @@ def test_of_duplicates_one_is_kept(page, service):
     expect(group).to_have_text("Kept large.jpg.")
     statuses = {name: service.http.get(f"/images/{id}").status_code for name, id in ids.items()}
     assert statuses == {"small.jpg": 404, "large.jpg": 200}
+
+
+def test_words_are_listed_under_their_parents_and_switched_off_and_on(page, tmp_path, text_bundle):
+    with serving(tmp_path / "data", write_words_bundle(text_bundle, tmp_path / "words")) as service:
+        files = {"bird.png": encoded("bird", scene="snow"), "dog.png": encoded("dog")}
+        ids = store(service, files)
+        page.goto(f"{service.url}/#search?id={ids['dog.png']}&add=night")
+        expect(page.get_by_text("No photo is tagged “night” here")).to_be_visible()
+
+        page.get_by_role("link", name="Back to the photos").click()
+        side = page.get_by_label("Library")
+        expect(heading(side, "Weather and light")).to_be_visible()
+        expect(side).not_to_contain_text("night")
+        button(side, "Kinds of animal").click()
+        expect(button(side, "bird 1")).to_be_hidden()
+        button(side, "snow 1").click()
+        button(page, "Switch off snow").click()
+        expect(heading(page, "2 photos")).to_be_visible()
+        expect(side).not_to_contain_text("snow")
+
+        page.get_by_role("link", name="Labels").click()
+        button(page, "Switch on snow").click()
+        expect(button(page, "Switch on snow")).to_be_hidden()
+        until(lambda: service.http.get("/images?must=snow").json()["total"] == 1)
