@@ -30,7 +30,6 @@ Name = Annotated[
 Target = Annotated[
     str, Query(description="The column to predict.", openapi_examples={"fruit": {"value": "fruit"}})
 ]
-EXAMPLE_TARGET = Query(openapi_examples={"fruit": {"value": "fruit"}})
 Method = Annotated[
     results.Method, Query(description="`blend` is the more accurate; `paper` is as published.")
 ]

@@ -44,7 +44,7 @@ async def predict_rows(
     request: Request,
     fitting: Fitting,
     reading: Reading,
-    target: Annotated[str | None, inputs.EXAMPLE_TARGET] = None,
+    target: Annotated[str | None, Query(description="With `train`: the column to predict.")] = None,
     model: Annotated[str | None, Query(description="A stored model, for no `train`.")] = None,
     method: Annotated[Method | None, Query(description="Default: `blend`.")] = None,
     positive: Annotated[str | None, Query(description="The label that `threshold` is for.")] = None,
