@@ -53,16 +53,16 @@ def test_the_reference_forms_succeed_as_they_are_filled_in(http, spec):
     # No example chooses what to change in bulk, and an upload has no file.
     refused = {("patch", "/images"): 422, ("delete", "/images"): 422}
     refused |= {("get", "/images/{id}/original"): 404, ("delete", "/ignored/{id}"): 404}
+    # Nor does one choose a table's target, or a model to move to.
+    refused |= {("post", "/tabular/ifl-predict"): 422, ("put", "/model"): 422}
     for method, path, operation in operations(spec):
         filled = {"path": {}, "query": {}}
         for parameter in operation.get("parameters", ()):
             for example in parameter.get("examples", {}).values():
                 filled[parameter["in"]][parameter["name"]] = example["value"]
         content, body = operation.get("requestBody", {}).get("content", {}), {}
-        if (method, path) == ("put", "/model"):  # It has no example, to be sent by mistake.
-            continue
         if "application/json" in content:
-            body = {"json": content["application/json"]["example"]}
+            body = {"json": content["application/json"].get("example", {})}
         elif form := content.get("multipart/form-data"):
             (field, _), *others = form["schema"]["properties"].items()
             body = {"files": {field: encoded("dog")}}

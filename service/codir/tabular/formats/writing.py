@@ -2,22 +2,18 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from codir.escaping import inert
 from codir.tabular.formats.json_rows import extend_json
 from codir.tabular.formats.parquet import extend_parquet
 from codir.tabular.formats.table import Form, Table
 from codir.tabular.formats.worksheet_xml import extend_workbook
 
 BATCH = 5000  # rows held as Python objects at a time
-_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-_HARMLESS = re.compile(
-    r"\s*[+-]?[$€£¥]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][+-]?\d+)? ?[%$€£¥]?\s*|\s*[=+@-]\s*"
-)
 _MEDIA_TYPES = {
     "csv": "text/csv",
     "tsv": "text/tab-separated-values",
@@ -55,11 +51,6 @@ def same_form(table: Table, added: Added, decimal_mark: str) -> File:
     suffix = "tsv" if form.delimiter == "\t" else "csv"
     charset = "utf-8" if encoding == "ascii" else _CHARSETS.get(encoding, encoding)
     return File(data, f"{_MEDIA_TYPES[suffix]}; charset={charset}", suffix)
-
-
-def inert(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
 
 
 def _renamed(table: Table, added: Added) -> Added:
