@@ -157,3 +157,15 @@ def test_the_ranking_is_the_same_however_deep_it_is_read_ties_included(index):
     for count in (1, 30, 100, 399, 500):
         ranking = [match.number for match in ranked(index, X, EVERYTHING, count)]
         assert ranking[:count] == expected[:count]
+
+
+def test_the_revision_is_kept_and_is_no_image(index):
+    points = [Point.of(record(n, labels=["dog"], odd=n % 2, number=n)) for n in range(1, 301)]
+    assert index.write(points, [], note=1, revision=7)
+    assert (index.revision(), index.count(EVERYTHING), index.page(EVERYTHING, 0, 1)) == (
+        7,
+        300,
+        [1],
+    )
+    assert len(index.nearest(X, EVERYTHING, 400)) == 300
+    assert index.label_counts(filters.build([], [], ["odd:1"], bool)[0]) == {"dog": 150}

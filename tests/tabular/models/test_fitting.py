@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codir.errors import InvalidInput, TooLarge
+from codir.escaping import inert
 from codir.tabular.columns.inspection import inspect
-from codir.tabular.formats.writing import inert
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.models.fitting import add_rows
 from codir.tabular.models.model import Question, TableModel
