@@ -16,14 +16,14 @@ README = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
 
 
 @pytest.fixture
-def shell(tmp_path, bundle):
+def shell(tmp_path, look_bundle):
     (tmp_path / "Pictures").mkdir()
     for name in "dog.jpg", "cat.jpg", "Pictures/cat.jpg":
         (tmp_path / name).write_bytes(encoded(Path(name).stem, "chair", format="JPEG"))
     rows = "".join(f"{i % 7 + i % 2 * 4},{i % 5},{'ab'[i % 2]}\n" for i in range(30))
     (tmp_path / "labelled.csv").write_text(f"length,width,species\n{rows}")
     (tmp_path / "new.csv").write_text("length,width\n10,1\n")
-    env = environment(data_dir=tmp_path / "data", model=bundle)
+    env = environment(data_dir=tmp_path / "data", model=look_bundle)
     env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
 
     def run(*command):
@@ -39,8 +39,8 @@ def commands(program):
     return re.findall(f"^{program} .*", blocks, re.MULTILINE)
 
 
-def test_the_curl_commands_upload_tag_swap_and_predict(shell, bundle, tmp_path):
-    with serving(tmp_path / "data", bundle) as service:
+def test_the_curl_commands_upload_tag_swap_and_predict(shell, look_bundle, tmp_path):
+    with serving(tmp_path / "data", look_bundle) as service:
         added, tags, found, table = (
             json.loads(shell("sh", "-c", x.replace("http://127.0.0.1:8000", service.url)))
             for x in commands("curl")
@@ -51,11 +51,12 @@ def test_the_curl_commands_upload_tag_swap_and_predict(shell, bundle, tmp_path):
     assert [x["label"] for x in table["predictions"]] == ["b"]
 
 
-def test_the_shell_commands_index_tag_and_swap(shell):
-    indexed, tags, found = (shell("sh", "-c", x) for x in commands("codir"))
+def test_the_shell_commands_index_tag_swap_and_teach(shell):
+    indexed, tags, found, taught, copies = (shell("sh", "-c", x) for x in commands("codir"))
     assert "1 added" in indexed
     assert "furniture" in tags
     assert "cat.jpg" in found
+    assert "'pets' is on 1 photos" in taught and not copies
 
 
 def test_the_python_example_tags_and_swaps(shell):

@@ -1,0 +1,34 @@
+import json
+from contextlib import nullcontext
+from pathlib import Path
+
+import pytest
+
+from tests.pictures import encoded
+from tests.serving import serving
+
+
+@pytest.mark.parametrize("served", [False, True], ids=["alone", "through a service"])
+def test_a_label_is_taught_reviewed_and_deleted(run, look_bundle, monkeypatch, served):
+    def answer(*arguments):
+        return json.loads(run(*arguments, "--json").stdout)
+
+    monkeypatch.setenv("CODIR_MODEL", str(look_bundle))
+    Path("photos/pets").mkdir()
+    Path("photos/pets/copy.jpg").write_bytes(encoded("dog", "chair", seed=1, format="JPEG"))
+    with serving(Path("data").absolute(), look_bundle) if served else nullcontext():
+        run("index", "photos")
+        copies = {x["name"]: x["id"] for x in answer("duplicates")["images"]}
+        assert copies.keys() == {"copy.jpg", "dog+chair.png"}
+
+        name = "Mr. Rex?"
+        label = answer("labels", "teach", name, "--where", "folder:pets")
+        assert (label["label"], label["yes"], label["ready"]) == (name, 1, True)
+        asked = run("labels", "review", name).stdout
+        assert "dog+chair.png" in asked and "copy.jpg" not in asked
+        assert run("labels", "unmark", name, copies["copy.jpg"]).returncode == 0
+        assert answer("labels", "teach", name)["count"] == 0
+        assert name in run("labels", "list").stdout
+        assert answer("labels", "suggest")["groups"] == []
+        assert run("labels", "delete", name).returncode == 0
+        assert run("labels", "review", name).returncode == 2
