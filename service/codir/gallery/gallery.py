@@ -283,7 +283,8 @@ class Gallery:
         `wait` returns only once every stored image reflects it.
         """
         told = teaching.Teaching(name, listed(yes), listed(no), listed(where), description, parent)
-        name = teaching.teach(self._collection, self._taxonomies, told)
+        with self._gate.passing():
+            name = teaching.teach(self._collection, self._taxonomies, told)
         if wait:
             self._learning.finish()
         else:

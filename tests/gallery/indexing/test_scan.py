@@ -176,3 +176,36 @@ def test_search_works_meanwhile_and_closing_leaves_a_run_to_resume(tmp_path, fol
     with Gallery.open(tmp_path / "data") as gallery:
         rest = gallery.index(folder)
     assert counts(rest) == {"unchanged": first.added, "added": 302 - first.added}
+
+
+@pytest.mark.parametrize("moved_to", ["a.png", "z.png"])
+def test_marks_stay_with_a_picture_whose_name_goes_to_another(gallery, folder, moved_to):
+    gallery.index(folder)
+    gallery.mark(showing(gallery, "dog").id, {"person": True})
+    (folder / "dog.png").rename(folder / moved_to)
+    (folder / "dog.png").write_bytes(encoded("chair"))
+    gallery.index(folder)
+    assert (showing(gallery, "dog").marks, showing(gallery, "chair").marks) == (
+        {"person": True},
+        {},
+    )
+
+
+def test_an_ignored_photo_that_moves_frees_its_name_and_returns_with_its_own(gallery, folder):
+    gallery.index(folder)
+    dog = gallery.update(showing(gallery, "dog").id, {"note": "mine"})
+    gallery.delete(dog.id, ignore=True)
+    (folder / "dog.png").rename(folder / "a.png")
+    (folder / "dog.png").write_bytes(encoded("chair"))
+    for _ in range(2):
+        gallery.index(folder)
+    assert "note" not in showing(gallery, "chair").metadata
+
+    away = (folder / "a.png").rename(folder.parent / "a.png")
+    gallery.library.readmit(dog.id)
+    away.rename(folder / "b.png")
+    gallery.index(folder)
+    (folder / "a.png").write_bytes(encoded("person"))
+    gallery.index(folder)
+    assert showing(gallery, "dog").metadata["note"] == "mine"
+    assert "note" not in showing(gallery, "person").metadata

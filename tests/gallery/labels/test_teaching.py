@@ -38,6 +38,7 @@ def test_a_taught_label_tags_the_stored_photos_and_every_new_one(library):
 def test_a_filter_teaches_and_a_no_in_the_same_request_wins(library):
     label = library.teach("winter", where="scene:snow", no="cat-snow")
     assert (label.yes, label.no) == (5, 1)
+    assert library.teach("Winter", where="scene:snow").no == 1
     assert "cat-snow" not in having(library, "winter")
 
 
@@ -77,6 +78,7 @@ def test_a_parent_comes_with_its_label_and_deleting_leaves_no_trace(library):
     library.teach("Rex", yes=sorted(DOGS), parent="furniture")
     library.teach("young Rex", yes="dog-snow", parent="rex")
     assert having(library, "furniture") >= DOGS
+    assert "Rex" in names(library.mark("dog-snow", {"Rex": None, "young Rex": False}).labels)
     with pytest.raises(InvalidInput, match="inside it"):
         library.teach("Rex", parent="young rex")
     library.delete_label("Rex")

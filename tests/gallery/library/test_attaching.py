@@ -85,3 +85,7 @@ def test_an_export_stays_text_and_comes_back_with_only_its_edits(gallery, root):
     assert attach(gallery, text.replace("=1+1", "=2")).changed == 1
     gallery.index(lay_out(root, {"dog.xmp": xmp('xmp:Rating="5"')}))
     assert by_name(gallery)["dog.jpg"].metadata.items() >= {"name": "=2", "rating": 5}.items()
+
+
+def test_a_removed_uploads_row_does_not_go_to_a_file_of_the_same_name(gallery, root):
+    assert attach(gallery, "id,name,path,note\ngone,dog.jpg,,mine\n").matched == 0

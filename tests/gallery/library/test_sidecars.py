@@ -41,3 +41,18 @@ def test_a_damaged_sidecar_is_named_and_kept(gallery, root):
     done = gallery.library.sidecars(in_place=bool(lay_out(root, {"dog.xmp": damaged})))
     assert (done.written, (root / "dog.xmp").read_bytes()) == (2, damaged)
     assert "dog.xmp" in done.errors[0]
+
+
+def test_a_second_export_starts_from_the_sidecar_as_it_is_now(gallery, root, tmp_path):
+    for artist in "Me", "You":
+        gallery.index(lay_out(root, {"2021/cat.xmp": xmp(f'tiff:Artist="{artist}"')}))
+        gallery.library.sidecars(tmp_path / "out")
+        assert texts(written(tmp_path / "out")["2021/cat.xmp"], "tiff:Artist") == [artist]
+        gallery.library.update({"folder": "trips"}, name="cat")  # Which does not move its file.
+
+
+def test_a_written_sidecar_hides_no_keyword_that_the_photo_gets_later(gallery, root):
+    for words in ["Oma"], ["Opa"]:
+        gallery.library.sidecars(in_place=True)
+        gallery.index(lay_out(root, {"dog.jpg": jpeg("dog", xmp=xmp(elements=subject(*words)))}))
+        assert by_name(gallery)["dog.jpg"].metadata["keywords"] == words

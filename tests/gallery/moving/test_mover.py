@@ -85,6 +85,7 @@ def test_a_move_that_fails_leaves_the_old_model_in_place(tmp_path, held):
             gallery.move("new")
         card = gallery.card()
         assert not card.look and card.moving is None and "failed" in card.move_error
+        gallery.delete(gallery.add(encoded("chair")).results[0].id)
         assert gallery.put("more", encoded("dog", seed=1)) and gallery.search(id="dog").hits
         assert gallery.move("new").look and gallery.search(id="dog").hits[0].id == "more"
         with pytest.raises(InvalidInput, match="no shipped model"):

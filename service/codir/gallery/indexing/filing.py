@@ -1,10 +1,12 @@
 """What each kind of change to a file means for the records."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from codir.gallery.analysis import Reading
 from codir.gallery.indexing.survey import is_gone
+from codir.runtime.bundle.files import sha256
 from codir.runtime.imaging.metadata.reading import overlaid
 from codir.runtime.imaging.metadata.values import Fields
 from codir.store.records import sources
@@ -18,6 +20,9 @@ def store(records: Records, source: Source, reading: Reading, sidecar: Fields) -
     """A file that is new, moved, or has other bytes."""
     hash = reading.content.hash
     if sources.ignore_as_its_copy(records, source, hash):
+        for path in sources.ignored_with(records, hash):
+            if path != source.path and not _holds(path, hash):  # It moved, and left its name free.
+                sources.free(records, path)
         return "ignored"
     if pair := sources.by_raw_hash(records, hash):  # It left its JPEG, and is still that shot.
         return join(records, pair, replace(source, raw_hash=hash), reading.content.exif, sidecar)
@@ -27,7 +32,7 @@ def store(records: Records, source: Source, reading: Reading, sidecar: Fields) -
     source = _described(source, reading.content.exif, sidecar)
     known = records.by_id(reading.id)
     if before and (not known or known.id != before.id):
-        _release(records, before, source.path, heir=known)
+        _release(records, before, source.path, heir=reading.id)
     if known:
         staying = _staying(known, source)
         name = known.name if staying or known.uploaded else reading.name
@@ -35,7 +40,8 @@ def store(records: Records, source: Source, reading: Reading, sidecar: Fields) -
         records.pop_fact(f"heir of {known.id}")
     else:
         record = Record(reading.id, reading.name, reading.content, sources=(source,))
-        record = record.inheriting(before) if before else record
+        # Marks follow in `drop_replaced`, once the old picture has turned up nowhere else.
+        record = replace(record, given=before.given) if before else record
     records.save(sources.with_what_was_said(records, record, source.path), reading.preview)
     return "updated" if before or known else "added"
 
@@ -60,7 +66,7 @@ def join(records: Records, jpeg: Record, raw: Source, inside: Fields, sidecar: F
     """A RAW file becomes one more source of the image that its JPEG holds."""
     before = records.by_path(raw.path)
     if before and before.id != jpeg.id:
-        _release(records, before, raw.path, heir=jpeg)
+        _release(records, before, raw.path, heir=jpeg.id)
     source = _as_twin(jpeg, raw, inside, sidecar)
     new = replace(jpeg, sources=(*_staying(jpeg, source), source))
     records.save(sources.with_what_was_said(records, new, raw.path))
@@ -95,11 +101,18 @@ def forget(records: Records, path: str) -> bool:
     return True
 
 
-def _release(records: Records, record: Record, path: str, heir: Record | None) -> None:
+def _release(records: Records, record: Record, path: str, heir: str) -> None:
     record = records.save(replace(record, sources=_others(record, path)))
-    if heir and not (record.uploaded or record.sources):
+    if not (record.uploaded or record.sources):
         # Stored, since the run may be stopped before `drop_replaced` hands anything on.
-        records.set_fact(f"heir of {record.id}", heir.id)
+        records.set_fact(f"heir of {record.id}", heir)
+
+
+def _holds(path: str, hash: str) -> bool:
+    try:
+        return sha256(Path(path)) == hash
+    except OSError:
+        return False
 
 
 def _described(source: Source, inside: Fields, sidecar: Fields) -> Source:

@@ -107,7 +107,8 @@ class Taxonomy:
             refused |= found.keys() & self.objects - granted.keys()
         gone = {x for x in found if refused & {x, *self.ancestors(x)}}
         # A group that was there for a member goes with it, unless another brings it back.
-        gone |= {group for x in gone for group in self.ancestors(x)} - self.objects
+        groups = {group for x in gone for group in self.ancestors(x)}
+        gone |= groups - self.objects - self.taught.keys()
         labels = {x: score for x, score in found.items() if x not in gone} | granted
         for label, score in list(labels.items()):
             for group in self.ancestors(label):

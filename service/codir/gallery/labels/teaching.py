@@ -56,7 +56,13 @@ def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching)
         chosen = still_matching(records, matched, selection).values()
         if teaching.where and not chosen:
             raise InvalidInput(f"No image matches {' and '.join(teaching.where)!r:.200}.")
-        answers = {record.id: (record, True) for record in chosen}
+        # A filter does not overturn a no that was given to one photo.
+        refused = label_key(name), False
+        answers = {
+            record.id: (record, True)
+            for record in chosen
+            if refused not in [(label_key(x), yes) for x, yes in record.marks.items()]
+        }
         answers |= {id: (_stored(records, id), True) for id in teaching.yes}
         answers |= {id: (_stored(records, id), False) for id in teaching.no}
         has_yes = any(yes for _, yes in answers.values())

@@ -43,7 +43,8 @@ def read(data: bytes, name: str) -> tuple[list[Row], list[str]]:
             f"Its columns are {', '.join(table.header):.300}."
         )
     numbers, mark, warnings = table.row_numbers.tolist(), decimal_mark(table), [*table.warnings]
-    items: list[dict[str, Any]] = [{} for _ in numbers]
+    # An empty path must not leave the choice to a `name` beside it.
+    items: list[dict[str, Any]] = [dict.fromkeys({*keys} & {*_PATH_COLUMNS}) for _ in numbers]
     shown: list[dict[str, str]] = [{} for _ in numbers]
     for key, stored in zip(keys, table.cells, strict=True):
         typed = [_as_typed(cell) for cell in stored.to_pylist()] if key else []
@@ -109,7 +110,7 @@ def _objects(data: bytes, name: str) -> list[tuple[int, Any]]:
 def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> Row:
     if not isinstance(item, dict):
         raise InvalidInput(f'Row {number} of {name} must be an object, such as {{"id": "a"}}.')
-    path = next(filter(None, map(item.get, _PATH_COLUMNS)), None)
+    path = next((item[key] for key in _PATH_COLUMNS if key in item), None)
     own = {key.removeprefix(PREFIX): value for key, value in item.items() if key not in _FIXED}
     try:
         metadata = checked(item.get("metadata") or {}) | checked(own)

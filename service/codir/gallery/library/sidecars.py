@@ -14,6 +14,7 @@ from codir.gallery.library.results import Folders, Sidecars
 from codir.gallery.results import StoredImage
 from codir.runtime.imaging import raw, walk
 from codir.runtime.imaging.metadata import reading, sidecars
+from codir.runtime.imaging.metadata.values import Fields
 
 
 def write(
@@ -60,9 +61,10 @@ class _Writer:
         beside = photo and self._sidecars_in(photo.parent).get(photo.name)
         target = self._target(image, photo, beside)
         old = target.read_bytes() if target.exists() else None
-        base = (old, target) if old or not beside else (beside.read_bytes(), beside)
+        base = (beside.read_bytes(), beside) if beside else (old, target)
         labels = [label.label for label in image.labels]
-        new = sidecars.merged(base[0], str(base[1]), labels, _unsaid(image, photo))
+        inside = _said_by(photo)
+        new = sidecars.merged(base[0], str(base[1]), labels, _unsaid(image, inside), inside)
         if new != old:
             with replacing(target, durable=old is not None) as draft:
                 draft.write_bytes(new)
@@ -94,7 +96,10 @@ class _Writer:
             inside = photo and photo.parent.as_posix().endswith(f"/{folder}")
             if inside and folder not in self._roots and not Path(str(folder)).anchor:
                 return Path(str(folder))
-        return Path()
+        # It lies in the root itself, or the user has given `folder` another value.
+        parts = photo.parent.parts if photo else ()
+        roots = [place for place, part in enumerate(parts) if part in self._roots]
+        return Path(*parts[roots[-1] + 1 :]) if roots else Path()
 
 
 def _sidecars_in(folder: Path) -> dict[str, Path]:
@@ -105,15 +110,18 @@ def _sidecars_in(folder: Path) -> dict[str, Path]:
     return {photo.name: folder / photo.sidecar for photo in photos if photo.sidecar}
 
 
-def _unsaid(image: StoredImage, photo: Path | None) -> dict[str, object]:
+def _said_by(photo: Path | None) -> Fields:
+    if photo:
+        with suppress(OSError), photo.open("rb") as file:
+            return reading.of_photo(file)
+    return {}
+
+
+def _unsaid(image: StoredImage, inside: Fields) -> dict[str, object]:
     """What the photo says itself is left to it, or the sidecar would hide a later edit there.
 
     Keywords are all given, since a sidecar's list replaces the photo's.
     """
-    inside = {}
-    if photo:
-        with suppress(OSError), photo.open("rb") as file:
-            inside = reading.of_photo(file)
     same = {key for key, value in image.metadata.items() if inside.get(key) == value}
     if not same >= {"latitude", "longitude"}:
         same -= {"latitude", "longitude"}

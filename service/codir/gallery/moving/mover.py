@@ -63,7 +63,7 @@ class Mover:
             self._job.wake()
 
     def resume(self) -> None:
-        if self._target():
+        if self._target() and self._settings.workers == 1:
             self._job.wake()
 
     def progress(self) -> Moving | None:
@@ -120,12 +120,12 @@ class Mover:
                 for _ in steps.stage(self._database, model, self._settings):
                     pass  # Those that came last.
                 host.pause()
-                with self._collection.alone():
-                    try:
+                try:
+                    with self._collection.alone():
                         steps.change_over(self._database, model, self._settings.data_dir)
-                    except BaseException:
-                        host.use(host.model())
-                        raise
-                    host.use(model)
+                        host.use(model)
+                except BaseException:
+                    host.use(host.model())
+                    raise
                 self._collection.catch_up()
         return True

@@ -50,7 +50,7 @@ def part_rows(record: Record) -> dict[Table, list[Values]]:
 
 
 def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[Any]]) -> Record:
-    number, id, name, given, uploaded, _, hash, width, height, exif, *analysis, shown = image
+    number, id, name, given, uploaded, _, hash, width, height, exif, *analysis, shown = tuple(image)
     return Record(
         id=id,
         name=name,

@@ -68,6 +68,16 @@ def ignore_as_its_copy(records: Records, source: Source, hash: str) -> bool:
     return known is not None
 
 
+def ignored_with(records: Records, hash: str) -> list[str]:
+    paths = select(ignored.c.path).where(ignored.c.hash == hash)
+    return [*map(os.fsdecode, records.db.scalars(paths))]
+
+
+def free(records: Records, path: str) -> None:
+    """Whatever lies at this path is indexed again."""
+    records.db.execute(delete(ignored).where(ignored.c.path == os.fsencode(path)))
+
+
 def ignored_page(records: Records, first: str, limit: int) -> tuple[list[Ignored], int]:
     """Those from the id `first` on, and how many there are in all."""
     ids = select(ignored.c.id).where(ignored.c.id >= first).distinct().order_by(ignored.c.id)
@@ -81,19 +91,25 @@ def readmit(records: Records, id: str) -> Ignored | None:
         return None
     image, said = found
     records.db.execute(delete(ignored).where(ignored.c.id == id))
-    for path in image.roots:
-        records.set_fact(_returning(path), said)
+    # It may come back under another name, or edited under its own.
+    keys = [_returning(key) for key in (id, *image.roots)]
+    for key in keys:
+        records.set_fact(key, json.dumps([keys, json.loads(said)]))
     return image
 
 
 def with_what_was_said(records: Records, record: Record, path: str) -> Record:
     """As the user had left it, if the file is one that was ignored and has been let back in."""
-    said = records.pop_fact(_returning(path))
-    return record.inheriting(replace(record, **json.loads(said))) if said else record
+    if not (kept := records.fact(_returning(record.id)) or records.fact(_returning(path))):
+        return record
+    keys, said = json.loads(kept)
+    for key in keys:
+        records.pop_fact(key)
+    return record.inheriting(replace(record, **said))
 
 
-def _returning(path: str) -> str:
-    return f"returning {path!a}"
+def _returning(id_or_path: str) -> str:
+    return f"returning {id_or_path!a}"
 
 
 def _ignored(records: Records, id: str) -> tuple[Ignored, str] | None:

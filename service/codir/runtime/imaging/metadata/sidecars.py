@@ -19,17 +19,20 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def merged(
-    existing: bytes | None, name: str, labels: Iterable[str], metadata: Mapping[str, object]
+    existing: bytes | None,
+    name: str,
+    labels: Iterable[str],
+    metadata: Mapping[str, object],
+    inside: Mapping[str, object] | None = None,
 ) -> bytes:
     """A sidecar with the labels and the metadata's keywords among its keywords.
 
     Rating, title, caption, date and position are added where it has none. Labels that an earlier
-    call added, and that no longer hold, are taken out again. `name` only appears in errors.
+    call added, and that no longer hold, are taken out again. `inside` is what the photo itself
+    says. `name` only appears in errors.
     """
     root = _parse(existing if existing and existing.strip() else _EMPTY, name)
-    own = metadata.get("keywords", [])
-    own = [_clean(word) for word in (own if isinstance(own, list) else [own])]
-    _set_keywords(root, own, [_clean(label) for label in labels])
+    _set_keywords(root, _keywords(metadata), _keywords(inside or {}), [*map(_clean, labels)])
     for property, value in _properties(metadata).items():
         if value and not xmp.texts(root, property):
             _remove(root, property)
@@ -54,18 +57,31 @@ def _parse(packet: bytes, name: str) -> Element:
     return root
 
 
-def _set_keywords(root: Element, own: list[str], labels: list[str]) -> None:
-    earlier = set(xmp.texts(root, xmp.ADDED) or ())
-    held = xmp.texts(root, "dc:subject") or []
-    users = list(dict.fromkeys([*(word for word in held if word not in earlier), *own]))
+def _keywords(metadata: Mapping[str, object]) -> list[str]:
+    words = metadata.get("keywords") or []
+    return [_clean(word) for word in (words if isinstance(words, list) else [words])]
+
+
+def _set_keywords(root: Element, own: list[str], inside: list[str], labels: list[str]) -> None:
+    held = xmp.users_keywords(root)
+    users = list(dict.fromkeys([*(held or ()), *own]))
+    copied = inside if held is None and set(users) <= set(inside) else None
+    users = users if copied is None else copied
     known = {word.casefold() for word in users}
     added = [label for label in dict.fromkeys(labels) if label.casefold() not in known]
     for property, words in ("dc:subject", [*users, *added]), (xmp.ADDED, added):
         if words != (xmp.texts(root, property) or []):
-            _remove(root, property)
-            bag = etree.SubElement(_new(root, property), qualified("rdf:Bag"))
-            for word in words:
-                etree.SubElement(bag, qualified("rdf:li")).text = word
+            _set_list(root, property, words)
+    if copied != xmp.texts(root, xmp.COPIED):
+        _set_list(root, xmp.COPIED, copied)
+
+
+def _set_list(root: Element, property: str, words: list[str] | None) -> None:
+    _remove(root, property)
+    if words is not None:
+        bag = etree.SubElement(_new(root, property), qualified("rdf:Bag"))
+        for word in words:
+            etree.SubElement(bag, qualified("rdf:li")).text = word
 
 
 def _properties(metadata: Mapping[str, object]) -> dict[str, object]:

@@ -20,6 +20,8 @@ NAMESPACES = {
 }
 # The keywords that codir added, which are the model's words and not the user's.
 ADDED = "codir:AddedKeywords"
+# Those that codir copied from the photo. Until they are edited here, the photo's own count.
+COPIED = "codir:CopiedKeywords"
 LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 Element: TypeAlias = etree._Element
@@ -53,6 +55,15 @@ def texts(root: Element, name: str) -> list[str] | None:
     return None
 
 
+def users_keywords(root: Element) -> list[str] | None:
+    """None where the user has said nothing of keywords here."""
+    if (subject := texts(root, "dc:subject")) is None:
+        return None
+    added, copied = set(texts(root, ADDED) or ()), texts(root, COPIED)
+    words = [word for word in subject if word not in added]
+    return None if copied is not None and set(words) == set(copied) else words
+
+
 def fields(packet: bytes) -> Fields:
     if (root := parse(packet, lenient=True)) is None:
         return {}
@@ -71,9 +82,8 @@ def fields(packet: bytes) -> Fields:
     )
     if stars := first("xmp:Rating"):
         found["rating"] = values.rating(stars)
-    if (subject := texts(root, "dc:subject")) is not None:
-        added = set(texts(root, ADDED) or ())
-        found["keywords"] = values.keywords(word for word in subject if word not in added)
+    if (words := users_keywords(root)) is not None:
+        found["keywords"] = values.keywords(words)
     latitude, longitude = (_degrees(first(f"exif:GPS{axis}")) for axis in ("Latitude", "Longitude"))
     return found | values.position(latitude, longitude)
 
