@@ -113,7 +113,7 @@ def _sidecars_in(folder: Path) -> dict[str, Path]:
 def _said_by(photo: Path | None) -> Fields:
     if photo:
         with suppress(OSError), photo.open("rb") as file:
-            return reading.of_photo(file)
+            return {**reading.of_photo(file)}
     return {}
 
 
