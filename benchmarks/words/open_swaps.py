@@ -17,6 +17,7 @@ import torch
 
 from benchmarks.looks import backbone_embeddings
 from benchmarks.printing import show
+from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Encoding
 from codir.runtime.readout.labels import Labels
@@ -24,6 +25,7 @@ from codir.runtime.readout.query import build_query
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.terms import PROMPT, read_terms
 from codir.runtime.text import TextTower
+from codir.settings import Settings
 from codir_training.data import read_photos
 from codir_training.evaluation.metrics import photo_f1
 from codir_training.features import Features
@@ -128,7 +130,8 @@ def contests(coco, world):
     photos, test = read_photos(coco), read_photos(coco, purpose="test")
     accurate, unseen = Bundle.find("accurate"), choose_ten(photos)
     print("Held out:", ", ".join(unseen))
-    options, tower = Options(**accurate.manifest.training.options), TextTower(accurate)
+    options = Options(**accurate.manifest.training.options)
+    tower = TextTower(accurate, Cache(Settings.read().cache_dir))
     tower.embed = cache(tower.embed)
     with tempfile.TemporaryDirectory() as scratch:
         network, learned = default.learn(without(photos, unseen), options, world, Path(scratch))

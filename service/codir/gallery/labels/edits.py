@@ -21,6 +21,16 @@ class SplitEdits:
     implied: list[str]
     shift: np.ndarray | None
 
+    def pull(self, taxonomy: Taxonomy) -> np.ndarray | None:
+        """What the added words add to the search vector: as much as free text would.
+
+        A shift alone loses to the photo's scene wherever no filter holds the word.
+        """
+        readout = taxonomy.readout
+        words = [readout.vocabulary.direction(x) for x in self.added if x in taxonomy.words]
+        weight = readout.description.ranking.words
+        return readout.look_query(weight * np.sum(words, axis=0)) if words else None
+
     @classmethod
     def of(cls, taxonomy: Taxonomy, add: list[str], remove: list[str]) -> Self:
         def label(word: str) -> str | None:

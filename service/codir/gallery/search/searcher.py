@@ -98,8 +98,10 @@ class Searcher:
             context=question.context,
             method=question.method,
         )
+        pull = split.pull(taxonomy)
         query = replace(
             query,
+            vector=query.vector if pull is None else query.vector + pull,
             removed=[x for x in query.removed if x not in split.implied],
             edits=[x for x in query.edits if x.word not in split.implied],
         )

@@ -48,9 +48,13 @@ class Vocabulary:
         while parent := self._parents.get(name):
             yield (name := parent)
 
+    def direction(self, word: str) -> np.ndarray:
+        """A word's embedding less what all words share, (d,)."""
+        return self._meanings[self._rows[word]] - self._meanings.mean(axis=0)
+
     def shift(self, word: str) -> np.ndarray:
         """What a word adds to the look of a query, (d,)."""
-        return _SHIFT * unit(self._meanings[self._rows[word]] - self._meanings.mean(axis=0))
+        return _SHIFT * unit(self.direction(word))
 
     def amended(self, own: Mapping[str, float], embedding: np.ndarray | None) -> dict[str, float]:
         """The model's `own` labels less its near misses, with words and parents. Best first."""

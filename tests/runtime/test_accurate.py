@@ -1,0 +1,26 @@
+"""The real `accurate`, on scikit-learn's two sample photos. It downloads the image tower once."""
+
+import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_image
+
+from codir import Gallery
+
+# INT8 rounds differently on other CPUs, so the scores are pinned loosely.
+ANSWERS = {
+    "china.jpg": {"boat": 0.95, "vehicle": 0.95, "pagoda": 0.94, "building": 0.94},
+    "flower.jpg": {"dahlia": 1.0, "flower": 1.0},
+}
+
+
+def test_it_tags_and_swaps_by_its_image_tower_alone(tmp_path):
+    with Gallery.open(tmp_path, "accurate") as gallery:
+        for name, expected in ANSWERS.items():
+            stored = gallery.put(name, Image.fromarray(load_sample_image(name)))
+            assert {x.label: x.score for x in stored.labels} == pytest.approx(expected, abs=0.15)
+
+        assert [hit.id for hit in gallery.search(add="flower").hits] == ["flower.jpg"]
+        nearest = gallery.search(add="castle")
+        assert [hit.id for hit in nearest.hits] == ["china.jpg", "flower.jpg"]
+        assert [notice.code for notice in nearest.notices] == ["nearest"]
+        assert gallery.card().text_tower.state == "waiting"
