@@ -27,7 +27,7 @@ from codir.method.vectors import unit
 from codir.runtime.model import Encoding
 from codir.settings import Settings
 from codir.store.collection import Collection
-from codir.store.records.database import Database
+from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records.record import Analysis, Record
 from tests.serving import serving
 
@@ -46,7 +46,7 @@ FILTERS = {
 
 @contextmanager
 def reading(data_dir):
-    with closing(Database(data_dir)) as database, database.read() as records:
+    with closing(SqliteDatabase(data_dir)) as database, database.read() as records:
         yield records
 
 
@@ -216,8 +216,8 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--queries", type=int, default=200, help="0 only fills the folder.")
     options = parser.parse_args()
-    with reading(options.source) as records:
-        real, bundle = records.after(0, 20_000), own_bundle(records, options.source)
+    with closing(SqliteDatabase(options.source)) as source, source.read() as records:
+        real, bundle = records.after(0, 20_000), own_bundle(source, records)
         preview = statistics.mean(len(records.preview(record)) for record in real)
     print(json.dumps({"real_photos": len(real), "their_mean_preview_kb": round(preview / 1e3, 1)}))
     settings = Settings(data_dir=options.work, model=str(bundle.folder))

@@ -1,8 +1,11 @@
 """Every setting. Each is also an environment variable: `data_dir` is `CODIR_DATA_DIR`."""
 
+import hashlib
+from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -37,6 +40,11 @@ class Settings(BaseSettings):
         "Otherwise the first free text does.",
     )
 
+    database_url: SecretStr | None = Field(
+        default=None,
+        description="A PostgreSQL database in place of the data folder, for several hosts. "
+        "Photos then need `qdrant_url` too.",
+    )
     qdrant_url: str | None = Field(
         default=None, description="A Qdrant server or cluster. Unset: the embedded engine."
     )
@@ -96,6 +104,37 @@ class Settings(BaseSettings):
         if not (text := key.get_secret_value().strip()):
             raise ValueError("the key is blank; set a real one, or none")
         return SecretStr(text)
+
+    @field_validator("database_url")
+    @classmethod
+    def _unambiguous(cls, url: SecretStr | None) -> SecretStr | None:
+        """Otherwise part of a password would be taken for the host, and shown in errors."""
+        if not url:
+            return None
+        with suppress(ValueError):
+            parts = urlsplit(text := url.get_secret_value().strip())
+            postgres = text.startswith(("postgresql://", "postgres://"))
+            if postgres and text.count("@") == parts.netloc.count("@") <= 1:
+                return SecretStr(text)
+        raise ValueError(
+            "write postgresql://user:password@host/database, with any @ / ? # [ ] or % in the "
+            "password as %40 and so on, or give the password in PGPASSWORD"
+        )
+
+    @property
+    def place(self) -> str:
+        """Where the collection and the table models are, for messages."""
+        if not self.database_url:
+            return str(self.data_dir)
+        parts = urlsplit(self.database_url.get_secret_value())
+        return f"PostgreSQL at {parts.netloc.rpartition('@')[2]}{parts.path}"
+
+    @property
+    def host_dir(self) -> Path:
+        """Where this host's processes on one collection find each other."""
+        if not self.database_url:
+            return self.data_dir
+        return self.data_dir / "postgresql" / hashlib.sha256(self.place.encode()).hexdigest()[:16]
 
     @property
     def url(self) -> str:

@@ -12,7 +12,7 @@ from codir.gallery.backup import backup, restore
 from codir.gallery.moving.reindex import reindex
 from codir.settings import Settings
 from codir.store.backup.scratch import IN_USE, RESTORE, scratch
-from codir.store.records.database import Database
+from codir.store.databases.interface import Database
 from tests.pictures import encoded
 from tests.store.index.stand_in import StandIn
 

@@ -48,8 +48,8 @@ class Loader:
         # What is loaded by now stays. Walking it would pause every request at each full collection.
         gc.freeze()
         self.worker.start(gallery)
-        gallery._mover.resume()  # Here and not at every opening: a command should end soon.
+        gallery._take_up_work()
         self._gallery = gallery
-        log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.data_dir)
+        log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.place)
         if self._settings.prefetch_text:
             gallery.prepare_text(wait=False)

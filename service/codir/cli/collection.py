@@ -64,12 +64,12 @@ def restore(
     as_json: options.AsJson = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Fill an empty data folder from a backup."""
+    """Fill an empty data folder, or an empty database, from a backup."""
     from codir.gallery.backup import restore
 
     settings = options.settings(data_dir=data_dir)
     images = restore(settings, file)
-    told = f"Restored {images:,} images into {settings.data_dir}."
+    told = f"Restored {images:,} images into {settings.place}."
     print(json.dumps({"images": images}) if as_json else one_line(told))
 
 
@@ -90,7 +90,7 @@ def reindex(
     from codir.runtime.bundle.files import shipped
 
     settings = options.settings(data_dir=data_dir, model=model)
-    if model in shipped() and (url := JobQueue(settings.data_dir).service_url()):
+    if model in shipped() and (url := JobQueue(settings.host_dir).service_url()):
         service = Remote(url, settings.model_copy(update={"model": None}))
         with closing(service), progress_bar("Moving") as advance:
             service.move(model, advance)

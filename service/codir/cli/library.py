@@ -180,11 +180,10 @@ def ignored(
 
 def _reach(data_dir: Path | None) -> Any:
     from codir.cli.remote import reach
-    from codir.store.records.data_folder import FILE_NAME
+    from codir.store.databases.choice import need_collection
 
     settings = options.settings(data_dir=data_dir)
-    if not (settings.data_dir / FILE_NAME).is_file():
-        raise InvalidInput(f"There is no collection in {settings.data_dir}. Check --data-dir.")
+    need_collection(settings)
     return reach(settings)
 
 

@@ -39,7 +39,7 @@ _ERRORS = {
 
 
 def reach(settings: Settings) -> "closing[Gallery | Remote]":
-    if url := JobQueue(settings.data_dir).service_url():
+    if url := JobQueue(settings.host_dir).service_url():
         return closing(Remote(url, settings))
     from codir.gallery.gallery import Gallery
 
@@ -50,7 +50,7 @@ class Remote:
     """The part of `Gallery` that the commands use, done by a running service."""
 
     def __init__(self, url: str, settings: Settings) -> None:
-        self._url, self._jobs = url, JobQueue(settings.data_dir)
+        self._url, self._jobs = url, JobQueue(settings.host_dir)
         key = settings.api_key.get_secret_value() if settings.api_key else None
         self._http = httpx.Client(
             base_url=url,

@@ -36,7 +36,7 @@ def serve(
     for folder in folders or ():
         if not folder.exists() and not settings.data_dir.exists():
             raise InvalidInput(f"{folder} is not a folder. Check the path.")
-    if not settings.qdrant_url and (url := JobQueue(settings.data_dir).service_url()):
+    if not settings.qdrant_url and (url := JobQueue(settings.host_dir).service_url()):
         raise Unavailable(
             f"The service at {url} already holds {settings.data_dir}. "
             "Give it more photos with `codir index FOLDER`, or choose another --data-dir."

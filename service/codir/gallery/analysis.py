@@ -15,7 +15,7 @@ from codir.gallery.inputs import ImageLike, Loaded, name_of
 from codir.runtime.imaging.decoding import Picture
 from codir.runtime.model import Model
 from codir.settings import Settings
-from codir.store.records.database import Database
+from codir.store.databases.interface import Database
 from codir.store.records.record import Analysis, Content
 
 Item = TypeVar("Item")

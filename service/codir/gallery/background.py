@@ -3,26 +3,28 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from pathlib import Path
-
-from filelock import FileLock, Timeout
+from contextlib import nullcontext
 
 from codir.errors import CodirError, Unavailable
+from codir.store.databases.interface import Busy, Database
 
 log = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
+_BUSY_SECONDS = 0.2
 
 
 class BackgroundJob:
     """`steps` does all that is owed, yielding wherever it can stop.
 
-    What is owed is in the records, so a run that is killed goes on in the next one. One process
-    runs it at a time.
+    What is owed is in the records, so a run that is killed goes on in the next one. Of the
+    processes on one `database`, one runs it at a time.
     """
 
-    def __init__(self, name: str, steps: Callable[[], Iterator[None]], data_dir: Path) -> None:
-        self._name, self._steps = name, steps
-        self._lock = FileLock(data_dir / f"{name}.lock", timeout=0.2)
+    def __init__(
+        self, name: str, steps: Callable[[], Iterator[None]], database: Database | None
+    ) -> None:
+        self._name, self._steps, self._database = name, steps, database
+        self._period: float | None = None
         self._state = threading.Condition()
         self._asked = self._done = 0
         self._failure: Exception | None = None
@@ -35,6 +37,11 @@ class BackgroundJob:
                 self._thread.start()
             self._asked += 1
             self._state.notify_all()
+
+    def repeat(self, seconds: float) -> None:
+        """Also run unasked, to take over from a process that has died."""
+        self._period = seconds
+        self.wake()
 
     def finish(self, seconds: float | None = None) -> None:
         """Wait for all that is owed now, but no longer than `seconds`."""
@@ -57,12 +64,14 @@ class BackgroundJob:
     def _run(self) -> None:
         while not self._closing.is_set():
             with self._state:
-                self._state.wait_for(lambda: self._asked > self._done or self._closing.is_set())
+                self._state.wait_for(
+                    lambda: self._asked > self._done or self._closing.is_set(), self._period
+                )
                 asked = self._asked
             try:
                 self._work()
-            except Timeout:  # Another process is at it.
-                continue
+            except Busy:
+                self._closing.wait(_BUSY_SECONDS)
             except Exception as error:
                 unforeseen = not isinstance(error, CodirError | OSError)
                 log.error("The %s has to wait. %s", self._name, error, exc_info=unforeseen)
@@ -77,7 +86,7 @@ class BackgroundJob:
 
     def _work(self) -> None:
         if not self._closing.is_set():
-            with self._lock:
+            with self._database.lock(self._name) if self._database else nullcontext():
                 for _ in self._steps():
                     if self._closing.is_set():
                         return

@@ -1,14 +1,13 @@
-"""Saving a whole data folder in one file, and restoring it."""
+"""Saving the collection and the table models in one file, and restoring them."""
 
 import logging
 from contextlib import closing
 from pathlib import Path
 
 from codir.errors import Unavailable
-from codir.gallery import bundles
 from codir.settings import Settings
 from codir.store.backup.archive import pack, unpack
-from codir.store.collection import Collection
+from codir.store.collection import Collection, check_servers
 
 log = logging.getLogger(__name__)
 
@@ -18,12 +17,13 @@ def backup(settings: Settings, file: Path) -> int:
 
     Returns the number of images.
     """
-    return pack(settings.data_dir, file, [bundles.FOLDER, "tables"])
+    return pack(settings, file)
 
 
 def restore(settings: Settings, file: Path) -> int:
-    """Unpack a backup into a new data folder and build its index. Returns the number of images."""
-    unpack(file, settings.data_dir)
+    """Unpack a backup where nothing is yet, and build its index. Returns the number of images."""
+    check_servers(settings)
+    unpack(file, settings)
     with closing(Collection(settings, alone=True)) as collection:
         with collection.database.read() as records:
             total, has_model = records.tally("image"), records.fact("bundle")

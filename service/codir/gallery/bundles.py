@@ -1,29 +1,26 @@
 """A collection keeps a copy of its model, since its records mean nothing to any other."""
 
 import logging
-import shutil
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
-from codir.files import replacing
 from codir.runtime.bundle.files import Bundle, names, shipped
 from codir.runtime.model import Model
 from codir.settings import Settings
-from codir.store.records.database import Database
+from codir.store.databases.interface import Database
 from codir.store.records.queries import Records
 
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "small"
-FOLDER = "bundles"
 
 
 def open_model(database: Database, settings: Settings) -> Model:
     """The collection's model. An empty collection takes the one that the settings name."""
     with database.read() as records:
-        own, empty = own_bundle(records, settings.data_dir), not records.tally("image")
+        own, empty = own_bundle(database, records), not records.tally("image")
     named = settings.model
     if own and (not named or names(named, own.manifest)):
         # A named folder may be the self-contained form of a thin copy, for use without a network.
@@ -33,7 +30,7 @@ def open_model(database: Database, settings: Settings) -> Model:
     # With a Qdrant server, another process may be about to store images with the old model.
     if own and (not empty or settings.qdrant_url):
         raise InvalidInput(
-            f"The collection in {settings.data_dir} was made with the model "
+            f"The collection in {settings.place} was made with the model "
             f"'{own.manifest.name}' ({own.id[:12]}), and '{named}' is another. Name no model to "
             f"open it as it is, or move it over with `codir reindex --model {named}`."
         )
@@ -41,10 +38,10 @@ def open_model(database: Database, settings: Settings) -> Model:
     model = Model(Bundle.find(named or DEFAULT_MODEL), settings)
     with database.write() as records:
         if unchanged := records.fact("bundle") == (own and own.id):
-            adopt(records, model.bundle, settings.data_dir)
+            adopt(database, records, model.bundle)
     if not unchanged:  # Another process chose meanwhile.
         return open_model(database, settings)
-    drop_all_but(model.bundle, settings.data_dir)
+    database.drop_other_bundles(model.bundle.id)
     return model
 
 
@@ -77,25 +74,17 @@ def tell_of_newer_model(database: Database, own: Bundle) -> None:
                 )
 
 
-def own_bundle(records: Records, data_dir: Path) -> Bundle | None:
+def own_bundle(database: Database, records: Records) -> Bundle | None:
     id = records.fact("bundle")
-    return Bundle.find(data_dir / FOLDER / id) if id else None
+    return Bundle.find(database.bundle_folder(records, id)) if id else None
 
 
-def adopt(records: Records, bundle: Bundle, data_dir: Path) -> None:
-    """Make it the collection's model. The copy is on disk before the transaction commits."""
-    home = data_dir / FOLDER / bundle.id
+def adopt(database: Database, records: Records, bundle: Bundle) -> None:
+    """Make it the collection's model."""
     try:
-        with replacing(home) as draft:
-            bundle.copy_to(draft)
+        database.keep_bundle(records, bundle.id, bundle.copy_to)
     except OSError as error:
-        raise Unavailable(f"Cannot copy the model into {data_dir}: {error.strerror}.") from error
+        raise Unavailable(f"Cannot copy the model into the collection: {error}.") from error
     records.set_fact("bundle", bundle.id)
     records.set_fact("vector_size", str(bundle.manifest.vector_size))
     records.set_fact("index", "")
-
-
-def drop_all_but(bundle: Bundle, data_dir: Path) -> None:
-    for folder in (data_dir / FOLDER).iterdir():
-        if folder.name != bundle.id:
-            shutil.rmtree(folder, ignore_errors=True)

@@ -25,8 +25,10 @@ from codir.gallery.labels.suggestions import MAX_GROUPS, Suggester
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.library import bulk
 from codir.gallery.library.library import Library
+from codir.gallery.moving.follower import Follower
 from codir.gallery.moving.gate import Gate
-from codir.gallery.moving.mover import Host, Mover
+from codir.gallery.moving.host import Host
+from codir.gallery.moving.mover import Mover
 from codir.gallery.search.searcher import Question, Searcher, Swaps, Window, edits
 from codir.gallery.selection import Conditions, listing
 from codir.runtime.bundle.manifest import Card
@@ -41,6 +43,7 @@ log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_TAKE_OVER_SECONDS = 5
 
 
 def _on_one_model(
@@ -64,6 +67,7 @@ class Gallery:
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._prefetching = settings, False
+        self._period: float | None = None
         with ExitStack() as opened:
             self._collection = opened.enter_context(closing(Collection(settings)))
             self._database = self._collection.database
@@ -71,13 +75,13 @@ class Gallery:
             self._use(open_model(self._database, settings))
             opened.callback(self._pause)
             self._gate = Gate()
-            self._indexer = Indexer(
-                self._collection, lambda: self._analyser, self._gate, settings.data_dir
-            )
+            self._indexer = Indexer(self._collection, lambda: self._analyser, self._gate)
             opened.callback(self._indexer.close)
             self._library = Library(self._collection, self._indexer, settings, self._conditions)
             host = Host(self._gate, self._indexer, lambda: self._model, self._pause, self._use)
             self._mover = opened.enter_context(closing(Mover(self._collection, settings, host)))
+            follower = opened.enter_context(closing(Follower(self._database, settings, host)))
+            self._collection.check_model = follower.check
             try:
                 self.check()
             except Unavailable as error:
@@ -111,17 +115,18 @@ class Gallery:
     def card(self) -> Card:
         """What the model is and can do, and what runs it."""
         # In this order, so that the card after a move never names the old model.
-        told = {"moving": self._mover.progress(), "move_error": self._mover.error}
-        return self._model.card().model_copy(
-            update=told | {"newer": newer_model(self._model.bundle)}
-        )
+        moving, error = self._mover.state()
+        with self._database.read() as records:
+            self._collection.check_model(records)
+        told = {"moving": moving, "move_error": error, "newer": newer_model(self._model.bundle)}
+        return self._model.card().model_copy(update=told)
 
     def move(self, name: str, *, wait: bool = True) -> Card:
         """Move the collection to a shipped model. Everything goes on working meanwhile."""
         self._mover.start(name, wait)
-        if wait and self._mover.error:
-            raise Unavailable(self._mover.error)
-        return self.card()
+        if (card := self.card()).move_error and wait:
+            raise Unavailable(card.move_error)
+        return card
 
     def prepare_text(self, *, wait: bool = True) -> None:
         """Get the model's text tower ahead of the first free text, which would wait for it.
@@ -369,19 +374,28 @@ class Gallery:
 
     def _use(self, model: Model) -> None:
         """Make every part that depends on the model."""
-        collection, folder = self._collection, self._settings.data_dir
+        collection, database = self._collection, self._database
         self._model, self._taxonomies = model, TaxonomyCache(model.readout)
         self._analyser = Analyser(model, self._database, self._settings)
         self._searcher = Searcher(collection, model, self._settings)
         self._suggester = Suggester(self._database, model)
-        self._learning = BackgroundJob("learning", Learner(collection, model).steps, folder)
+        self._learning = BackgroundJob("learning", Learner(collection, model).steps, database)
         finder = CopyFinder(collection, model.readout)
-        self._comparing = BackgroundJob("comparing", finder.steps, folder)
-        with self._database.read() as records:
-            if taught.unready(records):
+        self._comparing = BackgroundJob("comparing", finder.steps, database)
+        with database.read() as records:
+            if self._period:
+                self._learning.repeat(self._period)
+            elif taught.unready(records):
                 self._learning.wake()
         if self._prefetching:
             self.prepare_text(wait=False)
+
+    def _take_up_work(self) -> None:
+        """In a service: go on with a move, and with whatever another process leaves undone."""
+        if self._settings.qdrant_url:
+            self._period = _TAKE_OVER_SECONDS
+            self._learning.repeat(self._period)
+        self._mover.resume(self._period)
 
     def _pause(self) -> None:
         for part in self._learning, self._comparing, self._analyser:
@@ -394,6 +408,7 @@ class Gallery:
 
     def _taxonomy(self) -> Taxonomy:
         with self._database.read() as records:
+            self._collection.check_model(records)
             return self._taxonomies.current(records)
 
     def _look_at(

@@ -8,18 +8,17 @@ on disk. Recovery is that same step.
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 
-from filelock import FileLock, Timeout
-
-from codir.errors import Unavailable
+from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.backup.scratch import sweep
+from codir.store.databases.choice import open_database
+from codir.store.databases.data_folder import FILE_NAME, hold
+from codir.store.databases.interface import WAIT_SECONDS, Busy
 from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
 from codir.store.index.interface import Index, Point
-from codir.store.records.data_folder import hold
-from codir.store.records.database import WAIT_SECONDS, Database
 from codir.store.records.queries import Labeller, Records
 
 log = logging.getLogger(__name__)
@@ -29,51 +28,43 @@ NOTES_PER_STEP = 1024
 
 class Collection:
     def __init__(self, settings: Settings, *, alone: bool = False) -> None:
-        """Open the data folder. With a Qdrant server it is shared, unless wanted `alone`."""
-        folder = settings.data_dir
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise Unavailable(
-                f"Cannot use {folder} as the data folder: {error.strerror}. Choose another."
-            ) from error
+        """With a Qdrant server it is shared. A data folder can still be wanted `alone`."""
+        check_servers(settings)
+        if settings.database_url and (settings.data_dir / FILE_NAME).is_file():
+            log.warning(
+                "The collection in %s is not used beside CODIR_DATABASE_URL. "
+                "`codir backup` and `codir restore` move one.",
+                settings.data_dir,
+            )
         with ExitStack() as opened:
-            self.database = opened.enter_context(closing(Database(folder)))
-            self._shared = bool(settings.qdrant_url) and not alone
-            self._hold = hold(folder, shared=self._shared)
-            opened.callback(lambda: self._hold.close())
-            sweep(folder)
+            self.database = opened.enter_context(closing(open_database(settings)))
+            if not settings.database_url:
+                shared = bool(settings.qdrant_url) and not alone
+                opened.enter_context(closing(hold(settings.data_dir, shared=shared)))
+            sweep(settings.data_dir)
             self._index = opened.enter_context(closing(self._adapter(settings)))
             self._opened = opened.pop_all()
         self._threads = threading.Lock()
-        self._processes = FileLock(folder / "index.lock")
-        self._audited = False
+        self._audited = self._placed = False
         self.labeller: Callable[[Records], Labeller] | None = None
         """Gives each write the labeller that is current in its transaction."""
+        self.check_model: Callable[[Records], None] = lambda records: None
+        """Raises Unavailable if another process has moved the collection to another model."""
 
     @contextmanager
     def write(self) -> Iterator[Records]:
         """A transaction whose changes reach the index. If it raises, nothing was stored."""
         self.check()
         with self.database.write() as records:
+            self.check_model(records)
             records.labeller = self.labeller(records) if self.labeller else None
             yield records
         try:
             self.catch_up()
         except Unavailable as error:
             # The write is safe, and no search is answered until the index has it.
+            self._audited = False
             log.warning("The index is behind: %s", error)
-
-    @contextmanager
-    def alone(self) -> Iterator[None]:
-        """No other thread writes meanwhile. Raises Unavailable if another process has it open."""
-        folder = self.database.path.parent
-        with self._turn(), self.database.writer, ExitStack() as held:
-            if self._shared:
-                self._hold.close()
-                held.callback(lambda: setattr(self, "_hold", hold(folder, shared=True)))
-                held.callback(hold(folder, shared=False).close)
-            yield
 
     def index(self) -> Index:
         """The index, holding every write that was acknowledged before this call."""
@@ -86,7 +77,8 @@ class Collection:
             # Asked first, or an index that another process has begun to refill could pass as whole.
             exists = self._index.exists()
             with self.database.read() as records:
-                moved = records.fact("index") != self._index.place
+                self.check_model(records)
+                moved = self._moved(records)
                 behind = records.notes(self._index.seen, 1)
             if moved or behind or not exists or not self._audited:
                 self.catch_up()
@@ -97,19 +89,29 @@ class Collection:
     def catch_up(self, *, rebuild: bool = False) -> None:
         with self._turn():
             with self.database.read() as records:
-                moved = records.fact("index") != self._index.place
+                moved = self._moved(records)
             if rebuild or moved or not self._index.exists() or self._fails(audit.wrong_revision):
                 self._start_over()
             self._work_off_notes()
             if self._fails(audit.wrong_count):
                 self._start_over()
                 self._work_off_notes()
-            self._audited = True
+            self._audited = self._placed = True
 
     def close(self) -> None:
         self.database.close()  # Ends a long catch-up at its next step.
         with self._threads:
             self._opened.close()
+
+    def _moved(self, records: Records) -> bool:
+        """The process that started last decides where the index is, or two would take turns."""
+        place = records.fact("index")
+        if self._placed and place and place != self._index.place:
+            raise Unavailable(
+                f"Another process has moved the search index to {place}. "
+                "Give all of them the same CODIR_QDRANT_URL, and restart this one."
+            )
+        return place != self._index.place
 
     def _fails(self, test: Callable[[Index, Records], str | None]) -> bool:
         if self._audited:
@@ -133,7 +135,10 @@ class Collection:
         gone = sorted({*notes.values()} - {*found})
         if self._index.write(points, gone, max(notes), revision):
             with self.database.write() as records:
-                records.clear_notes(max(notes))
+                if audit.revision(records) == revision - 1:
+                    records.clear_notes(max(notes))
+                else:  # The lock was lost, so these points may have overwritten newer ones.
+                    records.note(notes.values())
                 records.set_fact(audit.REVISION, str(revision))
         return len(notes)
 
@@ -154,12 +159,15 @@ class Collection:
     def _turn(self) -> Iterator[None]:
         """One at a time, or an older state of an image could reach the index after a newer one."""
         with ExitStack() as held:
-            if self._threads.acquire(timeout=WAIT_SECONDS):
+            try:
+                if not self._threads.acquire(timeout=WAIT_SECONDS):
+                    raise Busy
                 held.callback(self._threads.release)
-                with suppress(Timeout):
-                    held.enter_context(self._processes.acquire(WAIT_SECONDS, poll_interval=0.005))
-            if not self._processes.is_locked:
-                raise Unavailable("The search index is being rebuilt. Try again in a while.")
+                held.enter_context(self.database.lock("index", WAIT_SECONDS))
+            except Busy:
+                raise Unavailable(
+                    "The search index is being rebuilt. Try again in a while."
+                ) from None
             yield
 
     def _adapter(self, settings: Settings) -> Index:
@@ -169,3 +177,11 @@ class Collection:
 
         with self.database.read() as records:
             return ServerIndex(settings, records.fact("id") or "")
+
+
+def check_servers(settings: Settings) -> None:
+    if settings.database_url and not settings.qdrant_url:
+        raise InvalidInput(
+            "CODIR_DATABASE_URL needs CODIR_QDRANT_URL, since the embedded index belongs to one "
+            "host. Set both, or neither."
+        )

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import codir.tabular.libraries  # noqa: F401
 from codir.errors import InvalidInput
 from codir.settings import Settings
+from codir.store.shelves.choice import TABLES, open_shelf
 from codir.tabular.columns.inspection import PREVIEW_ROWS, inspect
 from codir.tabular.models import fitting
 from codir.tabular.models.answers import Answers, preview_of
@@ -20,14 +22,21 @@ Names = str | Sequence[str]
 
 
 class Tables:
-    """The table models of one data folder, which threads and processes may share.
+    """The table models of one data folder or database, which threads and processes may share.
 
     A table is a path, bytes, an open binary file, a list of dicts or a data frame.
     docs/tables.md describes the options.
     """
 
-    def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
-        self._models = TableModels(Settings.read(data_dir=data_dir).data_dir / "tables")
+    def __init__(
+        self, data_dir: str | os.PathLike[str] | None = None, *, database_url: str | None = None
+    ) -> None:
+        self._settings = Settings.read(data_dir=data_dir, database_url=database_url)
+
+    @cached_property
+    def _models(self) -> TableModels:
+        """Opened late, since a look at a table, or a fit that is not kept, needs no database."""
+        return TableModels(open_shelf(self._settings, TABLES))
 
     def inspect(
         self, table: Source, *, sheet: str | None = None, encoding: str | None = None

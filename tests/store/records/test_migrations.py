@@ -10,14 +10,14 @@ from sqlalchemy import create_engine, inspect
 
 from codir.errors import Unavailable
 from codir.store.backup.archive import pack
-from codir.store.records.data_folder import FILE_NAME, hold
-from codir.store.records.database import Database
+from codir.store.databases.data_folder import FILE_NAME, hold
+from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records.migrations import COLLECTION_FORMAT
 from tests.conftest import SAMPLES
 
 KILLED_HALF_WAY = """
 import os, pathlib, sys
-from codir.store.records.database import Database
+from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records.migrations import COLLECTION_FORMAT
 
 def killed(db, step=COLLECTION_FORMAT.migrations[-1]):
@@ -27,7 +27,7 @@ def killed(db, step=COLLECTION_FORMAT.migrations[-1]):
     os._exit(9)
 
 COLLECTION_FORMAT.migrations[-1] = killed
-Database(pathlib.Path(sys.argv[1]))
+SqliteDatabase(pathlib.Path(sys.argv[1]))
 """
 
 
@@ -58,7 +58,7 @@ def shape(folder):
 
 def test_a_migrated_collection_has_the_shape_and_version_of_a_new_one(released, tmp_path):
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda folder: Database(folder).close(), 3 * [released, tmp_path]))
+        list(pool.map(lambda folder: SqliteDatabase(folder).close(), 3 * [released, tmp_path]))
     assert shape(released) == shape(tmp_path)
     # Release 0.1 refuses a collection by this number alone.
     assert contents(released)[0] == contents(tmp_path)[0] == COLLECTION_FORMAT.version > 1
@@ -68,7 +68,7 @@ def test_a_kill_in_the_middle_leaves_the_old_version_whole(released):
     before = contents(released)
     assert subprocess.run([sys.executable, "-c", KILLED_HALF_WAY, released]).returncode == 9
     assert contents(released) == before
-    with closing(Database(released)) as database, database.read() as records:
+    with closing(SqliteDatabase(released)) as database, database.read() as records:
         assert len(records.after(0, 100)) == records.tally("image") > 0
 
 
@@ -76,6 +76,6 @@ def test_a_collection_that_an_older_service_holds_is_backed_up_but_not_migrated(
     before = contents(released)
     with closing(hold(released, shared=True)):
         with pytest.raises(Unavailable, match="in use"):
-            Database(released)
+            SqliteDatabase(released)
         assert pack(released, tmp_path / "backup.zip", []) > 0
     assert contents(released) == before

@@ -12,6 +12,7 @@ import pytest
 from filelock import FileLock
 
 from codir.errors import InvalidInput, NotFound, Unavailable
+from codir.store.shelves.folder import FolderShelf
 from codir.tabular.models.fitting import add_rows
 from codir.tabular.models.model import Question
 from codir.tabular.models.storage import TableModels
@@ -23,13 +24,13 @@ ROWS = table_of(customers(12, seed=9))
 
 @pytest.fixture
 def models(tmp_path, fitted):
-    stored = TableModels(tmp_path)
+    stored = TableModels(FolderShelf(tmp_path))
     stored.put("plans", fitted)
     return stored
 
 
 def test_a_model_predicts_the_same_after_a_restart(models, tmp_path, fitted):
-    again = TableModels(tmp_path)
+    again = TableModels(FolderShelf(tmp_path))
     assert again.card("plans") == fitted.card("plans")
     assert (
         again.get("plans").predict(ROWS, Question(explain=True)).json()
@@ -79,7 +80,7 @@ def test_a_full_disk_leaves_the_old_model(models, tmp_path, monkeypatch):
 
 
 def test_two_writers_both_keep_their_rows_and_a_reader_sees_them(tmp_path):
-    reader = TableModels(tmp_path)
+    reader = TableModels(FolderShelf(tmp_path))
     reader.put("m", prepared(customers(30), method="paper").fit())
     assert len(reader.get("m").labels) == 3
 
@@ -90,7 +91,7 @@ def test_two_writers_both_keep_their_rows_and_a_reader_sees_them(tmp_path):
             both_have_read.wait(60)
 
     def add(label):
-        models, rows = TableModels(tmp_path), table_of(customers(5).assign(plan=label))
+        models, rows = TableModels(FolderShelf(tmp_path)), table_of(customers(5).assign(plan=label))
         models.update("m", lambda model: (overlap(model), add_rows(model, rows))[1])
 
     with ThreadPoolExecutor() as pool:
@@ -109,7 +110,7 @@ def test_a_deleted_model_is_gone(models):
 @pytest.mark.parametrize("name", ["", "../x", ".x", "a/b", "a\n", "é", "x" * 129])
 def test_a_name_is_never_a_path(tmp_path, name):
     with pytest.raises(InvalidInput, match="cannot name"):
-        TableModels(tmp_path).get(name)
+        TableModels(FolderShelf(tmp_path)).get(name)
 
 
 def test_a_model_can_be_deleted_while_rows_are_added_and_stays_deleted(models, fitted):
@@ -130,7 +131,7 @@ def version(path):
 
 def answers(folder):
     rows = table_of((SAMPLES / "stored-1/rows.csv").read_bytes())
-    return TableModels(folder).get("blend").predict(rows).json()
+    return TableModels(FolderShelf(folder)).get("blend").predict(rows).json()
 
 
 def test_an_old_model_is_migrated_in_memory_until_its_file_can_be_replaced(released, tmp_path):
@@ -146,8 +147,9 @@ def test_a_kill_during_a_migration_loses_nothing_and_leaves_nothing(released, tm
     before = released.read_bytes()
     script = (
         "import os, pathlib; from codir.tabular.models.storage import TableModels\n"
+        "from codir.store.shelves.folder import FolderShelf\n"
         "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
-        "TableModels(pathlib.Path()).get('blend')"
+        "TableModels(FolderShelf(pathlib.Path())).get('blend')"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
     assert released.read_bytes() == before

@@ -1,6 +1,5 @@
 """What the table routes take: parameters, bodies, and how the spec describes them."""
 
-import pathlib
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -12,6 +11,7 @@ from fastapi import Depends, Path, Query, Request
 from codir.api.pools import Pool, run
 from codir.api.requests.body import Body
 from codir.errors import InvalidInput
+from codir.settings import Settings
 from codir.tabular import results
 
 if TYPE_CHECKING:
@@ -152,11 +152,12 @@ async def call(request: Request, pool: Pool, work: Callable[["Tables"], T]) -> T
     pandas, scikit-learn and LightGBM are imported there by the first request that needs them, so a
     service that only sees photos never loads them.
     """
-    return await run(request, pool, lambda: work(_tables(request.app.state.settings.data_dir)))
+    return await run(request, pool, lambda: work(_tables(request.app.state.settings)))
 
 
 @cache
-def _tables(data_dir: pathlib.Path) -> "Tables":
+def _tables(settings: Settings) -> "Tables":
     from codir.tabular.tables import Tables
 
-    return Tables(data_dir)
+    url = settings.database_url
+    return Tables(settings.data_dir, database_url=url.get_secret_value() if url else None)

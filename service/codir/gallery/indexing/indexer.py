@@ -1,11 +1,9 @@
-"""Runs a gallery's folder scans: one at a time, across threads and processes."""
+"""Runs a gallery's folder scans. Across processes and hosts, one leads at a time."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from codir.gallery.analysis import Analyser
 from codir.gallery.indexing.jobs import Job
@@ -13,17 +11,20 @@ from codir.gallery.indexing.scan import Scan
 from codir.gallery.moving.gate import Gate
 from codir.gallery.results import Indexing
 from codir.store.collection import Collection
+from codir.store.databases.interface import Busy
+
+LOCK = "indexing"
 
 
 class Indexer:
     def __init__(
-        self, collection: Collection, analyser: Callable[[], Analyser], gate: Gate, data_dir: Path
+        self, collection: Collection, analyser: Callable[[], Analyser], gate: Gate
     ) -> None:
         self._collection, self._analyser, self._gate = collection, analyser, gate
-        self._lock_file = data_dir / "indexing.lock"
         self._closing = threading.Event()
         self._turn = threading.RLock()
         self.progress = Indexing()
+        self.leading = False
 
     @property
     def closed(self) -> bool:
@@ -32,19 +33,23 @@ class Indexer:
     def run(self, job: Job, progress: Callable[[Indexing], object] | None = None) -> Indexing:
         with self._turn, ExitStack() as held:
             scan = Scan(self._collection, self._analyser(), job)
-            lock = FileLock(self._lock_file)
-            while not lock.is_locked and not self._closing.is_set():
-                with suppress(Timeout):
-                    held.enter_context(lock.acquire(timeout=0.2))
+
+            def lead() -> bool:
+                if not self.leading:
+                    with suppress(Busy):
+                        held.enter_context(self._collection.database.lock(LOCK))
+                        self.leading = True
+                return self.leading
+
             try:
-                for _ in held.enter_context(closing(scan.steps())):
+                for _ in held.enter_context(closing(scan.steps(lead))):
                     self.progress = scan.progress(running=True)
                     if progress:
                         progress(self.progress)
                     if self._closing.is_set():
                         break
             finally:
-                self.progress = scan.progress(running=False)
+                self.progress, self.leading = scan.progress(running=False), False
             return self.progress
 
     def take(self, root: Path, files: list[Path]) -> None:

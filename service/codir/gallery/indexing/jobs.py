@@ -1,4 +1,4 @@
-"""The queue of folders to index, which a service's processes and the shell share through files.
+"""The queue of folders to index, which one host's processes and its shell share through files.
 
 A folder is named here and never in a request, so only someone who may write to the data folder can
 make the service read a path. Nothing here outlives the service that wrote it.
@@ -51,9 +51,9 @@ class Report(BaseModel):
 class JobQueue:
     """A job's ticket is its file. The job ends, or is called off, when that is removed."""
 
-    def __init__(self, data_dir: Path) -> None:
-        self._folder = data_dir / "service"
-        self._lock = FileLock(data_dir / "service.lock", blocking=False, thread_local=False)
+    def __init__(self, host_dir: Path) -> None:
+        self._folder = host_dir / "service"
+        self._lock = FileLock(host_dir / "service.lock", blocking=False, thread_local=False)
         self._address = self._folder / "address.json"
         self._latest = self._folder / "latest.json"
 

@@ -1,5 +1,7 @@
 """Indexing folders: doing only what is new, changed or moved since the last time."""
 
+import random
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
@@ -18,9 +20,11 @@ from codir.runtime.imaging.metadata.blocks import MAX_BYTES
 from codir.runtime.imaging.metadata.values import Fields
 from codir.store.collection import Collection
 from codir.store.metadata import printable
+from codir.store.records import sources
 from codir.store.records.queries import Records
 
 MAX_ERRORS = 100
+_WAIT_SECONDS = 0.2
 
 Change = Callable[[Records], filing.Status]
 
@@ -43,7 +47,9 @@ class Scan:
         by_suffix = {printable(suffix): count for suffix, count in skipped.most_common()}
         return Indexing(running=running, errors=[*self._errors], skipped=by_suffix, **counts)
 
-    def steps(self) -> Generator[None, None, None]:
+    def steps(self, lead: Callable[[], bool]) -> Generator[None, None, None]:
+        """`lead` says whether this is now the one scan that may change what is already stored."""
+        lead()
         self._surveys = self._survey()
         yield
         todo, busy = [], set(map(str, self._job.busy))
@@ -58,6 +64,17 @@ class Scan:
             if self._counts["total"] % 1000 == 0:
                 yield
         yield
+        if not lead():
+            # The leader may be another host on the same folder. Each skips what the other has
+            # stored, and in a random order the two seldom meet.
+            new = [found for found in todo if _is_new(found)]
+            todo = [found for found in todo if not _is_new(found)]
+            for _ in self._store(random.sample(new, len(new))):
+                lead()
+                yield
+        while not lead():
+            time.sleep(_WAIT_SECONDS)
+            yield
         yield from self._store(todo)
         missing = [path for survey in self._surveys for path in survey.missing()]
         self._counts["missing"] = len(missing)
@@ -101,6 +118,10 @@ class Scan:
 
     def _read(self, found: Found) -> Change:
         """In a worker thread: all the reading that a file needs, and no more."""
+        if _is_new(found):
+            with self._collection.database.read() as records:
+                if sources.holds(records, found.source):
+                    return lambda _: "added"
         source, sidecar = found.source, _sidecar(found.sidecar)
         if sidecar is None:  # With no companions noted, the next run looks again.
             source, sidecar = replace(source, companions=None), {}
@@ -121,7 +142,12 @@ class Scan:
             inside = _inside(source.path)
             return partial(filing.describe, source=source, inside=inside, sidecar=sidecar)
         whole = self._analyser.read(source.path)
-        return partial(filing.store, source=source, reading=whole, sidecar=sidecar)
+
+        def store(records: Records) -> filing.Status:
+            status = filing.store(records, source, whole, sidecar)
+            return "added" if status == "unchanged" and _is_new(found) else status
+
+        return store
 
     def _drop_replaced(self) -> Iterator[None]:
         """Last, since a picture that left one file may have turned up in another."""
@@ -138,6 +164,11 @@ class Scan:
                 gone = [filing.forget(records, x) for x in paths[start : start + BATCH_SIZE]]
             self._counts["pruned"] += sum(gone)
             yield
+
+
+def _is_new(found: Found) -> bool:
+    """Not stored when the scan began. A RAW file waits for its JPEG."""
+    return found.known is None and not found.twin
 
 
 def _inside(path: str) -> Fields:

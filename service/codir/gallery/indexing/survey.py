@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codir.runtime.imaging import walk
+from codir.store.databases.interface import Database
 from codir.store.metadata import printable
 from codir.store.records import sources
-from codir.store.records.database import Database
 from codir.store.records.record import Source
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from codir.errors import CodirError, InvalidInput, Unavailable
 from codir.gallery.gallery import Gallery
+from codir.gallery.indexing.board import Board
 from codir.gallery.indexing.jobs import Job, JobQueue, Report
 from codir.gallery.indexing.summary import summary, text_hint
 from codir.gallery.indexing.watcher import Watcher
@@ -33,12 +34,15 @@ class IndexWorker:
     def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
         self._url, self._folders = settings.url, [*folders]
         self._watcher = Watcher(folders, settings)
-        self._queue = JobQueue(settings.data_dir)
+        self._queue = JobQueue(settings.host_dir)
+        self._several_hosts = bool(settings.database_url)
+        self._board: Board | None = None
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
         self._leading = False
 
     def start(self, gallery: Gallery) -> None:
+        self._board = Board(gallery._database) if self._several_hosts else None
         with suppress(OSError):  # A full disk is no reason not to serve. The loop tries again.
             self._lead()
         thread = threading.Thread(target=self._run, args=[gallery], name="indexing", daemon=True)
@@ -55,7 +59,7 @@ class IndexWorker:
     def progress(self) -> Indexing:
         """Read from the queue, since another of the service's processes may be doing the work."""
         waiting = (self._thread is None and bool(self._folders)) or bool(self._queue.tickets())
-        report = self._queue.latest()
+        report = (self._board or self._queue).latest()
         errors = [*report.progress.errors, *([report.error] if report.error else [])]
         state = {"running": waiting or report.progress.running, "stopped": report.error}
         return report.progress.model_copy(update=state | {"errors": errors})
@@ -107,7 +111,7 @@ class IndexWorker:
             told = now
             going = progress.model_copy(update={"finished_at": before.progress.finished_at})
             with suppress(OSError):
-                self._queue.report(ticket, Report(progress=going))
+                self._report(ticket, Report(progress=going), gallery._indexer.leading)
             if now - logged > _LOG_SECONDS:
                 logged = now
                 log.info("Indexing %s. %s", where, summary(progress))
@@ -137,7 +141,13 @@ class IndexWorker:
     ) -> None:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         ended = last.model_copy(update={"running": False, "finished_at": now})
-        self._queue.report(ticket, Report(progress=ended, error=error, wrong_input=wrong))
+        self._report(ticket, Report(progress=ended, error=error, wrong_input=wrong), True)
+
+    def _report(self, ticket: Path | None, report: Report, for_all: bool) -> None:
+        if self._board and for_all:
+            with suppress(Unavailable):
+                self._board.post(report)
+        self._queue.report(ticket, report)
 
 
 def _is_news(done: Indexing, before: Indexing) -> bool:

@@ -55,6 +55,7 @@ class Learner:
         usable = self._readout.has_look and label.name not in self._readout.labels
         lesson = self._fit(label) if usable and not label.deleted else None
         with self._database.write() as records:
+            self._collection.check_model(records)
             if latest := taught.find(records, label.name):
                 taught.save(records, replace(latest, lesson=lesson))
         return replace(label, lesson=lesson)

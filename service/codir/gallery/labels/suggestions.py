@@ -11,8 +11,8 @@ from codir.gallery import stored_images
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Suggestion, Suggestions
 from codir.runtime.model import Model
+from codir.store.databases.interface import Database
 from codir.store.records import embeddings, taught
-from codir.store.records.database import Database
 from codir.store.records.record import Record
 
 MAX_GROUPS = 100

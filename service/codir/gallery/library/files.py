@@ -27,6 +27,11 @@ def original(record: Record, settings: Settings) -> Original:
                     return Original(printable(path.name), file.data)
     if not record.sources:
         raise NotFound(f"The image {record.id} was uploaded, and only its preview is kept.")
+    if settings.database_url and not any(Path(x.path).exists() for x in record.sources):
+        raise NotFound(
+            f"This host does not see the file of the image {record.id}. It is gone, or its folder "
+            "is on another host. Mount that at the same path on all of them."
+        )
     raise NotFound(
         f"The file of the image {record.id} is gone or has changed. "
         "Mount its drive, or index its folder again."

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from codir.errors import InvalidInput
 from codir.gallery.labels.learning import Learner
 from codir.gallery.labels.taxonomy import TaxonomyCache
 from codir.gallery.moving.mover import TARGET
@@ -12,7 +11,7 @@ from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.collection import Collection
-from codir.store.records.data_folder import FILE_NAME
+from codir.store.databases.choice import need_collection
 
 Progress = Callable[[int, int], object]
 
@@ -22,20 +21,16 @@ def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
 
     The collection changes over in one step at the end, and an interrupted run resumes.
     """
-    nothing = InvalidInput(f"There is no collection in {settings.data_dir}. Check --data-dir.")
-    if not (settings.data_dir / FILE_NAME).is_file():
-        raise nothing
+    need_collection(settings)
     with closing(Collection(settings, alone=True)) as collection:
         with collection.database.read() as records:
             own, done = records.fact("bundle"), Reindexed(images=records.tally("image"))
-        if own is None:
-            raise nothing
         if settings.model and (bundle := Bundle.find(settings.model)).id != own:
             model = Model(bundle, settings)
             for count in stage(collection.database, model, settings):
                 if progress:
                     progress(count, done.images)
-            done = change_over(collection.database, model, settings.data_dir)
+            done = change_over(collection.database, model, settings)
             with collection.database.write() as records:
                 records.set_fact(TARGET, "")  # A service's unfinished move must not undo this one.
             collection.catch_up(rebuild=True)

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -14,10 +14,11 @@ from codir.gallery.inputs import Loaded
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.runtime.model import Model
 from codir.settings import Settings
+from codir.store.databases.interface import Database
 from codir.store.records import staging, taught
-from codir.store.records.database import Database
-from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Record
+
+DONE = "move done"
 
 
 class Reindexed(BaseModel):
@@ -41,52 +42,59 @@ def stage(database: Database, model: Model, settings: Settings) -> Generator[int
             yield from page
             last = page[-1].number
 
-    def analyse(record: Record) -> tuple[Analysis, bool] | None:
-        with database.read() as records:
-            if not (twins := records.by_hash(record.content.hash)):
-                return None  # Deleted, or given another picture, meanwhile.
-            preview = records.preview(twins[0])
-        for source in (source for twin in twins for source in twin.sources):
-            with suppress(InvalidInput):
-                file = Loaded.of(source.path, settings)
-                if file.hash() == record.content.hash:
-                    return analyser.analyse(file.picture(), record.name), True
-        return analyser.analyse(Loaded.of(preview, settings).picture(), record.name), False
-
     with database.read() as records:
         count = staging.count(records, model.bundle.id)
     with closing(Analyser(model, database, settings)) as analyser:
-        for batch in analyser.batches(analyse, unseen()):
+        for batch in analyser.batches(partial(_again, database, analyser, settings), unseen()):
             with database.write() as records:
                 for record, result in batch:
                     if isinstance(result, InvalidInput):
                         raise InvalidInput(f"{result} Delete the image {record.id} and run again.")
                     if result:
                         staging.stage(records, model.bundle.id, record.content.hash, *result)
-            count += len(batch)
+                records.set_fact(DONE, str(count := count + len(batch)))
             yield count
 
 
-def change_over(database: Database, model: Model, data_dir: Path) -> Reindexed:
+def change_over(database: Database, model: Model, settings: Settings) -> Reindexed:
     images = from_files = last = 0
-    with database.write() as records:
+    with database.write() as records, closing(Analyser(model, database, settings)) as analyser:
         for label in taught.everything(records):  # A lesson means nothing to another model.
             taught.save(records, replace(label, lesson=None, changes=label.changes + 1))
         taxonomy = TaxonomyCache(model.readout).current(records)
         records.labeller = taxonomy.shown
         while page := records.after(last, BATCH_SIZE):
-            from_files += sum(_take_staged(records, record, taxonomy) for record in page)
+            for record in page:
+                found = staging.find(records, model.bundle.id, record.content.hash)
+                # Another process may have stored it between the two steps.
+                found = found or _again(database, analyser, settings, record)
+                assert found, "nothing is deleted while this writes"
+                records.save(_with(record, found[0], taxonomy))
+                from_files += found[1]
             images, last = images + len(page), page[-1].number
         staging.clear(records)
-        bundles.adopt(records, model.bundle, data_dir)
-    bundles.drop_all_but(model.bundle, data_dir)
+        records.pop_fact(DONE)
+        bundles.adopt(database, records, model.bundle)
+    database.drop_other_bundles(model.bundle.id)
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
 
 
-def _take_staged(records: Records, record: Record, taxonomy: Taxonomy) -> bool:
-    staged = staging.find(records, taxonomy.readout.description.id, record.content.hash)
-    assert staged, "no image can arrive between the two steps"
-    analysis, from_file = staged
+def _again(
+    database: Database, analyser: Analyser, settings: Settings, record: Record
+) -> tuple[Analysis, bool] | None:
+    """The new analysis, and whether it was made from a file rather than from the preview."""
+    with database.read() as records:
+        if not (twins := records.by_hash(record.content.hash)):
+            return None  # Deleted, or given another picture, meanwhile.
+        preview = records.preview(twins[0])
+    for source in (source for twin in twins for source in twin.sources):
+        with suppress(InvalidInput):
+            file = Loaded.of(source.path, settings)
+            if file.hash() == record.content.hash:
+                return analyser.analyse(file.picture(), record.name), True
+    return analyser.analyse(Loaded.of(preview, settings).picture(), record.name), False
+
+
+def _with(record: Record, analysis: Analysis, taxonomy: Taxonomy) -> Record:
     marks = {taxonomy.spelled(x) if x in taxonomy.labels else x: y for x, y in record.marks.items()}
-    records.save(replace(record, content=replace(record.content, analysis=analysis), marks=marks))
-    return from_file
+    return replace(record, content=replace(record.content, analysis=analysis), marks=marks)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from codir.store.records.data_folder import FILE_NAME
+from codir.store.databases.data_folder import FILE_NAME
 
 BACKUP, RESTORE = ".codir-", ".restore-"
 IN_USE = "scratch.lock"

@@ -5,14 +5,17 @@ from contextlib import contextmanager
 from json import JSONDecodeError
 from urllib.parse import urlsplit
 
+import httpx
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
+from codir.store.breaker import CircuitBreaker
 from codir.store.index.filters import Filter, without
 from codir.store.index.interface import MOST_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+from codir.store.index.transport import Transport
 
 TIMEOUT_SECONDS = 20
 # With the largest metadata allowed, this many points still fit the server's 32 MiB a request.
@@ -27,7 +30,7 @@ class ServerIndex:
     def __init__(self, settings: Settings, collection_id: str) -> None:
         url, key = settings.qdrant_url or "", settings.qdrant_api_key
         self._name = f"codir-{collection_id}"
-        self._settings = settings
+        self._settings, self._breaker = settings, CircuitBreaker()
         try:
             parts = urlsplit(url)
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
@@ -36,9 +39,10 @@ class ServerIndex:
                 url=url,
                 api_key=key.get_secret_value() if key else None,
                 timeout=TIMEOUT_SECONDS,
+                transport=Transport(httpx.URL(url)),
                 check_compatibility=False,  # It runs once, and warns when the server is not up yet.
             )
-        except ValueError:
+        except (ValueError, httpx.InvalidURL):
             raise InvalidInput(
                 "CODIR_QDRANT_URL must look like http://qdrant:6333. "
                 "A key goes in CODIR_QDRANT_API_KEY."
@@ -126,6 +130,11 @@ class ServerIndex:
 
     @contextmanager
     def _asking(self) -> Iterator[None]:
+        with self._breaker.guarding(), self._explaining():
+            yield
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
             yield
         except UnexpectedResponse as error:

@@ -11,6 +11,8 @@ from codir.formats import Format
 from codir.store import metadata
 from codir.store.records import catalog, schema
 
+VERSION = "format version"  # A fact in PostgreSQL. SQLite has `user_version`.
+
 
 def create(db: Connection) -> None:
     """A new collection, in the newest version."""

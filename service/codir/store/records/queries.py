@@ -172,6 +172,9 @@ class Records:
     def clear_notes(self, last: int) -> None:
         self.db.execute(delete(behind).where(behind.c.note <= last))
 
+    def note(self, numbers: Iterable[int]) -> None:
+        self._behind += numbers
+
     def note_all(self) -> None:
         self.db.execute(delete(behind))
         everything = select(images.c.number).order_by(images.c.number)

@@ -12,13 +12,15 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
     text,
+    types,
 )
 
 TABLES = MetaData()
 # SQLite numbers rows by itself only in a column whose type is spelled INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
+# Sorted by its bytes in both, whatever the server's language.
+Text = types.Text().with_variant(types.Text(collation="C"), "postgresql")
 
 
 def required(name: str, kind: Any) -> Column[Any]:

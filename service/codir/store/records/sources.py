@@ -12,9 +12,10 @@ from sqlalchemy import ColumnElement, delete, func, select
 from codir.store.records.queries import IMAGES, Records
 from codir.store.records.record import Record, Source
 from codir.store.records.schema import ignored, sources
-from codir.store.records.statements import equals, upsert
+from codir.store.records.statements import Prepared, equals, upsert
 
 _BY_RAW_HASH = IMAGES.join(sources).where(equals(sources.c.raw_hash))
+_STATUS = Prepared(select(sources.c.size, sources.c.mtime_ns).where(equals(sources.c.path)))
 _IGNORED = select(ignored).where(equals(ignored.c.id)).order_by(ignored.c.path)
 _IGNORED_HASH = select(ignored).where(equals(ignored.c.hash)).limit(1)
 
@@ -34,6 +35,11 @@ def under(records: Records, folder: Path) -> dict[str, Source]:
     files = select(*(sources.c[name] for name in columns)).where(_within(sources, folder))
     found = (Source(os.fsdecode(path), *rest) for path, *rest in records.db.execute(files))
     return {source.path: source for source in found}
+
+
+def holds(records: Records, file: Source) -> bool:
+    """Whether the file is indexed, with the size and time that it has now."""
+    return _STATUS.rows(records.db, path=os.fsencode(file.path)) == [(file.size, file.mtime_ns)]
 
 
 def paths(records: Records) -> Iterator[tuple[str, int]]:

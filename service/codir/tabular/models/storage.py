@@ -1,4 +1,4 @@
-"""Table models on disk. Each is one zip file, replaced whole, that holds no pickle:
+"""Stored table models. Each is one zip file, replaced whole, that holds no pickle:
 
     format.json     {"format_version": 2}
     card.json       what the API shows
@@ -14,17 +14,16 @@ import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
+from typing import IO
 
 import numpy as np
-from filelock import FileLock
 from pydantic import TypeAdapter
 
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
-from codir.files import replacing
+from codir.store.shelves.interface import Shelf
 from codir.tabular.formats.table import listing, quote
 from codir.tabular.models.fitting import Fit
 from codir.tabular.models.migrations import FORMAT, Documents
@@ -32,21 +31,22 @@ from codir.tabular.models.model import TableModel
 from codir.tabular.results import TableCard, TableCards
 
 MODELS_IN_MEMORY = 8
+_CARDS_IN_MEMORY = 1024
+_SUFFIX = ".model"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 _VERSION = json.dumps({"format_version": FORMAT.version})
 _MODEL = TypeAdapter(TableModel)
 
 
 class TableModels:
-    """A folder of models, which several threads and processes may share."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._cards = lru_cache(_CARDS_IN_MEMORY)(self._load_card)
         self._cached = lru_cache(MODELS_IN_MEMORY)(self._load)
 
     def check_writable(self, name: str, replace: bool = True) -> None:
         """Raise now what `put` would raise once the fit is done."""
-        if not replace and self._path(name).exists():
+        if not replace and self._shelf.stamp(_file(name)):
             raise InvalidInput(
                 f"A table model {quote(name)} exists. Choose another name, or allow `replace`."
             )
@@ -57,7 +57,7 @@ class TableModels:
         card = fit.card(name)
         with self._locked(name):
             self.check_writable(name, replace)
-            _write(self._path(name), card, fit.model)
+            self._write(name, card, fit.model)
         return card
 
     def update(self, name: str, refit: Callable[[TableModel], Fit]) -> TableCard:
@@ -68,16 +68,15 @@ class TableModels:
             card = fit.card(name)
             with self._locked(name):
                 if self._identity(name) == identity:
-                    _write(self._path(name), card, fit.model)
+                    self._write(name, card, fit.model)
                     return card
 
     def get(self, name: str) -> TableModel:
         return self._cached(name, self._identity(name))
 
     def card(self, name: str) -> TableCard:
-        with self._opened(name) as archive:
-            card = TableCard.model_validate_json(archive.read("card.json"))
-        return card.model_copy(update={"name": name})  # the file may have been renamed
+        card = self._cards(name, self._identity(name))
+        return card.model_copy(update={"name": name}, deep=True)  # the file may have been renamed
 
     def cards(self) -> TableCards:
         found = TableCards(models=[], warnings=[])
@@ -89,22 +88,26 @@ class TableModels:
         return found
 
     def delete(self, name: str) -> None:
-        if not self._path(name).exists():
-            raise self._not_found(name)
+        self._identity(name)
         with self._locked(name):
             self.check_writable(name)
-            self._path(name).unlink(missing_ok=True)
+            self._shelf.remove(_file(name))
         self._cached.cache_clear()  # it holds the training rows
 
-    def _identity(self, name: str) -> tuple[int, ...]:
-        """It changes when any process replaces the file."""
-        try:
-            status = self._path(name).stat()
-        except FileNotFoundError:
-            raise self._not_found(name) from None
-        return status.st_ino, status.st_mtime_ns, status.st_size
+    def _identity(self, name: str) -> Hashable:
+        if stamp := self._shelf.stamp(_file(name)):
+            return stamp
+        raise self._not_found(name)
 
-    def _load(self, name: str, _identity: tuple[int, ...]) -> TableModel:
+    def _write(self, name: str, card: TableCard, model: TableModel) -> None:
+        with self._shelf.replacing(_file(name)) as file:
+            _zip(file, card, model)
+
+    def _load_card(self, name: str, _identity: Hashable) -> TableCard:
+        with self._opened(name) as archive:
+            return TableCard.model_validate_json(archive.read("card.json"))
+
+    def _load(self, name: str, _identity: Hashable) -> TableModel:
         with self._opened(name) as archive:
             count = sum(entry.startswith("arrays/") for entry in archive.namelist())
             arrays = [
@@ -115,10 +118,9 @@ class TableModels:
     @contextmanager
     def _opened(self, name: str) -> Iterator[zipfile.ZipFile]:
         """The file in today's format. An older one is migrated, and replaced where it can be."""
-        path = self._path(name)
+        identity = self._identity(name)
         try:
-            identity = self._identity(name)
-            with zipfile.ZipFile(path) as archive:
+            with self._shelf.open(_file(name)) as file, zipfile.ZipFile(file) as archive:
                 version = _version(archive, name)
                 if version == FORMAT.version:
                     yield archive
@@ -127,8 +129,8 @@ class TableModels:
             # The folder may be read-only, or another writer at work. A later reader tries again.
             with suppress(Unavailable), self._locked(name, wait=False):
                 if self._identity(name) == identity:
-                    with replacing(path) as draft:
-                        draft.write_bytes(migrated.getbuffer())
+                    with self._shelf.replacing(_file(name)) as draft:
+                        draft.write(migrated.getbuffer())
             yield zipfile.ZipFile(migrated)
         except NotFound:
             raise
@@ -151,8 +153,7 @@ class TableModels:
     @contextmanager
     def _locked(self, name: str, wait: bool = True) -> Iterator[None]:
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._folder / f".{name}.lock", timeout=-1 if wait else 0):
+            with self._shelf.lock(_file(name), wait):
                 yield
         except OSError as error:
             raise Unavailable(
@@ -160,16 +161,9 @@ class TableModels:
                 "Make room in the data folder, or check its permissions."
             ) from error
 
-    def _path(self, name: str) -> Path:
-        if not _NAME.fullmatch(name):
-            raise InvalidInput(
-                f"{quote(name)} cannot name a table model. Use 1 to 128 of A-Za-z0-9._-, "
-                "starting with a letter or digit."
-            )
-        return self._folder / f"{name}.model"
-
     def _names(self) -> list[str]:
-        return sorted(p.stem for p in self._folder.glob("*.model") if _NAME.fullmatch(p.stem))
+        names = (x.removesuffix(_SUFFIX) for x in self._shelf.names() if x.endswith(_SUFFIX))
+        return sorted(filter(_NAME.fullmatch, names))
 
     def _not_found(self, name: str) -> NotFound:
         names = listing(map(quote, self._names()), 10)
@@ -179,6 +173,15 @@ class TableModels:
 
 class _Damaged(Unavailable):
     pass
+
+
+def _file(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise InvalidInput(
+            f"{quote(name)} cannot name a table model. Use 1 to 128 of A-Za-z0-9._-, "
+            "starting with a letter or digit."
+        )
+    return name + _SUFFIX
 
 
 def _version(archive: zipfile.ZipFile, name: str) -> int:
@@ -205,12 +208,9 @@ def _migrated(old: zipfile.ZipFile, version: int) -> io.BytesIO:
     return file
 
 
-def _write(path: Path, card: TableCard, model: TableModel) -> None:
+def _zip(file: IO[bytes], card: TableCard, model: TableModel) -> None:
     arrays: list[np.ndarray] = []
-    with (
-        replacing(path) as draft,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("format.json", _VERSION)
         archive.writestr("card.json", card.model_dump_json())
         archive.writestr("model.json", _MODEL.dump_json(model, context=arrays))

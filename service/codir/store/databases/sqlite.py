@@ -1,34 +1,34 @@
 """The SQLite file: connections, transactions, and bringing it to this release's version."""
 
 import logging
+import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import Connection, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from codir.errors import InvalidInput, Unavailable
+from codir.files import replacing
+from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken, hold
+from codir.store.databases.interface import BUNDLES, WAIT_SECONDS, Busy
 from codir.store.records import migrations
-from codir.store.records.data_folder import CLAIMED, FILE_NAME, first_taken, hold
 from codir.store.records.migrations import COLLECTION_FORMAT
 from codir.store.records.queries import Records
 
 log = logging.getLogger(__name__)
 
-WAIT_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-class Database:
-    """Safe for many threads and processes: writers take turns, and readers never wait."""
-
+class SqliteDatabase:
     def __init__(self, folder: Path, *, migrate: bool = True) -> None:
         """Without `migrate`, an older collection stays as it is, and only its facts can be read."""
-        self.path = folder / FILE_NAME
+        self.path, self._folder = folder / FILE_NAME, folder
         # In this order, since another process may be starting the collection just now.
         if (name := first_taken(folder, CLAIMED)) and not self.path.exists():
             raise InvalidInput(
@@ -40,7 +40,7 @@ class Database:
         )
         self._closed = False
         # SQLite's own queue for writers is a sleep between tries.
-        self.writer = threading.RLock()
+        self._writer = threading.Lock()
         try:
             version = self._version()
             if version == 0 or (migrate and version < COLLECTION_FORMAT.version):
@@ -53,19 +53,38 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Records]:
-        """The records as they were at one moment."""
         with self._connection() as db:
             _driver(db).execute("BEGIN")
             yield Records(db)
 
     @contextmanager
     def write(self) -> Iterator[Records]:
-        """All of the block's changes are on disk when it ends, or none if it raises."""
-        with self.writer, self._connection() as db, db.begin():
+        with self._writer, self._connection() as db, db.begin():
             _driver(db).execute("BEGIN IMMEDIATE")
             records = Records(db)
             yield records
             records.flush()
+
+    @contextmanager
+    def lock(self, name: str, seconds: float = 0) -> Iterator[None]:
+        try:
+            held = FileLock(self._folder / f"{name}.lock").acquire(seconds, poll_interval=0.005)
+        except Timeout:
+            raise Busy(f"Another process is at work on the {name}. Try again in a while.") from None
+        with held:
+            yield
+
+    def keep_bundle(self, records: Records, id: str, copy_to: Callable[[Path], None]) -> None:
+        with replacing(self.bundle_folder(records, id)) as draft:
+            copy_to(draft)
+
+    def bundle_folder(self, records: Records, id: str) -> Path:
+        return self._folder / BUNDLES / id
+
+    def drop_other_bundles(self, id: str) -> None:
+        for folder in (self._folder / BUNDLES).iterdir():
+            if folder.name != id:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def copy_to(self, path: Path) -> None:
         """Write a consistent snapshot, while others go on writing. OSError is about `path`."""
@@ -100,7 +119,7 @@ class Database:
                 records.db.exec_driver_sql(f"PRAGMA user_version = {newest}")
         elif version < newest:
             # Alone, since an older release that has the folder open would go on writing its way.
-            with closing(hold(self.path.parent, shared=False)), self.write() as records:
+            with closing(hold(self._folder, shared=False)), self.write() as records:
                 log.info("Migrating %s from format %d to %d.", self.path, version, newest)
                 COLLECTION_FORMAT.migrate(records.db, version, "The collection")
                 records.db.exec_driver_sql(f"PRAGMA user_version = {newest}")

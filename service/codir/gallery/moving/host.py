@@ -1,0 +1,45 @@
+"""Exchanging the model of a gallery that is in use."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from codir.gallery.indexing.indexer import Indexer
+from codir.gallery.moving.gate import Gate
+from codir.runtime.model import Model
+
+_DRAIN_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a move needs of its gallery."""
+
+    gate: Gate
+    indexer: Indexer
+    model: Callable[[], Model]
+    pause: Callable[[], None]  # Ends the background work that uses the model...
+    use: Callable[[Model], None]  # ...and starts it again, with this one.
+    exchanging: threading.Lock = field(default_factory=threading.Lock)
+
+    @contextmanager
+    def quiet(self) -> Iterator[bool]:
+        """No scan or request uses the model meanwhile. Gives False if some still do."""
+        with self.indexer.idle(seconds=1) as idle:
+            if not idle:
+                yield False
+                return
+            with self.gate.shut(_DRAIN_SECONDS) as empty:
+                yield empty
+
+    def exchange(self, model: Model, change_over: Callable[[], object] = lambda: None) -> None:
+        """Only while `quiet`. If `change_over` fails, the old model stays."""
+        self.pause()
+        with self.exchanging:
+            try:
+                change_over()
+            except BaseException:
+                self.use(self.model())
+                raise
+            self.use(model)

@@ -1,0 +1,50 @@
+"""A collection from PostgreSQL into a data folder, and back. A backup always holds the folder."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select, tuple_
+
+from codir.store.databases import files
+from codir.store.databases.sqlite import SqliteDatabase
+from codir.store.records import schema
+from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
+from codir.store.records.queries import Records
+
+_ROWS = 500
+
+
+def is_empty(server: Records, folders: Sequence[str]) -> bool:
+    return not server.tally("image") and not any(files.stamps(server.db, x) for x in folders)
+
+
+def to_folder(server: Records, folder: Path, folders: Sequence[str]) -> None:
+    with closing(SqliteDatabase(folder)) as database, database.write() as records:
+        _copy(server.db, records.db)
+        records.pop_fact(VERSION)
+    for name in folders:
+        files.get_folder(server.db, name, folder / name)
+
+
+def from_folder(folder: Path, server: Records, folders: Sequence[str]) -> None:
+    with closing(SqliteDatabase(folder)) as database, database.read() as records:
+        _copy(records.db, server.db)
+    server.set_fact(VERSION, str(COLLECTION_FORMAT.version))
+    numbers = func.pg_get_serial_sequence(schema.images.name, "number")
+    server.db.execute(select(func.setval(numbers, func.max(schema.images.c.number))))
+    for name in folders:
+        files.put_folder(server.db, name, folder / name)
+
+
+def _copy(source: Connection, target: Connection) -> None:
+    """Every table, a page at a time. The notes stay behind, since the index is built anew."""
+    for table in schema.TABLES.sorted_tables:
+        target.execute(table.delete())
+        if table is schema.behind:
+            continue
+        key = [*table.primary_key]
+        first = page = select(table).order_by(*key).limit(_ROWS)
+        while rows := source.execute(page).mappings().all():
+            target.execute(table.insert(), [dict(row) for row in rows])
+            page = first.where(tuple_(*key) > tuple_(*(rows[-1][x.name] for x in key)))

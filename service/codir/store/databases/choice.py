@@ -1,0 +1,33 @@
+"""The database that the settings name. PostgreSQL's driver is imported only for it."""
+
+from contextlib import closing
+
+from codir.errors import InvalidInput, Unavailable
+from codir.settings import Settings
+from codir.store.databases.data_folder import FILE_NAME
+from codir.store.databases.interface import Database
+from codir.store.databases.sqlite import SqliteDatabase
+
+
+def open_database(settings: Settings) -> Database:
+    if settings.database_url:
+        from codir.store.databases.postgres import PostgresDatabase
+
+        return PostgresDatabase(settings)
+    try:
+        settings.data_dir.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot use {settings.data_dir} as the data folder: {error.strerror}. Choose another."
+        ) from error
+    return SqliteDatabase(settings.data_dir)
+
+
+def need_collection(settings: Settings) -> None:
+    """For the commands that must not start one."""
+    if settings.database_url or (settings.data_dir / FILE_NAME).is_file():
+        with closing(open_database(settings)) as database, database.read() as records:
+            if records.fact("bundle"):
+                return
+    setting = "CODIR_DATABASE_URL" if settings.database_url else "--data-dir"
+    raise InvalidInput(f"There is no collection in {settings.place}. Check {setting}.")

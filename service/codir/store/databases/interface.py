@@ -1,0 +1,39 @@
+"""What the collection needs of its database. `sqlite` and `postgres` each provide it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from codir.errors import Unavailable
+from codir.store.records.queries import Records
+
+WAIT_SECONDS = 60
+BUNDLES = "bundles"
+
+
+class Busy(Unavailable):
+    """Another thread, process or host has the lock."""
+
+
+class Database(Protocol):
+    """Safe for many threads and processes: writers take turns, and readers never wait."""
+
+    def read(self) -> AbstractContextManager[Records]:
+        """The records as they were at one moment."""
+
+    def write(self) -> AbstractContextManager[Records]:
+        """All of the block's changes are on disk when it ends, or none if the block raises."""
+
+    def lock(self, name: str, seconds: float = 0) -> AbstractContextManager[None]:
+        """Held until the block ends or the process dies. Raises Busy after `seconds`."""
+
+    def keep_bundle(self, records: Records, id: str, copy_to: Callable[[Path], None]) -> None:
+        """Store a model's folder. It is there by the time that `records` commits."""
+
+    def bundle_folder(self, records: Records, id: str) -> Path:
+        """A stored model, on this host's disk."""
+
+    def drop_other_bundles(self, id: str) -> None: ...
+
+    def close(self) -> None: ...

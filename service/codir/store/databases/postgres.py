@@ -1,0 +1,234 @@
+"""The records on a PostgreSQL server, which any number of hosts share.
+
+Writers take turns under one advisory lock, as they do in SQLite. So numbers are committed in the
+order in which they were drawn, which the index's notes and every cursor rely on.
+"""
+
+import hashlib
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from filelock import FileLock
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.types.string import StrDumperUnknown
+from sqlalchemy import Connection, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from codir.errors import InvalidInput, TooLarge, Unavailable
+from codir.files import replacing
+from codir.settings import Settings
+from codir.store.breaker import CircuitBreaker
+from codir.store.databases import files
+from codir.store.databases.interface import BUNDLES, WAIT_SECONDS, Busy
+from codir.store.records import migrations
+from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
+from codir.store.records.queries import Records
+
+SCHEMA = "codir"
+# A server that is cut off closes no connection. The URL can set each of these otherwise.
+_CLIENT = {
+    "application_name": "codir",
+    "client_encoding": "UTF8",
+    "connect_timeout": 5,
+    "keepalives_idle": 2,
+    "keepalives_interval": 1,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 5000,
+}
+# Nor does a host that is cut off, which would keep its locks for two hours.
+_SESSION = f"""
+    SET search_path = {SCHEMA};
+    SET lock_timeout = '{WAIT_SECONDS}s';
+    SET tcp_keepalives_idle = 5;
+    SET tcp_keepalives_interval = 2;
+    SET tcp_keepalives_count = 3;
+    SET tcp_user_timeout = 11000
+"""
+_NOT_OUR_FAULT = (
+    psycopg.OperationalError,
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,  # A standby, during a failover.
+)
+
+
+class PostgresDatabase:
+    def __init__(self, settings: Settings) -> None:
+        assert settings.database_url
+        self._place, self._bundles = settings.place, settings.cache_dir / BUNDLES
+        try:
+            self._options: Any = _CLIENT | conninfo_to_dict(
+                settings.database_url.get_secret_value()
+            )
+        except (psycopg.Error, UnicodeError):  # Their messages may quote the password.
+            raise InvalidInput(
+                "CODIR_DATABASE_URL has an unknown option, or a % that is not written as %25."
+            ) from None
+        self._engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connect,
+            pool_size=8,
+            max_overflow=-1,
+            pool_pre_ping=True,  # A restart of the server then costs no request once it is back.
+            pool_use_lifo=True,
+            hide_parameters=True,
+            use_native_hstore=False,
+        )
+        self._breaker, self._closed = CircuitBreaker(), False
+        self._writer = threading.Lock()  # A thread that waits here needs no connection.
+        try:
+            self._bring_up_to_date()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[Records]:
+        with self._connection() as db, db.begin():
+            _driver(db).execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield Records(db)
+
+    @contextmanager
+    def write(self) -> Iterator[Records]:
+        with self._writer, self._connection() as db, db.begin():
+            begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+            _driver(db).execute(f"{begin}; SELECT pg_advisory_xact_lock({_key('writer')})")
+            records = Records(db)
+            yield records
+            records.flush()
+
+    @contextmanager
+    def lock(self, name: str, seconds: float = 0) -> Iterator[None]:
+        """It is also lost, unnoticed, when the server restarts."""
+        with self._connection() as db:
+            if not _take(db, _key(name), seconds):
+                raise Busy(f"Another process is at work on the {name}. Try again in a while.")
+            try:
+                yield
+            finally:
+                try:
+                    _driver(db).execute(f"SELECT pg_advisory_unlock({_key(name)})")
+                except psycopg.OperationalError:
+                    db.invalidate()
+
+    def keep_bundle(self, records: Records, id: str, copy_to: Callable[[Path], None]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            copy_to(Path(folder))
+            files.put_folder(records.db, f"{BUNDLES}/{id}", Path(folder))
+
+    def bundle_folder(self, records: Records, id: str) -> Path:
+        home = self._bundles / id
+        with FileLock(self._bundles / f"{id}.lock"):
+            if not home.is_dir():
+                with replacing(home) as draft:
+                    files.get_folder(records.db, f"{BUNDLES}/{id}", draft)
+        return home
+
+    def drop_other_bundles(self, id: str) -> None:
+        with self.write() as records:
+            for path in files.stamps(records.db, BUNDLES):
+                if not path.startswith(f"{id}/"):
+                    files.remove(records.db, f"{BUNDLES}/{path}")
+
+    def close(self) -> None:
+        self._closed = True
+        self._engine.pool.dispose()
+
+    def _bring_up_to_date(self) -> None:
+        with self.read() as records:
+            version = _version(records)
+        if version == COLLECTION_FORMAT.version:
+            return
+        with self.write() as records:
+            if version := _version(records):
+                COLLECTION_FORMAT.migrate(records.db, version, "The collection")
+            else:
+                # Even with IF NOT EXISTS, making it takes a right that its owner may lack.
+                if not records.db.exec_driver_sql("SELECT current_schema()").scalar():
+                    records.db.exec_driver_sql(f"CREATE SCHEMA {SCHEMA}")
+                migrations.create(records.db)
+                files.FILES.create(records.db)
+            records.set_fact(VERSION, str(COLLECTION_FORMAT.version))
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        if self._closed:
+            raise Unavailable("The collection is closed. Open it again.")
+        try:
+            with self._breaker.guarding(), self._explaining():
+                db = self._engine.connect()
+            with self._explaining(), db:
+                try:
+                    yield db
+                finally:
+                    # SQLAlchemy does not see the errors of statements that the driver runs.
+                    if not db.invalidated and _driver(db).broken:
+                        db.invalidate()
+        finally:
+            if self._closed:
+                self.close()
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, psycopg.Error) as error:
+            cause = getattr(error, "orig", error)
+            if isinstance(cause, psycopg.errors.ProgramLimitExceeded):
+                raise TooLarge(
+                    "PostgreSQL cannot index a path or a folder's name of over 2,700 bytes. "
+                    "Shorten it."
+                ) from None
+            if not isinstance(cause, _NOT_OUR_FAULT):
+                raise
+            reason = str(cause).strip().partition("\n")[0]
+            raise Unavailable(
+                f"Cannot use {self._place} ({reason}). "
+                "Nothing that was acknowledged is lost: try again when it is back."
+            ) from None
+
+    def _connect(self) -> psycopg.Connection:
+        db = psycopg.connect(autocommit=True, **self._options)  # Transactions are begun by hand.
+        db.adapters.register_dumper(str, _WithoutNul)
+        db.execute(_SESSION)
+        return db
+
+
+class _WithoutNul(StrDumperUnknown):
+    """PostgreSQL's text cannot hold that character, which a name or a looked-up id may."""
+
+    def dump(self, text: str) -> Any:
+        return super().dump(text.replace("\0", "\N{REPLACEMENT CHARACTER}"))
+
+
+def _version(records: Records) -> int:
+    if not records.db.exec_driver_sql("SELECT to_regclass('facts')").scalar():
+        return 0
+    version = int(records.fact(VERSION) or 0)
+    COLLECTION_FORMAT.check(version, "The collection")
+    return version
+
+
+def _take(db: Connection, key: int, seconds: float) -> bool:
+    if not seconds:
+        return _driver(db).execute(f"SELECT pg_try_advisory_lock({key})").fetchone() == (True,)
+    with suppress(psycopg.errors.LockNotAvailable):
+        wait = f"SET LOCAL lock_timeout = {round(1000 * seconds)}"
+        _driver(db).execute(f"{wait}; SELECT pg_advisory_lock({key})")
+        return True
+    db.invalidate()  # The lock may have come in the same instant as the time-out.
+    return False
+
+
+def _key(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"codir {name}".encode()).digest()[:7])
+
+
+def _driver(db: Connection) -> psycopg.Connection:
+    driver = db.connection.driver_connection
+    assert isinstance(driver, psycopg.Connection)
+    return driver
