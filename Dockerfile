@@ -5,6 +5,10 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/codir && /opt/codir/bin/pip install ".${EXTRAS}"
+# Plug-ins that are loaded only for hardware which this image never uses.
+RUN cd /opt/codir/lib/python3*/site-packages \
+    && rm -f openvino/libs/libopenvino_intel_[gn]pu_* \
+    && if [ -z "${EXTRAS}" ]; then rm -f onnxruntime/capi/libonnxruntime_providers_cuda.so; fi
 
 FROM python:3.13-slim-trixie
 # LightGBM's wheel does not bring its OpenMP runtime.

@@ -15,6 +15,9 @@ services:
         condition: service_healthy
 
   qdrant:
+    extends: &node
+      file: docker-compose.yml
+      service: qdrant
     environment:
       QDRANT__CLUSTER__ENABLED: "true"
       QDRANT_URI: http://qdrant-1:6335
@@ -25,9 +28,18 @@ services:
       - qdrant-1:/qdrant/storage
 
   qdrant-2: &follower
-    extends:
-      file: docker-compose.yml
-      service: qdrant
+    extends: *node
+    # Only a new node waits for the first. After a restart, that one waits for a majority.
+    command:
+      - bash
+      - -c
+      - >-
+        until test -e storage/raft_state.json || (
+        exec 3<>/dev/tcp/qdrant-1/6333
+        && printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3
+        && head -n 1 <&3 | grep -q ' 200 '
+        ) 2>/dev/null; do sleep 1; done;
+        exec ./entrypoint.sh
     environment: &joining
       QDRANT__CLUSTER__ENABLED: "true"
       QDRANT_BOOTSTRAP: http://qdrant-1:6335
@@ -37,7 +49,6 @@ services:
         aliases: [qdrant]
     volumes:
       - qdrant-2:/qdrant/storage
-    # Started, not healthy: after a restart the first node may wait for a majority to be ready.
     depends_on: [qdrant]
 
   qdrant-3:

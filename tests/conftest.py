@@ -1,6 +1,9 @@
 import os
+import uuid
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 from hypothesis import settings
 
@@ -31,6 +34,33 @@ def _own_settings(tmp_path_factory):
 @pytest.fixture
 def cache():
     return Cache(Settings().cache_dir)
+
+
+@pytest.fixture
+def postgres():
+    """The URL of an empty database, on the server that CODIR_TEST_DATABASE_URL names."""
+    if not (url := os.environ.get("CODIR_TEST_DATABASE_URL")):
+        pytest.skip("needs PostgreSQL, and CODIR_TEST_DATABASE_URL names no server")
+    name = f"codir_test_{uuid.uuid4().hex}"
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        yield urlsplit(url)._replace(path=f"/{name}").geturl()
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """Runs a test on both databases."""
+    return request.getfixturevalue("postgres") if request.param == "postgresql" else None
+
+
+@pytest.fixture
+def server():
+    from tests.store.index.stand_in import StandIn  # Qdrant's client takes a second to import.
+
+    server = StandIn()
+    yield server
+    server.stop()
 
 
 @pytest.fixture(scope="session")

@@ -16,8 +16,10 @@ from PIL import Image, ImageDraw, ImageOps
 
 from benchmarks.printing import show
 from codir import Gallery
+from codir.gallery import stored_images
 from codir_training.data import read_photos
 from codir_training.data.photos import PhotoSet
+from codir_training.evaluation.figures import Evaluation
 
 CHECKED, ACROSS, DOWN, SIDE = 200, 8, 5, 220
 
@@ -59,6 +61,15 @@ def coco_rows(gallery: Gallery, coco: PhotoSet, ids: list[str], others: Iterable
         yield [name, float(f1), float(mean(bool(own(id, threshold) & objects) for id in others))]
 
 
+def search_rows(gallery: Gallery, coco: PhotoSet, ids: list[str]):
+    """The figures of `codir evaluate`, without running the network again."""
+    with gallery._database.read() as records:
+        encodings = [stored_images.encoding(records.by_id(id)) for id in ids]
+    readout = gallery._model.readout
+    ours, paper = (Evaluation(readout, coco, encodings, x).figures() for x in (None, "paper"))
+    return [[name, float(ours[name]), float(paper[name])] for name in ours]
+
+
 def write_sheets(gallery: Gallery, shown: Shown, words: set[str], out: Path) -> None:
     """A random sample of the words that were given, each under its photo, to check by eye."""
     given = sorted((id, word) for id, labels in shown.items() for word in labels & words)
@@ -97,6 +108,8 @@ def main() -> None:
         things = [id for shown in sets["things"].values() for id in shown]
         header = ["", "tag F1 on COCO", "other things with a COCO object's label"]
         show("COCO's labels", header, coco_rows(gallery, coco, [x.id for x in added], things))
+        rows = search_rows(gallery, coco, [x.id for x in added])
+        show("The CoDiR labels alone", ["figure", "accurate", "with method=paper"], rows)
         if args.sheets:
             shown = {x.id or "": {y.label for y in x.labels} for x in added}
             shown |= {

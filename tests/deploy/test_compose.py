@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,18 +15,22 @@ from codir.settings import Settings
 ROOT = Path(__file__).parents[2]
 
 
+@cache
+def compose():
+    for command in ["docker", "compose"], ["docker-compose"]:
+        if shutil.which(command[0]):
+            told = subprocess.run([*command, "version", "--short"], capture_output=True, text=True)
+            if told.returncode == 0 and not told.stdout.startswith("1."):
+                return command
+    pytest.skip("needs Docker Compose 2 or later")
+
+
 def resolved(*overrides, **environment):
     """The services as Compose itself reads them. This needs no Docker engine."""
-    if shutil.which("docker-compose"):
-        compose = ["docker-compose"]
-    elif shutil.which("docker") and subprocess.run(["docker", "compose"]).returncode == 0:
-        compose = ["docker", "compose"]
-    else:
-        pytest.skip("needs Docker Compose")
     files = ["docker-compose.yml", *(f"docker-compose.{name}.yml" for name in overrides)]
     options = [f"--file={name}" for name in files]
     output = subprocess.check_output(
-        [*compose, *options, f"--env-file={os.devnull}", "config", "--format=json"],
+        [*compose(), *options, f"--env-file={os.devnull}", "config", "--format=json"],
         cwd=ROOT,
         env=os.environ | environment,
     )

@@ -12,9 +12,8 @@ from codir.gallery.backup import backup, restore
 from codir.gallery.moving.reindex import reindex
 from codir.settings import Settings
 from codir.store.backup.scratch import IN_USE, RESTORE, scratch
-from codir.store.databases.interface import Database
+from codir.store.databases.sqlite import SqliteDatabase
 from tests.pictures import encoded
-from tests.store.index.stand_in import StandIn
 
 
 def fill(gallery, folder):
@@ -49,14 +48,37 @@ def test_a_backup_of_an_open_collection_restores_to_the_same_answers(gallery, tm
         assert answers(restored) == answers(gallery)
 
 
-def test_copies_restored_onto_one_server_each_get_their_own_index(gallery, backup_file, tmp_path):
-    server = StandIn()
+def test_copies_restored_onto_one_server_each_get_their_own_index(
+    gallery, backup_file, tmp_path, server
+):
     for name in "one", "two":
         restore(Settings(data_dir=tmp_path / name, qdrant_url=server.url), backup_file)
     assert len(server.created) == 2
     with Gallery.open(tmp_path / "one", qdrant_url=server.url) as restored:
         assert answers(restored) == answers(gallery)
-    server.stop()
+
+
+def test_a_backup_moves_a_collection_to_postgresql_and_back(
+    gallery, backup_file, tmp_path, postgres, server
+):
+    gallery.mark("mine", {"cat": True})
+    (gallery._settings.data_dir / "tables").mkdir(exist_ok=True)
+    (gallery._settings.data_dir / "tables/iris.model").write_text("a table model")
+    backup(gallery._settings, backup_file)
+    there = Settings(data_dir=tmp_path / "host", database_url=postgres, qdrant_url=server.url)
+    assert restore(there, backup_file) == 4
+    with pytest.raises(InvalidInput, match="overwrites nothing"):
+        restore(there, backup_file)
+    with Gallery(there) as restored:
+        assert answers(restored) == answers(gallery)
+        restored.put("later", encoded("cat", seed=1))
+        expected = answers(restored)
+
+    assert backup(there, backup_file) == 5
+    restore(Settings(data_dir=tmp_path / "back"), backup_file)
+    assert (tmp_path / "back/tables/iris.model").read_text() == "a table model"
+    with Gallery.open(tmp_path / "back") as restored:
+        assert answers(restored) == expected
 
 
 def test_neither_backup_nor_restore_overwrites_what_is_not_theirs(gallery, backup_file, tmp_path):
@@ -112,14 +134,14 @@ def test_a_collection_keeps_its_model_and_refuses_another(tmp_path, bundle, othe
 
 
 def test_a_backup_that_a_reindex_overtakes_is_not_kept(tmp_path, bundle, other_bundle, monkeypatch):
-    settings, copy_to = Settings(data_dir=tmp_path / "data"), Database.copy_to
+    settings, copy_to = Settings(data_dir=tmp_path / "data"), SqliteDatabase.copy_to
     Gallery.open(settings.data_dir, bundle).close()
 
     def overtaken(database, path):
         copy_to(database, path)
         reindex(settings.model_copy(update={"model": str(other_bundle)}))
 
-    monkeypatch.setattr(Database, "copy_to", overtaken)
+    monkeypatch.setattr(SqliteDatabase, "copy_to", overtaken)
     with pytest.raises(Unavailable, match="Back it up again"):
         backup(settings, tmp_path / "backup.zip")
     assert not (tmp_path / "backup.zip").exists()

@@ -20,7 +20,6 @@ from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.embedded import FLUSH_EVERY, EmbeddedIndex
 from codir.store.records.migrations import COLLECTION_FORMAT
-from tests.store.index.stand_in import StandIn
 from tests.store.made import EVERYTHING, SIZE, record
 
 
@@ -33,10 +32,8 @@ def opened(folder, **settings):
 
 
 @pytest.fixture
-def server():
-    server = StandIn()
-    yield server
-    server.stop()
+def servers(server, database_url):
+    return {"qdrant_url": server.url, "database_url": database_url}
 
 
 def save(collection, *items):
@@ -113,11 +110,11 @@ def test_an_index_that_opens_with_a_file_cut_short_is_rebuilt(tmp_path, files, c
     assert "Rebuilding" in caplog.text
 
 
-def test_an_index_that_has_lost_points_is_rebuilt(tmp_path, server, caplog):
-    with opened(tmp_path, qdrant_url=server.url) as collection:
+def test_an_index_that_has_lost_points_is_rebuilt(tmp_path, server, servers, caplog):
+    with opened(tmp_path, **servers) as collection:
         save(collection, record("a"), record("b"))
     server.local.delete(*server.created, [1])
-    with opened(tmp_path, qdrant_url=server.url) as collection:
+    with opened(tmp_path, **servers) as collection:
         assert found(collection) == ["a", "b"] and "it holds 1 images" in caplog.text
 
 
@@ -136,12 +133,14 @@ def test_an_index_of_another_time_than_the_records_is_rebuilt(tmp_path, older):
         assert len(found(collection, "state:new")) == (FLUSH_EVERY if older == "index" else 0)
 
 
-def test_a_server_that_comes_back_from_a_snapshot_is_filled_again(tmp_path, server, caplog):
-    with opened(tmp_path, qdrant_url=server.url) as collection:
+def test_a_server_that_comes_back_from_a_snapshot_is_filled_again(
+    tmp_path, server, servers, caplog
+):
+    with opened(tmp_path, **servers) as collection:
         save(collection, record("a", state="old"))
         snapshot = deepcopy(server.local._client.collections)
         save(collection, record("a", state="new"))
-    with opened(tmp_path, qdrant_url=server.url) as collection:
+    with opened(tmp_path, **servers) as collection:
         assert found(collection, "state:new") == ["a"] and not caplog.text
         server.stop()
         with pytest.raises(Unavailable):
@@ -196,8 +195,8 @@ def test_two_collections_on_one_server_keep_apart(tmp_path, server):
     assert asked == [(6, 3), (6, 3)]
 
 
-def test_while_the_server_is_down_nothing_is_stored_and_then_it_recovers(tmp_path, server):
-    with opened(tmp_path, qdrant_url=server.url) as collection:
+def test_while_the_server_is_down_nothing_is_stored_and_then_it_recovers(tmp_path, server, servers):
+    with opened(tmp_path, **servers) as collection:
         save(collection, record("a"))
         server.stop()
         with pytest.raises(Unavailable, match="does not answer"):
@@ -206,8 +205,10 @@ def test_while_the_server_is_down_nothing_is_stored_and_then_it_recovers(tmp_pat
         assert found(collection) == ["a"]
 
 
-def test_a_write_that_the_index_refuses_is_kept_and_no_stale_answer_is_given(tmp_path, server):
-    with opened(tmp_path, qdrant_url=server.url) as collection:
+def test_a_write_that_the_index_refuses_is_kept_and_no_stale_answer_is_given(
+    tmp_path, server, servers
+):
+    with opened(tmp_path, **servers) as collection:
         collection.check()
         server.takes_writes = False
         save(collection, record("a"))
@@ -217,8 +218,8 @@ def test_a_write_that_the_index_refuses_is_kept_and_no_stale_answer_is_given(tmp
         assert found(collection) == ["a"]
 
 
-def test_a_server_that_comes_back_empty_is_filled_again(tmp_path, server):
-    with opened(tmp_path, qdrant_url=server.url) as collection:
+def test_a_server_that_comes_back_empty_is_filled_again(tmp_path, server, servers):
+    with opened(tmp_path, **servers) as collection:
         save(collection, record("a"))
         server.local.delete_collection(*server.created)
         assert found(collection) == ["a"]
@@ -251,14 +252,13 @@ def test_a_server_address_without_a_scheme_is_explained(tmp_path):
         Collection(Settings(data_dir=tmp_path, qdrant_url="127.0.0.1:1"))
 
 
-def test_writers_that_share_a_folder_leave_the_last_state_in_the_index(tmp_path, server):
+def test_writers_that_share_a_collection_leave_the_last_state_in_the_index(tmp_path, servers):
     def count_up(collection):
         for _ in range(10):
             with collection.write() as records:
                 records.save(record("a", n=records.by_id("a").given["n"] + 1))
 
-    shared = {"qdrant_url": server.url}
-    with opened(tmp_path, **shared) as one, opened(tmp_path, **shared) as two:
+    with opened(tmp_path, **servers) as one, opened(tmp_path, **servers) as two:
         save(one, record("a", n=0))
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(count_up, [one, two, one, two]))

@@ -37,6 +37,6 @@ def test_a_thin_graph_gets_its_very_weights_back(precision, tmp_path):
     save(whole, precision, tmp_path / "whole.onnx")
     (tmp_path / "shipped.onnx").write_bytes(thin.SerializeToString())
     assemble(tmp_path / "shipped.onnx", weights, precision, {}, tmp_path / "thin.onnx")
-    assert [*tmp_path.glob("thin.onnx.table-*")]
+    assert any(tmp_path.glob("thin.onnx.table-*")) == (precision == "int8")
     sessions = (load(tmp_path / name, CPU) for name in ("whole.onnx", "thin.onnx"))
     assert_array_equal(*(x.run(None, {"tokens": tokens.numpy()}) for x in sessions))

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,20 +14,24 @@ from codir.errors import CodirError, Unavailable
 from codir.gallery.gallery import Gallery
 from codir.gallery.indexing.worker import IndexWorker
 from codir.settings import Settings
+from codir.store.databases.choice import open_database
 
 log = logging.getLogger(__name__)
+_LOADING = "The model is still loading. Try again in a moment."
+_RETRY_SECONDS = 2
 
 
 class Loader:
     def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
         self._settings = settings
         self._gallery: Gallery | None = None
+        self._why_not = _LOADING
         self.worker = IndexWorker(settings, folders)
 
     @property
     def gallery(self) -> Gallery:
         if self._gallery is None:
-            raise Unavailable("The model is still loading. Try again in a moment.")
+            raise Unavailable(self._why_not)
         return self._gallery
 
     def start(self) -> None:
@@ -38,8 +43,21 @@ class Loader:
         if self._gallery is not None:
             self._gallery.close()
 
+    def _wait_for_postgres(self) -> None:
+        while self._settings.database_url:
+            try:
+                open_database(self._settings).close()
+                break
+            except Unavailable as error:
+                if str(error) != self._why_not:
+                    log.warning("%s", error)
+                self._why_not = str(error)
+                time.sleep(_RETRY_SECONDS)
+        self._why_not = _LOADING
+
     def _load(self) -> None:
         try:
+            self._wait_for_postgres()
             gallery = Gallery(self._settings)
         except Exception as error:
             log.critical("%s", error, exc_info=not isinstance(error, CodirError | OSError))

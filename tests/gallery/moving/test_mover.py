@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -9,9 +10,9 @@ from codir import Gallery, InvalidInput, Unavailable
 from codir.gallery.analysis import Analyser
 from codir.gallery.moving import mover
 from codir.runtime.bundle import files
+from codir.store.databases.sqlite import SqliteDatabase
 from tests.pictures import encoded
 from tests.serving import codir, serving, until
-from tests.store.index.stand_in import StandIn
 
 
 @pytest.fixture
@@ -76,12 +77,14 @@ def test_a_move_can_be_called_off_and_goes_on_later_from_where_it_was(tmp_path, 
         assert len(held.read) == 3
 
 
-def test_a_move_that_fails_leaves_the_old_model_in_place(tmp_path, held):
+def test_a_move_that_fails_leaves_the_old_model_in_place(tmp_path, held, monkeypatch):
+    def full(*_):
+        raise Unavailable("The disk is full.")
+
     held.set()
-    server = StandIn()
-    with filled(tmp_path, qdrant_url=server.url) as gallery:
-        other = Gallery.open(tmp_path, qdrant_url=server.url)
-        with other, pytest.raises(Unavailable, match="in use by another process"):
+    with filled(tmp_path) as gallery:
+        with monkeypatch.context() as patch, pytest.raises(Unavailable, match="disk is full"):
+            patch.setattr(SqliteDatabase, "keep_bundle", full)
             gallery.move("new")
         card = gallery.card()
         assert not card.look and card.moving is None and "failed" in card.move_error
@@ -90,7 +93,24 @@ def test_a_move_that_fails_leaves_the_old_model_in_place(tmp_path, held):
         assert gallery.move("new").look and gallery.search(id="dog").hits[0].id == "more"
         with pytest.raises(InvalidInput, match="no shipped model"):
             gallery.move(str(tmp_path))
-    server.stop()
+
+
+def test_another_process_follows_a_move_and_stores_nothing_with_the_old_model(
+    tmp_path, held, server, database_url
+):
+    def follows():
+        with suppress(Unavailable):
+            return other.card().look
+
+    held.set()
+    servers = {"qdrant_url": server.url, "database_url": database_url}
+    with filled(tmp_path, **servers) as gallery, Gallery.open(tmp_path, **servers) as other:
+        gallery.move("new")
+        with pytest.raises(Unavailable, match="changed its model"):
+            other.put("more", encoded("dog", seed=1))
+        until(follows)
+        other.put("more", encoded("dog", seed=1))
+        assert gallery.search(id="dog").hits[0].id == "more"
 
 
 def test_a_service_that_is_killed_resumes_its_move(tmp_path, bundle):

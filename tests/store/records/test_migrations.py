@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import create_engine, inspect
 
 from codir.errors import Unavailable
+from codir.settings import Settings
 from codir.store.backup.archive import pack
 from codir.store.databases.data_folder import FILE_NAME, hold
 from codir.store.databases.sqlite import SqliteDatabase
@@ -77,5 +78,5 @@ def test_a_collection_that_an_older_service_holds_is_backed_up_but_not_migrated(
     with closing(hold(released, shared=True)):
         with pytest.raises(Unavailable, match="in use"):
             SqliteDatabase(released)
-        assert pack(released, tmp_path / "backup.zip", []) > 0
+        assert pack(Settings(data_dir=released), tmp_path / "backup.zip") > 0
     assert contents(released) == before

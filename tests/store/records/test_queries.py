@@ -1,40 +1,25 @@
-"""The same SQL on both databases. CODIR_TEST_DATABASE_URL names an empty PostgreSQL one."""
+"""The same SQL on both databases."""
 
-import os
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from sqlalchemy import create_engine
 
-from codir.store.records import (
-    catalog,
-    duplicates,
-    embeddings,
-    migrations,
-    sources,
-    staging,
-    taught,
-)
-from codir.store.records.queries import Records
+from codir.settings import Settings
+from codir.store.databases.choice import open_database
+from codir.store.records import catalog, duplicates, embeddings, sources, staging, taught
 from codir.store.records.record import Source
 from codir.store.records.taught import Lesson, TaughtLabel
 from tests.store.made import record
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def records(request):
-    url = "sqlite://" if request.param == "sqlite" else os.environ.get("CODIR_TEST_DATABASE_URL")
-    if not url:
-        pytest.skip("CODIR_TEST_DATABASE_URL names no server")
-    engine = create_engine(url)
-    with engine.connect() as db:  # Never committed.
-        if request.param == "sqlite":
-            db.exec_driver_sql("PRAGMA foreign_keys = ON")
-        migrations.create(db)
-        yield Records(db)
-    engine.dispose()
+@pytest.fixture
+def records(tmp_path, database_url):
+    settings = Settings(data_dir=tmp_path, database_url=database_url)
+    with closing(open_database(settings)) as database, database.write() as records:
+        yield records
 
 
 def test_a_record_is_stored_changed_found_and_deleted(records):

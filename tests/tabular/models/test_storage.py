@@ -12,6 +12,8 @@ import pytest
 from filelock import FileLock
 
 from codir.errors import InvalidInput, NotFound, Unavailable
+from codir.settings import Settings
+from codir.store.shelves.choice import TABLES, open_shelf
 from codir.store.shelves.folder import FolderShelf
 from codir.tabular.models.fitting import add_rows
 from codir.tabular.models.model import Question
@@ -29,8 +31,16 @@ def models(tmp_path, fitted):
     return stored
 
 
-def test_a_model_predicts_the_same_after_a_restart(models, tmp_path, fitted):
-    again = TableModels(FolderShelf(tmp_path))
+@pytest.fixture
+def opened(tmp_path, database_url):
+    """Each call stands for another process."""
+    settings = Settings(data_dir=tmp_path, database_url=database_url)
+    return lambda: TableModels(open_shelf(settings, TABLES))
+
+
+def test_a_model_predicts_the_same_after_a_restart(opened, fitted):
+    opened().put("plans", fitted)
+    again = opened()
     assert again.card("plans") == fitted.card("plans")
     assert (
         again.get("plans").predict(ROWS, Question(explain=True)).json()
@@ -79,8 +89,8 @@ def test_a_full_disk_leaves_the_old_model(models, tmp_path, monkeypatch):
     assert {path.name for path in tmp_path.iterdir()} <= {"plans.model", ".plans.lock"}
 
 
-def test_two_writers_both_keep_their_rows_and_a_reader_sees_them(tmp_path):
-    reader = TableModels(FolderShelf(tmp_path))
+def test_two_writers_both_keep_their_rows_and_a_reader_sees_them(opened):
+    reader = opened()
     reader.put("m", prepared(customers(30), method="paper").fit())
     assert len(reader.get("m").labels) == 3
 
@@ -91,7 +101,7 @@ def test_two_writers_both_keep_their_rows_and_a_reader_sees_them(tmp_path):
             both_have_read.wait(60)
 
     def add(label):
-        models, rows = TableModels(FolderShelf(tmp_path)), table_of(customers(5).assign(plan=label))
+        models, rows = opened(), table_of(customers(5).assign(plan=label))
         models.update("m", lambda model: (overlap(model), add_rows(model, rows))[1])
 
     with ThreadPoolExecutor() as pool:
@@ -99,7 +109,8 @@ def test_two_writers_both_keep_their_rows_and_a_reader_sees_them(tmp_path):
     assert reader.get("m").labels[-2:] == ("x", "y")
 
 
-def test_a_deleted_model_is_gone(models):
+def test_a_deleted_model_is_gone(opened, fitted):
+    (models := opened()).put("plans", fitted)
     models.get("plans")
     models.delete("plans")
     for use in models.get, models.card, models.delete:

@@ -148,7 +148,7 @@ class PostgresDatabase:
                 COLLECTION_FORMAT.migrate(records.db, version, "The collection")
             else:
                 # Even with IF NOT EXISTS, making it takes a right that its owner may lack.
-                if not records.db.exec_driver_sql("SELECT current_schema()").scalar():
+                if not _exists(records, f"pg_namespace WHERE nspname = '{SCHEMA}'"):
                     records.db.exec_driver_sql(f"CREATE SCHEMA {SCHEMA}")
                 migrations.create(records.db)
                 files.FILES.create(records.db)
@@ -205,8 +205,13 @@ class _WithoutNul(StrDumperUnknown):
         return super().dump(text.replace("\0", "\N{REPLACEMENT CHARACTER}"))
 
 
+def _exists(records: Records, rows: str) -> bool:
+    """Reads the catalogs, since a session's cache of names can predate its wait for the lock."""
+    return bool(records.db.exec_driver_sql(f"SELECT count(*) FROM {rows}").scalar())
+
+
 def _version(records: Records) -> int:
-    if not records.db.exec_driver_sql("SELECT to_regclass('facts')").scalar():
+    if not _exists(records, f"pg_tables WHERE schemaname = '{SCHEMA}' AND tablename = 'facts'"):
         return 0
     version = int(records.fact(VERSION) or 0)
     COLLECTION_FORMAT.check(version, "The collection")
