@@ -1,6 +1,6 @@
 """Kill the service at random moments during uploads, updates and deletes, and check what is left.
 
-    python -m benchmarks.kill [--kills 20] [--model small]
+    python -m benchmarks.kill [--kills 20] [--model small] [--qdrant-url URL]
 
 After each restart, every image must be as its last acknowledged request left it, or as the one
 request in flight would have. Records, previews, counts and the index must all tell the same.
@@ -107,7 +107,7 @@ def check(http, clients):
     assert Counter(counted) == shown, "the label counts are off"
 
 
-def run(data_dir, model, kills, seed=0):
+def run(data_dir, model, kills, seed=0, **settings):
     """Returns the number of acknowledged writes. Raises AssertionError if any was lost."""
     chance = random.Random(seed)
     clients = [Client(f"client{n}", seed + n) for n in range(CLIENTS)]
@@ -116,7 +116,7 @@ def run(data_dir, model, kills, seed=0):
         return sum(client.acknowledged for client in clients)
 
     for kill in range(kills + 1):
-        with serving(data_dir, model) as service, ThreadPoolExecutor(CLIENTS) as pool:
+        with serving(data_dir, model, **settings) as service, ThreadPoolExecutor(CLIENTS) as pool:
             check(service.http, clients)
             if kill == kills:
                 break
@@ -139,9 +139,12 @@ def main():
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--model", default="small")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--qdrant-url", help="A server, on which a collection is left behind.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as data_dir:
-        writes = run(data_dir, options.model, options.kills, options.seed)
+        writes = run(
+            data_dir, options.model, options.kills, options.seed, qdrant_url=options.qdrant_url
+        )
     print(f"{options.kills} kills, {writes:,} acknowledged writes, none lost or half-written.")
 
 

@@ -25,9 +25,9 @@ def compose():
     pytest.skip("needs Docker Compose 2 or later")
 
 
-def resolved(*overrides, **environment):
+def resolved(*overrides, base="docker-compose.yml", **environment):
     """The services as Compose itself reads them. This needs no Docker engine."""
-    files = ["docker-compose.yml", *(f"docker-compose.{name}.yml" for name in overrides)]
+    files = [base, *(f"docker-compose.{name}.yml" for name in overrides)]
     options = [f"--file={name}" for name in files]
     output = subprocess.check_output(
         [*compose(), *options, f"--env-file={os.devnull}", "config", "--format=json"],
@@ -75,3 +75,14 @@ def test_cluster_nodes_have_their_own_address_and_volume_and_join_the_first():
     assert len(set(addresses)) == len(set(volumes)) == len(volumes) == 3
     joins = [node["environment"].get("QDRANT_BOOTSTRAP") for node in nodes]
     assert joins == [None, addresses[0], addresses[0]]
+
+
+def test_several_hosts_share_only_the_photos_and_only_the_proxy_is_published():
+    services = resolved(base="docker-compose.hosts.yml", POSTGRES_PASSWORD="p@ss/word")
+    assert [name for name, service in services.items() if service.get("ports")] == ["proxy"]
+    hosts = services["codir-1"], services["codir-2"]
+    first, second = ({v["source"]: v["target"] for v in host["volumes"]} for host in hosts)
+    assert [first[source] for source in first.keys() & second.keys()] == ["/photos"]
+    for host in hosts:
+        assert host["environment"]["PGPASSWORD"] == "p@ss/word"
+        assert "p@ss" not in host["environment"]["CODIR_DATABASE_URL"]
