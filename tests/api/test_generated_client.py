@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
+from pkgutil import walk_packages
 
 import pytest
 from PIL import Image
@@ -12,6 +13,7 @@ from PIL import Image
 from tests.pictures import encoded
 
 SPEC = Path(__file__).parents[2] / "openapi/openapi.json"
+GENERATOR = "openapi-python-client==0.29.1"
 FRUIT = "grams,fruit\n" + "".join(
     f"{n},{'lime' if n < 100 else 'apple'}\n" for n in range(50, 150, 5)
 )
@@ -20,7 +22,7 @@ FRUIT = "grams,fruit\n" + "".join(
 @pytest.fixture
 def client(tmp_path, monkeypatch, service):
     # In an environment of its own, since it needs older libraries than codir does.
-    generator = [sys.executable, "-m", "uv", "tool", "run", "openapi-python-client", "generate"]
+    generator = [sys.executable, "-m", "uv", "tool", "run", GENERATOR, "generate"]
     options = ["--path", SPEC, "--meta", "none", "--output-path", tmp_path / "generated"]
     subprocess.run([*generator, *options], check=True, capture_output=True)
     monkeypatch.syspath_prepend(tmp_path)
@@ -29,6 +31,8 @@ def client(tmp_path, monkeypatch, service):
 
 def test_it_uploads_classifies_swaps_and_predicts(client):
     models, File = import_module("generated.models"), import_module("generated.types").File
+    for module in walk_packages(import_module("generated.api").__path__, "generated.api."):
+        import_module(module.name)
 
     def call(operation, *arguments, **options):
         module = import_module(f"generated.api.{operation}")

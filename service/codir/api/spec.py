@@ -44,6 +44,7 @@ def completed(generated: dict[str, Any]) -> dict[str, Any]:
             operation["responses"] = dict(sorted(operation["responses"].items()))
             for parameter in operation.get("parameters", ()):
                 _drop_null(parameter["schema"])
+            _loosen_body(operation)
             if not is_public(path):
                 operation["security"] = [{}, {"key": []}]
     return spec
@@ -55,6 +56,14 @@ def _drop_null(schema: dict[str, Any]) -> None:
     if len(kinds) == 1:
         del schema["anyOf"]
         schema.update(kinds[0])
+
+
+def _loosen_body(operation: dict[str, Any]) -> None:
+    """Where a body has several types and nothing is optional, openapi-python-client 0.29 writes
+    a module that cannot be imported."""
+    body = operation.get("requestBody", {"content": {}})
+    if len(body["content"]) > 1 and all(x["required"] for x in operation.get("parameters", ())):
+        body["required"] = False
 
 
 def _statuses(path: str, operation: dict[str, Any]) -> list[str]:
