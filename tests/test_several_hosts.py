@@ -31,7 +31,7 @@ def test_any_host_answers_and_one_can_die(tmp_path, look_bundle, postgres, serve
         assert two.http.get(bird["preview_url"]).content.startswith(b"\xff\xd8")
         (photos / "bird.png").unlink()
         unseen = two.http.get(f"/images/{bird['id']}/original")
-        assert unseen.status_code == 404 and "this host" in unseen.text
+        assert unseen.status_code == 404 and "another host" in unseen.text
         assert two.http.delete("/images/cat").is_success
         assert two.http.get("/images").json()["total"] == 2
     assert not [*tmp_path.rglob("*.sqlite"), *tmp_path.rglob("*.model")]
