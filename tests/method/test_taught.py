@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codir.method.taught import fit, logits
+from codir.method.taught import SUSPECT, SUSPECT_WITH_TEXT, fit, logits
 from codir.method.vectors import unit
 
 SIZE = 48
@@ -13,12 +13,13 @@ def around(rng, centre, count, spread=0.08):
     return unit(centre + spread * rng.normal(size=(count, SIZE)))
 
 
-@given(st.integers(0, 1000), st.sampled_from([0.02, 0.5]))
-def test_five_marks_find_their_kind_however_much_of_the_library_it_is(seed, share):
+@given(st.integers(0, 1000), st.sampled_from([0.02, 0.5]), st.booleans())
+def test_five_marks_find_their_kind_however_much_of_the_library_it_is(seed, share, text):
     rng = np.random.default_rng(seed)
     centre = unit(rng.normal(size=SIZE))
     kind, others = around(rng, centre, int(400 * share)), around(rng, 0, int(400 * (1 - share)))
-    classifier = fit(around(rng, centre, 5), NONE, np.vstack([kind, others]))
+    suspect = SUSPECT_WITH_TEXT if text else SUSPECT
+    classifier = fit(around(rng, centre, 5), NONE, np.vstack([kind, others]), suspect=suspect)
     assert (logits(around(rng, centre, 100), classifier) > 0).mean() > 0.9
     assert (logits(others, classifier) > 0).mean() < 0.03
 

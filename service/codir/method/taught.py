@@ -13,7 +13,9 @@ _NO_WEIGHT = 5
 _STAND_IN_WEIGHT = 200  # All stand-ins together.
 _RIDGE = 0.1
 _CUT = -0.5
-_SUSPECT = 0.7
+SUSPECT = 0.7  # Of the yes marks' likeness to each other.
+SUSPECT_WITH_TEXT = 0.85  # A backbone that learned from text puts related kinds nearer.
+_COMMON = 0.1
 _TEXT_SLOPE = 60
 
 
@@ -27,13 +29,17 @@ def chance(logit: np.ndarray) -> np.ndarray:
 
 
 def fit(
-    yes: np.ndarray, no: np.ndarray, unmarked: np.ndarray, prior: np.ndarray | None = None
+    yes: np.ndarray,
+    no: np.ndarray,
+    unmarked: np.ndarray,
+    prior: np.ndarray | None = None,
+    suspect: float = SUSPECT,
 ) -> np.ndarray:
     """From looks, each (n, d). Unmarked photos stand in for "no". Needs a yes, or a `prior`."""
     if not len(yes):
         assert prior is not None
         return _newton(no, np.zeros(len(no)), np.full(len(no), _NO_WEIGHT), prior, _RIDGE * 100)
-    stand_ins = unmarked[~suspects(yes, no, unmarked)]
+    stand_ins = unmarked[~_suspects(yes, unmarked, suspect)]
     weights = np.repeat(
         [max(_YES_WEIGHT / len(yes), 1), _NO_WEIGHT, _STAND_IN_WEIGHT / max(len(stand_ins), 1)],
         [len(yes), len(no), len(stand_ins)],
@@ -45,15 +51,17 @@ def fit(
     return classifier
 
 
-def suspects(yes: np.ndarray, no: np.ndarray, unmarked: np.ndarray) -> np.ndarray:
+def _suspects(yes: np.ndarray, unmarked: np.ndarray, suspect: float) -> np.ndarray:
     """The unmarked photos, (n,), that are too like the yes marks to stand in for "no".
 
-    Where a label fits half the library, so would half of the stand-ins.
+    Where a label fits half the library, so would half of the stand-ins. So a common label
+    always gets the wider margin.
     """
     total = yes.sum(axis=0)
     # How like the others a yes mark is. One alone gives no measure, and gets a usual one.
     usual = np.vecdot(yes, unit(total - yes)).mean() if len(yes) > 1 else 0.7
-    return unmarked @ unit(total) > max(_SUSPECT * usual, 0.2)
+    wide, narrow = (unmarked @ unit(total) > max(x * usual, 0.2) for x in (SUSPECT, suspect))
+    return wide if wide.sum() > _COMMON * len(wide) else narrow
 
 
 def described(direction: np.ndarray, floor: float, unmarked: np.ndarray) -> np.ndarray:

@@ -75,7 +75,8 @@ class Learner:
         if not yes and direction is None:
             return None
         examples, refused = (self._looks([*map(stored_images.embedding, x)]) for x in (yes, no))
-        classifier = method.fit(examples, refused, np.vstack([library, general]), prior)
+        suspect = method.SUSPECT_WITH_TEXT if self._model.text else method.SUSPECT
+        classifier = method.fit(examples, refused, np.vstack([library, general]), prior, suspect)
         centre = examples.sum(axis=0) if yes or direction is None else direction
         return Lesson(classifier, unit(centre), _implied(yes))
 
