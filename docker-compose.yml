@@ -44,7 +44,7 @@ services:
     volumes:
       - qdrant:/qdrant/storage
     ulimits:
-      nofile: 65535 # Docker's default of 1,024 is too few for its segments.
+      nofile: 10000 # As Qdrant advises. A host with a lower hard limit refuses to start it.
     healthcheck:
       # The image has bash, but neither curl nor wget.
       test:
