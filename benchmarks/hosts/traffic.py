@@ -84,7 +84,7 @@ class Traffic:
 
     def _mark(self, _: int) -> None:
         for id in self.stored[len(self.marked) :][:1]:
-            if self._send("PATCH", f"/images/{id}", json={"marks": {MARK: True}}):
+            if self._send("PATCH", f"/images/{id}", json={"labels": {MARK: True}}):
                 self.marked.append(id)
 
     def _search(self, _: int) -> None:
