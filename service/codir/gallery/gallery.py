@@ -406,6 +406,10 @@ class Gallery:
     ) -> Conditions:
         return Conditions.of(self._taxonomy(), must, exclude, where, name)
 
+    def _lacks_text_tower(self) -> bool:
+        """Asks no database, unlike `card`, so that an event loop may call it."""
+        return self._model.text is not None and not self._model.text.ready
+
     def _taxonomy(self) -> Taxonomy:
         with self._database.read() as records:
             self._collection.check_model(records)

@@ -12,8 +12,7 @@ from codir.runtime.readout.labels import label_key
 async def wait_for_tower(request: Request, text: str | None, words: Sequence[str] = ()) -> None:
     """Returns at once unless there is `text`, or one of the `words` is no label."""
     gallery, needed = gallery_of(request), bool(text and text.strip())
-    tower = gallery.card().text_tower if needed or words else None
-    if tower is None or tower.state == "ready":
+    if not (needed or words) or not gallery._lacks_text_tower():
         return
     if not needed:
         known = await run(request, "lookups", gallery.labels)

@@ -14,7 +14,10 @@ _COMPARE = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": ope
 
 
 def matches(selection: Filter, record: Record) -> bool:
-    return not any(selection.values()) or _holds(selection, filtered_by(record), record.number)
+    # Most filters name only labels, and a record's terms take longer to spell than to fetch.
+    plain = all(x.get("key") == "labels" for clause in selection.values() for x in clause)
+    payload = {"labels": [*record.labels]} if plain else filtered_by(record)
+    return _holds(selection, payload, record.number)
 
 
 def _holds(condition: Filter, payload: dict[str, Any], number: int) -> bool:
