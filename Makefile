@@ -1,5 +1,8 @@
 PYTHON ?= python3
 
+# The tests start hundreds of interpreters, which would each compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: serve test test-lowest
 
 # Options go in ARGS, as in: make serve ARGS="~/Pictures --port 9000"
