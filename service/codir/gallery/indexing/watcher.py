@@ -15,7 +15,7 @@ from codir.settings import Settings
 log = logging.getLogger(__name__)
 
 QUIET_SECONDS = 1.0  # A file that was written to since may still be being copied.
-_LOOK_SECONDS = 0.25
+_LOOK_SECONDS = 0.5
 _RETRY_SECONDS = 2
 _RESCAN_SECONDS = 120
 _RESCANNED_PER_SECOND = 100  # On average, which keeps rescans under half a percent of a core.
