@@ -18,7 +18,7 @@ from codir.runtime.readout.query import CANDIDATES, Query
 from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.index import filters
-from codir.store.index.interface import Match
+from codir.store.index.interface import SEARCH_WIDTH, Match
 from codir.store.index.ranking import best_first, ranked
 
 MAX_OFFSET = 10_000
@@ -48,6 +48,14 @@ class Question:
                 "There is nothing to search for. Give an image, the id of a stored one, "
                 "a label to add, or text."
             )
+
+    @property
+    def width(self) -> int:
+        """An edited query lies away from every stored vector, so the index must look harder,
+        and harder still where no filter leads it to the new label."""
+        if self.add or self.remove:
+            return SEARCH_WIDTH if self.strict else 2 * SEARCH_WIDTH
+        return SEARCH_WIDTH if self.text else SEARCH_WIDTH // 2
 
 
 def edits(replace: Swaps, add: Words, remove: Words) -> tuple[list[str], list[str]]:
@@ -113,7 +121,7 @@ class Searcher:
         for tried, loosened in _attempts(taxonomy, asked, conditions):  # noqa: B007
             with self._collection.database.read() as records:
                 selection, warnings = tried.filter(records)
-            if ranking := self._rank(query, selection, itself, window.end):
+            if ranking := self._rank(query, selection, itself, window.end, question.width):
                 break
         matches = window.of(ranking)
 
@@ -155,12 +163,12 @@ class Searcher:
             return encoding, {}, [record.number for record in records.by_hash(loaded.hash())]
 
     def _rank(
-        self, query: Query, selection: filters.Filter, itself: list[int], count: int
+        self, query: Query, selection: filters.Filter, itself: list[int], count: int, width: int
     ) -> list[Match]:
         index, vector = self._collection.index(), query.vector.tolist()
         if query.rescore is None:
             # Dropped afterwards, since a filter would test every point that the index visits.
-            ranking = ranked(index, vector, selection, count + len(itself))
+            ranking = ranked(index, vector, selection, count + len(itself), width)
             return [match for match in ranking if match.number not in itself]
         nearest = index.nearest(vector, filters.without(selection, itself), CANDIDATES, True)
         if not nearest:

@@ -14,9 +14,7 @@ PAYLOAD_INDEXES = {
     "ranges[].scale": "keyword",
     "ranges[].value": "float",
 }
-# Candidates kept while walking a graph. An edited query lies away from every stored vector: at half
-# this width, a swap without filters misses one of the best ten in eleven.
-SEARCH_WIDTH = 1024
+SEARCH_WIDTH = 1024  # Candidates kept while walking a graph.
 MOST_LABELS = 10_000
 
 

@@ -2,13 +2,15 @@
 
 from codir.store.index import filters
 from codir.store.index.filters import Filter
-from codir.store.index.interface import Index, Match
+from codir.store.index.interface import SEARCH_WIDTH, Index, Match
 
 FIRST_ROUND = 48
 LAST_ROUND = 12_288
 
 
-def ranked(index: Index, vector: list[float], selection: Filter, count: int) -> list[Match]:
+def ranked(
+    index: Index, vector: list[float], selection: Filter, count: int, width: int = SEARCH_WIDTH
+) -> list[Match]:
     """The best `count` points or more, in an order that does not depend on `count`.
 
     An approximate search finds other points when it is asked for more, and orders tied scores
@@ -19,7 +21,7 @@ def ranked(index: Index, vector: list[float], selection: Filter, count: int) -> 
     size = FIRST_ROUND
     while len(ranking) < count:
         rest = filters.without(selection, [match.number for match in ranking])
-        found = best_first(index.nearest(vector, rest, size))
+        found = best_first(index.nearest(vector, rest, size, width=width))
         if len(found) < size or size >= LAST_ROUND:
             return ranking + found
         # A tie at the end may go on past it, so it waits for the next round.
