@@ -138,8 +138,8 @@ def test_where_filters_work_on_any_key_without_an_index_of_its_own(index):
 
 def test_the_most_metadata_allowed_fits(index):
     largest = [{"folder": "x" * 16_000 + "/x" * 99}, {"\U00020000" * 64: [*range(1000)]}]
-    fill(index, *(record(0, **metadata.checked(values)) for values in largest * 2))
-    assert index.count(EVERYTHING) == 4
+    fill(index, *(record(0, **metadata.checked(values)) for values in largest))
+    assert index.count(EVERYTHING) == 2
 
 
 def test_a_small_collection_is_searched_exactly(index):

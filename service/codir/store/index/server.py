@@ -18,8 +18,8 @@ from codir.store.index.interface import MOST_LABELS, PAYLOAD_INDEXES, SEARCH_WID
 from codir.store.index.transport import Transport
 
 TIMEOUT_SECONDS = 20
-# The server takes 32 MiB. Each request costs it a write on every shard, so few are best.
-BYTES_PER_REQUEST = 2**20
+# With the largest metadata allowed, this many points still fit the server's 32 MiB a request.
+POINTS_PER_REQUEST = 16
 # Images are numbered from 1. This point has no vector, so no search finds it.
 _REVISION_POINT = 0
 
@@ -82,7 +82,8 @@ class ServerIndex:
         last = models.PointStruct(id=_REVISION_POINT, vector={}, payload={"revision": revision})
         structs.append(last)
         with self._asking():
-            for batch in _batches(structs):
+            for start in range(0, len(structs), POINTS_PER_REQUEST):
+                batch = structs[start : start + POINTS_PER_REQUEST]
                 self._client.upsert(self._name, batch, wait=True)
             if deleted:
                 self._client.delete(self._name, models.PointIdsList(points=[*deleted]), wait=True)
@@ -146,18 +147,6 @@ class ServerIndex:
                 f"Qdrant does not answer at {self._settings.qdrant_url} ({error}). "
                 "No image is lost: try again when it is back."
             ) from error
-
-
-def _batches(points: list[models.PointStruct]) -> Iterator[list[models.PointStruct]]:
-    batch: list[models.PointStruct] = []
-    size = 0
-    for point in points:
-        if size >= BYTES_PER_REQUEST:
-            yield batch
-            batch, size = [], 0
-        batch.append(point)
-        size += len(point.model_dump_json())
-    yield batch
 
 
 def _images(selection: Filter) -> models.Filter:
