@@ -133,8 +133,8 @@ def test_no_hit_contradicts_its_filter_though_it_changes_meanwhile(gallery, monk
     index = gallery._collection.index()
 
     def overtaken(ask):
-        def asked(*arguments):
-            answer = ask(*arguments)
+        def asked(*arguments, **options):
+            answer = ask(*arguments, **options)
             gallery.update("a", {"private": True})
             return answer
 
