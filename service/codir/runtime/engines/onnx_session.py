@@ -1,5 +1,6 @@
 """ONNX Runtime's sessions, as both of its engines and the text tower use them."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from codir.runtime.bundle.manifest import Precision
 from codir.runtime.engines.interface import Outputs
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+# Multiplies four bytes by 127 and adds them up. A file, since importing `onnx` can take a second.
+PROBE = Path(__file__).with_name("overflow_probe.onnx")
 
 
 def load(path: Path, provider: str) -> ort.InferenceSession:
@@ -16,7 +19,19 @@ def load(path: Path, provider: str) -> ort.InferenceSession:
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if provider == CPU and _int8_overflows():  # ONNX Runtime would take the slower way on VNNI too.
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return ort.InferenceSession(path, options, providers=[provider], enable_fallback=False)
+
+
+@cache
+def _int8_overflows() -> bool:
+    """An x86 CPU without VNNI adds pairs of products in 16 bits, and clips what does not fit."""
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    probe = ort.InferenceSession(PROBE, options, providers=[CPU])
+    (total,) = probe.run(None, {"x": np.full((1, 4), 255, np.uint8)})
+    return total.item() != 4 * 255 * 127
 
 
 def precision_of(session: ort.InferenceSession) -> Precision:
