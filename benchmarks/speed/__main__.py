@@ -1,13 +1,13 @@
 """codir and its peers in turn on the same cores, as ratios from one run.
 
-    python -m benchmarks.speed PHOTOS [--beside accurate ...] [--rounds 5]
+    python -m benchmarks.speed PHOTOS [--only classify openvino ...] [--beside accurate FOLDER ...]
 
-PHOTOS is a folder of small JPEG photos, 300 for each round. It needs the `benchmark` extra and an
+PHOTOS is a folder of small JPEG photos, 500 for each round. It needs the `benchmark` extra and an
 idle machine. The rounds take turns, so that a drift in the machine's speed falls on all alike.
 """
 
 import argparse
-import shutil
+import os
 import tempfile
 import time
 from collections import defaultdict
@@ -18,10 +18,11 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from joblib import cpu_count
 from PIL import Image
 
 from benchmarks.printing import show
-from benchmarks.speed import peers
+from benchmarks.speed.cameras import KINDS
 from benchmarks.speed.services import CLIENTS, classify_rate, litserve, resident_mb
 from codir.cli.remote import reach
 from codir.runtime.imaging import walk
@@ -29,8 +30,9 @@ from codir.runtime.model import squash
 from codir.settings import Settings
 from tests.serving import serving
 
-SMALL, LARGE = 300, 40  # Photos indexed in a round.
-CLASSIFY = "codir small, /classify"
+SMALL = 500  # Photos indexed in a round.
+CLASSIFY, SMALL_FILES = "codir small, /classify", "small JPEG"
+PARTS = ["classify", "torch", "openvino", "litserve", "starts", *KINDS]
 FLAGS = {"avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp", "i8mm"}
 
 
@@ -38,26 +40,24 @@ def describe_cpu():
     facts = dict(x.split(":", 1) for x in Path("/proc/cpuinfo").read_text().splitlines() if x)
     facts = {name.strip(): value.strip() for name, value in facts.items()}
     flags = sorted(FLAGS & {*facts.get("flags", facts.get("Features", "")).split()})
-    return f"{facts.get('model name', 'CPU')}, {peers.cpu_count()} cores: {', '.join(flags)}"
+    return f"{facts.get('model name', 'CPU')}, {cpu_count()} cores: {', '.join(flags)}"
 
 
-def enlarge(source, target):
-    """12 megapixels, with the grain that makes a phone's file 3 MB."""
-    grain = Image.fromarray(np.random.default_rng(0).integers(256, size=(750, 1000, 3), dtype="u1"))
-    blended = Image.blend(Image.open(source).convert("RGB").resize(grain.size), grain, 0.1)
-    blended.resize((4000, 3000), Image.Resampling.BILINEAR).save(target, quality=95)
+def index_rate(service, files, count, suffix=".jpg"):
+    """Files that the service has not seen, from a folder to the index.
 
-
-def index_rate(service, files, count, copy, scratch):
-    """Photos that the service has not seen, from a folder to the index."""
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    for number, file in enumerate(islice(files, count)):
-        copy(file, folder / f"{number}.jpg")
-    with reach(Settings(data_dir=service.data_dir)) as gallery:
-        began = time.perf_counter()
-        added = gallery.index(folder, prune=False, progress=lambda _: None).added
+    The folder is then removed, or the service would make previews during the others' turns.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        for number, data in enumerate(islice(files, count)):
+            Path(folder, f"{number}{suffix}").write_bytes(data)
+        os.sync()
+        with reach(Settings(data_dir=service.data_dir)) as gallery:
+            began = time.perf_counter()
+            added = gallery.index(Path(folder), prune=False, progress=lambda _: None).added
+            seconds = time.perf_counter() - began
     assert added == count, "there are too few distinct photos"
-    return added / (time.perf_counter() - began)
+    return added / seconds
 
 
 def search_ms(service, **params):
@@ -83,76 +83,107 @@ def behind_litserve(precision, bare, photos, seconds):
         return classify_rate(url, photos, seconds), round(start, 1), resident_mb(pid)
 
 
-def bare_peers(files):
+def bare_peers(files, parts):
+    if not {"torch", "openvino", "litserve"} & {*parts}:
+        return {}
+    from benchmarks.speed import peers  # PyTorch takes seconds to import.
+
     pixels = peers.normalised([squash(Image.open(x).convert("RGB"), peers.SIZE) for x in files])
-    found = {f"PyTorch {name}": peers.best_torch(name, pixels) for name in peers.DTYPES}
-    return found | {"OpenVINO INT8": peers.best_openvino(pixels)}
+    found = {}
+    if {"torch", "litserve"} & {*parts}:
+        found |= {f"PyTorch {name}": peers.best_torch(name, pixels) for name in peers.DTYPES}
+    if "openvino" in parts:
+        found["OpenVINO INT8"] = peers.best_openvino(pixels)
+    return found
+
+
+def index_turns(service, files, parts):
+    kinds = [kind for name, kind in KINDS.items() if name in parts]
+    turns = {SMALL_FILES: partial(index_rate, service, map(Path.read_bytes, files), SMALL)}
+    for kind in kinds:
+        turn = partial(index_rate, service, kind.files(files), kind.count, kind.suffix)
+        turns[f"12-megapixel {kind.title}"] = turn
+    return turns if kinds else {}
+
+
+def start_and_search(model, service, files, scratch):
+    """Rows of the last table."""
+    start = median([second_start(scratch, model) for _ in range(4)][1:])
+    if not service.http.get("/images").json()["total"]:
+        index_rate(service, map(Path.read_bytes, files), 100)
+    stored = service.http.get("/images").json()["total"]
+    swap = search_ms(service, **{"replace": "person", "with": "dog"})
+    yield [f"{model}, {stored:,} photos", f"{start:.1f}", resident_mb(service.process.pid), swap]
+    if service.http.get("/model").json()["text"]:
+        text = search_ms(service, text="in the snow at night")
+        yield [f"{model}, with text", "", resident_mb(service.process.pid), text]
+
+
+def rows(rates, ratio):
+    for name, found in rates.items():
+        ratios = ratio(found)
+        spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
+        yield [name, f"{median(found):.1f}", f"{median(ratios):.2f}", spread]
+
+
+def options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument(
+        "--beside", nargs="*", default=["accurate"], help="models beside small: names or folders"
+    )
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=PARTS,
+        default=PARTS,
+        help="a peer brings small's /classify along, and a kind of file the small files",
+    )
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=4, help="of each turn but indexing")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--beside", nargs="*", default=["accurate"], help="models beside small")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=5, help="of each turn")
-    args = parser.parse_args()
+    args = options()
     files = list(islice(walk.photos(args.photos), args.rounds * SMALL))
     photos = [file.read_bytes() for file in files[:SMALL]]
-    bare = bare_peers(files[:16])
+    bare = bare_peers(files[:16], args.only)
+    models = ["small", *(args.beside if {"classify", "starts"} & {*args.only} else [])]
 
     rates, notes = defaultdict(list), []
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
-        services, starts = {}, {}
-        for number, model in enumerate(["small", *args.beside]):
-            name, data_dir = Path(model).name, Path(scratch, str(number))
-            starts[name] = median([second_start(data_dir, model) for _ in range(4)][1:])
-            services[name] = running.enter_context(serving(data_dir))
-            classify_rate(services[name].url, photos, 1)
-        turns = {
-            f"codir {name}, /classify": partial(classify_rate, x.url, photos, args.seconds)
-            for name, x in services.items()
-        }
+        services, turns = {}, {}
+        for number, model in enumerate(models):
+            service = running.enter_context(serving(Path(scratch, str(number)), model))
+            services[model] = service
+            classify_rate(service.url, photos, 1)
+            if bare or "classify" in args.only:
+                turn = partial(classify_rate, service.url, photos, args.seconds)
+                turns[f"codir {model}, /classify"] = turn
         turns |= {f"{k}, bare: {x}": partial(x.rate, args.seconds) for k, x in bare.items()}
-        index = partial(index_rate, services["small"], scratch=scratch)
-        turns["codir small, folder of small photos"] = partial(
-            index, iter(files), SMALL, shutil.copy
-        )
-        turns["codir small, folder of 12-megapixel photos"] = partial(
-            index, iter(files), LARGE, enlarge
-        )
+        indexing = index_turns(services["small"], files, args.only)
         for _ in range(args.rounds):
-            for name, turn in turns.items():
+            for name, turn in (turns | indexing).items():
                 rates[name].append(turn())
-        for name, service in services.items():
-            if name != "small":
-                index_rate(service, files, 100, shutil.copy, scratch)
-            swap = search_ms(service, **{"replace": "person", "with": "dog"})
-            notes.append([name, f"{starts[name]:.1f}", resident_mb(service.process.pid), swap])
-            if service.http.get("/model").json()["text"]:
-                text = search_ms(service, text="in the snow at night")
-                notes.append([f"{name}, with text", "", resident_mb(service.process.pid), text])
-    for precision in peers.DTYPES:
-        name = f"PyTorch {precision}"
-        rate, start, memory = behind_litserve(precision, bare[name], photos, 2 * args.seconds)
-        rates[f"{name} behind LitServe"] = [rate]
-        notes.append([f"{name} behind LitServe", f"{start:.1f}", memory, ""])
+        for number, (model, service) in enumerate(services.items()):
+            if "starts" in args.only:
+                notes += start_and_search(model, service, files, Path(scratch, f"start-{number}"))
+    for name, peer in bare.items():
+        if "litserve" in args.only and name.startswith("PyTorch"):
+            rate, start, memory = behind_litserve(name.split()[1], peer, photos, 2 * args.seconds)
+            rates[f"{name} behind LitServe"] = [rate]
+            notes.append([f"{name} behind LitServe", f"{start:.1f}", memory, ""])
 
-    rows = []
-    for name, found in rates.items():
-        ratios = np.divide(rates[CLASSIFY], found)
-        spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
-        rows.append([name, f"{median(found):.1f}", f"{median(ratios):.2f}", spread])
-    show(
-        describe_cpu(),
-        ["", "photos a second", "small's /classify over this", "over the rounds"],
-        rows,
-    )
-    header = ["", "second start, s", "resident MB", "search by id, ms"]
-    show(
-        f"With {args.rounds * (SMALL + LARGE):,} photos in small, and 100 in the others",
-        header,
-        notes,
-    )
+    cpu, indexed = describe_cpu(), {name: rates.pop(name) for name in indexing}
+    if rates:
+        header = ["", "photos a second", "small's /classify over this", "over the rounds"]
+        show(cpu, header, [*rows(rates, lambda found: np.divide(rates[CLASSIFY], found))])
+    if indexed:
+        header = ["small, indexing", "photos a second", "this over small JPEG", "over the rounds"]
+        show(cpu, header, [*rows(indexed, lambda found: np.divide(found, indexed[SMALL_FILES]))])
+    if notes:
+        show(cpu, ["", "second start, s", "resident MB", "search by id, ms"], notes)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,14 @@ import struct
 from io import BytesIO
 
 import numpy as np
-from PIL import Image
+import pillow_heif
+from PIL import Image, ImageCms
 from PIL.ExifTags import GPS, IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
 from codir.runtime.imaging.metadata.xmp import NAMESPACES
+
+pillow_heif.register_heif_opener()
 
 CFA_PATTERN = 33422
 
@@ -34,6 +37,26 @@ def exif(**tags):
             details = name in ("DateTimeOriginal", "DateTimeDigitized")
             (block.get_ifd(IFD.Exif) if details else block)[Base[name]] = value
     return block.tobytes()
+
+
+def display_p3():
+    """The colour profile of phones: sRGB's curves, with wider primaries."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    primaries = {
+        b"rXYZ": (0.5151, 0.2412, -0.0011),
+        b"gXYZ": (0.2920, 0.6922, 0.0419),
+        b"bXYZ": (0.1571, 0.0666, 0.7841),
+    }
+    for tag, xyz in primaries.items():
+        (start,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
+        struct.pack_into(">3i", profile, start + 8, *(round(65536 * x) for x in xyz))
+    return bytes(profile)
+
+
+def heic(image, thumbnails=(320,), **options):
+    """As a phone writes it: in tiles, with a thumbnail."""
+    quick = {"tile_size": 512, "enc_params": {"preset": "ultrafast"}}
+    return saved(image, "HEIF", thumbnails=[*thumbnails], **quick | options)
 
 
 def difference(one, other):
