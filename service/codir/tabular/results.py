@@ -8,6 +8,9 @@ Method = Literal["blend", "paper"]
 Task = Literal["classification", "regression"]
 ColumnType = Literal["number", "category", "date", "text"]
 
+_BASELINE = "LightGBM with its default settings, on the same rows."
+_REASONS = "With `reasons=true`: the columns that moved the answer most, largest first."
+
 
 def _when_asked(description: str) -> Any:
     return Field(default=None, exclude_if=lambda value: value is None, description=description)
@@ -61,7 +64,6 @@ class Threshold(BaseModel):
     flagged: int = Field(description="Scored rows that get the answer.")
     precision: float | None = Field(description="Null where none does.")
     recall: float
-    accuracy: float
 
 
 class HeldOutBy(BaseModel):
@@ -76,13 +78,13 @@ class Validation(BaseModel):
 
     row_count: int
     model: Scores
-    baseline: Scores = Field(description="LightGBM with its default settings, on the same rows.")
+    baseline: Scores = Field(description=_BASELINE)
     majority: Majority | None = Field(default=None, description="Null on a card of version 0.1.")
     confusion: Confusion | None = Field(default=None, description="Null on a card of version 0.1.")
     thresholds: list[Threshold] = Field(default=[], description="Of two classes, for the rarer.")
 
 
-class Errors(BaseModel):
+class RegressionScores(BaseModel):
     rmse: float
     mae: float
     r2: float | None = Field(description="0 is what always answering the rows' mean scores.")
@@ -92,8 +94,8 @@ class RegressionValidation(BaseModel):
     """Errors on rows that were held out of the fit that predicted them."""
 
     row_count: int
-    model: Errors
-    baseline: Errors = Field(description="LightGBM with its default settings, on the same rows.")
+    model: RegressionScores
+    baseline: RegressionScores = Field(description=_BASELINE)
     coverage: float = Field(description="The share of rows whose interval held the truth.")
     width: float = Field(description="The median interval's.")
 
@@ -136,9 +138,6 @@ class Reason(BaseModel):
     )
 
 
-_REASONS = "With `reasons=true`: the columns that moved the answer most, largest first."
-
-
 class Prediction(BaseModel):
     """A classifier's answer."""
 
@@ -162,13 +161,3 @@ class Estimate(BaseModel):
 class Predictions(BaseModel):
     predictions: list[Prediction | Estimate]
     warnings: list[str]
-
-
-class Preview(Predictions):
-    """The first answers, each beside the row that it is for."""
-
-    row_count: int
-    header: list[str]
-    rows: list[list[str]]
-    sheet: str | None
-    sheets: list[str]

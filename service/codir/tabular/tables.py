@@ -9,9 +9,9 @@ import codir.tabular.libraries  # noqa: F401
 from codir.errors import InvalidInput
 from codir.settings import Settings
 from codir.store.shelves.choice import TABLES, open_shelf
-from codir.tabular.columns.inspection import PREVIEW_ROWS, inspect
+from codir.tabular.columns.inspection import inspect
 from codir.tabular.models import fitting
-from codir.tabular.models.answers import Answers, preview_of
+from codir.tabular.models.answers import Answers
 from codir.tabular.models.model import Question, TableModel
 from codir.tabular.models.options import FitOptions, no_effect
 from codir.tabular.models.storage import TableModels
@@ -104,16 +104,13 @@ class Tables:
         threshold: float | None = None,
         reasons: bool = False,
         explain: bool = False,
-        preview: bool = False,
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> Answers:
         """Answer with a stored `model`, or with one that is fitted on `train` and not kept."""
         options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
-        question, sources = (
-            Question(explain, reasons, positive, threshold),
-            Sources(sheet, encoding),
-        )
+        question = Question(explain, reasons, positive, threshold)
+        sources = Sources(sheet, encoding)
         if model is not None:
             fitted, warnings = self._stored(model, options, train)
             table = sources.read_for(fitted, rows)
@@ -130,11 +127,7 @@ class Tables:
         answers = fitted.predict(table, question)
         if explain and not fitted.labels:
             warnings.append(no_effect("explain", "a number has no classes. Ask for `reasons`"))
-        answers = replace(answers, warnings=warnings + answers.warnings + sources.idle())
-        if preview:
-            first = answers if reasons else fitted.with_first_reasons(answers, PREVIEW_ROWS)
-            answers = replace(answers, preview=preview_of(first, PREVIEW_ROWS))
-        return answers
+        return replace(answers, warnings=warnings + answers.warnings + sources.idle())
 
     def evaluate(
         self,

@@ -32,7 +32,7 @@ def test_the_card_shows_that_accuracy_flatters_a_rare_class(rare):
     assert scores.model.precision["fine"] == fine[0] / (fine[0] + fraud[0])
     assert "Accuracy flatters" in card.warnings[0]
     half = next(at for at in scores.thresholds if at.threshold == 0.5)
-    assert (half.flagged, half.accuracy) == (fine[1] + fraud[1], scores.model.accuracy)
+    assert half.flagged == fine[1] + fraud[1]
 
 
 def test_a_threshold_does_to_new_rows_what_the_card_says(rare):

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Request, Response
 from codir.api.requests import tables as inputs
 from codir.api.requests.body import Part, received
 from codir.api.requests.tables import Fitting, Reading, Sent, call
-from codir.tabular.results import Method, Predictions, Preview
+from codir.tabular.results import Method, Predictions
 
 if TYPE_CHECKING:
     from codir.tabular.formats.writing import File
@@ -85,12 +85,11 @@ async def predict_rows(
             threshold=threshold,
             reasons=reasons,
             explain=explain,
-            preview=format == "preview",
             **fitting,
             **reading,
         )
-        if answers.preview:
-            return _with_preview(answers.preview, answers.file())
+        if format == "preview":
+            return _with_preview(answers.preview(), answers.file())
         if format is None and not _wants_csv(request.headers.get("accept", "")):
             return Response(answers.json(), media_type="application/json")
         # Proxies refuse headers of more than a few kilobytes.
@@ -110,12 +109,12 @@ async def predict_rows(
         return await call(request, "lookups" if quick else "tables", respond)
 
 
-def _with_preview(preview: Preview, file: "File") -> Response:
+def _with_preview(preview: bytes, file: "File") -> Response:
     """One answer, so that what a page shows and what it saves cannot differ."""
     boundary = uuid.uuid4().hex
     start = f"--{boundary}\r\nContent-Disposition: form-data; name="
     head = (
-        f'{start}"preview"\r\n\r\n{preview.model_dump_json()}\r\n'
+        f'{start}"preview"\r\n\r\n{preview.decode()}\r\n'
         f'{start}"file"; filename="predicted.{file.suffix}"\r\n'
         f"Content-Type: {file.media_type}\r\n\r\n"
     )

@@ -1,35 +1,41 @@
 """Predictions for the rows of a table: as objects, as JSON, or as the table with more columns."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
+from codir.tabular.columns.inspection import PREVIEW_ROWS
 from codir.tabular.columns.numerals import decimal_mark
 from codir.tabular.formats.table import Table
 from codir.tabular.formats.writing import BATCH, File, plain_csv, same_form
 from codir.tabular.models.reasons import Reasons
-from codir.tabular.results import Estimate, Prediction, Predictions, Preview
+from codir.tabular.results import Estimate, Prediction, Predictions
 
 REASONS_IN_A_FILE = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Answers:
-    """Public are `predictions`, `warnings`, `preview` and the three ways to write them."""
+    """Public are `predictions`, `warnings`, `csv` and `file`. The rest serves the fronts."""
 
     table: Table
     labels: tuple[str, ...]  # none for a regression
     outputs: np.ndarray  # probabilities by label, or else the value, low and high
     chosen: np.ndarray  # each row's label, by its place
     warnings: list[str]
-    distances: np.ndarray | None = None
-    reasons: Reasons | None = None  # of all rows, or of the first few for a preview
-    headers: tuple[str, ...] = ()  # what the table calls the model's columns
-    preview: Preview | None = None
+    headers: tuple[str, ...]  # what the table calls the model's columns
+    distances: np.ndarray | None
+    reasons: Reasons | None
+    first_reasons: Callable[[int], Reasons]  # for so many rows alone
 
-    @property
+    def __repr__(self) -> str:
+        return f"<Answers: {len(self.table):,} predictions, warnings={self.warnings}>"
+
+    @cached_property
     def predictions(self) -> list[Prediction | Estimate]:
         return Predictions.model_validate_json(self.json()).predictions
 
@@ -50,6 +56,22 @@ class Answers:
         usual = "," if form.delimiter == ";" else "."
         mark = (decimal_mark(self.table) or usual) if form.kind == "csv" else "."
         return same_form(self.table, self._added(mark), mark)
+
+    def preview(self) -> bytes:
+        """JSON for the page: the first answers with their reasons, beside the rows they are for."""
+        table, first = self.table, slice(0, PREVIEW_ROWS)
+        explained = replace(self, reasons=self.reasons or self.first_reasons(PREVIEW_ROWS))
+        return to_json(
+            {
+                "predictions": explained._objects(first),
+                "warnings": self.warnings,
+                "row_count": len(table),
+                "header": table.header,
+                "rows": list(zip(*(c[first].to_pylist() for c in table.cells), strict=True)),
+                "sheet": table.form.sheet,
+                "sheets": table.form.sheets,
+            }
+        )
 
     def _objects(self, rows: slice) -> list[dict[str, Any]]:
         outputs = self.outputs[rows].tolist()
@@ -100,19 +122,6 @@ class Answers:
             ]
             added |= {f"reason_{n}": cells for n, cells in enumerate(np.array(texts, object).T, 1)}
         return added
-
-
-def preview_of(answers: Answers, rows: int) -> Preview:
-    table = answers.table
-    return Preview(
-        predictions=answers._objects(slice(0, rows)),  # type: ignore[arg-type]
-        warnings=answers.warnings,
-        row_count=len(table),
-        header=list(table.header),
-        rows=[list(row) for row in zip(*(c[:rows].to_pylist() for c in table.cells), strict=True)],
-        sheet=table.form.sheet,
-        sheets=list(table.form.sheets),
-    )
 
 
 def _worded(mark: str, column: str, value: str, effect: float) -> str:

@@ -19,7 +19,7 @@ from codir.tabular.models import scores, targets
 from codir.tabular.models.answers import Answers
 from codir.tabular.models.holding_out import SplitColumn
 from codir.tabular.models.options import FitOptions
-from codir.tabular.models.reasons import reasons_for
+from codir.tabular.models.reasons import Reasons, reasons_for
 from codir.tabular.results import Evaluation
 
 Predictor = Annotated[Classifier | Regressor, Discriminator("task")]
@@ -74,14 +74,21 @@ class TableModel:
             chosen = np.where(outputs[:, positive] >= question.threshold, positive, others)
         if question.explain and isinstance(self.predictor, Classifier):
             distances = self.predictor.distances(inputs)
-        reasons = reasons_for(self.predictor, inputs, chosen) if question.reasons else None
-        headers = tuple(self._headers(table))
-        return Answers(table, self.labels, outputs, chosen, warnings, distances, reasons, headers)
 
-    def with_first_reasons(self, answers: Answers, rows: int) -> Answers:
-        """Reasons for the first rows alone. A column is read as a whole, so all are read."""
-        inputs = self._inputs(answers.table)[0][:rows]
-        return replace(answers, reasons=reasons_for(self.predictor, inputs, answers.chosen[:rows]))
+        def reasons(rows: int) -> Reasons:
+            return reasons_for(self.predictor, inputs[:rows], chosen[:rows])
+
+        return Answers(
+            table,
+            self.labels,
+            outputs,
+            chosen,
+            warnings,
+            headers=tuple(self._headers(table)),
+            distances=distances,
+            reasons=reasons(len(table)) if question.reasons else None,
+            first_reasons=reasons,
+        )
 
     def evaluate(self, table: Table) -> Evaluation:
         """Scores on labelled rows, beside those of a baseline fitted on this model's rows."""

@@ -9,8 +9,8 @@ from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.formats.table import quote
 from codir.tabular.results import (
     Confusion,
-    Errors,
     Majority,
+    RegressionScores,
     RegressionValidation,
     Scores,
     Threshold,
@@ -66,10 +66,10 @@ def cautions(scores: Validation | RegressionValidation) -> list[str]:
     ]
 
 
-def _errors(y: np.ndarray, found: np.ndarray) -> Errors:
+def _errors(y: np.ndarray, found: np.ndarray) -> RegressionScores:
     squared = np.square(found - y).mean()
     r2 = 1 - squared / y.var() if y.var() else None
-    return Errors(rmse=np.sqrt(squared), mae=np.abs(found - y).mean(), r2=r2)
+    return RegressionScores(rmse=np.sqrt(squared), mae=np.abs(found - y).mean(), r2=r2)
 
 
 def _scores(y: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> Scores:
@@ -97,7 +97,6 @@ def _thresholds(held: HeldOut, labels: Sequence[str]) -> list[Threshold]:
             flagged=int(flagged.sum()),
             precision=truth[flagged].mean() if flagged.any() else None,
             recall=flagged[truth].mean(),
-            accuracy=(flagged == truth).mean(),
         )
 
     return [effect(threshold) for threshold in THRESHOLDS if threshold >= truth.mean() / 10]
