@@ -1,29 +1,18 @@
-"""A workbook's own XML: what calamine does not tell, and cells added to a sheet in place.
+"""What calamine does not tell of a worksheet, from the workbook's own XML."""
 
-openpyxl would save a workbook without its charts, and its formulas without their results.
-"""
-
-import io
 import re
 import zipfile
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from xml.etree import ElementTree
 from xml.parsers import expat
-from xml.sax.saxutils import escape
-
-import numpy as np
 
 from codir.tabular import limits
-from codir.tabular.formats.table import Table
 from codir.tabular.limits import HEADER_WITHIN, check_bytes, check_shape
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 _ERROR_CELL = re.compile(rb' r="([A-Z]+\d+)"[^>]* t="e"')
-_ROW = re.compile(rb"<(\w+:|)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
-_EMPTY_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)\d+"[^>]*(?:/>|></(?:\w+:)?c>)')
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
 
 
@@ -57,7 +46,7 @@ def survey(archive: zipfile.ZipFile, path: str, name: str) -> Survey:
             xml, _, rest = (rest[-1000:] + chunk).rpartition(b">")
             if found := _FILLED_CELL.findall(xml + b">"):
                 letters, numbers = map(set, zip(*found, strict=True))
-                columns = max(columns, *map(_column_number, letters))
+                columns = max(columns, *map(column_number, letters))
                 rows = max(rows, *map(int, numbers))
                 check_shape(f"The used range of {name}", rows - HEADER_WITHIN, columns)
             errors += _ERROR_CELL.findall(xml) if b't="e"' in xml else []
@@ -109,55 +98,5 @@ def _parse(
             parser.Parse(chunk)
 
 
-def extend_workbook(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
-    """The workbook as it was sent, with `added` to the right of all that the sheet holds."""
-    form, file = table.form, io.BytesIO()
-    places = {number: place for place, number in enumerate(table.row_numbers.tolist())}
-    letters = [_column_letters(form.columns + 1 + place) for place in range(len(added))]
-    number = 0
-
-    def extend(row: re.Match[bytes]) -> bytes:
-        nonlocal number
-        prefix, attributes, cells = row[1], row[2], row[3] or b""
-        given = re.search(rb"""\br=["'](\d+)""", attributes)
-        number = int(given[1]) if given else number + 1
-        if number != form.header_row and number not in places:
-            return row[0]
-        values = [v[places[number]] for v in added.values()] if number in places else list(added)
-        # Cells must be in order, so empty ones that only carry a style make way.
-        cells = _EMPTY_CELL.sub(lambda c: c[0] * (_column_number(c[1]) <= form.columns), cells)
-        for letter, value in zip(letters, values, strict=True):
-            cells += _cell(prefix.decode(), f"{letter}{number}", value).encode()
-        attributes = re.sub(rb' spans="[^"]*"', b"", attributes)
-        return b"<%brow%b>%b</%brow>" % (prefix, attributes, cells, prefix)
-
-    with (
-        zipfile.ZipFile(io.BytesIO(form.data)) as old,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
-    ):
-        sheet = sheet_paths(old)[form.sheet or ""]
-        for path in old.namelist():
-            content = old.read(path)
-            if path == sheet:
-                extent = rb'(dimension ref="[A-Z]+\d+:)[A-Z]+'
-                content = re.sub(extent, rb"\g<1>" + letters[-1].encode(), content, count=1)
-                content = _ROW.sub(extend, content)
-            new.writestr(path, content)
-    return file.getvalue()
-
-
-def _cell(p: str, address: str, value: str | float) -> str:
-    """`p` is the sheet's XML prefix. An inline string is never run as a formula."""
-    if not isinstance(value, str):
-        return f'<{p}c r="{address}"><{p}v>{float(value)!r}</{p}v></{p}c>'
-    text = escape(_NOT_XML.sub("\ufffd", value[:32_767]))
-    return f'<{p}c r="{address}" t="inlineStr"><{p}is><{p}t>{text}</{p}t></{p}is></{p}c>'
-
-
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:4])))
-
-
-def _column_letters(number: int) -> str:
-    left, last = divmod(number - 1, 26)
-    return (_column_letters(left) if left else "") + chr(65 + last)

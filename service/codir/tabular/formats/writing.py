@@ -11,7 +11,7 @@ from codir.escaping import inert
 from codir.tabular.formats.json_rows import extend_json
 from codir.tabular.formats.parquet import extend_parquet
 from codir.tabular.formats.table import Form, Table
-from codir.tabular.formats.worksheet_xml import extend_workbook
+from codir.tabular.formats.workbook_writing import extend_workbook
 
 BATCH = 5000  # rows held as Python objects at a time
 _MEDIA_TYPES = {

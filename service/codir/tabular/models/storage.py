@@ -1,32 +1,18 @@
-"""Stored table models. Each is one zip file, replaced whole, that holds no pickle:
+"""The stored table models, by name. Each is one file, replaced whole."""
 
-    format.json     {"format_version": 2}
-    card.json       what the API shows
-    model.json      the fields of `TableModel`; an array is its number N
-    arrays/N.npy
-
-Renaming a field of any stored dataclass therefore changes the format: see `migrations`.
-"""
-
-import io
-import json
 import re
-import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from typing import IO
-
-import numpy as np
-from pydantic import TypeAdapter
 
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
 from codir.store.shelves.interface import Shelf
 from codir.tabular.formats.table import listing, quote
+from codir.tabular.models import archives
 from codir.tabular.models.fitting import Fit
-from codir.tabular.models.migrations import FORMAT, Documents
+from codir.tabular.models.migrations import FORMAT
 from codir.tabular.models.model import TableModel
 from codir.tabular.results import TableCard, TableCards
 
@@ -34,8 +20,6 @@ MODELS_IN_MEMORY = 8
 _CARDS_IN_MEMORY = 1024
 _SUFFIX = ".model"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
-_VERSION = json.dumps({"format_version": FORMAT.version})
-_MODEL = TypeAdapter(TableModel)
 
 
 class TableModels:
@@ -101,19 +85,15 @@ class TableModels:
 
     def _write(self, name: str, card: TableCard, model: TableModel) -> None:
         with self._shelf.replacing(_file(name)) as file:
-            _zip(file, card, model)
+            archives.write(file, card, model)
 
     def _load_card(self, name: str, _identity: Hashable) -> TableCard:
         with self._opened(name) as archive:
-            return TableCard.model_validate_json(archive.read("card.json"))
+            return archives.read_card(archive)
 
     def _load(self, name: str, _identity: Hashable) -> TableModel:
         with self._opened(name) as archive:
-            count = sum(entry.startswith("arrays/") for entry in archive.namelist())
-            arrays = [
-                np.lib.format.read_array(archive.open(f"arrays/{n}.npy")) for n in range(count)
-            ]
-            return _MODEL.validate_json(archive.read("model.json"), context=arrays)
+            return archives.read_model(archive)
 
     @contextmanager
     def _opened(self, name: str) -> Iterator[zipfile.ZipFile]:
@@ -125,7 +105,7 @@ class TableModels:
                 if version == FORMAT.version:
                     yield archive
                     return
-                migrated = _migrated(archive, version)
+                migrated = archives.migrated(archive, version)
             # The folder may be read-only, or another writer at work. A later reader tries again.
             with suppress(Unavailable), self._locked(name, wait=False):
                 if self._identity(name) == identity:
@@ -185,35 +165,9 @@ def _file(name: str) -> str:
 
 
 def _version(archive: zipfile.ZipFile, name: str) -> int:
-    version = json.loads(archive.read("format.json"))["format_version"]
+    version = archives.read_version(archive)
     try:
         FORMAT.check(version, f"The table model {quote(name)}")
     except InvalidInput as error:  # which would blame the request
         raise (Unavailable if version > 0 else _Damaged)(str(error)) from None
     return version
-
-
-def _migrated(old: zipfile.ZipFile, version: int) -> io.BytesIO:
-    documents = Documents(json.loads(old.read("card.json")), json.loads(old.read("model.json")))
-    FORMAT.migrate(documents, version, "The table model")
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
-        new.writestr("format.json", _VERSION)
-        new.writestr("card.json", json.dumps(documents.card))
-        new.writestr("model.json", json.dumps(documents.model))
-        for entry in old.namelist():
-            if entry.startswith("arrays/"):
-                with old.open(entry) as source, new.open(entry, "w", force_zip64=True) as copy:
-                    shutil.copyfileobj(source, copy)
-    return file
-
-
-def _zip(file: IO[bytes], card: TableCard, model: TableModel) -> None:
-    arrays: list[np.ndarray] = []
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("format.json", _VERSION)
-        archive.writestr("card.json", card.model_dump_json())
-        archive.writestr("model.json", _MODEL.dump_json(model, context=arrays))
-        for n, array in enumerate(arrays):
-            with archive.open(f"arrays/{n}.npy", "w", force_zip64=True) as entry:
-                np.lib.format.write_array(entry, array, allow_pickle=False)

@@ -1,0 +1,69 @@
+"""Cells added to a worksheet in place, so that all else in the workbook stays as it was.
+
+openpyxl would save a workbook without its charts, and its formulas without their results.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping
+from xml.sax.saxutils import escape
+
+import numpy as np
+
+from codir.tabular.formats.table import Table
+from codir.tabular.formats.worksheet_xml import column_number, sheet_paths
+
+_ROW = re.compile(rb"<(\w+:|)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
+_EMPTY_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)\d+"[^>]*(?:/>|></(?:\w+:)?c>)')
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def extend_workbook(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
+    """The workbook as it was sent, with `added` to the right of all that the sheet holds."""
+    form, file = table.form, io.BytesIO()
+    places = {number: place for place, number in enumerate(table.row_numbers.tolist())}
+    letters = [_column_letters(form.columns + 1 + place) for place in range(len(added))]
+    number = 0
+
+    def extend(row: re.Match[bytes]) -> bytes:
+        nonlocal number
+        prefix, attributes, cells = row[1], row[2], row[3] or b""
+        given = re.search(rb"""\br=["'](\d+)""", attributes)
+        number = int(given[1]) if given else number + 1
+        if number != form.header_row and number not in places:
+            return row[0]
+        values = [v[places[number]] for v in added.values()] if number in places else list(added)
+        # Cells must be in order, so empty ones that only carry a style make way.
+        cells = _EMPTY_CELL.sub(lambda c: c[0] * (column_number(c[1]) <= form.columns), cells)
+        for letter, value in zip(letters, values, strict=True):
+            cells += _cell(prefix.decode(), f"{letter}{number}", value).encode()
+        attributes = re.sub(rb' spans="[^"]*"', b"", attributes)
+        return b"<%brow%b>%b</%brow>" % (prefix, attributes, cells, prefix)
+
+    with (
+        zipfile.ZipFile(io.BytesIO(form.data)) as old,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        sheet = sheet_paths(old)[form.sheet or ""]
+        for path in old.namelist():
+            content = old.read(path)
+            if path == sheet:
+                extent = rb'(dimension ref="[A-Z]+\d+:)[A-Z]+'
+                content = re.sub(extent, rb"\g<1>" + letters[-1].encode(), content, count=1)
+                content = _ROW.sub(extend, content)
+            new.writestr(path, content)
+    return file.getvalue()
+
+
+def _cell(p: str, address: str, value: str | float) -> str:
+    """`p` is the sheet's XML prefix. An inline string is never run as a formula."""
+    if not isinstance(value, str):
+        return f'<{p}c r="{address}"><{p}v>{float(value)!r}</{p}v></{p}c>'
+    text = escape(_NOT_XML.sub("\ufffd", value[:32_767]))
+    return f'<{p}c r="{address}" t="inlineStr"><{p}is><{p}t>{text}</{p}t></{p}is></{p}c>'
+
+
+def _column_letters(number: int) -> str:
+    left, last = divmod(number - 1, 26)
+    return (_column_letters(left) if left else "") + chr(65 + last)
