@@ -1,3 +1,4 @@
+import email
 import io
 import json
 import subprocess
@@ -143,6 +144,21 @@ def test_a_file_comes_back_in_its_own_form_with_a_threshold_and_reasons(http):
     assert list(found["prediction"]) == ["pro"] * 4
     assert found.filter(like="probability").sum(axis=1).tolist() == pytest.approx([1] * 4, abs=1e-5)
     assert list(found)[-1] == "reason_3"
+
+
+def test_a_preview_has_the_first_rows_with_their_reasons_and_the_file_has_all(http):
+    rows = {"rows": upload(TRAIN[:12])}
+    response = http.post(f"{PREDICT}?model=plans&format=preview", files=rows)
+    head = f"Content-Type: {response.headers['content-type']}\r\n\r\n".encode()
+    shown, file = email.message_from_bytes(head + response.content).get_payload()
+    preview = json.loads(shown.get_payload(decode=True))
+    whole = http.post(f"{PREDICT}?model=plans&reasons=true", files=rows).json()["predictions"]
+    for ours, theirs in zip(preview["predictions"], whole[:10], strict=True):
+        assert ours["label"] == theirs["label"]
+        assert ours["reasons"][0] == pytest.approx(theirs["reasons"][0])
+    assert (preview["row_count"], preview["rows"][9][-1]) == (12, TRAIN["plan"][9])
+    same = http.post(f"{PREDICT}?model=plans&format=same", files=rows)
+    assert file.get_payload(decode=True) == same.content
 
 
 def test_a_number_is_predicted_from_json_lines_and_scored_by_group(http):
