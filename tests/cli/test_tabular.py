@@ -68,6 +68,9 @@ def test_a_number_is_scored_by_time_and_predicted_into_a_workbook(tabular, tmp_p
     found = pd.read_excel("answers.xlsx", engine="calamine")
     assert found["prediction"].between(found["prediction_low"], found["prediction_high"]).all()
     assert found["reason_1"].str.contains(" = ").all()
+    with pytest.raises(InvalidInput, match=r"new\.csv, which is no \.xlsx file"):
+        tabular("predict", "new.csv", "--model", "m", "--out", "other.xlsx")
+    assert not (tmp_path / "other.xlsx").exists()
 
 
 def test_two_classes_get_the_majority_the_confusion_and_thresholds(tabular):

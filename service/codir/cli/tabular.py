@@ -111,12 +111,20 @@ def predict(
     answers = _tables(data_dir).predict(file, model, reasons=reasons, explain=explain, **options)
     if not as_json:
         _warn(answers.warnings)
-    # A workbook's name on a CSV file's bytes would open nowhere.
-    named_alike = out is not None and out.suffix.lower() == file.suffix.lower() != ".csv"
+    suffix = out.suffix.lower() if out else ""
     if as_json:
         data = answers.json() + b"\n"
+    elif suffix in (".xlsx", ".parquet"):  # such a name on any other bytes would open nowhere
+        if f".{(same := answers.file()).suffix}" != suffix:
+            raise InvalidInput(
+                f"The answer is CSV or has the form of {file.name}, which is no {suffix} file. "
+                "Give --out a name that ends in .csv."
+            )
+        data = same.data
+    elif format or (out and suffix == file.suffix.lower() != ".csv"):
+        data = answers.file().data
     else:
-        data = answers.file().data if format or named_alike else answers.csv().encode()
+        data = answers.csv().encode()
     if out:
         out.write_bytes(data)
     elif sys.stdout.isatty() and b"\0" in data:
