@@ -56,6 +56,7 @@ SAVED = {
     "joined in another order": lambda f: (
         text(f[:9]) + text(f[9:].iloc[:, ::-1].rename(columns=str.upper))
     ),
+    "a Markdown fence": lambda f: f"```csv\n{text(f)}```\n",
     "sep line": lambda f: "sep=;\r\n" + text(f, sep=";"),
     "BOM and sep line": lambda f: ("sep=,\n" + text(f)).encode("utf-8-sig"),
     "decimal commas": lambda f: text(f, sep=";", decimal=","),
@@ -175,6 +176,7 @@ def test_sheets_are_chosen_by_name_and_the_first_comes_with_a_warning():
     first, chosen = table_of(file.getvalue()), table_of(file.getvalue(), sheet="r&d")
     assert (first.header, chosen.header, chosen.warnings) == (("Old",), ("R&D",), ())
     assert "several sheets" in first.warnings[0]
+    assert chosen.name == "data.csv (sheet 'R&D')"
     with pytest.raises(InvalidInput, match=r"no sheet 'New'\. Its sheets are 'Old', 'R&D'"):
         table_of(file.getvalue(), sheet="New")
 

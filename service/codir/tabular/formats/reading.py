@@ -14,6 +14,7 @@ from codir.tabular.formats.workbook import read_workbook
 from codir.tabular.limits import check_bytes
 
 _MARKUP = re.compile(r"\s*<(!doctype|!--|\?xml|(html|head|body|meta|table|div)[\s>])", re.I)
+_FENCED = re.compile(r"\s*```\w* *([\r\n].*)```\s*", re.DOTALL)  # as copied from Markdown
 
 
 def read_table(
@@ -34,14 +35,16 @@ def read_table(
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadableFile(f"{name} is an old .xls workbook, or has a password. {FORMATS}")
     decoded = decode(data, name, encoding, western_only=first_release)
-    if _MARKUP.match(decoded.text):
+    fenced = not first_release and _FENCED.fullmatch(decoded.text)
+    text = fenced[1] if fenced else decoded.text
+    if _MARKUP.match(text):
         raise UnreadableFile(
             f"{name} is an HTML or XML page, not a table. If it was downloaded, the site may have "
             f"sent a login or preview page in its place. {FORMATS}"
         )
-    if re.match(r'\s*(\[\s*[{\]]|\{\s*")', decoded.text):
-        table = read_json(decoded.text, name)
+    if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
+        table = read_json(text, name)
     else:
-        table = read_delimited(decoded.text, name, hints)
+        table = read_delimited(text, name, hints)
     form = replace(table.form, encoding=decoded.encoding)
     return replace(table, form=form, warnings=decoded.warnings + table.warnings)

@@ -52,12 +52,17 @@ def read_workbook(data: bytes, name: str, hints: Hints) -> Table:
             table = _likeliest(archive, book, shown, name, hints)
         else:
             sheet = shown[0] if hints.sheet is None else _named(names, hints.sheet, name)
-            table = _read_sheet(archive, book, sheet, name, hints)
+            called = _with_sheet(name, sheet) if len(shown) > 1 else name
+            table = _read_sheet(archive, book, sheet, called, hints)
     except InvalidInput:
         raise
     except _DAMAGE:
         raise UnreadableFile(f"{name} is damaged, or not XLSX. Save it as XLSX or CSV.") from None
     return replace(table, form=replace(table.form, data=data, sheets=tuple(shown)))
+
+
+def _with_sheet(name: str, sheet: str) -> str:
+    return f"{name} (sheet {quote(sheet)})"
 
 
 def _named(names: list[str], asked: str, name: str) -> str:
@@ -76,7 +81,7 @@ def _likeliest(
     found, errors = None, []
     for sheet in sheets[:SHEETS_TRIED]:
         try:
-            table = _read_sheet(archive, book, sheet, f"{name} (sheet {quote(sheet)})", hints)
+            table = _read_sheet(archive, book, sheet, _with_sheet(name, sheet), hints)
         except TooLarge:
             raise
         except InvalidInput as error:
