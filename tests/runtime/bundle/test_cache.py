@@ -88,6 +88,12 @@ def test_a_download_that_was_killed_goes_on_where_it_stopped(hub, tmp_path):
     assert not list(folder.glob("*.part"))
 
 
+def test_a_download_that_was_killed_starts_again_on_a_mirror_that_knows_no_ranges(hub, tmp_path):
+    hub.knows_ranges = False
+    cut_short(Cache(tmp_path), CONTENT[:1000])
+    assert Cache(tmp_path).download(FILE).read_bytes() == CONTENT
+
+
 @pytest.mark.parametrize("left", [bytes(1000), CONTENT + b"more"], ids=["zeros", "too long"])
 def test_a_download_whose_start_was_damaged_is_made_again(hub, tmp_path, bundle, left):
     cut_short(Cache(tmp_path), left)

@@ -105,13 +105,16 @@ class _TooMuch(Exception):
 
 
 class _Sink:
-    """A file that is to grow to `size` bytes, and logs how far it is."""
+    """The `size` bytes of a download within a file, which ends with the first `done` of them.
 
-    def __init__(self, file: BinaryIO, size: int | None, name: str) -> None:
-        self._file, self._size, self._name = file, size, name
+    Positions count from their start, since older clients take the last one for the size that came.
+    """
+
+    def __init__(self, file: BinaryIO, done: int, size: int | None, name: str) -> None:
+        self._file, self._start, self._size, self._name = file, file.tell() - done, size, name
 
     def write(self, chunk: bytes) -> None:
-        before = self._file.tell()
+        before = self.tell()
         after = before + len(chunk)
         if self._size and after > self._size:
             raise _TooMuch
@@ -119,8 +122,14 @@ class _Sink:
         if self._size and before // _REPORT_EVERY < after // _REPORT_EVERY:
             log.info("Downloading %s: %d of %d MB.", self._name, after / 1e6, self._size / 1e6)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._file, name)
+    def tell(self) -> int:
+        return self._file.tell() - self._start
+
+    def seek(self, position: int) -> None:
+        self._file.seek(self._start + position)
+
+    def truncate(self) -> None:
+        self._file.truncate()
 
 
 def _draft(path: Path) -> Path:
@@ -140,7 +149,11 @@ def _download(url: str, path: Path) -> None:
     with _draft(path).open("ab") as file:
         if file.tell() > (size or 0):
             file.truncate(file.seek(0))
-        _get(url, file, file.tell(), size)
+        try:
+            _get(url, file, file.tell(), size)
+        except _TooMuch:  # Older clients append the whole file where a server knows no ranges.
+            file.truncate(file.seek(0))
+            _get(url, file, 0, size)
     _finish(path)
 
 
@@ -169,7 +182,7 @@ def _get(url: str, file: BinaryIO, done: int, size: int | None, start: int | Non
     headers, name = build_hf_headers(), url.rpartition("/")[2]
     if start is not None and size:
         headers["Range"] = f"bytes={start}-{start + size - 1}"
-    sink: Any = _Sink(file, size and file.tell() - done + size, name)
+    sink: Any = _Sink(file, done, size, name)
     http_get(
         url, sink, resume_size=done, headers=headers, expected_size=size, displayed_filename=name
     )
