@@ -10,47 +10,26 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import psycopg
 from filelock import FileLock
-from psycopg.conninfo import conninfo_to_dict
-from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from codir.errors import InvalidInput, TooLarge, Unavailable
+from codir.errors import TooLarge, Unavailable
 from codir.files import replacing
 from codir.settings import Settings
 from codir.store.breaker import CircuitBreaker
 from codir.store.databases import files
-from codir.store.databases.interface import BUNDLES, WAIT_SECONDS, Busy
+from codir.store.databases.interface import BUNDLES, Busy
+from codir.store.databases.postgres_connection import SCHEMA, connect, options_of
 from codir.store.records import migrations
 from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
 from codir.store.records.queries import Records
 
-SCHEMA = "codir"
-# A server that is cut off closes no connection. The URL can set each of these otherwise.
-_CLIENT = {
-    "application_name": "codir",
-    "client_encoding": "UTF8",
-    "connect_timeout": 5,
-    "keepalives_idle": 2,
-    "keepalives_interval": 1,
-    "keepalives_count": 3,
-    "tcp_user_timeout": 5000,
-}
-# Nor does a host that is cut off, which would keep its locks for two hours.
-_SESSION = f"""
-    SET search_path = {SCHEMA};
-    SET lock_timeout = '{WAIT_SECONDS}s';
-    SET tcp_keepalives_idle = 5;
-    SET tcp_keepalives_interval = 2;
-    SET tcp_keepalives_count = 3;
-    SET tcp_user_timeout = 11000
-"""
 _NOT_OUR_FAULT = (
     psycopg.OperationalError,
+    psycopg.errors.IdleInTransactionSessionTimeout,
     psycopg.errors.InsufficientPrivilege,
     psycopg.errors.ReadOnlySqlTransaction,  # A standby, during a failover.
 )
@@ -60,17 +39,10 @@ class PostgresDatabase:
     def __init__(self, settings: Settings) -> None:
         assert settings.database_url
         self._place, self._bundles = settings.place, settings.cache_dir / BUNDLES
-        try:
-            self._options: Any = _CLIENT | conninfo_to_dict(
-                settings.database_url.get_secret_value()
-            )
-        except (psycopg.Error, UnicodeError):  # Their messages may quote the password.
-            raise InvalidInput(
-                "CODIR_DATABASE_URL has an unknown option, or a % that is not written as %25."
-            ) from None
+        options = options_of(settings.database_url.get_secret_value())
         self._engine = create_engine(
             "postgresql+psycopg://",
-            creator=self._connect,
+            creator=lambda: connect(options),
             pool_size=8,
             max_overflow=-1,
             pool_pre_ping=True,  # A restart of the server then costs no request once it is back.
@@ -185,24 +157,14 @@ class PostgresDatabase:
                 ) from None
             if not isinstance(cause, _NOT_OUR_FAULT):
                 raise
+            # The rollback on a lost connection fails too, and would hide why it was lost.
+            while isinstance(cause.__context__, DBAPIError | psycopg.Error):
+                cause = cause.__context__
             reason = str(cause).strip().partition("\n")[0]
             raise Unavailable(
                 f"Cannot use {self._place} ({reason}). "
                 "Nothing that was acknowledged is lost: try again when it is back."
             ) from None
-
-    def _connect(self) -> psycopg.Connection:
-        db = psycopg.connect(autocommit=True, **self._options)  # Transactions are begun by hand.
-        db.adapters.register_dumper(str, _WithoutNul)
-        db.execute(_SESSION)
-        return db
-
-
-class _WithoutNul(StrDumperUnknown):
-    """PostgreSQL's text cannot hold that character, which a name or a looked-up id may."""
-
-    def dump(self, text: str) -> Any:
-        return super().dump(text.replace("\0", "\N{REPLACEMENT CHARACTER}"))
 
 
 def _exists(records: Records, rows: str) -> bool:
