@@ -15,7 +15,6 @@ import codir
 import codir.tabular
 from codir.cli import app
 from codir.gallery import results
-from codir.gallery.library import results as library_results
 from codir.gallery.library.library import Library
 from codir.settings import Settings
 from codir.tabular import results as table_results
@@ -50,7 +49,7 @@ def python_names():
     for member, value in vars(Library).items():
         if not member.startswith("_"):
             yield from arguments(f"codir.Gallery.library.{member}", value)
-    for module in results, library_results, table_results:
+    for module in results, table_results:
         for kind in vars(module).values():
             if isinstance(kind, type) and issubclass(kind, BaseModel):
                 yield from (f"{module.__name__}.{kind.__name__}.{x}" for x in kind.model_fields)

@@ -29,6 +29,13 @@ def test_a_label_is_taught_reviewed_and_deleted(run, look_bundle, monkeypatch, s
         assert run("labels", "unmark", name, copies["copy.jpg"]).returncode == 0
         assert answer("labels", "teach", name)["count"] == 0
         assert name in run("labels", "list").stdout
-        assert answer("labels", "suggest")["groups"] == []
+        assert answer("labels", "suggestions")["groups"] == []
         assert run("labels", "delete", name).returncode == 0
         assert run("labels", "review", name).returncode == 2
+
+
+@pytest.mark.parametrize("command", [["labels", "list"], ["duplicates"]])
+def test_a_mistyped_data_folder_starts_no_collection(run, command):
+    done = run(*command, "--data-dir", "typo")
+    assert done.returncode == 2 and "no collection" in done.stderr
+    assert not Path("typo").exists()

@@ -6,7 +6,7 @@ def test_a_library_is_listed_changed_exported_and_weeded(run):
     assert "no collection" in run("list").stderr
     Path("photos/clip.mov").touch()
     assert "Skipped: 1 .mov." in run("index", "photos").stdout
-    assert "2 changed" in run("set", "stars=5", "album=007", "--must", "cat").stdout
+    assert "2 changed" in run("update", "stars=5", "album=007", "--must", "cat").stdout
     Path("notes.csv").write_text("path,stars\ndog+chair.png,1\nnothing.png,2\n")
     attached = run("attach", "notes.csv")
     assert (attached.returncode, "Row 3" in attached.stderr) == (1, True)
@@ -14,7 +14,7 @@ def test_a_library_is_listed_changed_exported_and_weeded(run):
     assert [(row["stars"], row["album"]) for row in rows] == [("1", ""), *[("5", "007")] * 2]
     assert run("sidecars").returncode == 2
     assert "3 sidecars written" in run("sidecars", "--out", "xmp").stdout
-    assert "Removed 1" in run("remove", "--where", "stars<2", "--ignore").stdout
+    assert "Removed 1" in run("delete", "--where", "stars<2", "--ignore").stdout
     id = run("ignored").stdout.split()[-1]
     run("ignored", "--readmit", id)
     assert id in run("list", "--name", "dog").stdout

@@ -69,5 +69,3 @@ class Loader:
         gallery._take_up_work()
         self._gallery = gallery
         log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.place)
-        if self._settings.prefetch_text:
-            gallery.prepare_text(wait=False)

@@ -29,7 +29,8 @@ for command in (
     photos.search,
     library.sidecars,
     library.attach,
-    library.remove,
+    library.update,
+    library.delete,
     library.ignored,
     labels.duplicates,
     collection.backup,
@@ -41,7 +42,6 @@ for command in (
 ):
     app.command()(command)
 app.command("list")(library.list_images)
-app.command("set")(library.set_metadata)
 app.add_typer(labels.app, name="labels")
 app.add_typer(tabular.app, name="tabular")
 

@@ -10,11 +10,6 @@ from codir.cli.output import note, table
 from codir.escaping import one_line
 
 if TYPE_CHECKING:
-    from contextlib import closing
-    from pathlib import Path
-
-    from codir.cli.remote import Remote
-    from codir.gallery.gallery import Gallery
     from codir.gallery.results import StoredImage
 
 app = typer.Typer(help="Teach labels of your own, and correct any label.", no_args_is_help=True)
@@ -26,7 +21,7 @@ Words = list[str] | None
 @app.command("list")
 def list_labels(as_json: options.AsJson = False, data_dir: options.DataDir = None) -> None:
     """Every label, and how many photos show it."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         found = gallery.labels()
     if as_json:
         print(found.model_dump_json())
@@ -49,7 +44,7 @@ def teach(
     data_dir: options.DataDir = None,
 ) -> None:
     """Mark photos for a label. A new name makes a label that tags all the others too."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         marks = {"yes": yes or [], "no": no or [], "where": where or []}
         label = gallery.teach(name, description=description, parent=parent, wait=True, **marks)
     told = f"'{label.label}' is on {label.count:,} photos: {label.yes:,} yes, {label.no:,} no."
@@ -63,7 +58,7 @@ def unmark(
     data_dir: options.DataDir = None,
 ) -> None:
     """Take marks back."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         for id in ids:
             gallery.mark(id, {name: None})
         gallery.teach(name)
@@ -77,7 +72,7 @@ def review(
     data_dir: options.DataDir = None,
 ) -> None:
     """List the photos whose answer would teach most. Answer with `codir labels teach`."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         found = gallery.review(name, limit=limit)
     if as_json:
         print(found.model_dump_json())
@@ -86,13 +81,13 @@ def review(
 
 
 @app.command()
-def suggest(
+def suggestions(
     limit: Annotated[int, typer.Option(help="How many groups.")] = 20,
     as_json: options.AsJson = False,
     data_dir: options.DataDir = None,
 ) -> None:
     """List groups of like photos that no label describes."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         found = gallery.suggestions(limit=limit)
     if as_json:
         print(found.model_dump_json())
@@ -103,7 +98,7 @@ def suggest(
 @app.command()
 def delete(name: Name, data_dir: options.DataDir = None) -> None:
     """Remove a taught label and its marks, or switch a word off until it is taught again."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         gallery.delete_label(name)
 
 
@@ -112,7 +107,7 @@ def duplicates(as_json: options.AsJson = False, data_dir: options.DataDir = None
 
     With --json, each group is one object on a line of its own.
     """
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         page = gallery.duplicates()
         groups = [*page.groups]
         while page.next:
@@ -122,12 +117,6 @@ def duplicates(as_json: options.AsJson = False, data_dir: options.DataDir = None
         print("".join(f"{group.model_dump_json()}\n" for group in groups), end="")
     else:
         _show(group.images for group in groups)
-
-
-def _reach(data_dir: "Path | None") -> "closing[Gallery | Remote]":
-    from codir.cli.remote import reach
-
-    return reach(options.settings(data_dir=data_dir))
 
 
 def _show(groups: Iterable[list["StoredImage"]]) -> None:

@@ -31,7 +31,7 @@ def list_images(
 ) -> None:
     """List the stored images that match the filters."""
     filters = _filters(must, exclude, where, name)
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         for warning in gallery.images(limit=1, **filters).warnings:
             note(f"Warning: {warning}")
         if format == "csv":
@@ -78,7 +78,7 @@ def sidecars(
     """
     if (out is None) != in_place:
         raise InvalidInput("Give either --out FOLDER or --in-place.")
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         filters = _filters(must, exclude, where, name)
         done = gallery.library.sidecars(out, in_place=in_place, **filters)
     for failure in done.errors:
@@ -97,7 +97,7 @@ def attach(
     data_dir: options.DataDir = None,
 ) -> None:
     """Give each image the metadata of the row that names it."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         done = gallery.library.attach(file)
     for warning in done.warnings:
         note(f"Warning: {warning}")
@@ -106,7 +106,7 @@ def attach(
     raise typer.Exit(int(done.left_out > 0))
 
 
-def set_metadata(
+def update(
     values: Annotated[
         list[str],
         typer.Argument(help="album=trips sets, album= removes, keywords+=sea adds to a list."),
@@ -130,14 +130,14 @@ def set_metadata(
             append.setdefault(key[:-1], []).append(text)
         else:
             patch[key] = _typed(text)
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         filters = _filters(must, exclude, where, name)
         done = gallery.library.update(patch, append=append, id=id or (), all=all, **filters)
     told = f"{done.matched:,} images matched, {done.changed:,} changed."
     print(done.model_dump_json() if as_json else told)
 
 
-def remove(
+def delete(
     must: Must = None,
     exclude: Exclude = None,
     where: Where = None,
@@ -150,7 +150,7 @@ def remove(
     data_dir: options.DataDir = None,
 ) -> None:
     """Remove the images that match the filters. Their files are not touched."""
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         filters = _filters(must, exclude, where, name)
         count = gallery.library.delete(id=id or (), all=all, ignore=ignore, **filters)
     print(f"Removed {count:,} images.")
@@ -164,7 +164,7 @@ def ignored(
 ) -> None:
     """List the files that the indexer leaves out, or let some back in."""
     rows, cursor = [], None
-    with _reach(data_dir) as gallery:
+    with options.collection(data_dir) as gallery:
         for id in readmit or ():
             gallery.library.readmit(id)
         while not readmit:
@@ -176,15 +176,6 @@ def ignored(
         table(("file", "id"), sorted(rows))
     elif not readmit:
         note("No file is ignored.")
-
-
-def _reach(data_dir: Path | None) -> Any:
-    from codir.cli.remote import reach
-    from codir.store.databases.choice import need_collection
-
-    settings = options.settings(data_dir=data_dir)
-    need_collection(settings)
-    return reach(settings)
 
 
 def _filters(must: Any, exclude: Any, where: Any, name: str | None) -> dict[str, Any]:

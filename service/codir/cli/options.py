@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
+    from contextlib import closing
+
+    from codir.cli.remote import Remote
+    from codir.gallery.gallery import Gallery
     from codir.settings import Settings
 
 DataDir = Annotated[
@@ -37,3 +41,12 @@ def settings(**given: Any) -> "Settings":
     from codir.settings import Settings
 
     return Settings.read(**given)
+
+
+def collection(data_dir: Path | None) -> "closing[Gallery | Remote]":
+    """The one that `--data-dir` names. A mistyped folder does not start a new one."""
+    from codir.cli.remote import reach
+    from codir.store.databases.choice import need_collection
+
+    need_collection(chosen := settings(data_dir=data_dir))
+    return reach(chosen)

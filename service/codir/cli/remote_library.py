@@ -5,8 +5,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from codir.gallery.library.results import Attached, Changes, Folders, IgnoredFiles, Sidecars
-from codir.gallery.results import Listing, StoredImage
+from codir.gallery.results import (
+    Attached,
+    Changes,
+    Folders,
+    IgnoredFiles,
+    Listing,
+    Sidecars,
+    StoredImage,
+)
 
 
 class RemoteLibrary:

@@ -11,32 +11,28 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from codir.errors import InvalidInput, Unavailable
 from codir.gallery import ordering, results, stored_images, tagging
-from codir.gallery.analysis import Analyser
-from codir.gallery.background import BackgroundJob
 from codir.gallery.bundles import newer_model, open_model
 from codir.gallery.duplicates import groups
-from codir.gallery.duplicates.finding import CopyFinder
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, each, listed
 from codir.gallery.labels import overview, teaching
-from codir.gallery.labels.learning import Learner
-from codir.gallery.labels.suggestions import MAX_GROUPS, Suggester
-from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
+from codir.gallery.labels.suggestions import MAX_GROUPS
+from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.library import bulk
 from codir.gallery.library.library import Library
 from codir.gallery.moving.follower import Follower
 from codir.gallery.moving.gate import Gate
 from codir.gallery.moving.host import Host
 from codir.gallery.moving.mover import Mover
-from codir.gallery.search.searcher import Question, Searcher, Swaps, Window, edits
+from codir.gallery.parts import Parts
+from codir.gallery.search.searcher import Question, Swaps, Window, edits
 from codir.gallery.selection import Conditions, listing
 from codir.runtime.bundle.manifest import Card
 from codir.runtime.model import Encoding, Model
 from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.metadata import checked
-from codir.store.records import taught
 from codir.store.records.record import Record
 
 log = logging.getLogger(__name__)
@@ -66,19 +62,17 @@ class Gallery:
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._prefetching = settings, False
-        self._period: float | None = None
+        self._settings = settings
         with ExitStack() as opened:
             self._collection = opened.enter_context(closing(Collection(settings)))
             self._database = self._collection.database
-            self._collection.labeller = lambda records: self._taxonomies.current(records).shown
-            self._use(open_model(self._database, settings))
-            opened.callback(self._pause)
+            model = open_model(self._database, settings)
+            self._parts = opened.enter_context(closing(Parts(self._collection, settings, model)))
             self._gate = Gate()
-            self._indexer = Indexer(self._collection, lambda: self._analyser, self._gate)
+            self._indexer = Indexer(self._collection, lambda: self._parts.analyser, self._gate)
             opened.callback(self._indexer.close)
             self._library = Library(self._collection, self._indexer, settings, self._conditions)
-            host = Host(self._gate, self._indexer, lambda: self._model, self._pause, self._use)
+            host = Host(self._gate, self._indexer, self._parts)
             self._mover = opened.enter_context(closing(Mover(self._collection, settings, host)))
             follower = opened.enter_context(closing(Follower(self._database, settings, host)))
             self._collection.check_model = follower.check
@@ -128,14 +122,10 @@ class Gallery:
             raise Unavailable(card.move_error)
         return card
 
-    def prepare_text(self, *, wait: bool = True) -> None:
-        """Get the model's text tower ahead of the first free text, which would wait for it.
-
-        Without `wait` it comes in the background, and so does that of a model moved to later.
-        """
-        self._prefetching |= not wait
+    def prepare_text(self) -> None:
+        """Get the model's text tower ahead of the first free text, which would wait for it."""
         if tower := self._model.text:
-            (tower.prepare if wait else tower.prepare_soon)()
+            tower.prepare()
 
     @property
     def concurrency(self) -> int:
@@ -185,8 +175,8 @@ class Gallery:
     ) -> results.Outcomes:
         """Store images under their hashes. One that cannot be read fails alone, in its result."""
         patch = checked({} if metadata is None else metadata)
-        outcomes = []
-        for batch in self._analyser.batches(self._analyser.read, each(images)):
+        analyser, outcomes = self._parts.analyser, []
+        for batch in analyser.batches(analyser.read, each(images)):
             with self._collection.write() as records:
                 outcomes += [stored_images.add(records, *pair, patch) for pair in batch]
         return results.Outcomes(results=outcomes)
@@ -198,7 +188,7 @@ class Gallery:
         """Store an image under your own id. Without `metadata`, the id's old metadata stays."""
         stored_images.check_id(id)
         given = None if metadata is None else checked(metadata)
-        reading = self._analyser.read(image)
+        reading = self._parts.analyser.read(image)
         with self._collection.write() as records:
             return stored_images.image(stored_images.put(records, id, reading, given))
 
@@ -206,31 +196,13 @@ class Gallery:
         with self._database.read() as records:
             return stored_images.image(stored_images.find(records, id))
 
-    def update(
-        self,
-        id: str,
-        metadata: Mapping[str, Any] | None,
-        *,
-        labels: Mapping[str, bool | None] | None = None,
-    ) -> results.StoredImage:
-        """Merge in metadata. None as a value removes its key, and as the whole removes all.
-
-        With `labels`, it also does what `mark` does, in the same step.
-        """
-        patch = None if metadata is None else checked(metadata)
-        with self._collection.write() as records:
-            record = stored_images.find(records, id)
-            if labels is not None:
-                record = teaching.mark(records, self._taxonomies.current(records), record, labels)
-            if patch := dict.fromkeys(record.metadata) if patch is None else patch:
-                record = records.save(record.patched(patch))
-        if labels:
-            self._learning.wake()
-        return stored_images.image(record)
+    def update(self, id: str, metadata: Mapping[str, Any] | None) -> results.StoredImage:
+        """Merge in metadata. None as a value removes its key, and as the whole removes all."""
+        return self._patch(id, metadata, {})
 
     def mark(self, id: str, labels: Mapping[str, bool | None]) -> results.StoredImage:
         """Say yes or no to labels of an image, which overrules the model. None takes it back."""
-        return self.update(id, {}, labels=labels)
+        return self._patch(id, {}, labels)
 
     def delete(self, id: str, *, ignore: bool = False) -> None:
         """Remove an image. Its files are left alone and, with `ignore`, not indexed again."""
@@ -269,7 +241,7 @@ class Gallery:
 
     def label(self, name: str) -> results.LabelState:
         with self._database.read() as records:
-            taxonomy = self._taxonomies.current(records)
+            taxonomy = self._parts.taxonomies.current(records)
             return overview.state(records, taxonomy, teaching.known(taxonomy, name))
 
     def teach(
@@ -289,11 +261,11 @@ class Gallery:
         """
         told = teaching.Teaching(name, listed(yes), listed(no), listed(where), description, parent)
         with self._gate.passing():
-            name = teaching.teach(self._collection, self._taxonomies, told)
+            name = teaching.teach(self._collection, self._parts.taxonomies, told)
         if wait:
-            self._learning.finish()
+            self._parts.learning.finish()
         else:
-            self._learning.wake()
+            self._parts.learning.wake()
         return self.label(name)
 
     def review(self, name: str, *, limit: int = 10) -> results.Review:
@@ -301,20 +273,20 @@ class Gallery:
         check_range("limit", limit, 1, overview.MAX_QUESTIONS)
         if not (label := self.label(name)).ready:
             # In a large library, the questions of the round before have to do.
-            self._learning.finish(seconds=3)
+            self._parts.learning.finish(seconds=3)
         return overview.review(self._collection, self._taxonomy(), label.label, limit)
 
     def delete_label(self, name: str) -> None:
         """Remove a taught label and its marks, or switch a vocabulary word off."""
         with self._collection.write() as records:
-            teaching.forget(records, self._taxonomies.current(records), name)
-        self._learning.finish()
+            teaching.forget(records, self._parts.taxonomies.current(records), name)
+        self._parts.learning.finish()
 
     @_on_one_model
     def suggestions(self, *, limit: int = 20) -> results.Suggestions:
         """Groups of like photos that no label describes, to be named with `teach`."""
         check_range("limit", limit, 1, MAX_GROUPS)
-        return self._suggester.suggest(self._taxonomy(), limit)
+        return self._parts.suggester.suggest(self._taxonomy(), limit)
 
     def duplicates(
         self, *, limit: int = 50, cursor: str | None = None, wait: bool = True
@@ -323,9 +295,9 @@ class Gallery:
         check_range("limit", limit, 1, groups.MAX_GROUPS)
         self._taxonomy().need_look("Finding duplicates")
         if wait:
-            self._comparing.finish()
+            self._parts.comparing.finish()
         else:
-            self._comparing.wake()
+            self._parts.comparing.wake()
         with self._database.read() as records:
             return groups.page(records, limit, cursor)
 
@@ -356,7 +328,7 @@ class Gallery:
         conditions = Conditions.of(taxonomy, must, exclude, where, name)
         text = (text or "").strip() or None
         question = Question(image, id, text, *edits(replace, add, remove), strict, context, method)
-        return self._searcher.search(taxonomy, question, conditions, window)
+        return self._parts.searcher.search(taxonomy, question, conditions, window)
 
     def index(
         self,
@@ -372,34 +344,31 @@ class Gallery:
         """How far the current or the last `index` got."""
         return self._indexer.progress
 
-    def _use(self, model: Model) -> None:
-        """Make every part that depends on the model."""
-        collection, database = self._collection, self._database
-        self._model, self._taxonomies = model, TaxonomyCache(model.readout)
-        self._analyser = Analyser(model, self._database, self._settings)
-        self._searcher = Searcher(collection, model, self._settings)
-        self._suggester = Suggester(self._database, model)
-        self._learning = BackgroundJob("learning", Learner(collection, model).steps, database)
-        finder = CopyFinder(collection, model.readout)
-        self._comparing = BackgroundJob("comparing", finder.steps, database)
-        with database.read() as records:
-            if self._period:
-                self._learning.repeat(self._period)
-            elif taught.unready(records):
-                self._learning.wake()
-        if self._prefetching:
-            self.prepare_text(wait=False)
+    @property
+    def _model(self) -> Model:
+        return self._parts.model
 
     def _take_up_work(self) -> None:
         """In a service: go on with a move, and with whatever another process leaves undone."""
-        if self._settings.qdrant_url:
-            self._period = _TAKE_OVER_SECONDS
-            self._learning.repeat(self._period)
-        self._mover.resume(self._period)
+        period = _TAKE_OVER_SECONDS if self._settings.qdrant_url else None
+        self._parts.serve(period)
+        self._mover.resume(period)
 
-    def _pause(self) -> None:
-        for part in self._learning, self._comparing, self._analyser:
-            part.close()
+    def _patch(
+        self, id: str, metadata: Mapping[str, Any] | None, labels: Mapping[str, bool | None]
+    ) -> results.StoredImage:
+        """`update` and `mark` in one step."""
+        patch = None if metadata is None else checked(metadata)
+        with self._collection.write() as records:
+            record = stored_images.find(records, id)
+            if labels != {}:
+                taxonomy = self._parts.taxonomies.current(records)
+                record = teaching.mark(records, taxonomy, record, labels)
+            if patch := dict.fromkeys(record.metadata) if patch is None else patch:
+                record = records.save(record.patched(patch))
+        if labels:
+            self._parts.learning.wake()
+        return stored_images.image(record)
 
     def _conditions(
         self, must: Words = (), exclude: Words = (), where: Words = (), name: str | None = None
@@ -413,7 +382,7 @@ class Gallery:
     def _taxonomy(self) -> Taxonomy:
         with self._database.read() as records:
             self._collection.check_model(records)
-            return self._taxonomies.current(records)
+            return self._parts.taxonomies.current(records)
 
     def _look_at(
         self, image: ImageLike | None, id: str | None, rank: int | None = None

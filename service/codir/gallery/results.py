@@ -190,3 +190,47 @@ class Indexing(Result):
     )
     stopped: str | None = Field(default=None, description="Why the service's run ended early.")
     finished_at: str | None = Field(default=None, description="When the service's last run ended.")
+
+
+class FolderCount(Result):
+    folder: str
+    count: int = Field(description="What `where=folder:…` finds, subfolders included.")
+    root: bool = Field(description="An indexed folder's own name, which matches all under it.")
+
+
+class Folders(Result):
+    folders: list[FolderCount] = Field(description="By name, with the folders that they lie in.")
+
+
+class Changes(Result):
+    matched: int = Field(description="Images.")
+    changed: int = Field(description="Those of them whose metadata is different now.")
+
+
+class Attached(Changes):
+    rows: int
+    left_out: int = Field(description="Rows that name no image, or several.")
+    warnings: list[str] = Field(description="Among them, the first 100 rows that were left out.")
+
+
+class IgnoredFile(Result):
+    id: str
+    name: str
+    sources: list[str]
+
+
+class IgnoredFiles(Result):
+    files: list[IgnoredFile]
+    total: int
+    next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+
+
+class Sidecars(Result):
+    written: int
+    unchanged: int
+    errors: list[str]
+
+
+class Original(Result):
+    name: str
+    data: bytes

@@ -101,7 +101,7 @@ def test_the_shell_goes_through_the_service(served):
     def run(*arguments):
         return codir(*arguments, data_dir=service.data_dir).stdout
 
-    assert "1 changed" in run("set", "keywords+=sea", "--must", "dog")
+    assert "1 changed" in run("update", "keywords+=sea", "--must", "dog")
     listed = run("list", "--where", "keywords:sea", "--format", "jsonl")
     assert json.loads(listed)["name"] == ODD
     assert "1 sidecars written" in run("sidecars", "--out", top / "out", "--name", "cat")

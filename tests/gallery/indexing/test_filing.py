@@ -92,7 +92,7 @@ def test_a_pair_stays_one_photo_through_an_edit_a_move_and_a_loss(gallery, tmp_p
     assert gallery.library.original(image.id).name == "a.jpg"
     (tmp_path / "a.jpg").unlink()
     gallery.index(tmp_path, prune=True)
-    assert gallery.library.original(image.id) == ("a.dng", raw("dog"))
+    assert dict(gallery.library.original(image.id)) == {"name": "a.dng", "data": raw("dog")}
 
 
 def test_two_shots_of_one_name_are_two_photos(gallery, tmp_path):

@@ -145,7 +145,7 @@ async def update_image(request: Request, id: ImageId) -> StoredImage:
             '{"labels": {"cat": false}}.'
         )
     metadata, labels = patch.get("metadata", {}), patch.get("labels", {})
-    return await run(request, "index", gallery.update, id, metadata, labels=labels)
+    return await run(request, "index", gallery._patch, id, metadata, labels)
 
 
 @router.delete("/images/{id}", status_code=204)

@@ -12,8 +12,8 @@ from codir.api.requests import images as inputs
 from codir.api.requests.body import received
 from codir.api.requests.images import ImageId, gallery_of, parse_json
 from codir.errors import InvalidInput
-from codir.gallery.library.files import upload_plan
-from codir.gallery.library.results import Attached, Changes, Folders, IgnoredFiles, UploadPlan
+from codir.gallery.library.files import UploadPlan, upload_plan
+from codir.gallery.results import Attached, Changes, Folders, IgnoredFiles
 
 router = APIRouter(tags=["library"])
 
@@ -69,15 +69,15 @@ async def get_original(request: Request, id: ImageId) -> Response:
             "This service hands out no original files. To whoever reaches it, it would with "
             "CODIR_ORIGINALS=true; with CODIR_API_KEY set, it does unless that is false.",
         )
-    name, data = await run(request, "lookups", gallery_of(request).library.original, id)
-    kind = mimetypes.guess_type(name)[0] or ""
+    file = await run(request, "lookups", gallery_of(request).library.original, id)
+    kind = mimetypes.guess_type(file.name)[0] or ""
     headers = {
-        "Content-Disposition": f"inline; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Disposition": f"inline; filename*=UTF-8''{quote(file.name, safe='')}",
         "Cache-Control": "private, no-cache",
         "X-Content-Type-Options": "nosniff",
     }
     is_picture = kind.startswith("image/") and "svg" not in kind
-    return Response(data, 200, headers, kind if is_picture else "application/octet-stream")
+    return Response(file.data, 200, headers, kind if is_picture else "application/octet-stream")
 
 
 @router.patch("/images", openapi_extra=inputs.body({"application/json": _CHANGE}))

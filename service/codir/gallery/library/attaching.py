@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from codir.gallery.analysis import BATCH_SIZE
 from codir.gallery.library import bulk, sheets
-from codir.gallery.library.results import Attached
 from codir.gallery.library.sheets import Row
 from codir.gallery.library.spreadsheet import cell
+from codir.gallery.results import Attached
 from codir.store.collection import Collection
 from codir.store.metadata import Value, printable
 from codir.store.records import sources

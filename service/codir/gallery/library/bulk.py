@@ -8,7 +8,7 @@ from typing import Any
 from codir.errors import InvalidInput
 from codir.gallery import ordering, stored_images
 from codir.gallery.analysis import BATCH_SIZE
-from codir.gallery.library.results import Changes
+from codir.gallery.results import Changes
 from codir.gallery.selection import Conditions, Selection, still_matching
 from codir.store.collection import Collection
 from codir.store.index import filters

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import Field
+
 from codir.errors import InvalidInput, NotFound, TooLarge
 from codir.gallery.inputs import Loaded
-from codir.gallery.library.results import Original, UploadPlan
+from codir.gallery.results import Original, Result
 from codir.runtime.imaging import walk
 from codir.settings import Settings
 from codir.store.metadata import printable
@@ -17,6 +19,11 @@ MAX_PLANNED = 100_000
 _MAX_DEPTH = 64
 
 
+class UploadPlan(Result):
+    photos: list[str] = Field(description="The paths that the indexer would read.")
+    skipped: dict[str, int] = Field(description="Other files that are no junk, by suffix.")
+
+
 def original(record: Record, settings: Settings) -> Original:
     """The very bytes that were checked are handed out, so nothing else at that path ever is."""
     for source in sorted(record.sources, key=lambda source: source.raw_hash is not None):
@@ -24,7 +31,7 @@ def original(record: Record, settings: Settings) -> Original:
             if (path := Path(source.path)).is_file() and path.stat().st_size == source.size:
                 file = Loaded.of(path, settings)
                 if isinstance(file.data, bytes) and file.hash() == record.hash_of(source):
-                    return Original(printable(path.name), file.data)
+                    return Original(name=printable(path.name), data=file.data)
     if not record.sources:
         raise NotFound(f"The image {record.id} was uploaded, and only its preview is kept.")
     if settings.database_url and not any(Path(x.path).exists() for x in record.sources):

@@ -8,21 +8,23 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from codir.errors import InvalidInput, NotFound, TooLarge
-from codir.gallery import ordering, results, selection, stored_images
+from codir.gallery import ordering, selection, stored_images
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.indexing.watcher import Watcher
 from codir.gallery.inputs import Upload, Words, check_range, listed
 from codir.gallery.library import bulk, files, sidecars, spreadsheet
-from codir.gallery.library.results import (
+from codir.gallery.results import (
     Attached,
     Changes,
     FolderCount,
     Folders,
     IgnoredFile,
     IgnoredFiles,
+    Indexing,
     Original,
     Sidecars,
+    StoredImage,
 )
 from codir.gallery.selection import Conditions
 from codir.settings import Settings
@@ -51,7 +53,7 @@ class Library:
         self._collection, self._indexer = collection, indexer
         self._settings, self._conditions = settings, conditions
 
-    def images(self, *, order: str = "added", **filters: Any) -> Iterator[results.StoredImage]:
+    def images(self, *, order: str = "added", **filters: Any) -> Iterator[StoredImage]:
         """Every match, read a page at a time."""
         conditions, order_by = self._conditions(**filters), ordering.order_of(order)
         return map(stored_images.image, selection.matching(self._collection, conditions, order_by))
@@ -144,7 +146,7 @@ class Library:
         for root in filter(None, set(found.roots.values())):
             self._indexer.take(Path(root), [*map(Path, found.roots)])
 
-    def watch(self, *folders: StrPath) -> Iterator[results.Indexing]:
+    def watch(self, *folders: StrPath) -> Iterator[Indexing]:
         """Index folders and keep doing so, yielding after the first run and each with changes."""
         job: Job | None = Job(folders=[*map(Path, folders)])
         with closing(Watcher([*map(Path, folders)], self._settings)) as watcher:

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from codir.errors import InvalidInput
 from codir.files import replacing
-from codir.gallery.library.results import Folders, Sidecars
-from codir.gallery.results import StoredImage
+from codir.gallery.results import Folders, Sidecars, StoredImage
 from codir.runtime.imaging import raw, walk
 from codir.runtime.imaging.metadata import reading, sidecars
 from codir.runtime.imaging.metadata.values import Fields

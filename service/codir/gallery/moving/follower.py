@@ -22,7 +22,7 @@ class Follower:
 
     def check(self, records: Records) -> None:
         """Raise Unavailable unless the model in use is that of the records."""
-        if records.fact("bundle") != self._host.model().bundle.id and self._is_behind():
+        if records.fact("bundle") != self._host.parts.model.bundle.id and self._is_behind():
             self._job.wake()
             raise Unavailable(
                 "The collection has changed its model, which is being loaded. "
@@ -35,7 +35,7 @@ class Follower:
     def _is_behind(self) -> bool:
         """This process may be in the middle of the exchange itself."""
         with self._host.exchanging, self._database.read() as records:
-            return records.fact("bundle") != self._host.model().bundle.id
+            return records.fact("bundle") != self._host.parts.model.bundle.id
 
     def _steps(self) -> Iterator[None]:
         if not self._is_behind():

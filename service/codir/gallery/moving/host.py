@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.moving.gate import Gate
+from codir.gallery.parts import Parts
 from codir.runtime.model import Model
 
 _DRAIN_SECONDS = 5
@@ -18,9 +19,7 @@ class Host:
 
     gate: Gate
     indexer: Indexer
-    model: Callable[[], Model]
-    pause: Callable[[], None]  # Ends the background work that uses the model...
-    use: Callable[[Model], None]  # ...and starts it again, with this one.
+    parts: Parts
     exchanging: threading.Lock = field(default_factory=threading.Lock)
 
     @contextmanager
@@ -35,11 +34,11 @@ class Host:
 
     def exchange(self, model: Model, change_over: Callable[[], object] = lambda: None) -> None:
         """Only while `quiet`. If `change_over` fails, the old model stays."""
-        self.pause()
+        self.parts.close()
         with self.exchanging:
             try:
                 change_over()
             except BaseException:
-                self.use(self.model())
+                self.parts.use(self.parts.model)
                 raise
-            self.use(model)
+            self.parts.use(model)
