@@ -13,9 +13,26 @@ from starlette.requests import ClientDisconnect
 # The first three run the network. "uploads", "searches" and "index" wait for the index, which can
 # be slow to answer, so what needs no index stays out of them.
 Pool = Literal[
-    "photos", "uploads", "searches", "index", "lookups", "learning", "text", "tables", "fits"
+    "photos",
+    "uploads",
+    "searches",
+    "index",
+    "lookups",
+    "previews",
+    "learning",
+    "text",
+    "tables",
+    "fits",
 ]
-_THREADS = {"index": 4, "lookups": 4, "learning": 4, "text": 4, "tables": 2, "fits": 2}
+_THREADS = {
+    "index": 4,
+    "lookups": 4,
+    "previews": 4,
+    "learning": 4,
+    "text": 4,
+    "tables": 2,
+    "fits": 2,
+}
 P = ParamSpec("P")
 T = TypeVar("T")
 

@@ -16,6 +16,7 @@ from codir.runtime.imaging.decoding import Picture
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.databases.interface import Database
+from codir.store.records import rough
 from codir.store.records.record import Analysis, Content
 
 Item = TypeVar("Item")
@@ -35,6 +36,7 @@ class Reading:
     name: str
     content: Content
     preview: bytes
+    is_rough: bool  # The preview is only the file's thumbnail.
 
     @property
     def id(self) -> str:
@@ -47,25 +49,26 @@ class Analyser:
         self._pool = ThreadPoolExecutor(model.workers, "codir-analyser")
 
     def read(self, image: ImageLike) -> Reading:
+        """An upload, whose preview cannot be made later."""
         loaded = Loaded.of(image, self._settings)
-        hash, exif = loaded.hash(), loaded.metadata()
-        with self._database.read() as records:
-            for known in records.by_hash(hash):
-                content = replace(known.content, exif=exif)  # An older release read less.
-                return Reading(name_of(image), content, records.preview(known))
-        picture = loaded.picture()
-        analysis = self.analyse(picture, loaded.name)
-        content = Content(hash, picture.width, picture.height, exif, analysis)
-        return Reading(name_of(image), content, picture.preview())
+        reading = self._read(loaded, name_of(image))
+        if reading.is_rough:
+            return replace(reading, preview=loaded.picture().preview(), is_rough=False)
+        return reading
+
+    def read_file(self, path: str) -> Reading:
+        """A file that stays where it is, so that its preview may be rough for now."""
+        return self._read(Loaded.of(path, self._settings), name_of(path))
 
     def hash(self, image: ImageLike) -> str:
         return Loaded.of(image, self._settings).hash()
 
-    def analyse(self, picture: Picture, name: str) -> Analysis:
+    def analyse(self, loaded: Loaded) -> tuple[Analysis, Picture]:
+        picture = loaded.picture(self._model.description.image_size)
         encoding = self._model.encode(picture.image)
         vector = self._model.readout.vector(encoding.factors, encoding.embedding)
         if not np.isfinite(vector).all():  # The embedded engine would take it, and rank by it.
-            raise UnreadableFile(f"The model gives no usable answer for {name}.")
+            raise UnreadableFile(f"The model gives no usable answer for {loaded.name}.")
         labels = {
             tag.label: tag.score
             for tag in self._model.readout.tags(encoding.factors)
@@ -74,7 +77,7 @@ class Analyser:
         embedding = encoding.embedding
         labels = self._model.readout.vocabulary.amended(labels, embedding)
         packed = None if embedding is None else embedding.astype("<f2").tobytes()
-        return Analysis(labels, vector, encoding.factors.to_bytes(), packed)
+        return Analysis(labels, vector, encoding.factors.to_bytes(), packed), picture
 
     def batches(
         self, work: Callable[[Item], Done], items: Iterable[Item]
@@ -106,3 +109,13 @@ class Analyser:
 
     def close(self) -> None:
         self._pool.shutdown()
+
+    def _read(self, loaded: Loaded, name: str) -> Reading:
+        hash, exif = loaded.hash(), loaded.metadata()
+        with self._database.read() as records:
+            for known in records.by_hash(hash):
+                content = replace(known.content, exif=exif)  # An older release read less.
+                return Reading(name, content, records.preview(known), rough.holds(records, known))
+        analysis, picture = self.analyse(loaded)
+        content = Content(hash, picture.width, picture.height, exif, analysis)
+        return Reading(name, content, picture.preview(), picture.is_rough)

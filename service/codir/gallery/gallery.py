@@ -26,6 +26,7 @@ from codir.gallery.moving.gate import Gate
 from codir.gallery.moving.host import Host
 from codir.gallery.moving.mover import Mover
 from codir.gallery.parts import Parts
+from codir.gallery.previews import Previews
 from codir.gallery.search.searcher import Question, Swaps, Window, edits
 from codir.gallery.selection import Conditions, listing
 from codir.runtime.bundle.manifest import Card
@@ -68,7 +69,7 @@ class Gallery:
             self._database = self._collection.database
             model = open_model(self._database, settings)
             self._parts = opened.enter_context(closing(Parts(self._collection, settings, model)))
-            self._gate = Gate()
+            self._gate, self._previews = Gate(), Previews(self._database, settings)
             self._indexer = Indexer(self._collection, lambda: self._parts.analyser, self._gate)
             opened.callback(self._indexer.close)
             self._library = Library(self._collection, self._indexer, settings, self._conditions)
@@ -213,8 +214,7 @@ class Gallery:
         """An upright JPEG of at most 512 px, of a stored image or of any other."""
         if image is not None:
             return Loaded.of(image, self._settings).picture().preview()
-        with self._database.read() as records:
-            return records.preview(stored_images.find(records, id or ""))
+        return self._previews.of(id or "")
 
     def images(
         self,
@@ -390,7 +390,8 @@ class Gallery:
         if (image is None) == (id is None):
             raise InvalidInput("Give either an image or the id of a stored one.")
         if image is not None:
-            return self._model.encode(Loaded.of(image, self._settings).picture().image, rank), None
+            picture = Loaded.of(image, self._settings).picture(self._model.description.image_size)
+            return self._model.encode(picture.image, rank), None
         with self._database.read() as records:
             record = stored_images.find(records, id or "")
         return stored_images.encoding(record), record

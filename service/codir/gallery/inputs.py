@@ -96,9 +96,10 @@ class Loaded:
     def metadata(self) -> dict[str, values.Value]:
         return reading.of_photo(BytesIO(self.data) if isinstance(self.data, bytes) else self.data)
 
-    def picture(self) -> Picture:
+    def picture(self, side: int | None = None) -> Picture:
+        """Given the network's `side`, it may be too rough for a preview."""
         if isinstance(self.data, bytes):
-            return decode(self.data, self.name, self.max_pixels)
+            return decode(self.data, self.name, self.max_pixels, side)
         return Picture.from_image(self.data)
 
 

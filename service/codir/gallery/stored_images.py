@@ -50,12 +50,11 @@ def add(
         new = replace(new, content=reading.content, uploaded=True).patched(metadata)
     except InvalidInput as error:
         return Outcome(name=reading.name, status="failed", error=str(error))
-    same_picture = old is not None and old.content.hash == new.content.hash
     # Compared as JSON, because to Python True equals 1.
     said = [json.dumps([x.given, x.content.exif], sort_keys=True) for x in (old or new, new)]
-    same = same_picture and said[0] == said[1]
+    same = old is not None and old.content.hash == new.content.hash and said[0] == said[1]
     if not (old and same and old.uploaded):
-        new = records.save(new, None if same_picture else reading.preview)
+        new = records.save(new, reading.preview)
     status: Any = "unchanged" if same else "updated" if old else "added"
     return Outcome(name=reading.name, id=new.id, status=status, labels=_labels(new))
 

@@ -23,11 +23,11 @@ def held(monkeypatch, bundle, look_bundle):
     go, analyse = threading.Event(), Analyser.analyse
     go.read = []
 
-    def waiting(analyser, picture, name):
+    def waiting(analyser, loaded):
         if analyser._model.readout.has_look:
             go.wait(60)
-            go.read.append(name)
-        return analyse(analyser, picture, name)
+            go.read.append(loaded.name)
+        return analyse(analyser, loaded)
 
     monkeypatch.setattr(Analyser, "analyse", waiting)
     yield go

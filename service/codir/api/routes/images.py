@@ -116,7 +116,7 @@ async def get_image(request: Request, id: ImageId) -> StoredImage:
 )
 async def get_preview(request: Request, id: ImageId) -> Response:
     """An upright JPEG of at most 512 px, without EXIF."""
-    jpeg = await run(request, "lookups", gallery_of(request).preview, id)
+    jpeg = await run(request, "previews", gallery_of(request).preview, id)
     # PUT can give an id another picture, so a browser asks each time, and mostly gets a 304.
     tag = f'"{hashlib.sha256(jpeg).hexdigest()[:32]}"'
     headers = {"ETag": tag, "Cache-Control": "private, no-cache"}

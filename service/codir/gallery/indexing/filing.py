@@ -42,7 +42,10 @@ def store(records: Records, source: Source, reading: Reading, sidecar: Fields) -
         record = Record(reading.id, reading.name, reading.content, sources=(source,))
         # Marks follow in `drop_replaced`, once the old picture has turned up nowhere else.
         record = replace(record, given=before.given) if before else record
-    records.save(sources.with_what_was_said(records, record, source.path), reading.preview)
+    # A picture that is stored keeps its preview, which may have been made in full meanwhile.
+    preview = None if known and known.content.hash == hash else reading.preview
+    record = sources.with_what_was_said(records, record, source.path)
+    records.save(record, preview, reading.is_rough)
     return "updated" if before or known else "added"
 
 

@@ -141,7 +141,7 @@ class Scan:
         if found.has_same_bytes:
             inside = _inside(source.path)
             return partial(filing.describe, source=source, inside=inside, sidecar=sidecar)
-        whole = self._analyser.read(source.path)
+        whole = self._analyser.read_file(source.path)
 
         def store(records: Records) -> filing.Status:
             status = filing.store(records, source, whole, sidecar)

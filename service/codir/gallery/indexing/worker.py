@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 10
 _LOG_SECONDS = 10
+_IDLE_SHARE = 0.1  # Of one core. A service that used less during a pause has nothing else to do.
 
 
 class _CalledOff(Exception):
@@ -40,6 +41,7 @@ class IndexWorker:
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
         self._leading = False
+        self._owing = True  # Whether rough previews may be waiting.
 
     def start(self, gallery: Gallery) -> None:
         self._board = Board(gallery._database) if self._several_hosts else None
@@ -65,12 +67,18 @@ class IndexWorker:
         return report.progress.model_copy(update=state | {"errors": errors})
 
     def _run(self, gallery: Gallery) -> None:
-        # The others are slow to take over, since the leader mostly leaves when all are stopping.
-        while not self._stopping.wait(_POLL_SECONDS if self._leading else _RETRY_SECONDS):
+        while True:
+            used = time.process_time()
+            # The others are slow to take over, since the leader mostly leaves when all do.
+            if self._stopping.wait(_POLL_SECONDS if self._leading else _RETRY_SECONDS):
+                return
+            idle = time.process_time() - used < _IDLE_SHARE * _POLL_SECONDS
             try:
                 self._lead()
                 if self._leading:
                     self._watcher.start()
+                    if idle and self._owing and not self._queue.tickets():
+                        self._make_a_preview(gallery)
                     self._do_what_is_due(gallery)
             except OSError as error:
                 log.error("Indexing has to wait: %s", error)
@@ -81,6 +89,14 @@ class IndexWorker:
             if self._folders:
                 self._queue.post(Job(folders=self._folders))
             self._leading = True
+
+    def _make_a_preview(self, gallery: Gallery) -> None:
+        try:
+            self._owing = gallery._previews.make_next()
+        except Exception as error:
+            self._owing = False
+            foreseen = isinstance(error, CodirError)
+            log.error("Previews have to wait. %s", error, exc_info=not foreseen)
 
     def _do_what_is_due(self, gallery: Gallery) -> None:
         for ticket in self._queue.tickets():
@@ -94,7 +110,7 @@ class IndexWorker:
 
     def _work(self, gallery: Gallery, job: Job, ticket: Path | None) -> bool:
         """False if the job is to be tried again. The watcher's jobs have no ticket."""
-        before = self._queue.latest()
+        before, self._owing = self._queue.latest(), True
         latest, told, logged = Indexing(), -math.inf, time.monotonic()
         where = ", ".join(map(str, job.folders))
         served = ticket is None or job.folders == self._folders

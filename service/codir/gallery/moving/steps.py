@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from codir.errors import InvalidInput
 from codir.gallery import bundles
 from codir.gallery.analysis import BATCH_SIZE, Analyser
-from codir.gallery.inputs import Loaded
+from codir.gallery.inputs import Loaded, Upload
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.runtime.model import Model
 from codir.settings import Settings
@@ -91,8 +91,8 @@ def _again(
         with suppress(InvalidInput):
             file = Loaded.of(source.path, settings)
             if file.hash() == record.content.hash:
-                return analyser.analyse(file.picture(), record.name), True
-    return analyser.analyse(Loaded.of(preview, settings).picture(), record.name), False
+                return analyser.analyse(file)[0], True
+    return analyser.analyse(Loaded.of(Upload(record.name, preview), settings))[0], False
 
 
 def _with(record: Record, analysis: Analysis, taxonomy: Taxonomy) -> Record:

@@ -158,7 +158,7 @@ class Searcher:
         if question.image is None:
             return None, {}, []
         loaded = Loaded.of(question.image, self._settings)
-        encoding = self._model.encode(loaded.picture().image)
+        encoding = self._model.encode(loaded.picture(self._model.description.image_size).image)
         with self._collection.database.read() as records:
             return encoding, {}, [record.number for record in records.by_hash(loaded.hash())]
 

@@ -17,7 +17,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 from PIL.JpegImagePlugin import JpegImageFile
 
-from codir.runtime.imaging import containers
+from codir.runtime.imaging import containers, heif
 
 _SLACK = 32  # Zeros that any format may end on.
 # A lossy coder spends a few zero bytes on each flat stretch: one for 14,000 pixels, in WebP.
@@ -42,6 +42,7 @@ def check(image: Image.Image, data: bytes) -> None:
     if image.format in ("HEIF", "AVIF"):
         # The box of picture data may end with the EXIF block, and that with padding.
         lacking = _boxes_lack(data, written + len(image.info.get("exif") or b""))
+        lacking = lacking or any(_tile_lacks(data, tile) for tile in heif.tiles(data))
     elif len(data) - written < _SLACK:
         return
     elif image.format == "PNG":
@@ -156,6 +157,15 @@ def _flat_zeros(size: tuple[int, int]) -> int:
 def _boxes_lack(data: bytes, written: int) -> bool:
     ends = [box.end for box in containers.boxes(BytesIO(data)) if box.kind == b"mdat"]
     return not ends or ends[0] > min(len(data), written + _SLACK)
+
+
+def _tile_lacks(data: bytes, tile: range) -> bool:
+    """libheif passes over a lost tile, and of a file with a thumbnail we decode none.
+
+    HEVC escapes its zeros, so a run of them is a hole, unless it only pads the tile's end.
+    """
+    coded = data[tile.start : tile.stop].rstrip(b"\0")
+    return tile.stop > len(data) or not any(coded[:4]) or bytes(_SLACK) in coded
 
 
 def _tiff_lacks(data: bytes, written: int) -> bool:

@@ -2,13 +2,14 @@
 
 import math
 import threading
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 
 import pillow_heif
 from PIL import Image, ImageStat, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from codir.errors import CodirError, TooLarge, UnreadableFile
 from codir.runtime.imaging import containers, damage, jpeg_xl, orientation, pixels, raw
@@ -24,6 +25,8 @@ PREVIEW_SIDE = 512
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 
 _NETWORK_SIDE = 299
+# An eighth of a phone's 12 megapixels. It makes do for a preview, since a quarter costs far more.
+_LEAST_PREVIEW_SIDE = 500
 _MAX_FRAMES = 300
 _BLANK_CONTRAST = 10  # standard deviation, in grey levels
 # A decoded pixel takes 4 to 16 bytes, so anything larger than a phone photo waits its turn.
@@ -50,22 +53,32 @@ class Picture:
         """The current frame of a Pillow image, which is left as it is."""
         return _picture(image, image.size)
 
+    @property
+    def is_rough(self) -> bool:
+        """Whether this is a thumbnail, with too few pixels for a preview."""
+        return max(self.image.size) < min(_LEAST_PREVIEW_SIDE, max(self.width, self.height))
+
     def preview(self) -> bytes:
         """A JPEG of at most 512 px a side, with no EXIF or other metadata."""
-        scale = min(1, PREVIEW_SIDE / max(self.width, self.height))
+        scale = min(PREVIEW_SIDE, max(self.image.size)) / max(self.width, self.height)
         size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
         jpeg = BytesIO()
         self.image.resize(size, Image.Resampling.BICUBIC).save(jpeg, "JPEG", quality=85)
         return jpeg.getvalue()
 
 
-def decode(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Picture:
-    """Read an image by its content. `name` only appears in error messages."""
+def decode(
+    data: bytes, name: str, max_pixels: int = MAX_PIXELS, side: int | None = None
+) -> Picture:
+    """Read an image by its content. `name` only appears in error messages.
+
+    Given the `side` of a network's input, a large HEIC is read from a thumbnail that covers it.
+    """
     # Pillow has a limit of its own, for the whole process, which must not undercut ours.
     if Image.MAX_IMAGE_PIXELS is not None:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, _JPEG_ALLOWANCE * max_pixels)
     try:
-        return _decode(data, max_pixels)
+        return _decode(data, max_pixels, side)
     except Image.DecompressionBombError:
         raise TooLarge(
             f"Cannot read {name}: it has more than the limit of {max_pixels:,} pixels. "
@@ -87,7 +100,7 @@ def decode(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Picture:
         ) from error
 
 
-def _decode(data: bytes, max_pixels: int) -> Picture:
+def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
     if raw.is_raw(data):
         image, (width, height) = raw.read(data, _is_enough, partial(_room_for, limit=max_pixels))
         return replace(_frame(image, max_pixels), width=width, height=height)
@@ -97,28 +110,40 @@ def _decode(data: bytes, max_pixels: int) -> Picture:
             damage.check_jpeg_xl(data, size)
             return _frame(jpeg_xl.read(data), max_pixels)
     try:
-        return _with_pillow(data, max_pixels)
+        return _with_pillow(data, max_pixels, side)
     except (OSError, SyntaxError, ValueError):
         if len(bare := damage.without_extras(data)) == len(data):
             raise
         return _with_pillow(bare, max_pixels)
 
 
-def _with_pillow(data: bytes, max_pixels: int) -> Picture:
+def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Picture:
     with Image.open(BytesIO(data), formats=FORMATS) as image:
         _check_size(image, max_pixels)
         damage.check(image, data)
+        if image.format == "HEIF":
+            return _heif(image, side)
         if not data.startswith(containers.JPEG) or damage.has_end_marker(data):
             return _best_frame(image, max_pixels)
         with _room_for(image.size):
             return _with_pillow(damage.with_end_marker(data), max_pixels)
 
 
+def _heif(image: Image.Image, side: int | None) -> Picture:
+    """Its main picture. The others are depth maps, gain maps or a burst's further shots."""
+    size = image.size
+    if side and _reduction(size) > 1:
+        # pillow-heif takes only a thumbnail of the same shape, turn, crop and colour profile.
+        image.draft(None, (side, side))
+    with _room_for(image.size), closing(image):
+        return _picture(image, size)
+
+
 def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
     """The first frame that shows something, or failing that the least blank one."""
     best = _frame(image, max_pixels)
-    # These two name their main picture; the others are depth maps, gain maps or a second eye.
-    if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
+    # An MPO file's further pictures are gain maps, previews or a second eye.
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
         return best
     budget = max_pixels
     for index in range(1, _MAX_FRAMES):
@@ -136,8 +161,11 @@ def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
 def _frame(image: Image.Image, max_pixels: int) -> Picture:
     _check_size(image, max_pixels)
     width, height = size = image.size
-    factor = _reduction(size)
+    eighth = max(size) >= 8 * _LEAST_PREVIEW_SIDE and min(size) >= 8 * _NETWORK_SIDE
+    factor = 8 if eighth else _reduction(size)  # libjpeg scales by a half, a quarter or an eighth.
     image.draft(None, (width // factor, height // factor))
+    if isinstance(image, JpegImageFile):
+        image.decodermaxblock = 2**26  # In one piece, since after each the thread waits its turn.
     # A progressive JPEG is buffered whole, however small the draft.
     held = size if image.info.get("progressive") else image.size
     with _room_for(held):

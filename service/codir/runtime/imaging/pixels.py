@@ -1,7 +1,7 @@
 """Any of Pillow's pixel formats to reduced, opaque, 8-bit sRGB."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
@@ -13,22 +13,35 @@ _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 def to_srgb(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
     """A new RGB image with no metadata, smaller by the whole `factors` (across, down)."""
+    small = _reduced(image, factors)
+    profile = image.info.get("icc_profile")
+    transform = _transform(profile, small.mode) if profile and isinstance(profile, bytes) else None
+    if transform:
+        small = transform.apply(small)
+    elif small is image or small.mode != "RGB":
+        small = small.convert("RGB")
+    small.info.clear()
+    return small
+
+
+def _reduced(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
+    if image.mode == "RGB" and not image.has_transparency_data:
+        return image if factors == (1, 1) else image.reduce(factors)
     levels = _levels(image) if image.mode.startswith(("I", "F")) else None
     # Strip by strip, so that a huge image is never held twice.
     strips = [_opaque(strip, levels).reduce(factors) for strip in _strips(image, factors[1])]
     small = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
     for index, strip in enumerate(strips):
         small.paste(strip, (0, index * strips[0].height))
-    if profile := image.info.get("icc_profile"):
-        # Viewers also ignore a profile that is damaged or meant for another colour space.
-        with suppress(ImageCms.PyCMSError, TypeError):
-            converted = ImageCms.profileToProfile(
-                small, BytesIO(profile), BytesIO(_SRGB), outputMode="RGB"
-            )
-            small = converted or small
-    small = small.convert("RGB")
-    small.info.clear()
     return small
+
+
+@lru_cache(maxsize=8)  # A library has a few profiles, and each takes milliseconds to prepare.
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        return ImageCms.buildTransform(BytesIO(profile), BytesIO(_SRGB), mode, "RGB")
+    except ImageCms.PyCMSError:
+        return None  # Viewers also ignore a profile that is damaged or for another colour space.
 
 
 def _strips(image: Image.Image, multiple: int = 1) -> Iterator[Image.Image]:

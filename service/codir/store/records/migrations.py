@@ -29,6 +29,7 @@ def _to_version_2(db: Connection) -> None:
         schema.taught,
         schema.copies,
         schema.uncompared,
+        schema.rough,
     ):
         table.create(db)
     for name in "root", "companions", "metadata", "raw_hash":

@@ -30,6 +30,7 @@ from codir.store.records.schema import (
     images,
     marks,
     previews,
+    rough,
     shown,
     sources,
     tallies,
@@ -59,7 +60,7 @@ _INSERT = Prepared(
     insert(images).returning(images.c.number), [x.name for x in images.c if x.name != "number"]
 )
 _UPDATE = update(images).where(images.c.number == bindparam("old"))
-_DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, marks, shown)}
+_DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, marks, shown, rough)}
 
 
 class Records:
@@ -130,7 +131,7 @@ class Records:
         counts = select(tallies.c.name, tallies.c["count"]).where(tallies.c.kind == kind)
         return {name: count for name, count in self.db.execute(counts) if count}
 
-    def save(self, record: Record, preview: bytes | None = None) -> Record:
+    def save(self, record: Record, preview: bytes | None = None, is_rough: bool = False) -> Record:
         """Store a new image, which needs a preview, or a changed one."""
         old, row = self.by_id(record.id), image_row(record)
         if old:
@@ -143,11 +144,20 @@ class Records:
         record = self._labelled(replace(record, number=number))
         if preview is not None:
             upsert(self.db, previews, [{"number": number, "jpeg": preview}])
+            if is_rough:
+                upsert(self.db, rough, [{"number": number}])
+            elif old:
+                self.db.execute(_DELETE[rough], {"number": number})
         self._replace_parts(old, record)
         self._changed(number, old, record)
         paths = [source.path for source in record.sources]
         self._catalog[number] = catalog.row(number, record.name, paths, record.metadata)
         return record
+
+    def save_preview(self, record: Record, preview: bytes) -> None:
+        """In place of a rough one."""
+        upsert(self.db, previews, [{"number": record.number, "jpeg": preview}])
+        self.db.execute(_DELETE[rough], {"number": record.number})
 
     def mark(self, old: Record, marks: dict[str, bool]) -> Record:
         """Give a stored image these marks, and the labels that now follow. Cheaper than `save`."""

@@ -64,6 +64,8 @@ images = Table(
 )
 
 previews = Table("previews", TABLES, image_number(), required("jpeg", LargeBinary))
+# Images whose previews were made from a file's thumbnail, and are still to be made in full.
+rough = Table("rough", TABLES, image_number())
 
 sources = Table(
     "sources",

@@ -1,0 +1,20 @@
+"""The images whose previews were made from a thumbnail, and are still to be made in full."""
+
+from sqlalchemy import select
+
+from codir.store.records.queries import IMAGES, Records
+from codir.store.records.record import Record
+from codir.store.records.schema import images, rough
+from codir.store.records.statements import Prepared, equals
+
+_NUMBER = Prepared(select(rough.c.number).where(equals(rough.c.number)))
+
+
+def holds(records: Records, record: Record) -> bool:
+    return _NUMBER.scalar(records.db, number=record.number) is not None
+
+
+def after(records: Records, number: int, limit: int) -> list[Record]:
+    later = select(rough.c.number).where(rough.c.number > number).order_by(rough.c.number)
+    found = IMAGES.where(images.c.number.in_(later.limit(limit)))
+    return records.select(found.order_by(images.c.number))
