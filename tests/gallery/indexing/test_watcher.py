@@ -3,6 +3,7 @@ import threading
 from contextlib import closing, contextmanager
 
 import pytest
+import watchfiles
 
 from codir import Gallery
 from codir.gallery.indexing import watcher
@@ -63,6 +64,28 @@ def test_a_folder_that_cannot_be_watched_is_rescanned(watching, tmp_path, monkey
         lay_out(mount, {"b.jpg": jpeg("cat")})
         until(lambda: gallery.images().total == 2)
     assert "only rescanned" in caplog.text
+
+
+def test_a_tree_that_is_watched_only_in_part_says_so(watching, tmp_path, monkeypatch, caplog):
+    def strict(*paths, ignore_permission_denied, watch=watchfiles.watch, **options):
+        if not ignore_permission_denied:
+            raise PermissionError("lost+found")
+        return watch(*paths, ignore_permission_denied=True, **options)
+
+    monkeypatch.setattr("watchfiles.watch", strict)
+    with watching(lay_out(tmp_path / "drive", {"a.jpg": jpeg("dog")})) as (gallery, _):
+        lay_out(tmp_path / "drive", {"b.jpg": jpeg("cat")})
+        until(lambda: gallery.images().total == 2)
+    assert caplog.text.count("only rescanned") == 1
+
+
+def test_a_name_that_is_not_unicode_does_not_end_the_watching(watching, tmp_path):
+    drive = lay_out(tmp_path / "drive", {"a.jpg": jpeg("dog")})
+    with watching(drive, rescan_seconds=0) as (gallery, _):
+        lay_out(drive, {"caf\udce9.jpg": jpeg("cat")})
+        until(lambda: gallery.images().total == 2)
+        lay_out(drive, {"b.jpg": jpeg("bird")})
+        until(lambda: gallery.images().total == 3)
 
 
 def test_a_change_is_looked_for_only_where_it_lies_and_a_busy_file_waits(gallery, tmp_path):

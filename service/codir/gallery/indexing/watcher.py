@@ -79,19 +79,28 @@ class Watcher:
             self._changes |= dict.fromkeys(paths, time.monotonic())
 
     def _watch(self, folder: Path, ready: threading.Event) -> None:
-        failed = None
+        partly = None  # The mount on which not every folder could be watched.
+        warned = False
         while not self._stopping.is_set():
-            if (mount := _identity(folder)) and mount != failed:
+            if mount := _identity(folder):
                 try:
-                    self._listen(folder, mount, ready)
+                    self._listen(folder, mount, ready, lenient=mount == partly)
                     continue
-                except (OSError, RuntimeError) as error:
-                    failed = mount
-                    log.warning("Cannot watch %s (%s). It is only rescanned.", folder, error)
+                except OSError as error:
+                    if mount != partly:
+                        log.warning("Parts of %s are only rescanned (%s).", folder, error)
+                        partly = mount
+                        continue
+                except RuntimeError as error:  # A file whose name is not UTF-8 is enough for one.
+                    if not warned:
+                        log.warning("Watching %s failed, and starts again (%s).", folder, error)
+                    warned = True
             ready.set()
             self._stopping.wait(_RETRY_SECONDS)
 
-    def _listen(self, folder: Path, mount: tuple[int, int], ready: threading.Event) -> None:
+    def _listen(
+        self, folder: Path, mount: tuple[int, int], ready: threading.Event, lenient: bool
+    ) -> None:
         """Until the folder is another: a drive that comes or goes takes the watches with it."""
         heard = False
         for changes in watchfiles.watch(
@@ -102,7 +111,10 @@ class Watcher:
             rust_timeout=int(1000 * _LOOK_SECONDS),
             yield_on_timeout=True,
             stop_event=self._stopping,
-            ignore_permission_denied=True,
+            # It hides every error in setting up, that of too many folders as well.
+            ignore_permission_denied=lenient,
+            # On WSL it would otherwise go through the whole library three times a second.
+            force_polling=False,
         ):
             if ready.is_set() and not heard:  # Whatever came while nobody listened.
                 self._note([folder])
