@@ -12,7 +12,7 @@ import numpy as np
 
 from codir.errors import InvalidInput, UnreadableFile
 from codir.gallery.inputs import ImageLike, Loaded, name_of
-from codir.runtime.imaging.decoding import Picture
+from codir.runtime.imaging.picture import Picture
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.databases.interface import Database

@@ -11,8 +11,9 @@ from typing import BinaryIO, NamedTuple, Self, cast
 from PIL import Image
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
-from codir.runtime.imaging.decoding import Picture, decode
+from codir.runtime.imaging.decoding import decode
 from codir.runtime.imaging.metadata import reading, values
+from codir.runtime.imaging.picture import Picture
 from codir.settings import Settings
 from codir.store.metadata import printable
 

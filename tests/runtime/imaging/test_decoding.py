@@ -10,7 +10,8 @@ from PIL import Image, ImageCms
 from PIL.ExifTags import Base
 
 from codir.errors import TooLarge, UnreadableFile
-from codir.runtime.imaging.decoding import Picture, decode
+from codir.runtime.imaging.decoding import decode
+from codir.runtime.imaging.picture import Picture
 from codir.runtime.imaging.walk import photos
 from tests.runtime.imaging.files import difference, exif, saved, scene
 
@@ -214,3 +215,13 @@ def test_real_files_are_read_and_a_tiled_heic_cut_short_is_not():
     assert (pictures["arrow.heic"].width, pictures["arrow.heic"].height) == (3024, 4032)
     with pytest.raises(UnreadableFile, match="cut short"):
         decode((REAL_FILES / "heif/pug.heic").read_bytes()[:900_000], "pug.heic")
+
+
+@pytest.mark.parametrize(
+    ("size", "read", "preview"),
+    [((4032, 3024), (504, 378), (504, 378)), ((3968, 2976), (992, 744), (512, 384))],
+)
+def test_a_phones_jpeg_is_read_at_an_eighth_if_that_makes_a_preview(size, read, preview):
+    picture = decode(saved(scene(size), "JPEG"), "phone.jpg")
+    assert (picture.image.size, picture.is_rough) == (read, False)
+    assert Image.open(BytesIO(picture.preview())).size == preview

@@ -1,4 +1,7 @@
-"""A service's background thread, which indexes the folders in the job queue and watches some."""
+"""A service's background thread, which indexes the folders in the job queue and watches some.
+
+When the service is idle, it makes the previews that indexing left rough.
+"""
 
 import logging
 import math

@@ -1,13 +1,10 @@
-"""Telling a file that lacks picture data from one whose wrapper is merely sloppy.
+"""Telling that a file lacks picture data.
 
 A copy in progress often has its full size already, with zeros for the rest, and most decoders make
 a picture of those. So the zeros at a file's end are held against what its headers say lies there.
-Nothing is decoded for this, except a JPEG without an end marker.
+Nothing is decoded for this.
 """
 
-import random
-import re
-import zlib
 from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
@@ -15,7 +12,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base
-from PIL.JpegImagePlugin import JpegImageFile
 
 from codir.runtime.imaging import containers, heif
 
@@ -24,11 +20,6 @@ _SLACK = 32  # Zeros that any format may end on.
 _PIXELS_PER_ZERO = 4000
 # Cameras pad a RAW file to a block's end, but no sensor gives zeros for this share of a file.
 _RAW_PADDING = 0.02
-_END = b"\xff\xd9"
-_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e]([\x01-\x04])")
-# Enough for several blocks after each of the eight restart markers, one of which may be due.
-_NOISE = random.Random(0).randbytes(4096).replace(b"\xff", b"")
-_JUNK = b"".join(_NOISE + bytes([0xFF, 0xD0 + restart % 8]) for restart in range(9))
 
 
 class Incomplete(EOFError):
@@ -83,71 +74,6 @@ def check_raw(data: bytes) -> None:
     end = max(end, len(data))
     if end - len(data.rstrip(b"\0")) > _SLACK + _RAW_PADDING * end:
         raise Incomplete
-
-
-def has_end_marker(jpeg: bytes) -> bool:
-    if jpeg.endswith(_END):
-        return True
-    # Not that of the thumbnail in its header. A video or a second picture may follow it.
-    header = max((part.end for part in containers.jpeg_segments(BytesIO(jpeg))), default=0)
-    return jpeg.find(_END, header) >= 0
-
-
-def with_end_marker(jpeg: bytes) -> bytes:
-    """A JPEG that lacked only its end marker, with one.
-
-    At the marker, libjpeg fills what is missing with grey, and Pillow hides its warning. But the
-    pixels are all there just if junk before the marker changes none of them.
-    """
-    jpeg = jpeg[: len(jpeg.rstrip(b"\0")) + _SLACK // 4]
-    plain, padded = (JpegImageFile(BytesIO(jpeg + tail + _END)) for tail in (b"", _JUNK))
-    progressive = plain.info.get("progressive")
-    if progressive and _final_coefficients(jpeg) < 64 * plain.layers:
-        raise Incomplete
-    scale = 2 if progressive else 8  # Its last scans hold only fine detail.
-    for image in plain, padded:
-        image.draft(None, (max(1, image.width // scale), max(1, image.height // scale)))
-    if plain.tobytes() != padded.tobytes():
-        raise Incomplete
-    return jpeg + _END
-
-
-def without_extras(data: bytes) -> bytes:
-    """A PNG or JPEG without the metadata that Pillow may find too large or too broken."""
-    file = BytesIO(data)
-    if data.startswith(containers.PNG):
-        spans = [
-            (start - 8, end + 4)
-            for kind, start, end in containers.png_chunks(file)
-            if kind in (b"tEXt", b"zTXt", b"iTXt")
-            or (kind[:1].islower() and not _has_its_checksum(data, start, end))
-        ]
-    elif data.startswith(containers.JPEG):
-        # What stays, of the application segments, is the orientation and the kind of colour.
-        spans = [
-            (start - 4, end)
-            for kind, start, end in containers.jpeg_segments(file)
-            if b"\xe0" <= kind <= b"\xef" and not data.startswith((b"Exif", b"Adobe"), start)
-        ]
-    else:
-        return data
-    edges = [0, *(edge for span in spans for edge in span), len(data)]
-    return b"".join(data[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-
-
-def _has_its_checksum(png: bytes, start: int, end: int) -> bool:
-    return zlib.crc32(png[start - 4 : end]).to_bytes(4) == png[end : end + 4]
-
-
-def _final_coefficients(jpeg: bytes) -> int:
-    """How many of a progressive JPEG's coefficients have a scan that gives their last bit."""
-    *_, first = containers.jpeg_segments(BytesIO(jpeg))
-    count = 0
-    for scan in _SCAN.finditer(jpeg, first.start - 4):
-        components = scan[1][0]
-        low, high, bits = jpeg[scan.end() + 2 * components :][:3]
-        count += 0 if bits & 15 else components * (high - low + 1)
-    return count
 
 
 def _flat_zeros(size: tuple[int, int]) -> int:

@@ -1,9 +1,9 @@
-"""From the bytes of an image file to an upright sRGB picture of a size worth working on."""
+"""From the bytes of an image file to a picture, by the decoder that its content calls for."""
 
 import math
 import threading
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 
@@ -12,7 +12,8 @@ from PIL import Image, ImageStat, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from codir.errors import CodirError, TooLarge, UnreadableFile
-from codir.runtime.imaging import containers, damage, jpeg_xl, orientation, pixels, raw
+from codir.runtime.imaging import containers, damage, jpeg_xl, mending, raw
+from codir.runtime.imaging.picture import Picture, draft_size, reduction
 
 pillow_heif.register_heif_opener()
 # glibc keeps freed blocks of up to 32 MB for the thread that used them. With Pillow's usual 16 MB,
@@ -20,13 +21,9 @@ pillow_heif.register_heif_opener()
 Image.core.set_block_size(64 * 2**20)
 
 MAX_PIXELS = 120_000_000
-PREVIEW_SIDE = 512
 # MPO comes with JPEG. Pillow's other decoders are less tested, and one runs Ghostscript.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 
-_NETWORK_SIDE = 299
-# An eighth of a phone's 12 megapixels. It makes do for a preview, since a quarter costs far more.
-_LEAST_PREVIEW_SIDE = 500
 _MAX_FRAMES = 300
 _BLANK_CONTRAST = 10  # standard deviation, in grey levels
 # A decoded pixel takes 4 to 16 bytes, so anything larger than a phone photo waits its turn.
@@ -34,37 +31,6 @@ _LARGE_PIXELS = 13_000_000
 _one_large_at_a_time = threading.RLock()
 # An ordinary JPEG is read at an eighth of its sides, so a phone's 200 megapixels are no burden.
 _JPEG_ALLOWANCE = 2
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A photo, ready for the network.
-
-    `image` is upright 8-bit sRGB. It is reduced when the original is large, and squeezed too when
-    that is a very long panorama; `width` and `height` are always the upright original's.
-    """
-
-    image: Image.Image
-    width: int
-    height: int
-
-    @classmethod
-    def from_image(cls, image: Image.Image) -> "Picture":
-        """The current frame of a Pillow image, which is left as it is."""
-        return _picture(image, image.size)
-
-    @property
-    def is_rough(self) -> bool:
-        """Whether this is a thumbnail, with too few pixels for a preview."""
-        return max(self.image.size) < min(_LEAST_PREVIEW_SIDE, max(self.width, self.height))
-
-    def preview(self) -> bytes:
-        """A JPEG of at most 512 px a side, with no EXIF or other metadata."""
-        scale = min(PREVIEW_SIDE, max(self.image.size)) / max(self.width, self.height)
-        size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
-        jpeg = BytesIO()
-        self.image.resize(size, Image.Resampling.BICUBIC).save(jpeg, "JPEG", quality=85)
-        return jpeg.getvalue()
 
 
 def decode(
@@ -102,7 +68,7 @@ def decode(
 
 def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
     if raw.is_raw(data):
-        image, (width, height) = raw.read(data, _is_enough, partial(_room_for, limit=max_pixels))
+        image, (width, height) = raw.read(data, partial(_room_for, limit=max_pixels))
         return replace(_frame(image, max_pixels), width=width, height=height)
     if data.startswith(containers.JPEG_XL):
         size = jpeg_xl.size(data)
@@ -112,7 +78,7 @@ def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
     try:
         return _with_pillow(data, max_pixels, side)
     except (OSError, SyntaxError, ValueError):
-        if len(bare := damage.without_extras(data)) == len(data):
+        if len(bare := mending.without_extras(data)) == len(data):
             raise
         return _with_pillow(bare, max_pixels)
 
@@ -123,20 +89,20 @@ def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Pictu
         damage.check(image, data)
         if image.format == "HEIF":
             return _heif(image, side)
-        if not data.startswith(containers.JPEG) or damage.has_end_marker(data):
+        if not data.startswith(containers.JPEG) or mending.has_end_marker(data):
             return _best_frame(image, max_pixels)
         with _room_for(image.size):
-            return _with_pillow(damage.with_end_marker(data), max_pixels)
+            return _with_pillow(mending.with_end_marker(data), max_pixels)
 
 
 def _heif(image: Image.Image, side: int | None) -> Picture:
     """Its main picture. The others are depth maps, gain maps or a burst's further shots."""
     size = image.size
-    if side and _reduction(size) > 1:
+    if side and reduction(size) > 1:
         # pillow-heif takes only a thumbnail of the same shape, turn, crop and colour profile.
         image.draft(None, (side, side))
     with _room_for(image.size), closing(image):
-        return _picture(image, size)
+        return Picture.from_image(image, size)
 
 
 def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
@@ -160,16 +126,14 @@ def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
 
 def _frame(image: Image.Image, max_pixels: int) -> Picture:
     _check_size(image, max_pixels)
-    width, height = size = image.size
-    eighth = max(size) >= 8 * _LEAST_PREVIEW_SIDE and min(size) >= 8 * _NETWORK_SIDE
-    factor = 8 if eighth else _reduction(size)  # libjpeg scales by a half, a quarter or an eighth.
-    image.draft(None, (width // factor, height // factor))
+    size = image.size
+    image.draft(None, draft_size(size))
     if isinstance(image, JpegImageFile):
         image.decodermaxblock = 2**26  # In one piece, since after each the thread waits its turn.
     # A progressive JPEG is buffered whole, however small the draft.
     held = size if image.info.get("progressive") else image.size
     with _room_for(held):
-        picture = _picture(image, size)
+        picture = Picture.from_image(image, size)
         if not getattr(image, "is_animated", False):
             image.close()  # frees the pixels before the next large photo starts
     return picture
@@ -177,7 +141,7 @@ def _frame(image: Image.Image, max_pixels: int) -> Picture:
 
 def _check_size(image: Image.Image, max_pixels: int) -> None:
     ordinary = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
-    allowance = _JPEG_ALLOWANCE if ordinary and _reduction(image.size) >= 8 else 1
+    allowance = _JPEG_ALLOWANCE if ordinary and reduction(image.size) >= 8 else 1
     if image.width * image.height > allowance * max_pixels:
         raise Image.DecompressionBombError
 
@@ -186,25 +150,6 @@ def _room_for(size: tuple[int, int], limit: float = math.inf) -> AbstractContext
     if math.prod(size) > limit:
         raise Image.DecompressionBombError
     return _one_large_at_a_time if math.prod(size) > _LARGE_PIXELS else nullcontext()
-
-
-def _picture(image: Image.Image, size: tuple[int, int]) -> Picture:
-    image.load()  # first, because loading a TIFF turns it and drops its orientation tag
-    turn = orientation.turn(image)
-    factor = _reduction(image.size)
-    factors = max(factor, image.width // 4096), max(factor, image.height // 4096)
-    small = pixels.to_srgb(image, factors)
-    width, height = size[::-1] if turn in orientation.SWAPPING_SIDES else size
-    return Picture(small if turn is None else small.transpose(turn), width, height)
-
-
-def _reduction(size: tuple[int, int]) -> int:
-    """The largest whole factor that leaves enough for the preview and for the network."""
-    return max(1, min(max(size) // PREVIEW_SIDE, min(size) // _NETWORK_SIDE))
-
-
-def _is_enough(size: tuple[int, int]) -> bool:
-    return max(size) >= PREVIEW_SIDE and min(size) >= _NETWORK_SIDE
 
 
 def _contrast(picture: Picture) -> float:

@@ -8,6 +8,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from codir.runtime.imaging import containers, damage
+from codir.runtime.imaging.picture import Size, is_enough
 
 SUFFIXES = frozenset(
     {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc"}
@@ -16,8 +17,6 @@ SUFFIXES = frozenset(
 )
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's number for each of LibRaw's.
 _SENSOR_COLOURS = (32803, 34892)  # A colour filter array, and linear RAW.
-
-Size = tuple[int, int]
 
 
 class Unsupported(Exception):
@@ -43,9 +42,7 @@ def is_raw(data: bytes) -> bool:
 
 
 def read(
-    data: bytes,
-    is_enough: Callable[[Size], bool],
-    room_for: Callable[[Size], AbstractContextManager[object]],
+    data: bytes, room_for: Callable[[Size], AbstractContextManager[object]]
 ) -> tuple[Image.Image, Size]:
     """A picture that says which way is up, and the upright size of the sensor.
 
