@@ -32,6 +32,7 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_removed_file_restored(pag
     page.goto(library.url)
     expect(page.locator(".sections h2")).to_have_text(["January 2023", "June 2021", "No date"])
     expect(button(side, "Pictures 3")).to_be_visible()
+    assert len({each.bounding_box()["y"] for each in tiles(page).all()}) == 1  # Short months.
 
     tile(page, "cat.png").click()
     expect(viewer).to_contain_text("Jan 31, 2023, 11:30")
@@ -57,8 +58,8 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_removed_file_restored(pag
     expect(page.get_by_role("link", name="Clear the filter in trips")).to_be_visible()
     expect(tile(page, "dog.png")).to_be_focused()
 
-    side.get_by_role("link", name="Removed files").click()
-    button(page, "Restore bird.png").click()
+    side.get_by_role("link", name="Ignored files").click()
+    button(page, "Let back in: bird.png").click()
     until(lambda: library.http.get("/images").json()["total"] == 3)
     page.get_by_role("link", name="Back to the photos").click()
     expect(tiles(page)).to_have_count(2)
@@ -94,7 +95,7 @@ def test_many_photos_are_selected_edited_exported_and_removed(page, stocked):
         button(page, "Export this list as CSV").click()
     rows = list(csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines()))
     assert len(rows) == 3
-    choose(page, "Import metadata", {"albums.csv": f"id,album\n{rows[0]['id']},winter\n".encode()})
+    choose(page, "Attach metadata", {"albums.csv": f"id,album\n{rows[0]['id']},winter\n".encode()})
     expect(page.get_by_text("Of 1 row, 1 matched. 1 photo changed.")).to_be_visible()
     button(page, "OK").click()
 
@@ -111,10 +112,10 @@ def test_many_photos_are_selected_edited_exported_and_removed(page, stocked):
 
 def test_on_a_phone_labels_are_hidden_and_photos_leafed_through_by_touch(phone, stocked):
     phone.goto(stocked.url)
-    button(phone, "Folders and labels").tap()
+    button(phone, "Folders, labels and more").tap()
     button(phone, "Hide photos with cat").tap()
     expect(heading(phone, "73 photos")).to_be_visible()
-    button(phone, "Folders and labels").tap()
+    button(phone, "Folders, labels and more").tap()
     tiles(phone).last.scroll_into_view_if_needed()
     expect(tiles(phone)).to_have_count(73)
     before, last = (tiles(phone).nth(index).get_attribute("title") for index in (71, 72))

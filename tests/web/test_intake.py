@@ -142,6 +142,8 @@ def test_indexing_shows_its_progress_its_failures_and_why_it_ended(page, tmp_pat
         expect_banner("1 file could not be read. 1 file skipped: 1 .mov.")
         page.get_by_text("1 file could not be read").click()
         expect(page.get_by_text("half.png: it is damaged or cut short")).to_be_visible()
+        page.get_by_role("link", name="Labels").click()
+        expect(page.get_by_text("1 file could not be read")).to_be_hidden()
         expect_banner("stopped after 1 of 2 photos. The disk is full.", stopped="The disk is full.")
         expect_banner("Indexing 1 of 2 photos", running=True)
         service.process.terminate()

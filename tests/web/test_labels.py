@@ -1,3 +1,4 @@
+import csv
 from io import BytesIO
 from urllib.parse import quote
 
@@ -35,7 +36,7 @@ def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
     for seed in range(5):
         tile(page, f"night{seed}.png").hover()
         tile(page, f"night{seed}.png").locator(".tick").click()
-    button(page, "Name…").click()
+    button(page, "Teach a label…").click()
     page.get_by_role("combobox", name="Label", exact=True).fill(NAME)
     page.keyboard.press("Enter")
     expect(heading(page, f"Does this show “{NAME}”?")).to_be_visible()
@@ -62,6 +63,36 @@ def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
     button(page, "Delete").click()
     expect(button(page, f"Delete {NAME}")).to_be_hidden()
     assert service.http.get(f"/labels/{quote(NAME)}").status_code == 404
+
+
+def test_an_unknown_word_and_the_labels_page_lead_to_teaching(phone, service):
+    finder = phone.get_by_role("combobox", name="Find photos by label")
+    phone.goto(f"{service.url}/#photos?must=dog")
+    finder.fill("lawn")
+    phone.get_by_role("option", name="Teach it from your photos").tap()
+    expect(heading(phone, "37 photos")).to_be_visible()
+    expect(phone.get_by_text("0 selected")).to_be_visible()
+
+    finder.fill("left behind")
+    phone.get_by_role("link", name="Labels").tap()
+    expect(finder).to_have_value("")
+    phone.reload()
+    button(phone, "Teach a label").tap()
+    for seed in range(5):
+        tile(phone, f"grass{seed}.png").tap()
+    button(phone, "Teach a label…").tap()
+    phone.get_by_role("combobox", name="Label", exact=True).fill("lawn")
+    phone.get_by_role("option", name="new label").tap()
+    expect(phone.get_by_text("12 photos so far")).to_be_visible()
+    until(lambda: service.http.get("/labels/lawn").json()["ready"])
+
+    phone.get_by_role("link", name="Labels").tap()
+    with phone.expect_download() as saved:
+        button(phone, "Export all as CSV").tap()
+    rows = csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines())
+    lawns = {row["name"] for row in rows if "lawn" in row["labels"]}
+    assert lawns == {f"grass{seed}.png" for seed in range(12)}
+    service.http.delete("/labels/lawn")
 
 
 def test_a_suggestion_is_named_and_reviewed_by_touch(phone, service):

@@ -104,7 +104,16 @@ def test_a_swap_needs_no_mouse(query):
     expect(chip(query, label)).to_be_focused()
 
 
-def test_the_slider_sets_how_much_the_scene_counts_in_one_step_of_the_history(query):
+def test_tab_goes_on_in_the_view_that_a_link_has_opened(page, stocked):
+    page.goto(f"{stocked.url}/#photos?must=dog")
+    tile(page, "dog.png").press("Enter")
+    page.get_by_role("link", name="Find similar").press("Enter")
+    expect(chip(page, "dog")).to_be_visible()
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Back to the photos")).to_be_focused()
+
+
+def test_the_slider_sets_the_context_in_one_step_of_the_history(query):
     slider, automatic = query.get_by_role("slider"), query.get_by_role("button", name="Automatic")
     chosen = slider.input_value()
     with query.expect_request(re.compile(r"/search\?.*context=0.9&")):

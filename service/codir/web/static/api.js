@@ -1,8 +1,9 @@
 // Every request goes through here. Paths are relative, so the page works behind a proxy's sub-path.
 
 import { askForKey, authorization, storedKey } from "./key.js";
+import { save } from "./ui/dom.js";
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor(message, { status = 0, retryAfter = 0, body = {} } = {}) {
     super(message);
     Object.assign(this, { status, retryAfter, body });
@@ -51,14 +52,11 @@ export function send(method, path, body, params) {
 }
 
 /** Saves an answer as a file. A plain link could not send the API key. */
-export async function download(path, name, options) {
+export async function download(path, options) {
   const response = await request(path, options);
-  const [, encoded, plain] =
-    response.headers.get("Content-Disposition")?.match(/filename(?:\*=utf-8''(.+)|="(.+)")/i) ?? [];
-  const href = URL.createObjectURL(await response.blob());
-  const download = encoded ? decodeURIComponent(encoded) : (plain ?? name);
-  Object.assign(document.createElement("a"), { href, download }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const disposition = response.headers.get("Content-Disposition");
+  const [, encoded, plain] = disposition.match(/filename(?:\*=utf-8''(.+)|="(.+)")/i);
+  save(await response.blob(), plain ?? decodeURIComponent(encoded));
 }
 
 export const imagePath = (id) => `images/${encodeURIComponent(id)}`;

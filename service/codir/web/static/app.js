@@ -3,7 +3,7 @@
 import { changed, current } from "./address.js";
 import { showDuplicates } from "./gallery/duplicates.js";
 import { showGallery } from "./gallery/gallery.js";
-import { showRemoved } from "./gallery/removed.js";
+import { showIgnored } from "./gallery/ignored.js";
 import { watchDrops } from "./intake/drop.js";
 import { watchIndexing } from "./intake/indexing.js";
 import { addPhotos } from "./intake/uploads.js";
@@ -21,7 +21,7 @@ const VIEWS = {
   photos: { show: showGallery, title: "Photos", section: "photos" },
   search: { show: showSearch, title: "Search", section: "photos" },
   duplicates: { show: showDuplicates, title: "Duplicates", section: "photos" },
-  removed: { show: showRemoved, title: "Removed files", section: "photos" },
+  ignored: { show: showIgnored, title: "Ignored files", section: "photos" },
   labels: { show: showLabels, title: "Labels", section: "labels" },
   review: { show: showReview, title: "Review", section: "labels" },
   tables: { show: showTables, title: "Tables", section: "tables" },
@@ -38,14 +38,17 @@ function route() {
   const address = `${name}?${params}`;
   const isReturn = history.state === "seen";
   const isSameView = address === shown.address;
+  const left = shown.name;
   history.replaceState("seen", "");
   if (!isSameView) {
     places.set(shown.address, scrollY);
-    if (name !== shown.name) switchTo(name);
+    if (name !== left) switchTo(name);
     shown = { name, address, params };
     VIEWS[name].show(VIEWS[name].root, params, { isReturn, place: places.get(address) ?? 0 });
   }
   showViewer(all.get("photo"), { backCloses: isSameView });
+  // The control that led here may be hidden now, and Tab would start over from the page's top.
+  if (left && left !== name && !all.has("photo")) VIEWS[name].root.focus({ preventScroll: true });
 }
 
 function showAgain() {
@@ -75,7 +78,8 @@ function dropZones() {
 }
 
 for (const view of Object.values(VIEWS)) {
-  view.root = document.querySelector("main").appendChild(el("div", { class: "view" }));
+  view.root = el("div", { class: "view", tabindex: -1 });
+  document.querySelector("main").append(view.root);
 }
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);

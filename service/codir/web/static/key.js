@@ -1,7 +1,7 @@
 // The API key stays in this browser and travels only in the Authorization header.
 
 import { dialog } from "./ui/dialog.js";
-import { el } from "./ui/dom.js";
+import { el, field } from "./ui/dom.js";
 
 const STORED_AS = "codir-api-key";
 let asking = null;
@@ -37,7 +37,7 @@ async function prompt(refused) {
     refused
       ? el("p", { class: "notice error", role: "alert" }, "The service refused that key.")
       : el("p", {}, "Enter the key that the service was started with (CODIR_API_KEY)."),
-    el("label", { class: "field" }, "API key", input),
+    field("API key", input),
   ];
   while (!(await dialog("This collection is locked", body, { accept: "Unlock", cancel: null })));
   localStorage.setItem(STORED_AS, input.value.trim());

@@ -2,6 +2,7 @@
 
 import { changed, current, go, others } from "./address.js";
 import { catalog, catalogOnceReady } from "./catalog.js";
+import { askForExamples } from "./gallery/gallery.js";
 import { addButton, IMAGE_TYPES } from "./intake/uploads.js";
 import { forgetKey, storedKey } from "./key.js";
 import { moreWordsOption } from "./model/move.js";
@@ -14,6 +15,11 @@ export function buildToolbar() {
   showFinder();
   addEventListener("key-stored", showActions);
   addEventListener("model-changed", showFinder);
+  // A word that was typed and left would pass for the next view's search.
+  addEventListener("hashchange", () => {
+    const box = document.querySelector("#finder input:not(:focus)");
+    if (box) box.value = "";
+  });
 }
 
 async function showFinder() {
@@ -22,7 +28,10 @@ async function showFinder() {
     name: model.hasText ? "Search for anything" : "Find photos by label",
     choices: async () => ({
       ...(await catalog().catch(() => model)),
-      ifUnknown: moreWordsOption(model),
+      ifUnknown: [
+        model.hasLook && { text: "Teach it from your photos…", pick: askForExamples },
+        moreWordsOption(model),
+      ],
     }),
     onLabel: filterBy,
     onWords: (text) => go("search", { text }),

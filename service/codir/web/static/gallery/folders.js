@@ -3,6 +3,7 @@
 import { changed, go } from "../address.js";
 import { FOLDER } from "../photos/filters.js";
 import { button, el } from "../ui/dom.js";
+import { grouped } from "../ui/text.js";
 import { branch } from "./tree.js";
 
 export function folderTree(folders, params, redraw) {
@@ -27,7 +28,7 @@ export function folderTree(folders, params, redraw) {
       content: button(
         { title: folder, "aria-pressed": String(isChosen), "data-key": key, onclick },
         el("span", {}, name),
-        el("small", {}, counts.get(folder).toLocaleString("en")),
+        el("small", {}, grouped(counts.get(folder))),
       ),
       foldLabel: `Folders in ${name}`,
       startsOpen: folder === top || chosen.some((each) => `${each}/`.startsWith(`${key}/`)),

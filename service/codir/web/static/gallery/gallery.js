@@ -1,26 +1,24 @@
 // The collection: folders and labels on one side, photos on the other.
 
-import { changed, go, goInstead, link, others } from "../address.js";
+import { changed, go, link } from "../address.js";
 import { json } from "../api.js";
 import { catalog, collectionChanged, specific } from "../catalog.js";
 import { addButton } from "../intake/uploads.js";
-import { switchOff } from "../labels/words.js";
 import { rememberGallery } from "../photos/back.js";
 import { allMatches } from "../photos/batch.js";
 import { monthOf } from "../photos/dates.js";
-import { filterBar, filtersIn } from "../photos/filters.js";
+import { filtersIn } from "../photos/filters.js";
 import { photoGrid } from "../photos/grid.js";
 import { selection } from "../photos/selection.js";
-import { button, counted, el, fill, isStale } from "../ui/dom.js";
+import { el, fill } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
+import { toast } from "../ui/toast.js";
+import { drawFiltersOnly, drawHeading, heading, orderMenu } from "./heading.js";
 import { drawSide, side, sideToggle } from "./side.js";
 
 const PAGE = 60;
 const LARGEST_PAGE = 1000;
-const ORDERS = { "-taken_at": "Newest first", taken_at: "Oldest first", "-added": "Last added" };
 
-const heading = el("div", { class: "heading" });
-const tally = el("h1");
 const notes = el("div");
 const body = el("div", {}, working("Loading…"));
 
@@ -37,9 +35,21 @@ export function showGallery(root, params, { place }) {
     refresh();
   } else {
     scrollTo(0, 0);
-    shown = listing(params);
-    shown.drawing = draw(shown);
+    start(params);
   }
+}
+
+/** Opens the whole collection, ready to select the photos that a label is taught from. */
+export function askForExamples() {
+  if (!shown || shown.params.size) start(new URLSearchParams());
+  shown.selecting.start();
+  go("photos");
+  toast("Select about five photos of one kind, then choose “Teach a label”.");
+}
+
+function start(params) {
+  shown = listing(params);
+  shown.drawing = draw(shown);
 }
 
 addEventListener("collection-changed", ({ detail: { removed, ongoing } }) => {
@@ -103,53 +113,10 @@ async function draw(state, ongoing = false) {
     else if (!grid.element.isConnected) fill(body, grid.element, selecting.bar);
   } catch (error) {
     if (state !== shown || isDrawn) return;
-    heading.hidden = !params.size;
-    fill(heading, filterBar("photos", params));
+    drawFiltersOnly(params);
     fill(notes);
     fill(body, failure(error, refresh));
   }
-}
-
-function drawHeading({ params, total, model, selecting, orders }) {
-  const chosen = model.labels
-    .filter(({ label }) => params.getAll("must").includes(label))
-    .map(({ label, origin }) => ({ label, origin }));
-  heading.hidden = !total && !filtersIn(params).size;
-  tally.textContent = counted(total, "photo");
-  if (heading.contains(orders) && !isStale(heading, total > 0, chosen)) return;
-  fill(
-    heading,
-    tally,
-    filterBar("photos", params),
-    total > 0 &&
-      el(
-        "div",
-        { class: "tools last" },
-        chosen.map((each) => labelTool(each, params)),
-        orders,
-        selecting.button,
-      ),
-  );
-}
-
-function labelTool({ label, origin }, params) {
-  if (origin === "taught") {
-    return el("a", { class: "button quiet", href: link("review", { label }) }, `Review ${label}`);
-  }
-  const rest = changed(params, { must: others(params, "must", label) });
-  const onclick = async () => (await switchOff(label)) && goInstead("photos", rest);
-  return origin === "vocabulary" && button({ class: "quiet", onclick }, `Switch off ${label}`);
-}
-
-function orderMenu(params, order) {
-  const onchange = ({ target }) => go("photos", changed(params, { order: target.value }));
-  return el(
-    "select",
-    { class: "quiet", "aria-label": "Order", "data-key": "order", onchange },
-    Object.entries(ORDERS).map(([value, text]) =>
-      el("option", { value, selected: value === order }, text),
-    ),
-  );
 }
 
 function pager(params) {

@@ -2,6 +2,7 @@
 
 import { changed, go, others } from "../address.js";
 import { button, el, fill, icon } from "../ui/dom.js";
+import { grouped } from "../ui/text.js";
 import { branch } from "./tree.js";
 
 const FIRST = 12; // of a kind, until More is pressed
@@ -99,7 +100,7 @@ function toggles(label, count, params) {
     );
   };
   const hide = `Hide photos with ${label}`;
-  const face = [el("span", {}, label), el("small", {}, count.toLocaleString("en"))];
+  const face = [el("span", {}, label), el("small", {}, grouped(count))];
   return [
     toggle("must", "exclude", {}, face),
     toggle("exclude", "must", { title: hide, "aria-label": hide }, icon("minus")),

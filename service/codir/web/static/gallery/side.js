@@ -7,7 +7,7 @@ import { filtersIn } from "../photos/filters.js";
 import { button, el, fill, icon, isStale } from "../ui/dom.js";
 import { folderTree } from "./folders.js";
 import { labelList } from "./labels.js";
-import { exportButton, importButton } from "./spreadsheets.js";
+import { attachButton, exportButton } from "./spreadsheets.js";
 
 export const side = el("aside", { class: "side library", "aria-label": "Library" });
 
@@ -19,7 +19,7 @@ export const sideToggle = button(
     onclick: () => (sideToggle.ariaExpanded = String(sideToggle.ariaExpanded === "false")),
   },
   icon("forward"),
-  "Folders and labels",
+  "Folders, labels and more",
 );
 
 /** The gallery reports what goes wrong; the side then stays as it was. */
@@ -37,11 +37,14 @@ export async function drawSide(params, isCurrent) {
     fill(
       side,
       skipButton(),
-      list(page("duplicates", "Duplicates"), page("removed", "Removed files")),
+      list(
+        page("duplicates", "Duplicates"),
+        page("ignored", "Ignored files"),
+        exportButton(filters, "Export this list as CSV"),
+        attachButton(),
+      ),
       folders.length > 0 && [el("h2", {}, "Folders"), folderTree(folders, params, draw)],
       labelList(model, counts, params),
-      el("h2", {}, "Spreadsheets"),
-      list(exportButton(filters), importButton()),
     );
   if (isStale(side, String(params), folders, [...counts])) draw();
 }

@@ -3,25 +3,26 @@
 import { download, form, json } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { dialog } from "../ui/dialog.js";
-import { button, counted, el, fileButton } from "../ui/dom.js";
+import { button, el, fileButton } from "../ui/dom.js";
 import { warnings } from "../ui/notices.js";
+import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
-export function exportButton(params) {
+export function exportButton(params, text) {
   const options = { params, headers: { Accept: "text/csv" } };
-  const onclick = () => download("images", "photos.csv", options).catch(toastFailure);
-  return button({ "data-key": "export", onclick }, "Export this list as CSV");
+  const onclick = () => download("images", options).catch(toastFailure);
+  return button({ "data-key": "export", onclick }, text);
 }
 
-export function importButton() {
+export function attachButton() {
   return fileButton(
     {
       accept: ".csv,.tsv,.jsonl,.ndjson",
       title: "A CSV or JSON Lines file with a column id or path",
-      "data-key": "import",
+      "data-key": "attach",
       take: (files) => attach(files).catch(toastFailure),
     },
-    "Import metadata…",
+    "Attach metadata…",
   );
 }
 
@@ -30,5 +31,5 @@ async function attach(files) {
   const { rows, matched, changed } = answer;
   collectionChanged();
   const text = `Of ${counted(rows, "row")}, ${matched} matched. ${counted(changed, "photo")} changed.`;
-  dialog("Metadata imported", [el("p", {}, text), warnings(answer.warnings)], { cancel: null });
+  dialog("Metadata attached", [el("p", {}, text), warnings(answer.warnings)], { cancel: null });
 }

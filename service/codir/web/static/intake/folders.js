@@ -1,7 +1,7 @@
 // Which files of a dropped folder are photos. The service decides, by its indexer's rules.
 
 import { send } from "../api.js";
-import { counted } from "../ui/dom.js";
+import { counted } from "../ui/text.js";
 
 /** Resolves to the `files` to upload, and how many were `skipped` by suffix. */
 export async function photosIn(folders) {

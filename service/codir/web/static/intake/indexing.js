@@ -2,10 +2,10 @@
 
 import { json, pause } from "../api.js";
 import { collectionChanged } from "../catalog.js";
-import { counted, el, fill, iconButton } from "../ui/dom.js";
+import { el, fill } from "../ui/dom.js";
+import { dismissible } from "../ui/notices.js";
+import { counted, grouped } from "../ui/text.js";
 import { skippedInWords } from "./folders.js";
-
-const DISMISSED = "codir-indexing-dismissed";
 
 export async function watchIndexing(banner) {
   let before = null; // the last answer
@@ -16,7 +16,7 @@ export async function watchIndexing(banner) {
       const now = await json("indexing");
       if (!isDown && JSON.stringify(now) === JSON.stringify(before)) continue;
       if (before || now.running) collectionChanged({ ongoing: now.running });
-      fill(banner, now.running ? progress(now) : summary(now, banner));
+      fill(banner, now.running ? progress(now) : summary(now));
       [before, isDown] = [now, false];
     } catch (error) {
       // Until the service has answered once, the view says why it does not.
@@ -31,7 +31,7 @@ function done({ added, updated, unchanged, ignored, failed }) {
 }
 
 function howFar(run) {
-  return `${done(run).toLocaleString("en")} of ${counted(run.total, "photo")}`;
+  return `${grouped(done(run))} of ${counted(run.total, "photo")}`;
 }
 
 function progress(run) {
@@ -52,7 +52,7 @@ function gone(error, last) {
 }
 
 /** After a run, only what needs attention. */
-function summary(run, banner) {
+function summary(run) {
   const { stopped, failed, missing, skipped, errors } = run;
   const text = [
     stopped && `The run stopped after ${howFar(run)}. ${stopped}`,
@@ -63,18 +63,11 @@ function summary(run, banner) {
   ]
     .filter(Boolean)
     .join(" ");
-  if (!text || localStorage.getItem(DISMISSED) === text) return null;
-  const dismiss = () => {
-    localStorage.setItem(DISMISSED, text);
-    fill(banner);
-  };
+  if (!text) return null;
   const causes = errors.map((error) => el("li", {}, error));
-  return el(
-    "div",
-    { class: stopped ? "banner warn" : "banner" },
-    errors.length
-      ? el("details", {}, el("summary", {}, text), el("ul", {}, causes))
-      : el("p", {}, text),
-    iconButton("close", "Dismiss", dismiss),
-  );
+  const body = errors.length
+    ? el("details", {}, el("summary", {}, text), el("ul", {}, causes))
+    : el("p", {}, text);
+  const memory = { storage: localStorage, key: "codir-indexing-dismissed", news: text };
+  return dismissible(stopped ? "banner warn" : "banner outcome", body, memory);
 }

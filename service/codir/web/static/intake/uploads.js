@@ -4,7 +4,8 @@ import { link } from "../address.js";
 import { form, imagePath, json } from "../api.js";
 import { catalog, collectionChanged, specific } from "../catalog.js";
 import { preview } from "../photos/preview.js";
-import { button, counted, el, fileButton, fill, icon, iconButton } from "../ui/dom.js";
+import { button, el, fileButton, fill, icon, iconButton } from "../ui/dom.js";
+import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 import { photosIn, skippedInWords } from "./folders.js";
 

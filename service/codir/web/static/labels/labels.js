@@ -3,10 +3,13 @@
 import { go, link } from "../address.js";
 import { json, labelPath, request } from "../api.js";
 import { catalog, collectionChanged } from "../catalog.js";
+import { askForExamples } from "../gallery/gallery.js";
+import { exportButton } from "../gallery/spreadsheets.js";
 import { needsNewerModel } from "../model/move.js";
 import { dialog } from "../ui/dialog.js";
-import { button, counted, el, field, fill, icon, iconButton, isStale, quoted } from "../ui/dom.js";
+import { button, el, field, fill, icon, iconButton, isStale } from "../ui/dom.js";
 import { failure, working } from "../ui/notices.js";
+import { counted, quoted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 import { teach } from "./naming.js";
 import { suggestions } from "./suggestions.js";
@@ -14,7 +17,7 @@ import { wordsSection } from "./words.js";
 
 const content = el("section", { class: "content column" });
 const taught = el("ul", { class: "rows" });
-const words = el("section", { class: "words" });
+const words = el("section", { class: "part words" });
 
 addEventListener("collection-changed", () => {
   if (taught.checkVisibility()) catalog().then(drawLists, () => {});
@@ -33,15 +36,16 @@ export async function showLabels(root) {
         "div",
         { class: "heading" },
         el("h1", {}, "Your labels"),
-        model.hasText &&
-          button({ class: "last", onclick: describe }, icon("plus"), "Describe one…"),
+        el(
+          "div",
+          { class: "row last" },
+          model.hasText && button({ onclick: describe }, "Describe one…"),
+          button({ class: "primary", onclick: askForExamples }, icon("plus"), "Teach a label"),
+        ),
       ),
-      el(
-        "p",
-        { class: "muted" },
-        "To teach a label, select about five photos of one kind, under Photos or among a search's hits, and choose Name. codir then finds the others.",
-      ),
+      el("p", { class: "muted" }, "Show codir five photos of one kind, and it finds the others."),
       taught,
+      exporting(),
       words,
       suggestions(),
     );
@@ -51,6 +55,21 @@ export async function showLabels(root) {
       failure(error, () => showLabels(root)),
     );
   }
+}
+
+function exporting() {
+  return el(
+    "section",
+    { class: "part" },
+    el("h2", {}, "Export"),
+    el(
+      "p",
+      { class: "muted" },
+      "The CSV file lists every photo with its labels. To hand them to a photo program as XMP keywords, run ",
+      el("code", {}, "codir sidecars --out FOLDER"),
+    ),
+    exportButton({}, "Export all as CSV"),
+  );
 }
 
 function drawLists(model) {

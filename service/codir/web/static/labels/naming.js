@@ -4,8 +4,9 @@ import { go } from "../address.js";
 import { json, labelPath, pause, send } from "../api.js";
 import { catalog, collectionChanged } from "../catalog.js";
 import { dialog } from "../ui/dialog.js";
-import { counted, el, quoted } from "../ui/dom.js";
+import { el } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
+import { counted, quoted } from "../ui/text.js";
 import { toast, toastFailure } from "../ui/toast.js";
 
 const MOST_MARKS = 10_000; // the service's limit for one request
@@ -63,7 +64,7 @@ export async function denyBatch(batch, name) {
   return label;
 }
 
-export async function nameBatch(batch) {
+export async function teachBatch(batch) {
   const name = await askForName(batch.count);
   const label = name && (await mark(batch, name, "yes"));
   if (label?.origin === "taught") go("review", { label: label.label });
@@ -82,7 +83,7 @@ async function askForName(count) {
   const hint = hasLook
     ? "Type a new name, and codir finds the other photos of the kind. Five are a good start."
     : "Pick one of the model's labels. Teaching a new one needs a newer model.";
-  const title = count === 1 ? "Name this photo" : `Name ${counted(count, "photo")}`;
+  const title = `Teach a label from ${counted(count, "photo")}`;
   await dialog(title, [el("p", { class: "muted" }, hint), box], { accept: null });
   return chosen;
 }

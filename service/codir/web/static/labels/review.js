@@ -2,8 +2,9 @@
 
 import { link } from "../address.js";
 import { preview } from "../photos/preview.js";
-import { button, counted, el, fill, icon, isShortcut, quoted } from "../ui/dom.js";
+import { button, el, fill, icon, isShortcut } from "../ui/dom.js";
 import { emptyState, failure, working } from "../ui/notices.js";
+import { counted, quoted } from "../ui/text.js";
 import { onSwipe } from "../ui/touch.js";
 import { questions } from "./questions.js";
 

@@ -3,8 +3,9 @@
 import { link } from "../address.js";
 import { imagePath, json } from "../api.js";
 import { preview } from "../photos/preview.js";
-import { button, counted, el, fill, icon, quoted } from "../ui/dom.js";
+import { button, el, fill, icon } from "../ui/dom.js";
 import { failure, working } from "../ui/notices.js";
+import { counted, quoted } from "../ui/text.js";
 import { labelPicker, teach } from "./naming.js";
 
 const GROUPS = 20;
@@ -28,7 +29,7 @@ export function suggestions() {
     }
   }
   load();
-  return el("section", { class: "suggestions" }, el("h2", {}, "Suggestions"), body);
+  return el("section", { class: "part suggestions" }, el("h2", {}, "Suggestions"), body);
 }
 
 function card({ size, images, ids }) {

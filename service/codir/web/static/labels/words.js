@@ -3,8 +3,9 @@
 import { labelPath, request } from "../api.js";
 import { catalog, collectionChanged } from "../catalog.js";
 import { canMoveUp, moveButton } from "../model/move.js";
-import { button, counted, el, quoted } from "../ui/dom.js";
+import { button, el } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
+import { counted, quoted } from "../ui/text.js";
 import { toast, toastFailure } from "../ui/toast.js";
 import { teach } from "./naming.js";
 
@@ -26,7 +27,7 @@ export function wordsSection(model) {
     return [
       el("h2", {}, "More words"),
       hint(
-        "This model knows 80 objects. The accurate one also names animals, plants, food, places and more.",
+        "The small model knows 80 objects. The accurate one also names animals, plants, food and places, and takes any words.",
       ),
       moveButton("accurate"),
     ];

@@ -2,7 +2,9 @@
 
 import { json, pause } from "../api.js";
 import { catalogOnceReady, collectionChanged } from "../catalog.js";
-import { button, counted, el, fill, iconButton, isStale } from "../ui/dom.js";
+import { button, el, fill, isStale } from "../ui/dom.js";
+import { dismissible } from "../ui/notices.js";
+import { counted, grouped } from "../ui/text.js";
 import { toast, toastFailure } from "../ui/toast.js";
 import { moveButton, moveTo } from "./move.js";
 
@@ -41,7 +43,7 @@ function draw(place, { name, newer, moving, move_error: error, text_tower: tower
     else fill(place, newer && announcement(newer));
   }
   if (moving) {
-    const photos = `${moving.done.toLocaleString("en")} of ${counted(moving.total, "photo")}`;
+    const photos = `${grouped(moving.done)} of ${counted(moving.total, "photo")}`;
     showProgress(place, `Moving to the ${moving.name} model: ${photos}`, moving);
   } else if (isLoading) {
     showProgress(place, "Getting ready for free text. Labels work already.", tower);
@@ -55,7 +57,8 @@ function showProgress(place, words, { done, total }) {
 
 function failed(error) {
   const text = el("p", { role: "alert" }, `The collection keeps its model. ${error}`);
-  return dismissible("banner warn", text, sessionStorage, "codir-move-error-dismissed", error);
+  const memory = { storage: sessionStorage, key: "codir-move-error-dismissed", news: error };
+  return dismissible("banner warn", text, memory);
 }
 
 function announcement(name) {
@@ -63,20 +66,6 @@ function announcement(name) {
     el("p", {}, "codir now ships a better model than this collection's."),
     moveButton(name),
   ];
-  return dismissible("banner", body, localStorage, "codir-newer-model-dismissed", name);
-}
-
-function dismissible(kind, body, storage, key, value) {
-  if (storage.getItem(key) === value) return null;
-  const dismiss = () => {
-    storage.setItem(key, value);
-    banner.remove();
-  };
-  const banner = el(
-    "div",
-    { class: kind },
-    body,
-    iconButton("close", "Do not show this again", dismiss),
-  );
-  return banner;
+  const memory = { storage: localStorage, key: "codir-newer-model-dismissed", news: name };
+  return dismissible("banner", body, memory);
 }

@@ -2,17 +2,20 @@
 
 import { json, send } from "../api.js";
 import { dialog } from "../ui/dialog.js";
-import { button, counted, el } from "../ui/dom.js";
+import { button, el } from "../ui/dom.js";
 import { emptyState } from "../ui/notices.js";
+import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
 const TERMS = {
   small: {
+    title: "the new small model",
     gain: "The new small model finds photos of any kind, learns your labels and finds duplicates.",
     download: "Nothing is downloaded.",
     pace: "about as slowly as it was indexed",
   },
   accurate: {
+    title: "the accurate model",
     gain: "The accurate model tags better, names many more things and places, and takes any words.",
     download: "It downloads 372 MB, and 1.2 GB more in the background for free text.",
     pace: "at about a third of the small model's speed",
@@ -20,8 +23,8 @@ const TERMS = {
 };
 
 /** Says what it will cost, and starts the move if the user agrees. */
-export async function offerMove(name) {
-  const { gain, download, pace } = TERMS[name];
+async function offerMove(name) {
+  const { title, gain, download, pace } = TERMS[name];
   try {
     const { total } = await json("images", { params: { limit: 1 } });
     const costs = [
@@ -31,7 +34,7 @@ export async function offerMove(name) {
       "Your metadata, marks and taught labels stay.",
     ].map((cost) => el("li", {}, cost));
     const body = [el("p", {}, gain), el("ul", { class: "points" }, costs)];
-    if (await dialog(`Move to the ${name} model?`, body, { accept: "Move" })) await moveTo(name);
+    if (await dialog(`Move to ${title}?`, body, { accept: "Move" })) await moveTo(name);
   } catch (error) {
     toastFailure(error);
   }
@@ -51,17 +54,17 @@ export function canMoveUp({ name }) {
 /** For a picker, where the typed word is no label. */
 export function moreWordsOption(model) {
   const pick = () => offerMove("accurate");
-  return canMoveUp(model) && { text: "Get a model that takes any words…", pick };
+  return canMoveUp(model) && { text: "Move to the accurate model, for any words…", pick };
 }
 
-export function moveButton(name, text = "Move to it…") {
-  return button({ onclick: () => offerMove(name) }, text);
+export function moveButton(name) {
+  return button({ onclick: () => offerMove(name) }, `Move to ${TERMS[name].title}…`);
 }
 
 /** Stands in for a feature that the collection's model is too old for. */
 export function needsNewerModel(feature, { newer }) {
   const how = newer
-    ? moveButton(newer, "Move to the new model…")
+    ? moveButton(newer)
     : el(
         "p",
         {},

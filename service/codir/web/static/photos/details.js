@@ -3,7 +3,8 @@
 import { send } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { dialog } from "../ui/dialog.js";
-import { counted, el, field } from "../ui/dom.js";
+import { el, field } from "../ui/dom.js";
+import { counted } from "../ui/text.js";
 import { toast, toastFailure } from "../ui/toast.js";
 import { listed } from "./filters.js";
 

@@ -4,13 +4,14 @@ import { changed } from "../address.js";
 import { request } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { dialog } from "../ui/dialog.js";
-import { counted, el } from "../ui/dom.js";
+import { el } from "../ui/dom.js";
+import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
 export function confirmRemoval({ count, hasFiles, hasUploads }) {
   const consequences = [
     hasFiles &&
-      "A file in your folders is not touched. It stays out of the collection until you restore it under Removed files.",
+      "A file in your folders is not touched. It stays out of the collection until you let it back in under Ignored files.",
     hasUploads && "An uploaded photo is deleted for good, with its labels and metadata.",
   ];
   return dialog(

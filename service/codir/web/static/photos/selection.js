@@ -1,7 +1,8 @@
 // Selecting many photos of a grid, and the bar with what can be done to them.
 
-import { denyBatch, nameBatch } from "../labels/naming.js";
-import { button, el, fill, icon, iconButton, isShortcut, quoted } from "../ui/dom.js";
+import { denyBatch, teachBatch } from "../labels/naming.js";
+import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
+import { grouped, quoted } from "../ui/text.js";
 import { onLongPress } from "../ui/touch.js";
 import { thesePhotos } from "./batch.js";
 import { editDetails } from "./details.js";
@@ -65,12 +66,12 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
     };
     fill(
       bar,
-      el("strong", { role: "status" }, `${count.toLocaleString("en")} selected`),
+      el("strong", { role: "status" }, `${grouped(count)} selected`),
       button({ class: "quiet", "data-key": "all", onclick: pickAll }, "Select all"),
       el(
         "div",
         { class: "tools" },
-        action("tag", "Name…", nameBatch),
+        action("tag", "Teach a label…", teachBatch),
         shared.map((label) =>
           action("close", `Not ${quoted(label)}`, (some) => denyBatch(some, label)),
         ),
@@ -106,5 +107,5 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
   }
   grid.element.addEventListener("tiles-changed", () => isOn && draw());
   draw();
-  return { button: toggle, bar };
+  return { button: toggle, bar, start: () => turn(true) };
 }

@@ -3,14 +3,15 @@
 import { go } from "../address.js";
 import { catalog, specific } from "../catalog.js";
 import { moreWordsOption } from "../model/move.js";
-import { button, el, fill, icon, iconButton, percent } from "../ui/dom.js";
+import { button, el, fill, icon, iconButton } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
+import { percent } from "../ui/text.js";
 import { edit, editsIn, replace, undo } from "./edits.js";
 
 export function labelChips(allTags, model, picture) {
   const tags = specific(allTags, model);
   const row = el("div", { class: "chips" });
-  const editor = el("div", { class: "editor" });
+  const editor = el("div", { hidden: true });
   let params;
   let editing = null; // the tag whose replacement is being chosen
 
@@ -32,7 +33,7 @@ export function labelChips(allTags, model, picture) {
       async choices() {
         const now = await catalog().catch(() => model);
         const labels = now.labels.toSorted((a, b) => rank(a) - rank(b));
-        return { labels, hasText: now.hasText, ifUnknown: moreWordsOption(now) };
+        return { labels, hasText: now.hasText, ifUnknown: [moreWordsOption(now)] };
       },
       onLabel(label) {
         leave();
@@ -127,11 +128,10 @@ export function labelChips(allTags, model, picture) {
     );
   }
 
-  editor.hidden = true;
   const hint = tags.length
-    ? `Click a label to swap it for another.${model.hasHeatmaps ? " Point at it to see where it is." : ""}`
+    ? `Pick a label to ${model.hasHeatmaps ? "see where it is, and to " : ""}swap it for another.`
     : picture &&
-      "The model sees none of its labels here, so results follow the picture as a whole.";
+      "The model sees none of its labels here, so the hits follow the picture as a whole.";
   return {
     element: el("div", { class: "labels" }, row, editor, hint && el("small", {}, hint)),
     update,

@@ -3,15 +3,15 @@ import { storedKey } from "../key.js";
 import { dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 
-const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+const forShell = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 export function showCurl(params, file) {
   const command = [
-    `curl -X POST ${quoted(url("search", params))}`,
+    `curl -X POST ${forShell(url("search", params))}`,
     storedKey() && '-H "Authorization: Bearer $CODIR_API_KEY"',
     // As the raw body, because -F gives a meaning to commas and semicolons in a file's name.
     file &&
-      `-H 'Content-Type: application/octet-stream' --data-binary ${quoted(`@./${file.name}`)}`,
+      `-H 'Content-Type: application/octet-stream' --data-binary ${forShell(`@./${file.name}`)}`,
   ]
     .filter(Boolean)
     .join(" \\\n  ");

@@ -1,8 +1,9 @@
 // A search's warnings in the page's words. The service's own speak of its parameters.
 
 import { changed, link } from "../address.js";
-import { el, quoted } from "../ui/dom.js";
+import { el } from "../ui/dom.js";
 import { emptyState } from "../ui/notices.js";
+import { quoted } from "../ui/text.js";
 import { editsIn } from "./edits.js";
 
 const WORDS = {

@@ -31,7 +31,7 @@ export function queryPanel({ photo, file, tags }, model) {
     model.hasText && field(picture ? "Add a description" : "Description", words),
     chips.element,
     picture && slider.element,
-    el("label", { class: "check" }, strict, "Only results that match every edit"),
+    el("label", { class: "check" }, strict, "Strict: only hits that match every edit"),
   );
 
   function update(params) {

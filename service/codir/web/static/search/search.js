@@ -13,7 +13,7 @@ import { findResults, resultsHeading } from "./results.js";
 const KEPT = 20;
 
 const side = el("aside", { class: "query", "aria-label": "Query" });
-const results = el("section", { class: "content results", "aria-label": "Results" });
+const results = el("section", { class: "content results", "aria-label": "Hits" });
 
 const earlier = new Map(); // the latest searches' results, so that Back returns to the same place
 let panel = null; // kept while only the edits change

@@ -30,12 +30,7 @@ export function contextSlider(model) {
   const element = el(
     "div",
     { class: "field" },
-    el(
-      "div",
-      { class: "ends" },
-      el("label", { for: input.id }, "How much the scene counts"),
-      automatic,
-    ),
+    el("div", { class: "ends" }, el("label", { for: input.id }, "Context"), automatic),
     input,
     el(
       "small",

@@ -1,10 +1,12 @@
 // A stored table model: how well it does, and what it goes by.
 
-import { link } from "../address.js";
+import { goInstead } from "../address.js";
 import { request } from "../api.js";
 import { dialog } from "../ui/dialog.js";
-import { counted, el, iconButton, percent } from "../ui/dom.js";
-import { failure, warnings } from "../ui/notices.js";
+import { el, iconButton } from "../ui/dom.js";
+import { warnings } from "../ui/notices.js";
+import { counted, percent } from "../ui/text.js";
+import { toastFailure } from "../ui/toast.js";
 import { bar, section, table } from "./parts.js";
 import { predictions } from "./predict.js";
 import { classes, confusion, scores } from "./scores.js";
@@ -25,7 +27,7 @@ export function modelCard(card) {
         { class: "muted" },
         `Predicts ${card.target}, from ${counted(card.row_count, "row")}`,
       ),
-      iconButton("trash", "Delete this model", () => remove(card.name), {
+      iconButton("trash", "Delete this model", () => remove(card.name).catch(toastFailure), {
         class: "quiet square last",
       }),
     ),
@@ -51,10 +53,6 @@ function importance(card) {
 async function remove(name) {
   const body = el("p", {}, `“${name}” and its copy of the training rows are deleted.`);
   if (!(await dialog("Delete this model?", body, { accept: "Delete", danger: true }))) return;
-  try {
-    await request(`tabular/models/${name}`, { method: "DELETE" });
-    location.replace(link("tables"));
-  } catch (error) {
-    dialog("The model was not deleted", failure(error), { cancel: null });
-  }
+  await request(`tabular/models/${name}`, { method: "DELETE" });
+  goInstead("tables");
 }

@@ -1,74 +1,18 @@
-// From a dropped table to a stored model.
+// The choices for a fit, and the fit itself.
 
 import { go } from "../address.js";
 import { form, json } from "../api.js";
 import { dialog } from "../ui/dialog.js";
-import { counted, el, fill } from "../ui/dom.js";
-import { emptyState, failure, warnings, working } from "../ui/notices.js";
-import { choice, chooseTable, section, table } from "./parts.js";
-import { besideChoices, given, latestOnly, readingChoices } from "./reading.js";
+import { el, field, fill } from "../ui/dom.js";
+import { failure, working } from "../ui/notices.js";
+import { counted } from "../ui/text.js";
+import { choice, section, table } from "./parts.js";
+import { given } from "./reading.js";
 
 const LIKELY_TARGET = /^(target|label|class|outcome|y)$/i;
 const TASKS = { "": "As its values suggest", classification: "Classes", regression: "A number" };
 
-export function fitForm() {
-  const element = el("div", {}, welcome(take));
-  const nextSignal = latestOnly();
-
-  function take([file]) {
-    return inspect(file, {});
-  }
-
-  /** `sheets` are those of an earlier look, so that an unreadable sheet can be left again. */
-  async function inspect(file, reading, sheets) {
-    const signal = nextSignal();
-    const choices = (found) =>
-      readingChoices(reading, found, (other) => inspect(file, other, found.sheets));
-    fill(element, working(`Reading ${file.name}…`));
-    try {
-      const sent = { method: "POST", params: given(reading), body: form("file", [file]), signal };
-      const found = await json("tabular/inspect", sent);
-      if (signal.aborted) return;
-      fill(
-        element,
-        el(
-          "div",
-          { class: "heading" },
-          el("h1", {}, file.name),
-          el(
-            "p",
-            { class: "muted" },
-            `${counted(found.row_count, "row")}, ${counted(found.columns.length, "column")}`,
-          ),
-          chooseTable("Another file", take, { class: "quiet last" }),
-        ),
-        choices(found),
-        warnings(besideChoices(found.warnings)),
-        settings(file, { ...reading, sheet: found.sheet }, found),
-      );
-    } catch (error) {
-      if (signal.aborted) return;
-      fill(element, failure(error), choices({ sheets, warnings: [error.message] }), welcome(take));
-    }
-  }
-  return { element, take };
-}
-
-function welcome(take) {
-  return emptyState(
-    "table",
-    "Predict a column of a table",
-    el(
-      "p",
-      {},
-      "Drop a table of examples here and pick the column to predict. You will see how well that works before you use it on new rows.",
-    ),
-    chooseTable("Choose a table", take, { class: "primary" }),
-    el("p", { class: "muted" }, "CSV, TSV, XLSX or Parquet. The model keeps a copy of the rows."),
-  );
-}
-
-function settings(file, reading, { columns, rows }) {
+export function fitForm(file, reading, { columns, rows }) {
   const uses = columns.map(({ name }) =>
     el("input", { type: "checkbox", checked: true, "aria-label": `Use ${name}` }),
   );
@@ -89,7 +33,7 @@ function settings(file, reading, { columns, rows }) {
     pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]{0,127}",
     title: "Letters, digits, dots, dashes and underscores",
   });
-  const submit = el("button", { class: "primary" }, "Train");
+  const submit = el("button", { class: "primary" }, "Fit");
   const status = el("div");
   const keptLabel = el("input", { placeholder: "Such as NA" });
   const options = { task: "", heldOut: "" };
@@ -98,14 +42,14 @@ function settings(file, reading, { columns, rows }) {
     uses.forEach((use, index) => (use.disabled = index === target.selectedIndex));
   }
 
-  async function train(event) {
+  async function fit(event) {
     event.preventDefault();
     const model = name.value;
     const ignore = columns
       .filter((_, index) => !uses[index].checked && !uses[index].disabled)
       .map((column) => column.name);
     submit.disabled = true;
-    fill(status, working("Training, and scoring on held-out rows…"));
+    fill(status, working("Fitting, and scoring on held-out rows…"));
     try {
       const [, kind, column] = options.heldOut.match(/^(\w*):?(.*)$/);
       const params = { ...reading, target: target.value, ignore, task: options.task };
@@ -127,14 +71,14 @@ function settings(file, reading, { columns, rows }) {
   ]);
   return el(
     "form",
-    { onsubmit: train },
+    { onsubmit: fit },
     section(
       "What should be predicted?",
       el(
         "div",
         { class: "row" },
-        el("label", { class: "field" }, "Column to predict", target),
-        el("label", { class: "field" }, "Model name", name),
+        field("Column to predict", target),
+        field("Model name", name),
         submit,
       ),
       el(
@@ -146,7 +90,7 @@ function settings(file, reading, { columns, rows }) {
           { class: "row" },
           choice("Kind of answer", Object.entries(TASKS), "", (task) => (options.task = task)),
           choice("Rows to score on", waysToHoldOut(columns), "", (way) => (options.heldOut = way)),
-          el("label", { class: "field" }, "A class that looks like a gap", keptLabel),
+          field("A class that looks like a gap", keptLabel),
         ),
       ),
       status,
@@ -182,7 +126,7 @@ async function store(model, params, file) {
   } catch (error) {
     if (error.status !== 422 || !error.message.includes("`replace`")) throw error;
   }
-  const body = el("p", {}, `A model named “${model}” exists. Training replaces it and its rows.`);
+  const body = el("p", {}, `A model named “${model}” exists. A new fit replaces it and its rows.`);
   const agreed = await dialog("Replace the model?", body, { accept: "Replace", danger: true });
   return agreed && put(true);
 }

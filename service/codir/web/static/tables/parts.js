@@ -1,4 +1,4 @@
-import { el, fileButton, icon } from "../ui/dom.js";
+import { el, field, fileButton, icon } from "../ui/dom.js";
 
 export function chooseTable(text, take, attributes = {}) {
   return fileButton(
@@ -54,9 +54,7 @@ export function bar(share, text) {
 
 /** A labelled list to choose from. `options` are [value, text]. */
 export function choice(label, options, chosen, change) {
-  return el(
-    "label",
-    { class: "field" },
+  return field(
     label,
     el(
       "select",

@@ -1,8 +1,9 @@
 // New rows through a stored model. One request brings the first answers and the file of them all.
 
 import { form, json, request } from "../api.js";
-import { button, counted, el, fill, icon, percent } from "../ui/dom.js";
+import { button, el, fill, icon, save } from "../ui/dom.js";
 import { failure, warnings, working } from "../ui/notices.js";
+import { counted, percent } from "../ui/text.js";
 import { bar, chooseTable, figure, section, table } from "./parts.js";
 import { besideChoices, given, latestOnly, readingChoices } from "./reading.js";
 import { thresholdChoice } from "./threshold.js";
@@ -37,7 +38,8 @@ export function predictions(card) {
     const { file, reading, threshold, reasons } = Object.assign(asked, changes);
     if (!file) return;
     const signal = nextSignal();
-    const choices = (found) => readingChoices(reading, found, (other) => predict({ reading: other }));
+    const choices = (found) =>
+      readingChoices(reading, found, (other) => predict({ reading: other }));
     fill(body, working(`Predicting ${file.name}…`));
     try {
       const response = await request("tabular/ifl-predict", {
@@ -109,13 +111,9 @@ function answers({ predictions: found, header, rows }) {
 
 function because({ column, value, effect }, isNumber) {
   const signed = { signDisplay: "exceptZero" };
-  const size = isNumber ? figure(effect, signed) : `${figure(Math.round(100 * effect), signed)} points`;
+  const size = isNumber
+    ? figure(effect, signed)
+    : `${figure(Math.round(100 * effect), signed)} points`;
   const text = `${column}: ${value.trim() || "empty"}`;
   return el("span", { class: "reason", title: text }, el("span", {}, text), el("small", {}, size));
-}
-
-function save(blob, download) {
-  const href = URL.createObjectURL(blob);
-  el("a", { href, download }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,6 +1,7 @@
 // How a model did on rows that it had not seen.
 
-import { counted, el, percent } from "../ui/dom.js";
+import { el } from "../ui/dom.js";
+import { counted, grouped, percent } from "../ui/text.js";
 import { figure, section, table } from "./parts.js";
 
 const CONFUSION_CLASSES = 20;
@@ -71,7 +72,7 @@ export function classes({ classes: labels, class_counts: counts, validation }) {
     byLabel && Object.hasOwn(byLabel, label) ? percent(byLabel[label]) : "–";
   const rows = labels.map((label) => [
     label,
-    counts[label].toLocaleString("en"),
+    grouped(counts[label]),
     share(validation?.model.precision, label),
     share(validation?.model.recall, label),
     share(validation?.baseline.recall, label),
@@ -89,7 +90,7 @@ export function confusion({ validation }) {
   const rows = counts.map((row, truth) => [
     labels[truth],
     ...row.map((count, answer) =>
-      el(answer === truth ? "strong" : "span", {}, count.toLocaleString("en")),
+      el(answer === truth ? "strong" : "span", {}, grouped(count)),
     ),
   ]);
   const head = ["Truth", ...labels.map((label) => `Answered ${label}`)];

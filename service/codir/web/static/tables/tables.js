@@ -3,9 +3,9 @@
 import { current, link } from "../address.js";
 import { json } from "../api.js";
 import { el, fill, icon } from "../ui/dom.js";
-import { failure, warnings } from "../ui/notices.js";
+import { failure, warnings, working } from "../ui/notices.js";
 import { modelCard } from "./card.js";
-import { fitForm } from "./fit.js";
+import { newModel } from "./inspect.js";
 
 const side = el("aside", { class: "side", "aria-label": "Table models" });
 const content = el("section", { class: "content sheets" });
@@ -17,7 +17,7 @@ export function dropTable(files) {
 
 export async function showTables(root, params) {
   const name = params.get("model");
-  if (!root.children.length) fill(root, side, content);
+  if (!root.children.length) fill(root, side, fill(content, working("Loading…")));
   shown = null;
   try {
     const stored = await json("tabular/models");
@@ -26,7 +26,7 @@ export async function showTables(root, params) {
     if (current().params.get("model") !== name) return;
     fill(side, modelList(stored.models, name));
     if (card instanceof Error) throw card;
-    shown = card ? modelCard(card) : fitForm();
+    shown = card ? modelCard(card) : newModel();
     fill(content, warnings(stored.warnings), shown.element);
     scrollTo(0, 0);
   } catch (error) {

@@ -1,6 +1,7 @@
 // For two classes: from which probability the rarer is answered, chosen by what that does.
 
-import { el, fill, percent } from "../ui/dom.js";
+import { el, field, fill } from "../ui/dom.js";
+import { grouped, percent } from "../ui/text.js";
 
 const USUAL = 0.5;
 
@@ -27,7 +28,7 @@ export function thresholdChoice(validation, change) {
     const from = percent(threshold, threshold < 0.01 ? 1 : 0);
     slider.ariaValueText = from;
     fill(name, `Answer “${positive}” from a probability of ${from}`);
-    const [some, all] = [flagged, validation.row_count].map((rows) => rows.toLocaleString("en"));
+    const [some, all] = [flagged, validation.row_count].map((rows) => grouped(rows));
     fill(
       effect,
       flagged
@@ -37,5 +38,5 @@ export function thresholdChoice(validation, change) {
   }
 
   show();
-  return el("div", { class: "threshold" }, el("label", { class: "field" }, name, slider), effect);
+  return el("div", { class: "threshold" }, field(name, slider), effect);
 }

@@ -94,6 +94,13 @@ export function fileButton({ accept = "", multiple = false, take, ...attributes 
   return button({ ...attributes, onclick: choose }, children);
 }
 
+/** Hands `blob` to the browser as a download. */
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export function field(name, input) {
   return el("label", { class: "field" }, name, input);
 }
@@ -102,17 +109,4 @@ export function field(name, input) {
 export function isShortcut(event) {
   const isTaken = event.target.closest?.("input, select, textarea, dialog");
   return !(isTaken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey);
-}
-
-export function counted(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-}
-
-/** “a”, “b” and “c”. */
-export function quoted(names) {
-  return new Intl.ListFormat("en-GB").format([names].flat().map((name) => `“${name}”`));
-}
-
-export function percent(share, digits = 0) {
-  return `${(share * 100).toFixed(digits)}%`;
 }

@@ -1,4 +1,4 @@
-import { el, icon } from "./dom.js";
+import { el, icon, iconButton } from "./dom.js";
 
 export function warnings(messages) {
   return messages.map((message) => el("p", { class: "notice" }, message));
@@ -15,6 +15,17 @@ export function failure(error, retry) {
   );
   if (passing) setTimeout(() => notice.checkVisibility() && retry(), error.retryAfter * 1000);
   return notice;
+}
+
+/** A banner that, once closed, stays away for as long as `storage` holds its `news` under `key`. */
+export function dismissible(kind, body, { storage, key, news }) {
+  if (storage.getItem(key) === news) return null;
+  const dismiss = () => {
+    storage.setItem(key, news);
+    banner.remove();
+  };
+  const banner = el("div", { class: kind }, body, iconButton("close", "Dismiss", dismiss));
+  return banner;
 }
 
 export function working(text) {

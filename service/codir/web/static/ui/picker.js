@@ -1,6 +1,7 @@
 // A text box that completes labels (the ARIA combobox pattern).
 
 import { el, fill } from "./dom.js";
+import { grouped } from "./text.js";
 
 const SHOWN = 6;
 let pickers = 0;
@@ -9,9 +10,9 @@ const plain = (text) => text.toLowerCase().replace(/[\s_-]/g, "");
 
 /**
  * `choices()` resolves to `{ labels, hasText, ifUnknown }`, likeliest label first. With `hasText`,
- * any words can be chosen, and `wordsNote` says what they will be. `ifUnknown` is a `{ text, pick }`
- * to offer for a word that is no label. The `unlikely` labels are offered only when typed in full.
- * An `inline` list takes room of its own, and stays open.
+ * any words can be chosen, and `wordsNote` says what they will be. `ifUnknown` lists each
+ * `{ text, pick }` to offer for a word that is no label. The `unlikely` labels are offered only
+ * when typed in full. An `inline` list takes room of its own, and stays open.
  */
 export function picker({
   name,
@@ -45,7 +46,7 @@ export function picker({
 
   /** Enter takes what was typed, or completes it, but never turns `rain` into `train`. */
   async function suggest() {
-    const { labels, hasText, ifUnknown } = await choices();
+    const { labels, hasText, ifUnknown = [] } = await choices();
     const typed = input.value.trim();
     const sought = plain(typed);
     const {
@@ -60,14 +61,14 @@ export function picker({
     });
     const option = ({ label, count }) => ({
       text: label,
-      note: count.toLocaleString("en"),
+      note: grouped(count),
       pick: () => onLabel(label),
     });
     const words = { text: `“${typed}”`, note: wordsNote, pick: () => onWords(typed) };
     const asTyped = exact ? [option(exact)] : hasText && typed ? [words] : [];
     options = [...asTyped, ...[...begun, ...within].slice(0, SHOWN - asTyped.length).map(option)];
     const isUnknown = typed !== "" && !asTyped.length && !begun.length;
-    if (isUnknown && ifUnknown) options.push(ifUnknown);
+    if (isUnknown) options.push(...ifUnknown.filter(Boolean));
     const none = el("li", { class: "muted" }, `This model has no label like “${typed}”.`);
     fill(list, isUnknown && none, options.map(optionElement));
     activate(asTyped.length > 0 || (begun.length > 0 && !hasText) ? 0 : -1);

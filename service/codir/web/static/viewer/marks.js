@@ -4,7 +4,8 @@ import { link } from "../address.js";
 import { imagePath, json, send } from "../api.js";
 import { collectionChanged, specific } from "../catalog.js";
 import { labelPicker, teach } from "../labels/naming.js";
-import { el, fill, iconButton, percent } from "../ui/dom.js";
+import { el, fill, iconButton } from "../ui/dom.js";
+import { percent } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
 export function labelMarks(photo, model) {

@@ -46,7 +46,9 @@ export function showViewer(id, { backCloses }) {
   const last = shown && tileOf(shown.id);
   shown = id ? { id, neighbours: {}, running: new AbortController() } : null;
   viewer.hidden = !shown;
-  for (const beneath of document.querySelectorAll(".top, main")) beneath.inert = Boolean(shown);
+  for (const beneath of document.querySelectorAll(".top, #indexing, #model, main")) {
+    beneath.inert = Boolean(shown);
+  }
   if (!shown) {
     (last ?? opened?.focused)?.focus({ preventScroll: true });
     opened = null;
@@ -122,7 +124,7 @@ function drawInfo(photo, model, original, signal) {
     const isStillOpen = shown?.id === photo.id && location.hash.includes("photo=");
     if (isStillOpen && !step(1) && !step(-1)) close();
   }
-  const save = () => download(`${imagePath(photo.id)}/original`, photo.name).catch(toastFailure);
+  const save = () => download(`${imagePath(photo.id)}/original`).catch(toastFailure);
   const saveButton = button({ class: "quiet", onclick: save }, icon("download"), "Original");
   const note = el("small");
   saveButton.hidden = true;

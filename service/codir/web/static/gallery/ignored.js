@@ -3,15 +3,16 @@
 import { changed } from "../address.js";
 import { json, request } from "../api.js";
 import { backToGallery } from "../photos/back.js";
-import { button, counted, el, fill, icon } from "../ui/dom.js";
+import { button, el, fill, icon } from "../ui/dom.js";
 import { pagedList } from "../ui/paged.js";
+import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
-export function showRemoved(root) {
-  const title = el("h1", {}, "Removed files");
+export function showIgnored(root) {
+  const title = el("h1", {}, "Ignored files");
   async function load(cursor) {
     const { files, total, next } = await json("ignored", { params: changed({}, { cursor }) });
-    title.textContent = total ? counted(total, "removed file") : "No removed files";
+    title.textContent = total ? counted(total, "ignored file") : "No ignored files";
     return { rows: files.map(row), next };
   }
   fill(
@@ -24,7 +25,7 @@ export function showRemoved(root) {
       el(
         "p",
         { class: "muted" },
-        "A photo that you remove stays on your disk, and is left out of the collection until you restore it here.",
+        "A photo that you remove stays on your disk, and is left out of the collection until you let it back in.",
       ),
       pagedList(load, { class: "rows" }),
     ),
@@ -32,15 +33,15 @@ export function showRemoved(root) {
 }
 
 function row({ id, name, sources }) {
-  const restore = () =>
+  const readmit = () =>
     request(`ignored/${encodeURIComponent(id)}`, { method: "DELETE" }).then(
       () => action.replaceWith(el("small", { role: "status" }, "Back once its folder is read")),
       toastFailure,
     );
   const action = button(
-    { "aria-label": `Restore ${name}`, onclick: restore },
+    { "aria-label": `Let back in: ${name}`, onclick: readmit },
     icon("undo"),
-    "Restore",
+    "Let back in",
   );
   const paths = sources.map((path) => el("small", {}, path));
   return el("li", {}, el("div", {}, el("strong", {}, name), paths), action);

@@ -1,0 +1,60 @@
+// Above the gallery's photos: their count, the filters, and the tools.
+
+import { changed, go, goInstead, link, others } from "../address.js";
+import { switchOff } from "../labels/words.js";
+import { filterBar, filtersIn } from "../photos/filters.js";
+import { button, el, fill, isStale } from "../ui/dom.js";
+import { counted } from "../ui/text.js";
+
+const ORDERS = { "-taken_at": "Newest first", taken_at: "Oldest first", "-added": "Last added" };
+
+export const heading = el("div", { class: "heading" });
+const tally = el("h1");
+
+/** Where the photos could not be listed, a filter that is the cause can still be cleared. */
+export function drawFiltersOnly(params) {
+  heading.hidden = !params.size;
+  fill(heading, filterBar("photos", params));
+}
+
+export function drawHeading({ params, total, model, selecting, orders }) {
+  const chosen = model.labels
+    .filter(({ label }) => params.getAll("must").includes(label))
+    .map(({ label, origin }) => ({ label, origin }));
+  heading.hidden = !total && !filtersIn(params).size;
+  tally.textContent = counted(total, "photo");
+  if (heading.contains(orders) && !isStale(heading, total > 0, chosen)) return;
+  fill(
+    heading,
+    tally,
+    filterBar("photos", params),
+    total > 0 &&
+      el(
+        "div",
+        { class: "tools last" },
+        chosen.map((each) => labelTool(each, params)),
+        orders,
+        selecting.button,
+      ),
+  );
+}
+
+function labelTool({ label, origin }, params) {
+  if (origin === "taught") {
+    return el("a", { class: "button quiet", href: link("review", { label }) }, `Review ${label}`);
+  }
+  const rest = changed(params, { must: others(params, "must", label) });
+  const onclick = async () => (await switchOff(label)) && goInstead("photos", rest);
+  return origin === "vocabulary" && button({ class: "quiet", onclick }, `Switch off ${label}`);
+}
+
+export function orderMenu(params, order) {
+  const onchange = ({ target }) => go("photos", changed(params, { order: target.value }));
+  return el(
+    "select",
+    { class: "quiet", "aria-label": "Order", "data-key": "order", onchange },
+    Object.entries(ORDERS).map(([value, text]) =>
+      el("option", { value, selected: value === order }, text),
+    ),
+  );
+}
