@@ -78,6 +78,16 @@ def test_a_model_remembers_the_encoding_that_it_was_told(tmp_path):
     assert tables.predict(data, "m").predictions[0].label == "mały"
 
 
+def test_a_few_rows_are_read_in_the_code_page_that_the_training_rows_showed(tmp_path):
+    train = ("pet,y\n" + "狗,散步\n猫,在家\n兔子,在家\n金鱼,在家\n" * 9).encode("gbk")
+    rows = "pet\n狗\n猫\n".encode("gbk")
+    tables = Tables(tmp_path)
+    assert tables.inspect(rows).rows[0] != {"pet": "狗"}  # alone, they pass for Korean
+    tables.fit("m", train, "y", method="paper")
+    for model in {"model": "m"}, {"train": train, "target": "y", "method": "paper"}:
+        assert tables.predict(rows, **model).csv().splitlines()[1].startswith("狗,散步,")
+
+
 def test_a_taken_name_is_refused_when_asked(tables):
     with pytest.raises(InvalidInput, match="'plans' exists"):
         tables.fit("plans", CSV, "plan", replace=False)

@@ -13,7 +13,7 @@ from codir.tabular.columns.extra_rows import without_extra_rows
 from codir.tabular.formats.json_rows import from_json
 from codir.tabular.formats.reading import read_table
 from codir.tabular.formats.table import Table
-from codir.tabular.formats.text import codec_of
+from codir.tabular.formats.text import CODE_PAGES, WESTERN, codec_of
 from codir.tabular.limits import check_bytes
 from codir.tabular.models.model import TableModel
 from codir.tabular.models.options import no_effect
@@ -44,18 +44,14 @@ class Sources:
         self._codec = encoding and codec_of(encoding)
         self._used: set[str] = set()
 
-    def read(self, source: Source, expected: Collection[str] = ()) -> Table:
-        """`expected` are column names that the caller will look for."""
-        return self._read(source, expected, self._encoding, first_release=False)
-
-    def read_for(self, model: TableModel, source: Source) -> Table:
-        """As the model's training rows were read."""
-        encoding = self._encoding or model.encoding
-        return self._read(source, model.header, encoding, model.first_release)
-
-    def _read(
-        self, source: Source, expected: Collection[str], encoding: str | None, first_release: bool
+    def read(
+        self,
+        source: Source,
+        expected: Collection[str] = (),
+        learned_encoding: str | None = None,
+        first_release: bool = False,
     ) -> Table:
+        """`expected` are column names that the caller will look for."""
         if isinstance(source, pd.DataFrame):
             cells = source.astype(object).where(source.notna(), None).rename(columns=str)
             source = Member("The data frame", cells.to_dict("records"))
@@ -65,9 +61,19 @@ class Sources:
             table = from_json(source.rows, source.name)
         else:
             data, name = _bytes_and_name(source)
+            encoding = self._encoding or learned_encoding
             table = read_table(data, name, self._sheet, expected, encoding, first_release)
         self._used |= {table.form.kind, table.form.encoding}
         return without_extra_rows(replace(table, first_release=first_release))
+
+    def read_for(self, model: TableModel, source: Source) -> Table:
+        """As the model's training rows were read."""
+        return self.read(source, model.header, model.encoding, model.first_release)
+
+    def encoding_to_learn(self, training: Table) -> str | None:
+        """A few rows to predict cannot tell Chinese from Korean. The training rows could."""
+        found = training.form.encoding
+        return self._encoding or (found if found in CODE_PAGES and found not in WESTERN else None)
 
     def idle(self) -> list[str]:
         """A warning for each option that none of the tables had a use for."""

@@ -67,7 +67,7 @@ class Tables:
         options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
         self._models.check_writable(name, replace)
         sources = Sources(sheet, encoding)
-        fit = _prepare(sources, table, options).fit(encoding).noting(sources.idle())
+        fit = _prepare(sources, table, options).fit().noting(sources.idle())
         return self._models.put(name, fit, replace)
 
     def add_rows(
@@ -116,7 +116,8 @@ class Tables:
             table = sources.read_for(fitted, rows)
         elif train is not None:
             prepared = _prepare(sources, train, options)
-            table = sources.read(rows, prepared.header)  # a wrong file should not wait for the fit
+            # Read now, so that a wrong file does not wait for the fit.
+            table = sources.read(rows, prepared.header, prepared.encoding)
             fit = prepared.fit()
             fitted, warnings = fit.model, fit.warnings()
         else:
@@ -187,7 +188,8 @@ class Tables:
 
 def _prepare(sources: Sources, table: Source, options: FitOptions) -> fitting.Prepared:
     """The table's text is larger than all that the fit needs, and is freed on return."""
-    return fitting.prepare(sources.read(table, options.columns), options)
+    cells = sources.read(table, options.columns)
+    return replace(fitting.prepare(cells, options), encoding=sources.encoding_to_learn(cells))
 
 
 def _all(names: Names) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ def _take_back(index: int, info: ValidationInfo) -> np.ndarray:
     return info.context[index]
 
 
-# In JSON an array is its index in a list that travels beside it: see `storage`.
+# In JSON an array is its index in a list that travels beside it: see `archives`.
 Array = Annotated[np.ndarray, PlainValidator(_take_back), PlainSerializer(_set_aside)]
 
 

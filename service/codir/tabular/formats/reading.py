@@ -25,9 +25,9 @@ def read_table(
     encoding: str | None = None,
     first_release: bool = False,
 ) -> Table:
-    """The options are those of `Hints`."""
+    """`encoding` is for text that is not Unicode. The other options are those of `Hints`."""
     check_bytes(name, len(data))
-    hints = Hints(expected, sheet, encoding, first_release)
+    hints = Hints(expected, sheet, first_release)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, name, hints)
     if data.startswith(b"PAR1"):

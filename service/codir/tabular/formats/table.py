@@ -27,7 +27,6 @@ class Hints:
 
     expected: Collection[str] = ()  # column names that the caller will look for
     sheet: str | None = None
-    encoding: str | None = None
     # A model learned from its rows as they were read then. Version 0.1 knew fewer forms of file and
     # of cell, so its models would misunderstand rows that are read any better.
     first_release: bool = False

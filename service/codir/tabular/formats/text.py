@@ -54,7 +54,8 @@ def decode(data: bytes, name: str, encoding: str | None, western_only: bool) -> 
     word = re.findall(r"\w*[^\x00-\x7f](?:\w|[^\x00-\x7f])*", around)
     warning = (
         f"{name} is not Unicode. It was read in the encoding {found}, which gives "
-        f"{quote(word[0])}. If that is wrong, name another with `encoding`, such as windows-1250."
+        f"{quote(word[0])}. If that is wrong, name another with `encoding`, such as windows-1250 "
+        "or gb18030."
     )
     return Decoded(text, codec, (warning,))
 

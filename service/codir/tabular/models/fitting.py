@@ -79,15 +79,16 @@ class Prepared:
     left_out: tuple[str, ...]
     split_column: SplitColumn | None
     notes: list[str]
+    encoding: str | None = None
 
     @property
     def header(self) -> list[str]:
         return [field.name for field in self.fields]
 
-    def fit(self, encoding: str | None = None) -> Fit:
+    def fit(self) -> Fit:
         predictor, held_out = _fit(self.rows, Settings(self.method))
         parts = self.target, self.labels, self.fields, predictor, self.left_out, self.split_column
-        return Fit(TableModel(*parts, encoding), held_out, self.notes)
+        return Fit(TableModel(*parts, self.encoding), held_out, self.notes)
 
 
 def prepare(table: Table, options: FitOptions) -> Prepared:
