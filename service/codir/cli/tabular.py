@@ -13,6 +13,7 @@ from codir.cli.table_scores import print_scores
 from codir.errors import InvalidInput
 
 if TYPE_CHECKING:
+    from codir.tabular.models.answers import Answers
     from codir.tabular.tables import Tables
 
 app = typer.Typer(help="Fit, use and score table models.", no_args_is_help=True)
@@ -111,20 +112,7 @@ def predict(
     answers = _tables(data_dir).predict(file, model, reasons=reasons, explain=explain, **options)
     if not as_json:
         _warn(answers.warnings)
-    suffix = out.suffix.lower() if out else ""
-    if as_json:
-        data = answers.json() + b"\n"
-    elif suffix in (".xlsx", ".parquet"):  # such a name on any other bytes would open nowhere
-        if f".{(same := answers.file()).suffix}" != suffix:
-            raise InvalidInput(
-                f"The answer is CSV or has the form of {file.name}, which is no {suffix} file. "
-                "Give --out a name that ends in .csv."
-            )
-        data = same.data
-    elif format or (out and suffix == file.suffix.lower() != ".csv"):
-        data = answers.file().data
-    else:
-        data = answers.csv().encode()
+    data = answers.json() + b"\n" if as_json else _as_table(answers, file, out, same=bool(format))
     if out:
         out.write_bytes(data)
     elif sys.stdout.isatty() and b"\0" in data:
@@ -158,6 +146,21 @@ def evaluate(
         return
     _warn(found.warnings)
     print_scores(found.validation)
+
+
+def _as_table(answers: "Answers", file: Path, out: Path | None, same: bool) -> bytes:
+    """In the form of `file` where that is asked for, or `out` is named like it. Otherwise CSV."""
+    suffix = out.suffix.lower() if out else None
+    binary = suffix in (".xlsx", ".parquet")
+    if not (same or binary or suffix == file.suffix.lower() != ".csv"):
+        return answers.csv().encode()
+    written = answers.file()
+    if binary and suffix != f".{written.suffix}":  # it would open nowhere
+        raise InvalidInput(
+            f"The answer is CSV or has the form of {file.name}, which is no {suffix} file. "
+            "Give --out a name that ends in .csv."
+        )
+    return written.data
 
 
 def _given(**options: Any) -> dict[str, Any]:

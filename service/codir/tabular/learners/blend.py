@@ -11,17 +11,15 @@ from codir.tabular.dataset.arrays import Array, in_chunks
 from codir.tabular.dataset.dataset import Dataset, HeldOut, widen
 from codir.tabular.dataset.folding import sample_by_class
 from codir.tabular.dataset.scaling import Scaler
-from codir.tabular.ifl.distances import Profiles, Space, weigh
+from codir.tabular.ifl.distances import Profiles, Space
 from codir.tabular.learners.boosting import Boosted, sized_for
+from codir.tabular.learners.ensembles import FOREST_ROWS, KERNEL_ROWS, importance_in, weighted
 from codir.tabular.learners.forest import Forest
 from codir.tabular.learners.kernel import Kernel
 from codir.tabular.learners.linear import Linear, Stack
 from codir.tabular.learners.text import TextClasses
 
-# The boosted trees see every row. These bounds keep the rest from growing faster than they do.
-FOREST_ROWS = 25_000
 FOREST_CELLS = 400_000  # rows times classes: every node counts every class
-KERNEL_ROWS = 3000
 LEARNERS = 5
 TEXT_WEIGHT = 0.5
 FLOOR = 0.002  # under each probability, so that no learner can veto a class
@@ -86,11 +84,6 @@ class Ensemble:
 def _forest_sample(data: Dataset) -> np.ndarray:
     limit = np.clip(FOREST_CELLS // data.classes, KERNEL_ROWS, FOREST_ROWS)
     return sample_by_class(data.y, limit, data.settings.seed)
-
-
-def weighted(points: np.ndarray, forest: Forest) -> np.ndarray:
-    coordinates, weights = weigh(forest.importance)
-    return points[:, coordinates] * weights
 
 
 @dataclass(frozen=True)
@@ -162,10 +155,8 @@ class Blend:
         return self.ensemble.profiles.distances(x)
 
     def importance(self, width: int) -> np.ndarray:
-        """By encoded column: the boosted trees' share of gain plus the forest's."""
-        gain = self.ensemble.sized.importance
-        forest = np.bincount(self.ensemble.scaler.sources, self.ensemble.forest.importance, width)
-        return gain / (gain.sum() or 1) + forest
+        ensemble = self.ensemble
+        return importance_in(ensemble.sized, ensemble.forest, ensemble.scaler, width)
 
     def text_share(self) -> float:
         """How much of the learners' say the words have."""

@@ -16,8 +16,8 @@ from codir.tabular.dataset.arrays import Array, in_chunks
 from codir.tabular.dataset.dataset import Dataset, HeldOut
 from codir.tabular.dataset.folding import sample
 from codir.tabular.dataset.scaling import Scaler
-from codir.tabular.learners.blend import FOREST_ROWS, KERNEL_ROWS, weighted
 from codir.tabular.learners.boosting import Boosted, sized_for
+from codir.tabular.learners.ensembles import FOREST_ROWS, KERNEL_ROWS, importance_in, weighted
 from codir.tabular.learners.forest import Forest
 from codir.tabular.learners.kernel import Kernel
 from codir.tabular.learners.text import TextValues
@@ -166,6 +166,5 @@ class Regression:
         return np.maximum(found * self.spread + self.centre, -np.inf if self.signed else 0)
 
     def importance(self, width: int) -> np.ndarray:
-        """By encoded column: the boosted trees' share of gain plus the forest's."""
-        gain, forest = self.ensemble.sized.importance, self.ensemble.forest.importance
-        return gain / (gain.sum() or 1) + np.bincount(self.ensemble.scaler.sources, forest, width)
+        ensemble = self.ensemble
+        return importance_in(ensemble.sized, ensemble.forest, ensemble.scaler, width)

@@ -20,7 +20,7 @@ REASONS_IN_A_FILE = 3
 
 @dataclass(frozen=True, repr=False)
 class Answers:
-    """Public are `predictions`, `warnings`, `csv` and `file`. The rest serves the fronts."""
+    """Public are `predictions`, `warnings`, `json`, `csv` and `file`."""
 
     table: Table
     labels: tuple[str, ...]  # none for a regression
