@@ -88,6 +88,14 @@ def test_a_few_rows_are_read_in_the_code_page_that_the_training_rows_showed(tmp_
         assert tables.predict(rows, **model).csv().splitlines()[1].startswith("狗,散步,")
 
 
+@pytest.mark.parametrize(("labels", "positive"), [([0, 1], 1), (["False", "True"], True)])
+def test_the_positive_label_need_not_be_a_string(tmp_path, labels, positive):
+    rows = ROWS[["score"]].assign(y=labels * 10)
+    options = {"target": "y", "method": "paper", "positive": positive, "threshold": 0}
+    found = Tables(tmp_path).predict(rows, train=rows, **options).predictions
+    assert {each.label for each in found} == {str(positive)}
+
+
 def test_a_taken_name_is_refused_when_asked(tables):
     with pytest.raises(InvalidInput, match="'plans' exists"):
         tables.fit("plans", CSV, "plan", replace=False)

@@ -100,7 +100,7 @@ class Tables:
         group: str | None = None,
         time: str | None = None,
         keep_label: Names = (),
-        positive: str | None = None,
+        positive: str | int | None = None,
         threshold: float | None = None,
         reasons: bool = False,
         explain: bool = False,

@@ -181,6 +181,16 @@ def test_sheets_are_chosen_by_name_and_the_first_comes_with_a_warning():
         table_of(file.getvalue(), sheet="New")
 
 
+def test_a_mistyped_column_is_looked_for_on_the_likeliest_sheet_and_the_others_are_named():
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as writer:
+        for name, columns in ("Notes", ["note"]), ("Data", ["age", "plan"]), ("New", ["age"]):
+            pd.DataFrame(1, [0], columns).to_excel(writer, sheet_name=name, index=False)
+    table = table_of(file.getvalue(), expected=["age", "plam"])
+    with pytest.raises(InvalidInput, match=r"'Data'.* mean 'plan'.* also has 'Notes', 'New'"):
+        table.require("plam", "the target")
+
+
 def test_a_worksheets_rows_keep_their_numbers_and_error_cells_are_named():
     table = table_of(workbook(pd.DataFrame({"a": [1, 2], "b": [3, "#DIV/0!"]}), startrow=2))
     assert list(table.row_numbers) == [4, 5]

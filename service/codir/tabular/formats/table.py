@@ -97,9 +97,14 @@ class Table:
             guess = "".join(f" Did you mean {quote(n)}?" for n in get_close_matches(name, named, 1))
             raise InvalidInput(
                 f"{self.name} has no column {quote(name)}, {role}.{guess} "
-                f"Its columns are {listing(map(quote, named), 20)}."
+                f"Its columns are {listing(map(quote, named), 20)}.{self.other_sheets()}"
             )
         return found
+
+    def other_sheets(self) -> str:
+        """To end a message about a lacking column, since the wrong sheet may have been read."""
+        others = listing((quote(s) for s in self.form.sheets if s != self.form.sheet), 20)
+        return f" The workbook also has {others}: choose one with `sheet`." if others else ""
 
     def as_typed(self, name: str) -> pa.Array:
         return self.cells[self.header.index(name)]

@@ -77,8 +77,8 @@ def _named(names: list[str], asked: str, name: str) -> str:
 def _likeliest(
     archive: zipfile.ZipFile, book: CalamineWorkbook, sheets: list[str], name: str, hints: Hints
 ) -> Table:
-    """The first sheet with the expected columns, or else the first that holds a table at all."""
-    found, errors = None, []
+    """Of the sheets that hold a table, the first with the most of the expected columns."""
+    found, most, errors = None, -1, []
     for sheet in sheets[:SHEETS_TRIED]:
         try:
             table = _read_sheet(archive, book, sheet, _with_sheet(name, sheet), hints)
@@ -87,10 +87,10 @@ def _likeliest(
         except InvalidInput as error:
             errors.append(error)
             continue
-        if count_names(table.header, hints.expected) == count_names(hints.expected, hints.expected):
-            found = table
+        if (matches := count_names(table.header, hints.expected)) > most:
+            found, most = table, matches
+        if most == count_names(hints.expected, hints.expected):
             break
-        found = found or table
     if found is None:
         raise errors[0]
     notice = (

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,7 +29,7 @@ Added = Mapping[str, np.ndarray]  # by name: floats, or strings as objects
 
 @dataclass(frozen=True)
 class File:
-    data: bytes
+    data: bytes = field(repr=False)
     media_type: str
     suffix: str
 

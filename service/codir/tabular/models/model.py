@@ -10,7 +10,7 @@ from codir.errors import InvalidInput, TooLarge
 from codir.tabular.columns.encoding import Inputs, Values, encode
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.dataset import HeldOut, widen
-from codir.tabular.formats.table import Table, listing, quote
+from codir.tabular.formats.table import Table, listing, quote, typed
 from codir.tabular.learners.boosting import Boosted
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.learners.regressor import Regressor
@@ -31,7 +31,7 @@ class Question:
 
     explain: bool = False
     reasons: bool = False
-    positive: str | None = None
+    positive: str | int | None = None
     threshold: float | None = None
 
     def __post_init__(self) -> None:
@@ -146,7 +146,7 @@ class TableModel:
             raise InvalidInput(
                 "This model predicts a number. Leave out `positive` and `threshold`."
             )
-        [label], _ = targets.as_known([question.positive], self.labels)
+        [label], _ = targets.as_known([typed(question.positive)], self.labels)
         if label not in self.labels:
             raise InvalidInput(
                 f"`positive` must be one of the model's classes, not {quote(label)}: "
@@ -162,7 +162,7 @@ class TableModel:
             raise InvalidInput(
                 f"{table.name} lacks columns that the model needs: "
                 f"{listing(map(quote, lacking), 20)}. Add them; their cells may be empty. "
-                f"It has {listing(map(quote, table.header), 20) or 'none'}."
+                f"It has {listing(map(quote, table.header), 20) or 'none'}.{table.other_sheets()}"
             )
         return list(found.values())
 
