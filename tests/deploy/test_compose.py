@@ -57,6 +57,13 @@ def test_every_variable_given_to_the_service_is_a_setting():
     assert given <= {name.upper() for name in Settings.model_fields} | {"CACHE_DIR"}
 
 
+def test_every_setting_reaches_the_service_unless_the_files_settle_it():
+    settled = ("DATA_DIR", "CACHE_DIR", "HOST", "PORT", "DEVICE", "DATABASE_URL", "QDRANT_")
+    names = [x for x in map(str.upper, Settings.model_fields) if not x.startswith(settled)]
+    given = {f"CODIR_{name}": "given" for name in names}
+    assert given.items() <= resolved(**given)["codir"]["environment"].items()
+
+
 @pytest.mark.parametrize("overrides", [(), ("gpu",), ("cluster",), ("gpu", "cluster")])
 def test_only_the_service_is_published_and_photos_are_read_only(overrides):
     services = resolved(*overrides, CODIR_PHOTOS="/srv/photos", CODIR_API_KEY="k")
