@@ -24,7 +24,7 @@ def client(tmp_path, monkeypatch, service):
     # In an environment of its own, since it needs older libraries than codir does.
     generator = [sys.executable, "-m", "uv", "tool", "run", GENERATOR, "generate"]
     options = ["--path", SPEC, "--meta", "none", "--output-path", tmp_path / "generated"]
-    subprocess.run([*generator, *options], check=True, capture_output=True)
+    subprocess.run([*generator, *options, "--fail-on-warning"], check=True, capture_output=True)
     monkeypatch.syspath_prepend(tmp_path)
     return import_module("generated").Client(service.url, httpx_args={"trust_env": False})
 
@@ -55,6 +55,11 @@ def test_it_uploads_classifies_swaps_and_predicts(client):
     for photo in {"body": file(dog)}, {"id": "dog"}:
         hits = call("tag_and_search.search", replace=["dog"], with_=["cat"], **photo).hits
         assert [hit.id for hit in hits] == ["cat"]
+
+    notes = b"id,shelf\ncat,12\ndog,3\n"
+    for body in file(notes), models.AttachMetadataFilesBody(file=file(notes, "notes.csv")):
+        assert call("library.attach_metadata", body=body).matched == 2
+    assert call("labels.teach_label", "dog", body=models.TeachLabelBody(no=["cat"])).no == 1
 
     train, rows = file(FRUIT.encode(), "train.csv"), file(b"grams\n60\n140\n", "rows.csv")
     tables = models.PredictRowsFilesBody(train=train, rows=rows)

@@ -53,6 +53,7 @@ def test_the_reference_forms_succeed_as_they_are_filled_in(http, spec):
     # No example chooses what to change in bulk, and an upload has no file.
     refused = {("patch", "/images"): 422, ("delete", "/images"): 422}
     refused |= {("get", "/images/{id}/original"): 404, ("delete", "/ignored/{id}"): 404}
+    refused |= {("post", "/metadata"): 415}  # It takes no photo.
     # Nor does one choose a table's target, or a model to move to.
     refused |= {("post", "/tabular/ifl-predict"): 422, ("put", "/model"): 422}
     for method, path, operation in operations(spec):

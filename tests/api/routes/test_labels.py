@@ -31,6 +31,7 @@ def test_wrong_requests_name_their_cause(http):
     for route in "/labels/", "/labels/a%2Fb":
         assert "name" in refusal(http.put(route, json={"yes": ["a"]}), 422)
     assert "`yess`" in refusal(http.put("/labels/Rex", json={"yess": ["a"]}), 422)
+    assert "a form came" in refusal(http.put("/labels/dog", files={"yes": (None, "a")}), 422)
     assert "unicorn" in refusal(http.patch("/images/a", json={"labels": {"unicorn": True}}), 422)
     assert "model's own" in refusal(http.delete("/labels/dog"), 422)
 

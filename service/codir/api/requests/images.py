@@ -42,8 +42,9 @@ Ignore = Annotated[bool, Query(description="Later runs of the indexer leave the 
 Limit = Annotated[int, Query(ge=1, le=1000, description="Images on a page.")]
 
 FILE = {"type": "string", "format": "binary"}
-# Generators of clients know bytes only by the second type.
-JPEG = {"image/jpeg": {"schema": FILE}, "application/octet-stream": {"schema": FILE}}
+# Generators of clients know bytes only by this type.
+BYTES = {"application/octet-stream": {"schema": FILE}}
+JPEG = {"image/jpeg": {"schema": FILE}} | BYTES
 METADATA_FIELD = {
     "type": "string",
     "description": "A flat JSON object of strings, numbers, booleans, or lists of them.",
@@ -75,7 +76,7 @@ def image_body(required: bool, **fields: dict[str, Any]) -> dict[str, Any]:
         "requestBody": {
             "description": "One image: the multipart field `file`, or the whole body.",
             "required": required,
-            "content": content | {"application/octet-stream": {"schema": FILE}},
+            "content": content | BYTES,
         }
     }
 
@@ -117,6 +118,14 @@ def _image(body: Body) -> Upload | None:
 def as_upload(part: Part) -> Upload:
     # The gallery only calls `read`, in its own thread, once the image's turn has come.
     return Upload(part.name, cast(BinaryIO, part))
+
+
+async def json_body(request: Request) -> Any:
+    """An empty body is an empty object."""
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InvalidInput("This route takes JSON as the whole body, and a form came.")
+    async with received(request) as body:
+        return parse_json(body.raw.text() if body.raw else "{}", "The body")
 
 
 def parse_json(text: str | bytes | None, what: str) -> Any:

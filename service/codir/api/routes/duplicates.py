@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from codir.api.pools import run
-from codir.api.requests.images import gallery_of
+from codir.api.requests.images import Cursor, gallery_of
 from codir.gallery.duplicates.groups import MAX_GROUPS
 from codir.gallery.results import Duplicates
 
@@ -16,7 +16,7 @@ router = APIRouter(tags=["collection"])
 async def list_duplicates(
     request: Request,
     limit: Annotated[int, Query(ge=1, le=MAX_GROUPS, description="Groups on a page.")] = 50,
-    cursor: Annotated[str | None, Query(description="The last page's `next`.")] = None,
+    cursor: Cursor = None,
 ) -> Duplicates:
     """Copies of one picture: resized, recompressed or lightly cropped.
 

@@ -137,8 +137,7 @@ async def update_image(request: Request, id: ImageId) -> StoredImage:
     ```
     """
     gallery = gallery_of(request)
-    async with received(request) as body:
-        patch = parse_json(body.raw.text() if body.raw else None, "The body")
+    patch = await inputs.json_body(request)
     if not isinstance(patch, dict) or not patch or patch.keys() - {"metadata", "labels"}:
         raise InvalidInput(
             'Only metadata and marks can be changed. Send {"metadata": {"album": "trips"}} or '

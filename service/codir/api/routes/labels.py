@@ -7,9 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from codir.api.pools import Pool, run
 from codir.api.requests import images as inputs
-from codir.api.requests.body import received
 from codir.api.requests.free_text import wait_for_tower
-from codir.api.requests.images import gallery_of, parse_json
+from codir.api.requests.images import gallery_of
 from codir.errors import InvalidInput
 from codir.gallery.labels import overview, suggestions
 from codir.gallery.results import LabelCounts, LabelState, Review, Suggestions
@@ -22,7 +21,8 @@ Name = Annotated[
 
 
 class Teaching(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    # A generated client then calls it TeachLabelBody, like the other routes' bodies.
+    model_config = ConfigDict(extra="forbid", title="Body")
 
     yes: list[str] = Field(default=[], description="Ids of images that show it.")
     no: list[str] = Field(default=[], description="Ids of images that do not.")
@@ -58,10 +58,9 @@ async def teach_label(request: Request, name: Name) -> LabelState:
     ```
     """
     gallery = gallery_of(request)
-    async with received(request) as body:
-        text = body.raw.text() if body.raw else "{}"
+    body = await inputs.json_body(request)
     try:
-        told = Teaching.model_validate(parse_json(text, "The body"))
+        told = Teaching.model_validate(body)
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInput(

@@ -39,15 +39,7 @@ _PATHS = {
     },
     "example": {"paths": ["trip/a.jpe", "trip/a.mov", "trip/Thumbs.db"]},
 }
-_SHEET = {
-    "application/json": {
-        "schema": {"type": "array", "items": {"type": "object"}},
-        "example": [{"id": "sofa-1", "shelf": 12}],
-    },
-    **inputs.form({"file": inputs.FILE}, True),
-    "text/csv": {"schema": {"type": "string"}},
-    "application/x-ndjson": {"schema": {"type": "string"}},
-}
+_SHEET = inputs.form({"file": inputs.FILE}, True) | inputs.BYTES
 
 
 @router.get("/folders")
@@ -59,7 +51,7 @@ async def list_folders(request: Request) -> Folders:
 @router.get(
     "/images/{id}/original",
     response_class=Response,
-    responses={200: {"content": {"*/*": {"schema": inputs.FILE}}}},
+    responses={200: {"content": {"image/*": {"schema": inputs.FILE}} | inputs.BYTES}},
 )
 async def get_original(request: Request, id: ImageId) -> Response:
     """The indexed file, if it still has the same bytes. An upload has none."""
@@ -91,8 +83,7 @@ async def update_images(
     ```
     """
     library = gallery_of(request).library
-    async with received(request) as body:
-        change = parse_json(body.raw.text() if body.raw else None, "The body")
+    change = await inputs.json_body(request)
     if not isinstance(change, dict) or not change.keys() <= {"metadata", "append"}:
         raise InvalidInput('Send {"metadata": {"album": "trips"}} or {"append": {"keywords": []}}.')
     return await run(request, "index", library.update, **change, id=id, all=all, **filters)
@@ -100,7 +91,10 @@ async def update_images(
 
 @router.post("/metadata", openapi_extra=inputs.body(_SHEET))
 async def attach_metadata(request: Request) -> Attached:
-    """Merge in metadata from a CSV or JSON Lines file, whose rows have an `id` or a `path`."""
+    """Merge in metadata from a CSV or JSON Lines file, whose rows have an `id` or a `path`.
+
+    The file is the multipart field `file`, or the whole body under any type.
+    """
     library = gallery_of(request).library
     async with received(request, "file") as body:
         parts = [body.raw] if body.raw else body.files("file")

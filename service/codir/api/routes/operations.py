@@ -10,8 +10,7 @@ from pydantic import BaseModel
 
 from codir.api.pools import run
 from codir.api.requests import images as inputs
-from codir.api.requests.body import received
-from codir.api.requests.images import gallery_of, parse_json
+from codir.api.requests.images import gallery_of
 from codir.errors import InvalidInput
 from codir.runtime.bundle.manifest import Card
 
@@ -55,8 +54,7 @@ async def move_model(request: Request) -> Card:
     of the model in use calls a move off.
     """
     gallery = gallery_of(request)
-    async with received(request) as body:
-        told = parse_json(body.raw.text() if body.raw else None, "The body")
+    told = await inputs.json_body(request)
     if not isinstance(told, dict) or told.keys() != {"name"} or not isinstance(told["name"], str):
         raise InvalidInput('Send the name of a shipped model: {"name": "accurate"}.')
     return await run(request, "lookups", gallery.move, told["name"], wait=False)
