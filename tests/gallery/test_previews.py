@@ -8,6 +8,7 @@ from PIL import Image
 
 from codir import Gallery
 from codir.gallery.backup import backup, restore
+from codir.gallery.library import files
 from codir.settings import Settings
 from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records import rough
@@ -65,6 +66,18 @@ def test_an_upload_gets_it_at_once(gallery, folder, photo, known):
         assert size(gallery.preview(id)) == FULL
     with gallery._database.read() as records:
         assert not rough.after(records, 0, 1)
+
+
+def test_a_picture_put_under_the_id_meanwhile_keeps_its_own(gallery, folder, monkeypatch):
+    id, original = indexed(gallery, folder), files.original
+
+    def overtaken(*arguments):
+        gallery.put(id, textured(1, (96, 64)))
+        return original(*arguments)
+
+    monkeypatch.setattr(files, "original", overtaken)
+    gallery.preview(id)
+    assert size(gallery.preview(id)) == (96, 64)
 
 
 def test_a_file_gives_one_answer_by_folder_by_upload_and_as_a_query(gallery, folder, photo):
