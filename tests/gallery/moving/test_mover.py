@@ -9,7 +9,9 @@ import pytest
 from codir import Gallery, InvalidInput, Unavailable
 from codir.gallery.analysis import Analyser
 from codir.gallery.moving import mover
+from codir.gallery.moving.reindex import reindex
 from codir.runtime.bundle import files
+from codir.settings import Settings
 from codir.store.databases.sqlite import SqliteDatabase
 from tests.pictures import encoded
 from tests.serving import codir, serving, until
@@ -75,6 +77,15 @@ def test_a_move_can_be_called_off_and_goes_on_later_from_where_it_was(tmp_path, 
         assert not gallery.move("old").look
         assert gallery.move("new").look
         assert len(held.read) == 3
+
+
+def test_reindex_overrules_a_move_that_was_left_unfinished(tmp_path, held, text_bundle):
+    held.set()
+    with filled(tmp_path) as gallery, gallery._database.write() as records:
+        records.set_fact(mover.TARGET, "new")  # As a service that was killed leaves it.
+    reindex(Settings(data_dir=tmp_path, model=str(text_bundle)))
+    with Gallery.open(tmp_path) as gallery:
+        assert gallery.card().text and gallery.card().moving is None
 
 
 def test_a_move_that_fails_leaves_the_old_model_in_place(tmp_path, held, monkeypatch):

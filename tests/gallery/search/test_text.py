@@ -116,6 +116,15 @@ def test_the_text_tower_loads_only_when_text_comes(tmp_path, text_bundle):
         assert gallery._model.text._loaded
 
 
+@pytest.mark.parametrize("prefetch", [True, False])
+def test_a_service_gets_the_tower_ahead_unless_told_not_to(tmp_path, text_bundle, prefetch):
+    with Gallery.open(tmp_path, text_bundle, prefetch_text=prefetch) as gallery:
+        asked = []
+        gallery._model.text.prepare_soon = lambda: asked.append(True)
+        gallery._take_up_work()
+        assert bool(asked) == prefetch
+
+
 def test_reindex_gives_a_collection_a_text_side(tmp_path, bundle, text_bundle):
     with Gallery.open(tmp_path, bundle) as gallery:
         fill(gallery)
