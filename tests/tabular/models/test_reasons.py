@@ -58,6 +58,11 @@ def test_a_gap_between_dates_is_learned_and_blamed_on_both(tmp_path):
     assert card.validation.model.accuracy > 0.95
     [found] = Tables(tmp_path).predict(frame[:1], "m", reasons=True).predictions
     assert found.reasons[-1].column == list(card.importance)[-1] == "items"
+    eighths = frame["ordered"].sort_values().iloc[[9, 28, 46, 65, 84, 103, 121, 140]]
+    moved = Tables(tmp_path).predict(frame.iloc[[0] * 8].assign(ordered=eighths.to_numpy()), "m")
+    usual = np.mean([each.probabilities[found.label] for each in moved.predictions])
+    effects = {reason.column: reason.effect for reason in found.reasons}
+    assert effects["ordered"] == pytest.approx(found.probabilities[found.label] - usual, abs=1e-4)
 
 
 def test_rare_words_are_learned_stored_and_named_as_the_reason(tmp_path):

@@ -80,6 +80,12 @@ def test_knowing_a_rows_neighbours_is_no_skill_once_their_column_is_named(kind, 
     assert ("day" in card.importance) == (kind == "time")
 
 
+def test_a_group_stays_one_however_a_program_spells_it():
+    rows = "shop,x,plan\n7,1,a\n7.0,2,b\nBern,4,a\nBERN,8,b\n"
+    seven, as_float, bern, in_capitals = prepared(rows, group="shop").rows.split.keys
+    assert seven == as_float != bern == in_capitals
+
+
 @given(
     st.lists(st.integers(0, 12), min_size=2, max_size=60).filter(lambda keys: len(set(keys)) > 1)
 )
