@@ -13,8 +13,7 @@ from codir.cli.table_scores import print_scores
 from codir.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from codir.tabular.models.answers import Answers
-    from codir.tabular.tables import Tables
+    from codir.tabular.tables import Answers, Tables
 
 app = typer.Typer(help="Fit, use and score table models.", no_args_is_help=True)
 

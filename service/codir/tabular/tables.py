@@ -18,6 +18,8 @@ from codir.tabular.models.storage import TableModels
 from codir.tabular.results import Evaluation, Inspection, Method, TableCard, TableCards, Task
 from codir.tabular.sources import Source, Sources
 
+__all__ = ["Answers", "Tables"]
+
 Names = str | Sequence[str]
 
 
