@@ -5,7 +5,6 @@ import numpy as np
 from codir.store.records.record import Analysis, Content, Record
 
 SIZE = 4
-EVERYTHING = {"must": [], "must_not": []}
 
 
 def record(id, vector=(1, 0, 0, 0), labels=(), number=0, **metadata):

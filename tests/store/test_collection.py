@@ -19,8 +19,9 @@ from codir.settings import Settings
 from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.embedded import FLUSH_EVERY, EmbeddedIndex
+from codir.store.index.filters import EVERYTHING
 from codir.store.records.migrations import COLLECTION_FORMAT
-from tests.store.made import EVERYTHING, SIZE, record
+from tests.store.made import SIZE, record
 
 
 @contextmanager

@@ -12,11 +12,12 @@ from codir.settings import Settings
 from codir.store import metadata
 from codir.store.index import filters
 from codir.store.index.embedded import EmbeddedIndex
+from codir.store.index.filters import EVERYTHING
 from codir.store.index.interface import Point
 from codir.store.index.ranking import ranked
 from codir.store.index.server import ServerIndex
 from tests.store.index.stand_in import StandIn
-from tests.store.made import EVERYTHING, SIZE, record
+from tests.store.made import SIZE, record
 
 X = [1.0, 0.0, 0.0, 0.0]
 

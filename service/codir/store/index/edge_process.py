@@ -1,4 +1,4 @@
-"""The child process of `embedded`: answers pickled calls on its standard input, one at a time.
+"""The child process of an `Engine`: one shard of Qdrant Edge, which answers pickled calls in turn.
 
 It imports nothing of codir, so that it starts at once and stays small.
 """
@@ -6,6 +6,7 @@ It imports nothing of codir, so that it starts at once and stays small.
 import json
 import os
 import pickle
+import shutil
 import signal
 import sys
 import time
@@ -15,15 +16,12 @@ from typing import Any
 
 import qdrant_edge as edge
 
-# A segment gets its graph once it has this many points; until then it is searched exactly.
-# Larger segments answer faster, and make searches wait longer while a graph is built.
-SEGMENT_POINTS = 50_000
 # A filter that leaves fewer points than this in a segment is searched exactly.
 FULL_SCAN_POINTS = 6_000
 LOCK_WAIT_SECONDS = 120
 
 
-class Engine:
+class Shard:
     shard: edge.EdgeShard
 
     def __init__(self, folder: str) -> None:
@@ -31,7 +29,7 @@ class Engine:
         self._sizes = Path(folder, "sizes.json")
 
     def load(self) -> str | None:
-        """Open the index, or say what is wrong with it."""
+        """Open the shard, or say what is wrong with it."""
         if problem := self._cut_short():
             return problem
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
@@ -48,18 +46,20 @@ class Engine:
             else:
                 return None
 
-    def create(self, size: int, indexes: dict[str, str]) -> None:
+    def create(self, size: int, indexes: dict[str, str], least: int, most: int) -> None:
+        """`optimize` will give each graph from `least` to `most` points."""
+
         def kilobytes(points: int) -> int:
             return points * size * 4 // 1024
 
         config = edge.EdgeConfig(
             vectors=edge.EdgeVectorParams(size, edge.Distance.Dot),
-            hnsw_config=edge.HnswIndexConfig(16, 64, kilobytes(FULL_SCAN_POINTS), payload_m=0),
-            # Halves the time that a graph takes to build, during which searches wait.
+            hnsw_config=edge.HnswIndexConfig(16, 100, kilobytes(FULL_SCAN_POINTS), payload_m=0),
+            # Halves the time that a graph takes to build.
             quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
+            max_search_threads=1,  # The parts are searched side by side.
             optimizers=edge.EdgeOptimizersConfig(
-                indexing_threshold=kilobytes(SEGMENT_POINTS),
-                max_segment_size=kilobytes(SEGMENT_POINTS * 11 // 10),
+                indexing_threshold=kilobytes(least), max_segment_size=kilobytes(most)
             ),
         )
         self.shard = edge.EdgeShard.create(self.folder, config)
@@ -73,26 +73,34 @@ class Engine:
         self.shard.flush()
         self._note_sizes()
 
-    def write(self, points: list[tuple[Any, ...]], deleted: list[Any], flush: bool) -> None:
+    def write(self, points: list[tuple[Any, ...]], deleted: list[Any]) -> int:
         if points:
             self.shard.update(edge.UpdateOperation.upsert_points([edge.Point(*p) for p in points]))
         if deleted:
             self.shard.update(edge.UpdateOperation.delete_points(deleted))
-        if flush:
-            self.shard.flush()
+        return self.points()
+
+    def flush(self) -> None:
+        self.shard.flush()
+
+    def points(self) -> int:
+        return self.shard.info().points_count
 
     def nearest(
-        self, vector: list[float], selection: dict[str, Any], limit: int, factors: bool, width: int
-    ) -> list[tuple[Any, ...]]:
+        self, vector: list[float], selection: dict[str, Any], limit: int, width: int
+    ) -> list[tuple[Any, float]]:
         exact_scores = edge.QuantizationSearchParams(rescore=True, oversampling=2)
         request = edge.QueryRequest(
             limit,
             query=edge.Query.Nearest(vector),
             filter=_filter(selection),
             params=edge.SearchParams(hnsw_ef=width, quantization=exact_scores),
-            with_payload=["factors"] if factors else False,
+            with_payload=False,
         )
-        return [(point.id, point.score, point.payload) for point in self.shard.query(request)]
+        return [(point.id, point.score) for point in self.shard.query(request)]
+
+    def factors(self, numbers: list[Any]) -> list[tuple[Any, Any]]:
+        return [(x.id, x.payload) for x in self.shard.retrieve(numbers, ["factors"], False)]
 
     def page(self, selection: dict[str, Any], first: int, limit: int) -> list[Any]:
         request = edge.ScrollRequest(first, limit, _filter(selection), with_payload=False)
@@ -105,9 +113,16 @@ class Engine:
         request = edge.FacetRequest(key, limit=limit, exact=True, filter=_filter(selection))
         return {hit.value: hit.count for hit in self.shard.facet(request).hits}
 
-    def optimize(self) -> None:
-        if self.shard.optimize():
-            self._note_sizes()
+    def copy(self, source: str) -> None:
+        shutil.copytree(source, self.folder)
+
+    def optimize(self, niceness: int) -> None:
+        """Build the graphs of a shard that is not open."""
+        if sys.platform != "win32":
+            os.nice(niceness)
+        self.shard = edge.EdgeShard.load(self.folder)
+        self.shard.optimize()
+        self.close()
 
     def close(self) -> None:
         self.shard.flush()
@@ -158,19 +173,17 @@ def main() -> None:
     # Ctrl-C and service managers signal the whole group, and the parent still has work to finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    engine = Engine(sys.argv[1])
+    shard = Shard(sys.argv[1])
     try:
         while True:
             method, arguments = pickle.load(sys.stdin.buffer)
             failure = answer = None
             try:
-                answer = getattr(engine, method)(*arguments)
+                answer = getattr(shard, method)(*arguments)
             except BaseException as error:
                 failure = repr(error)
             pickle.dump((failure, answer), sys.stdout.buffer)
             sys.stdout.buffer.flush()
-            if method == "write" and not failure:  # After the reply: the writer need not wait.
-                engine.optimize()
     except (EOFError, OSError, pickle.UnpicklingError):
         os._exit(0)  # The parent is gone. Its notes cover what is not flushed.
 

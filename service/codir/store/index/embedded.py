@@ -1,25 +1,23 @@
-"""The index in Qdrant Edge, Qdrant's own engine as a library.
+"""The index in Qdrant Edge, in parts, so that each can get its graph while the others answer."""
 
-The engine runs in a child process. It holds the GIL, for many seconds when it builds a graph, and
-it maps its files into memory, so that a full disk can kill it. Neither may stop the service.
-"""
-
+import heapq
 import logging
-import pickle
 import shutil
-import subprocess
-import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from codir.errors import Unavailable
-from codir.files import replacing
-from codir.store.index.filters import Filter
+from codir.store.index import graphs
+from codir.store.index.engine import EngineFailed
+from codir.store.index.filters import EVERYTHING, Filter
 from codir.store.index.interface import MOST_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+from codir.store.index.parts import Part, Parts
 
 log = logging.getLogger(__name__)
 
@@ -32,45 +30,50 @@ class EmbeddedIndex:
     def __init__(self, folder: Path) -> None:
         # The engine promises no format, so another version of it gets a new index.
         self.place = f"qdrant-edge {version('qdrant-edge-py')}"
-        self._folder = folder
-        self._revision = folder / "revision"
-        self._turn = threading.RLock()
-        self._engine: subprocess.Popen[bytes] | None = None
-        self._loaded = False
+        self._turn = threading.Condition()
+        self._parts = Parts(folder)
+        self._builder = graphs.Builder(self._parts, self._turn)
+        self._next: Part | None = None
+        self._open = False
         self.seen = self._unflushed = 0
 
     def exists(self) -> bool:
-        if self._loaded:
+        if self._open:
             return True
-        with self._turn:
-            if not self._loaded and self._folder.is_dir():
-                if problem := self._call("load"):
+        with self._guarded():
+            if not self._open and self._parts.folder.is_dir():
+                if problem := self._parts.open():
                     log.warning("The index cannot be opened: %s", problem)
-                self._loaded = not problem
-            return self._loaded
+                self._open = not problem
+                self._builder.start_if_due()
+            return self._open
 
     def reset(self, vector_size: int) -> None:
-        with self._turn:
+        with self._guarded():
             self._stop()
-            shutil.rmtree(self._folder, ignore_errors=True)
-            self._call("create", vector_size, PAYLOAD_INDEXES)
-            self._loaded = True
+            shutil.rmtree(self._parts.folder, ignore_errors=True)
+            self._prepare_part(vector_size)
+            self._begin_part(0)
+            self._open = True
 
     def revision(self) -> int:
-        with suppress(FileNotFoundError, ValueError):
-            return int(self._revision.read_bytes())
-        return 0
+        return self._parts.revision
 
     def write(
         self, points: Sequence[Point], deleted: Sequence[int], note: int = 0, revision: int = 0
     ) -> bool:
-        with self._turn:
-            self._unflushed += len(points) + len(deleted)
-            flush = self._unflushed >= FLUSH_EVERY
-            self._call("write", [tuple(point) for point in points], list(deleted), flush)
-            flush = flush and self._keep(revision)
-            self.seen, self._unflushed = (0, 0) if flush else (note, self._unflushed)
-            return flush
+        with self._using():
+            if points:
+                self._make_room(max(points, key=lambda point: point.number))
+            changes = {point.number: point for point in points} | dict.fromkeys(deleted)
+            for part, its in self._by_part(changes).items():
+                self._builder.before_write(part, its)
+                part.write(its)
+            self._unflushed += len(changes)
+            durable = self._unflushed >= FLUSH_EVERY and self._flush(revision)
+            self.seen, self._unflushed = (0, 0) if durable else (note, self._unflushed)
+            self._builder.start_if_due()
+            return durable
 
     def nearest(
         self,
@@ -80,63 +83,113 @@ class EmbeddedIndex:
         factors: bool = False,
         width: int = SEARCH_WIDTH,
     ) -> list[Match]:
-        rows = self._call("nearest", vector, selection, limit, factors, width)
-        return [Match.of(*row) for row in rows]
+        with self._using():
+            found = chain(*self._ask_all("nearest", vector, selection, limit, width))
+            best = dict(heapq.nlargest(limit, found, key=lambda hit: hit[1]))
+            payloads = dict(chain(*self._ask_all("factors", [*best]))) if factors else {}
+        return [Match.of(number, score, payloads.get(number)) for number, score in best.items()]
 
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
-        return self._call("page", selection, first, limit)
+        numbers: list[int] = []
+        with self._using():
+            start = self._parts.holding(first).first
+            for part in self._parts:
+                if part.first >= start and len(numbers) < limit:
+                    numbers += part.engine.call("page", selection, first, limit - len(numbers))
+        return numbers
 
     def count(self, selection: Filter) -> int:
-        return self._call("count", selection)
+        return sum(self._ask_all("count", selection))
 
     def label_counts(self, selection: Filter) -> dict[str, int]:
-        return self._call("facet", "labels", selection, MOST_LABELS)
+        counts = self._ask_all("facet", "labels", selection, MOST_LABELS)
+        return dict(sum(map(Counter[str], counts), Counter[str]()))
+
+    def wait_for_graphs(self) -> None:
+        with self._turn:
+            self._builder.wait()
 
     def close(self) -> None:
-        if self._loaded:
-            with suppress(Unavailable):
-                self._call("close")
+        """A build is given up, and the next start takes it up again."""
         with self._turn:
+            with suppress(Unavailable):
+                self._ask_all("close")
             self._stop()
+            self._builder.wait()
 
-    def _keep(self, revision: int) -> bool:
+    def _make_room(self, newest: Point) -> None:
+        """Once the last part is full, a number above all of its own begins the next."""
+        last = self._parts.last
+        if last.fullness >= 0.97 and not last.engine.call("page", EVERYTHING, newest.number, 1):
+            self._prepare_part(len(newest.vector))  # Early, so that no search waits for it.
+            if last.fullness >= 1:
+                last.flush()  # Or a crash could bring back a point that is no longer its own.
+                self._begin_part(newest.number)
+
+    def _prepare_part(self, vector_size: int) -> None:
+        if not self._next:
+            self._next = self._parts.new(0)
+            # A change need not add a point, and the last write can overfill a part.
+            least, most = graphs.LEAST_CHANGES // 2, Part.POINTS * 11 // 10
+            self._next.engine.ask("create", vector_size, PAYLOAD_INDEXES, least, most)
+
+    def _begin_part(self, first: int) -> None:
+        assert self._next
+        self._next.engine.answer()
+        self._next.first = first
+        self._parts.put(self._next)
+        self._next = None
+
+    def _by_part(self, changes: Mapping[int, Point | None]) -> dict[Part, dict[int, Point | None]]:
+        parts: dict[Part, dict[int, Point | None]] = defaultdict(dict)
+        for number, point in changes.items():
+            parts[self._parts.holding(number)][number] = point
+        return parts
+
+    def _flush(self, revision: int) -> bool:
         """False on a full disk, and then the notes stay."""
+        for part in self._parts:
+            part.flush()
         with suppress(OSError):
-            with replacing(self._revision) as draft:
-                draft.write_text(str(revision))
+            self._parts.save(revision)
             return True
         return False
 
-    def _call(self, method: str, *arguments: Any) -> Any:
+    def _ask_all(self, method: str, *arguments: Any) -> list[Any]:
+        """The parts work at the same time."""
+        with self._using():
+            for part in self._parts:
+                part.engine.ask(method, *arguments)
+            return [part.engine.answer() for part in self._parts]
+
+    @contextmanager
+    def _using(self) -> Iterator[None]:
+        with self._guarded():
+            if not self._open:  # It failed for another thread. No parts would mean no hits.
+                raise EngineFailed("its process ended")
+            yield
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
         with self._turn:
             try:
-                engine = self._engine = self._engine or self._start()
-                assert engine.stdin and engine.stdout
-                pickle.dump((method, arguments), engine.stdin)
-                engine.stdin.flush()
-                failure, answer = pickle.load(engine.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError):
-                failure = "its process ended"
+                yield
+            except (EngineFailed, OSError) as error:
+                self._stop()  # Whatever state it is in, the next call starts from the disk.
+                raise Unavailable(
+                    f"The search index failed: {error}. No image is lost. "
+                    f"Check the free space in {self._parts.folder.parent} and try again. "
+                    "If it keeps failing, `codir reindex` rebuilds it."
+                ) from None
             except BaseException:
                 self._stop()  # After Ctrl-C, the answer on its way would reach the next caller.
                 raise
-            if failure:
-                self._stop()  # Whatever state it is in, the next call starts from the disk.
-                raise Unavailable(
-                    f"The search index failed: {failure}. No image is lost. "
-                    f"Check the free space in {self._folder.parent} and try again. "
-                    "If it keeps failing, `codir reindex` rebuilds it."
-                )
-            return answer
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        script = Path(__file__).with_name("edge_process.py")
-        command = [sys.executable, "-P", str(script), str(self._folder)]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def _stop(self) -> None:
-        engine, self._engine, self._loaded = self._engine, None, False
+        self._open = False
         self.seen = self._unflushed = 0
-        if engine:
-            with suppress(OSError), engine:
-                engine.kill()
+        self._builder.cancel()
+        self._parts.stop()
+        if self._next:
+            self._next.engine.stop()
+            self._next = None

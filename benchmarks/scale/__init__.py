@@ -1,0 +1,1 @@
+"""A collection of up to a million made-up records: how it fills, and how it answers."""
