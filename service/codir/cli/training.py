@@ -62,7 +62,7 @@ def train(
     image_size: Annotated[int | None, Option(help="In pixels. Default: the backbone's.")] = None,
     keep_patches: Annotated[
         float | None,
-        Option(help="The share of DINOv2's patches that go through all layers. Default: 0.8."),
+        Option(help="The share that goes through all layers. Default: 0.8, and 0.45 on SigLIP."),
     ] = None,
     vocabulary: Annotated[
         bool, Option(help="On SigLIP, also tag with about a thousand everyday words.")

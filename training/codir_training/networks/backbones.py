@@ -9,16 +9,14 @@ from codir_training.networks.siglip import Siglip
 
 Backbone = Dinov2 | Siglip
 
-KEPT_PATCHES = 0.8  # Fewer are faster, and cost accuracy that training does not win back.
+# With the share of patches that each keeps. Fewer cost accuracy that training does not win back.
+_KINDS = {"dinov2": (Dinov2, 0.8), "siglip": (Siglip, 0.45)}
 
 
 def frozen_backbone(name: str, size: int | None = None, keep: float | None = None) -> Backbone:
     source = Pretrained.find(name)
     kind = json.loads(source.file("config.json").read_bytes()).get("model_type")
-    if kind == "dinov2":
-        return Dinov2(source, size, keep or KEPT_PATCHES)
-    if kind != "siglip":
+    if kind not in _KINDS:
         raise InvalidInput(f"{name} holds a {kind} model. Only DINOv2 and SigLIP can be used.")
-    if keep not in (None, 1):
-        raise InvalidInput("SigLIP keeps all its patches. Leave out --keep-patches.")
-    return Siglip(source, size)
+    network, usual = _KINDS[kind]
+    return network(source, size, keep or usual)

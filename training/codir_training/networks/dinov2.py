@@ -2,15 +2,16 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from transformers import Dinov2Model
 
 from codir.errors import InvalidInput
 from codir_training.networks.frozen import Seen, linear_layers, load_frozen
+from codir_training.networks.patches import distinct
 from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.pretrained import Pretrained
 
-# Dropping costs as much accuracy late as early, and less in several steps than in one.
+# Dropping costs as much accuracy late as early, and less in several steps than in one. Merging
+# the patches, as SigLIP does, would blur positions here, and measures worse.
 _DROPPING_LAYERS = 1, 2, 3
 
 
@@ -49,19 +50,3 @@ class Dinov2(nn.Module):
 
     def int8_layers(self) -> list[nn.Linear]:
         return linear_layers(self.model.encoder)
-
-
-def distinct(tokens: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The `count` of `tokens`, (n, t, width), that are least like any before them.
-
-    Returns their places in order, (n, count), and for every token the one among them that it is
-    most like, (n, t). Averaging the others into them would blur positions, and measures worse.
-    """
-    with torch.autocast(tokens.device.type, enabled=False):
-        directions = functional.normalize(tokens.float(), dim=2)
-        likeness = directions @ directions.mT
-    order = torch.arange(tokens.shape[1], device=tokens.device)
-    repeats = likeness.masked_fill(order[:, None] <= order, -2).amax(2)
-    kept = repeats.topk(count, largest=False).indices.sort().values
-    photo = torch.arange(tokens.shape[0], device=tokens.device)[:, None]
-    return kept, likeness[photo, kept].argmax(1)

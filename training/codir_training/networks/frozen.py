@@ -31,11 +31,15 @@ def linear_layers(module: nn.Module) -> list[nn.Linear]:
 
 
 def _attention(
-    _: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_mask: Any, **_options: Any
+    _: nn.Module, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, **_options: Any
 ) -> tuple[Tensor, None]:
-    """From (n, heads, tokens, size) to (n, tokens, heads, size). No backbone here has a mask."""
+    """From (n, heads, tokens, size) to (n, tokens, heads, size). `bias` is added to the scores."""
     if not torch.compiler.is_exporting():
-        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2), None
+        mixed = functional.scaled_dot_product_attention(query, key, value, bias)
+        return mixed.transpose(1, 2), None
+    if bias is not None:  # The fused operator takes one only at the scores' full size.
+        scores = (query @ key.mT) * query.shape[3] ** -0.5 + bias
+        return (scores.softmax(3) @ value).transpose(1, 2), None
     heads, joined = query.shape[1], [x.transpose(1, 2).flatten(2) for x in (query, key, value)]
     mixed = torch.onnx.ops.symbolic(
         "com.microsoft::MultiHeadAttention",

@@ -1,4 +1,4 @@
-"""SigLIP's two towers, which put photos and text in one space."""
+"""SigLIP's two towers, which put photos and text in one space. The first merges like patches."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,26 +12,52 @@ from codir.errors import InvalidInput
 from codir.runtime.bundle.files import TOKENIZER
 from codir.runtime.text import Tokeniser
 from codir_training.networks.frozen import Seen, linear_layers, load_frozen
+from codir_training.networks.patches import distinct, merged
 from codir_training.networks.pixels import Normalise
 from codir_training.networks.pretrained import Pretrained
 
+# How far through the layers patches are merged, and the power of `keep` that is then left. In its
+# first half SigLIP picks blank patches to gather the whole photo in, so all must stay until then.
+_MERGES = (0.5, 1 / 3), (0.6, 2 / 3), (0.7, 1)
+
 
 class Siglip(nn.Module):
-    keep = 1.0
-
-    def __init__(self, source: Pretrained, size: int | None) -> None:
+    def __init__(self, source: Pretrained, size: int | None, keep: float) -> None:
         super().__init__()
-        self.source, self.model = source, _tower(source, SiglipVisionModel)
+        self.source, self.model, self.keep = source, _tower(source, SiglipVisionModel), keep
         config = self.model.config
         if size not in (None, config.image_size):
             raise InvalidInput(f"This backbone's --image-size is fixed at {config.image_size}.")
         self.size = config.image_size
         self.grid, self.width = self.size // config.patch_size, config.hidden_size
         self.normalise = Normalise((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
+        self._counts = {
+            int(depth * config.num_hidden_layers): max(1, round(self.grid**2 * keep**power))
+            for depth, power in _MERGES
+            if keep < 1
+        }
 
     def forward(self, pixels: Tensor) -> Seen:
-        output = self.model(self.normalise(pixels))
-        return Seen(output.last_hidden_state, output.pooler_output)
+        x = self.model.embeddings(self.normalise(pixels))
+        photo = torch.arange(x.shape[0], device=x.device)[:, None]
+        stand_ins = torch.arange(self.grid**2, device=x.device).expand(x.shape[0], -1)
+        sizes, bias = torch.ones_like(x[:, :, 0]), None
+        for number, layer in enumerate(self.model.encoder.layers):
+            if count := self._counts.get(number):
+                _, nearest = distinct(layer.layer_norm1(x), count)
+                x, sizes = merged(x, sizes, nearest, count)
+                stand_ins = nearest.gather(1, stand_ins)
+                bias = sizes.log()[:, None, None]  # A token draws the attention of all its patches.
+            x = layer(x, bias)
+        x = self.model.post_layernorm(x)
+        return Seen(x[photo, stand_ins], self._pooled(x, sizes))
+
+    def _pooled(self, tokens: Tensor, sizes: Tensor) -> Tensor:
+        """The publisher's head, with each token counted by its size."""
+        head = self.model.head
+        probe = head.probe.expand(tokens.shape[0], -1, -1)
+        x = head.attention(probe, tokens, tokens, key_padding_mask=sizes.log())[0][:, 0]
+        return x + head.mlp(head.layernorm(x))
 
     def int8_layers(self) -> list[nn.Linear]:
         return linear_layers(self.model.encoder)
