@@ -1,4 +1,4 @@
-"""Dropping patches, and the text side from training to serving."""
+"""Dropping and merging patches, and the text side from training to serving."""
 
 from importlib.util import find_spec
 
@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from onnxruntime import InferenceSession
 from transformers import Dinov2Model, SiglipModel
 
 from codir.runtime.bundle.files import NETWORK
@@ -18,8 +19,9 @@ from codir.runtime.text import Tokeniser
 from codir_training import features as caching
 from codir_training.data import read_photos
 from codir_training.export import ranges
+from codir_training.export.graphs import to_onnx
 from codir_training.networks.backbones import frozen_backbone
-from codir_training.networks.dinov2 import distinct
+from codir_training.networks.patches import distinct, merged
 from codir_training.words import most_fitting
 from codir_training.world import World
 from tests.backbones import LENGTH, write_siglip
@@ -44,6 +46,35 @@ def test_with_every_patch_kept_it_is_the_publishers_network(backbone):
     assert torch.cosine_similarity(tokens, expected[0, 1:]).median() > 0.9
 
 
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 9)), min_size=1, max_size=12))
+def test_merging_keeps_the_sum_over_all_patches(members):
+    groups, sizes = torch.tensor(members).T[:, None]
+    tokens = torch.arange(2.0 * len(members)).reshape(1, -1, 2)
+    means, totals = merged(tokens, sizes.float(), groups, 4)
+    for group in range(4):
+        own = sizes.float() * (groups == group)
+        assert totals[0, group].item() == pytest.approx(own.sum().item(), abs=0.01)
+        assert_allclose(totals[0, group] * means[0, group], own[0] @ tokens[0], atol=0.01)
+
+
+def test_siglip_loses_nothing_by_merging_equal_patches(tmp_path):
+    folder = str(write_siglip(tmp_path / "siglip"))
+    whole, quick = (frozen_backbone(folder, keep=x) for x in (1, 0.25))
+    for network in whole, quick:  # Without their places, patches of one colour are equal.
+        network.model.embeddings.position_embedding.weight.zero_()
+    pixels, side = torch.full((1, 48, 48, 3), 200, dtype=torch.uint8), 48 // whole.grid
+    pixels[0, -side:, -side:, 0] = 0
+    expected = whole(pixels)
+    for found, wanted in zip(quick(pixels), expected, strict=True):
+        assert_allclose(found, wanted, atol=2e-3)
+    model = to_onnx(quick, "pixels", pixels.expand(2, -1, -1, -1), [])
+    _, summary = InferenceSession(model.SerializeToString()).run(None, {"pixels": pixels.numpy()})
+    assert_allclose(summary, expected.summary, atol=2e-3)
+
+    photo = torch.tensor(squash(picture("dog", "chair"), 48))[None]
+    assert len(quick(photo).tokens[0].unique(dim=0)) <= round(quick.grid**2 / 4)
+
+
 def test_features_are_the_same_from_the_services_int8(backbone, tmp_path, monkeypatch):
     photos = read_photos(write_coco(tmp_path, 6)).photos
     network, found = frozen_backbone(str(backbone), keep=1), []
@@ -65,7 +96,9 @@ def test_a_word_goes_to_its_share_of_the_photos_however_near_it_is_to_all():
 def test_a_siglip_bundle_labels_its_context_and_embeds_as_the_publishers_code(trained, tmp_path):
     folder, photos = write_siglip(tmp_path / "siglip"), write_coco(tmp_path / "coco", ranges.PHOTOS)
     (photos / "annotations/captions_train.json").unlink()
-    model = Model(trained(photos, backbone=str(folder), epochs=1, context_labels=20))
+    model = Model(
+        trained(photos, backbone=str(folder), epochs=1, context_labels=20, keep_patches=1)
+    )
     assert model.description.environments.source == "model-labelled words"
     assert model.bundle.ranges
 
