@@ -2,6 +2,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -32,9 +33,21 @@ def test_the_card_names_what_runs(monkeypatch, suits, provider):
     assert (card.provider, card.precision) == (provider, "int8")
 
 
+@pytest.mark.parametrize(
+    ("vnni", "offered", "suits"),
+    [(True, "FP32 INT8", True), (False, "WINOGRAD FP32 INT8", True), (False, "FP32 INT8", False)],
+    ids=["AVX2 and VNNI", "AVX-512 alone", "AVX2 alone"],
+)
+def test_it_is_chosen_where_it_is_faster(monkeypatch, vnni, offered, suits):
+    cpu = SimpleNamespace(get_property=lambda *_: offered.split())
+    monkeypatch.setattr(openvino, "_core", lambda: cpu)
+    monkeypatch.setattr(openvino, "int8_overflows", lambda: not vnni)
+    assert openvino.suits_this_cpu() is suits
+
+
 def test_openvino_is_imported_without_its_telemetry():
     check = (
-        "import sys; from codir.runtime.engines import openvino; openvino.suits_this_cpu();"
+        "import sys; from codir.runtime.engines import openvino; openvino._core();"
         "assert 'openvino' in sys.modules;"
         "assert not any(v for k, v in sys.modules.items() if k.startswith('openvino_telemetry'))"
     )

@@ -19,13 +19,13 @@ def load(path: Path, provider: str) -> ort.InferenceSession:
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    if provider == CPU and _int8_overflows():  # ONNX Runtime would take the slower way on VNNI too.
+    if provider == CPU and int8_overflows():  # ONNX Runtime would take the slower way on VNNI too.
         options.add_session_config_entry("session.x64quantprecision", "1")
     return ort.InferenceSession(path, options, providers=[provider], enable_fallback=False)
 
 
 @cache
-def _int8_overflows() -> bool:
+def int8_overflows() -> bool:
     """An x86 CPU without VNNI adds pairs of products in 16 bits, and clips what does not fit."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1

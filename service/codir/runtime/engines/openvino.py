@@ -12,13 +12,16 @@ from joblib import cpu_count
 
 from codir.runtime.bundle.manifest import Precision
 from codir.runtime.engines.interface import Outputs
+from codir.runtime.engines.onnx_session import int8_overflows
 
 
 def suits_this_cpu() -> bool:
-    """Its lead needs VNNI for the matrix products, and bfloat16 for the attention between them."""
+    """It leads with VNNI or with AVX-512. With AVX2 alone, its INT8 is slower than float32."""
     if not find_spec("openvino"):
         return False
-    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    has_vnni = not int8_overflows()
+    # OpenVINO names no instruction sets, but offers this convolution only with AVX-512.
+    return has_vnni or "WINOGRAD" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 class OpenVino:
