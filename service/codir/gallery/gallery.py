@@ -152,15 +152,13 @@ class Gallery:
         """The labels that an image, or a stored one, shows. With `all`, every label's score."""
         check_range("threshold", threshold, -math.inf, math.inf)
         encoding, record = self._look_at(image, id)
-        found = tagging.tags(
-            self._taxonomy(), encoding, record.marks if record else {}, method, threshold
-        )
+        marks = record.marks if record else {}
+        found = tagging.tags(self._taxonomy(), encoding, marks, method, threshold, absent_too=all)
         if explain and record:  # Heat maps are not stored.
             encoding, _ = self._look_at(self.preview(record.id), None)
         if explain:
             found = tagging.explained(self._model, found, encoding.heatmaps)
-        labels = [tag for tag in found if all or tag.present]
-        return results.Classification(model=self._model.description.name, labels=labels)
+        return results.Classification(model=self._model.description.name, labels=found)
 
     @_on_one_model
     def embed(

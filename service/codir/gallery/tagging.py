@@ -16,10 +16,11 @@ def tags(
     taxonomy: Taxonomy,
     encoding: Encoding,
     marks: Mapping[str, bool],
-    method: str | None = None,
-    threshold: float | None = None,
+    method: str | None,
+    threshold: float | None,
+    absent_too: bool,
 ) -> list[Tag]:
-    """Best first, after the marks: the model's labels, the taught ones, and the present words."""
+    """Best first, after the marks. A word of the vocabulary is listed only where it is present."""
     own = taxonomy.readout.tags(encoding.factors, method, threshold)
     taught = taxonomy.taught_scores(encoding.embedding)
     seen = {tag.label: tag.score for tag in own if tag.present}
@@ -35,7 +36,7 @@ def tags(
     # A near miss keeps its place among the absent labels.
     scores |= dict.fromkeys(seen.keys() - found.keys(), taxonomy.readout.method(method).cut)
     scores |= dict.fromkeys((found.keys() | marks.keys()) & scores.keys(), 0.0) | shown
-    ranked = sorted(scores, key=lambda label: -scores[label])
+    ranked = sorted((x for x in scores if absent_too or x in shown), key=lambda x: -scores[x])
     return [Tag(label=label, score=scores[label], present=label in shown) for label in ranked]
 
 
