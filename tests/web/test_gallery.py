@@ -27,7 +27,7 @@ def library(tmp_path, bundle):
         yield service
 
 
-def test_a_library_is_browsed_by_date_and_folder_and_a_removed_file_restored(page, library):
+def test_a_library_is_browsed_by_date_and_folder_and_a_deleted_file_let_back_in(page, library):
     viewer, side = page.get_by_role("dialog", name="Photo"), page.get_by_label("Library")
     page.goto(library.url)
     expect(page.locator(".sections h2")).to_have_text(["January 2023", "June 2021", "No date"])
@@ -50,8 +50,8 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_removed_file_restored(pag
     tile(page, "dog.png").click()
     page.keyboard.press("ArrowRight")
     expect(heading(viewer, "bird.png")).to_be_visible()
-    button(viewer, "Remove from the collection").click()
-    button(page, "Remove").click()
+    button(viewer, "Delete from the collection").click()
+    button(page, "Delete").click()
     expect(heading(viewer, "dog.png")).to_be_visible()
     button(viewer, "Close the photo").click()
     expect(heading(page, "1 photo")).to_be_visible()
@@ -69,7 +69,7 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_removed_file_restored(pag
     expect(tiles(page)).to_have_count(1)
 
 
-def test_many_photos_are_selected_edited_exported_and_removed(page, stocked):
+def test_many_photos_are_selected_edited_exported_and_deleted(page, stocked):
     page.goto(f"{stocked.url}/#photos?must=bird")
     tiles(page).first.focus()
     for key in "Space", "ArrowRight", "ArrowRight", "Shift+Space":
@@ -103,11 +103,27 @@ def test_many_photos_are_selected_edited_exported_and_removed(page, stocked):
     expect(heading(page, "70 photos")).to_be_visible()
     button(page, "Select").click()
     button(page, "Select all").click()
-    button(page, "Remove").click()
-    button(page.get_by_role("dialog", name="Remove 70 photos?"), "Remove").click()
+    button(page, "Delete").click()
+    button(page.get_by_role("dialog", name="Delete 70 photos"), "Delete").click()
     expect(heading(page, "No photo matches these filters")).to_be_visible()
     assert stocked.http.get("/images").json()["total"] == 6
     store(stocked, BIRDS)  # The service is shared.
+
+
+def test_a_range_too_long_for_one_request_is_changed_whole(page, stocked):
+    store(stocked, {f"more{seed}.png": encoded("cat", seed=100 + seed) for seed in range(30)})
+    page.goto(stocked.url)
+    tiles(page).first.press("Space")
+    tiles(page).last.scroll_into_view_if_needed()
+    expect(tiles(page)).to_have_count(106)
+    tiles(page).last.press("Shift+Space")
+    button(page, "Edit…").click()
+    page.get_by_label("Rating").select_option("4")
+    button(page, "Save").click()
+    expect(page.locator("#toast")).to_contain_text("changed")
+    rated = stocked.http.get("/images", params={"where": "rating>=4"}).json()["total"]
+    stocked.http.delete("/images", params={"name": "more*"})  # The service is shared.
+    assert rated == 106
 
 
 def test_on_a_phone_labels_are_hidden_and_photos_leafed_through_by_touch(phone, stocked):

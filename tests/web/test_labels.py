@@ -65,13 +65,27 @@ def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
     assert service.http.get(f"/labels/{quote(NAME)}").status_code == 404
 
 
+def test_a_key_held_down_answers_for_one_photo(page, service):
+    [night] = service.http.get("/images?name=night0.png").json()["images"]
+    service.http.put("/labels/dark", json={"yes": [night["id"]]})
+    page.goto(f"{service.url}/#review?label=dark")
+    question = page.locator(".question img")
+    first = question.get_attribute("alt")
+    for _ in range(3):
+        page.keyboard.down("s")
+    page.keyboard.press("z")
+    shown = question.get_attribute("alt")
+    service.http.delete("/labels/dark")
+    assert shown == first
+
+
 def test_an_unknown_word_and_the_labels_page_lead_to_teaching(phone, service):
     finder = phone.get_by_role("combobox", name="Find photos by label")
     phone.goto(f"{service.url}/#photos?must=dog")
     finder.fill("lawn")
     phone.get_by_role("option", name="Teach it from your photos").tap()
     expect(heading(phone, "37 photos")).to_be_visible()
-    expect(phone.get_by_text("0 selected")).to_be_visible()
+    expect(phone.get_by_text("Select about five photos")).to_be_visible()
 
     finder.fill("left behind")
     phone.get_by_role("link", name="Labels").tap()
@@ -80,6 +94,7 @@ def test_an_unknown_word_and_the_labels_page_lead_to_teaching(phone, service):
     button(phone, "Teach a label").tap()
     for seed in range(5):
         tile(phone, f"grass{seed}.png").tap()
+    expect(phone.get_by_text("5 selected")).to_be_visible()
     button(phone, "Teach a label…").tap()
     phone.get_by_role("combobox", name="Label", exact=True).fill("lawn")
     phone.get_by_role("option", name="new label").tap()
@@ -141,7 +156,7 @@ def test_of_duplicates_one_is_kept(page, service):
     group = page.locator(".cards > li", has_text="large.jpg")
     expect(group.locator("strong")).to_have_text(["large.jpg", "small.jpg"])
     button(page, "Keep only large.jpg").click()
-    button(page, "Remove").click()
+    button(page, "Delete").click()
     expect(group).to_have_text("Kept large.jpg.")
     statuses = {name: service.http.get(f"/images/{id}").status_code for name, id in ids.items()}
     assert statuses == {"small.jpg": 404, "large.jpg": 200}

@@ -29,7 +29,7 @@ def test_from_a_dropped_table_to_scores_and_a_csv_of_predictions(page, service):
     drop(page, "Drop the table", "My fruit.csv", EXAMPLES.encode())
     page.get_by_label("Column to predict").select_option("kind")
     page.get_by_label("Use shade").uncheck()
-    page.get_by_role("button", name="Fit").click()
+    page.get_by_role("button", name="Fit the model").click()
 
     expect(page.get_by_role("heading", name="Validation")).to_be_visible(timeout=60_000)
     card = service.http.get("/tabular/models/My-fruit").json()
@@ -67,9 +67,9 @@ def test_a_table_that_cannot_be_learnt_from_shows_why_and_keeps_the_form(page, s
     page.goto(f"{service.url}/#tables")
     choose(page, "Choose a table", {"a.csv": table})
     page.get_by_label("Column to predict").select_option("kind")
-    page.get_by_role("button", name="Fit").click()
+    page.get_by_role("button", name="Fit the model").click()
     expect(page.get_by_role("alert")).to_have_text(refusal.json()["detail"])
-    expect(page.get_by_role("button", name="Fit")).to_be_enabled()
+    expect(page.get_by_role("button", name="Fit the model")).to_be_enabled()
 
 
 def book(**sheets):
@@ -90,10 +90,10 @@ def test_a_price_from_a_second_sheet_comes_back_in_the_workbook(page, service):
 
     # The name is taken after the page has loaded.
     service.http.put("/tabular/models/flats?target=kind&method=paper", content=EXAMPLES)
-    page.get_by_role("button", name="Fit").click()
+    page.get_by_role("button", name="Fit the model").click()
     page.get_by_role("button", name="Cancel").click()
     assert service.http.get("/tabular/models/flats").json()["target"] == "kind"
-    page.get_by_role("button", name="Fit").click()
+    page.get_by_role("button", name="Fit the model").click()
     page.get_by_role("button", name="Replace").click()
     expect(page.locator(".score", has_text="RMSE")).to_be_visible(timeout=60_000)
 
@@ -152,5 +152,5 @@ def test_a_file_that_changed_on_disk_is_named_as_the_cause(page, service, tmp_pa
     expect(page.get_by_role("heading", name="draft.csv")).to_be_visible()
     file.write_text(EXAMPLES * 2)
     os.utime(file, (0, 0))
-    page.get_by_role("button", name="Fit").click()
+    page.get_by_role("button", name="Fit the model").click()
     expect(page.get_by_role("alert")).to_contain_text("changed")

@@ -12,10 +12,10 @@ export function catalog() {
   return pending;
 }
 
-/** Tells the views. `removed` and `marked` are ids, where known; `ongoing` says that more will come. */
-export function collectionChanged({ removed = [], marked = [], ongoing = false } = {}) {
+/** Tells the views. `deleted` and `marked` are ids, where known; `ongoing` means more to come. */
+export function collectionChanged({ deleted = [], marked = [], ongoing = false } = {}) {
   pending = null;
-  dispatchEvent(new CustomEvent("collection-changed", { detail: { removed, marked, ongoing } }));
+  dispatchEvent(new CustomEvent("collection-changed", { detail: { deleted, marked, ongoing } }));
 }
 
 /** The catalog, once the service is ready. Meanwhile the view says why it is not. */

@@ -7,7 +7,7 @@ import { needsNewerModel } from "../model/move.js";
 import { backToGallery } from "../photos/back.js";
 import { thesePhotos } from "../photos/batch.js";
 import { tile } from "../photos/grid.js";
-import { confirmRemoval, removePhotos } from "../photos/remove.js";
+import { confirmDeletion, deletePhotos } from "../photos/deleting.js";
 import { button, el, fill } from "../ui/dom.js";
 import { emptyState, working } from "../ui/notices.js";
 import { pagedList } from "../ui/paged.js";
@@ -17,9 +17,9 @@ const RECHECK_SECONDS = 1;
 
 const groups = new Map(); // each row on show, with the photos that it has left
 
-addEventListener("collection-changed", ({ detail: { removed } }) => {
+addEventListener("collection-changed", ({ detail: { deleted } }) => {
   for (const [row, photos] of groups) {
-    const left = photos.filter(({ id }) => !removed.includes(id));
+    const left = photos.filter(({ id }) => !deleted.includes(id));
     if (left.length < photos.length) drawGroup(row, left);
   }
 });
@@ -28,7 +28,7 @@ export function showDuplicates(root) {
   const note = el("div");
   groups.clear();
 
-  /** Groups on show are not redrawn unasked, since a click on one removes photos. */
+  /** Groups on show are not redrawn unasked, since a click on one deletes photos. */
   function unfinished(isEmpty) {
     const notice = working("Some photos are still being compared…");
     const again = () => showDuplicates(root);
@@ -90,7 +90,7 @@ function copy(photo, photos) {
   async function keep() {
     const rest = thesePhotos(photos.filter((each) => each !== photo));
     // A file can be restored, so only an upload needs a second thought.
-    if (!rest.hasUploads || (await confirmRemoval(rest))) removePhotos(rest);
+    if (!rest.hasUploads || (await confirmDeletion(rest))) deletePhotos(rest);
   }
   const place = photo.sources.length ? [photo.metadata.folder ?? []].flat().join(", ") : "uploaded";
   const facts = [`${photo.width} × ${photo.height}`, place].filter(Boolean).join(" · ");

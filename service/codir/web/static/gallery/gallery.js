@@ -12,7 +12,6 @@ import { photoGrid } from "../photos/grid.js";
 import { selection } from "../photos/selection.js";
 import { el, fill } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
-import { toast } from "../ui/toast.js";
 import { drawFiltersOnly, drawHeading, heading, orderMenu } from "./heading.js";
 import { drawSide, side, sideToggle } from "./side.js";
 
@@ -42,9 +41,9 @@ export function showGallery(root, params, { place }) {
 /** Opens the whole collection, ready to select the photos that a label is taught from. */
 export function askForExamples() {
   if (!shown || shown.params.size) start(new URLSearchParams());
-  shown.selecting.start();
+  shown.selecting.start("Select about five photos of one kind");
+  sideToggle.ariaExpanded = "false";
   go("photos");
-  toast("Select about five photos of one kind, then choose “Teach a label”.");
 }
 
 function start(params) {
@@ -52,8 +51,8 @@ function start(params) {
   shown.drawing = draw(shown);
 }
 
-addEventListener("collection-changed", ({ detail: { removed, ongoing } }) => {
-  shown?.grid.remove(removed);
+addEventListener("collection-changed", ({ detail: { deleted, ongoing } }) => {
+  shown?.grid.remove(deleted);
   if (document.body.dataset.view === "photos") refresh(ongoing);
 });
 

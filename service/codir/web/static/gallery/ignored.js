@@ -1,4 +1,4 @@
-// Files of the served folders that were removed from the collection, and the way back in.
+// Files of the served folders that were deleted from the collection, and the way back in.
 
 import { changed } from "../address.js";
 import { json, request } from "../api.js";
@@ -25,7 +25,7 @@ export function showIgnored(root) {
       el(
         "p",
         { class: "muted" },
-        "A photo that you remove stays on your disk, and is left out of the collection until you let it back in.",
+        "A file that you delete from the collection stays on your disk, and is ignored until you let it back in.",
       ),
       pagedList(load, { class: "rows" }),
     ),

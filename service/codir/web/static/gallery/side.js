@@ -37,12 +37,7 @@ export async function drawSide(params, isCurrent) {
     fill(
       side,
       skipButton(),
-      list(
-        page("duplicates", "Duplicates"),
-        page("ignored", "Ignored files"),
-        exportButton(filters, "Export this list as CSV"),
-        attachButton(),
-      ),
+      tasks(filters),
       folders.length > 0 && [el("h2", {}, "Folders"), folderTree(folders, params, draw)],
       labelList(model, counts, params),
     );
@@ -55,14 +50,13 @@ function skipButton() {
   return button({ class: "skip", "data-key": "skip", onclick }, "Skip to the photos");
 }
 
-function page(view, text) {
-  return el("a", { href: link(view), "data-key": view }, text);
-}
-
-function list(...rows) {
-  return el(
-    "ul",
-    {},
-    rows.map((row) => el("li", {}, row)),
-  );
+function tasks(filters) {
+  const page = (view, text) => el("a", { href: link(view), "data-key": view }, text);
+  const rows = [
+    page("duplicates", "Duplicates"),
+    page("ignored", "Ignored files"),
+    exportButton(filters, "Export this list as CSV"),
+    attachButton(),
+  ].map((task) => el("li", {}, task));
+  return el("ul", { class: "tasks" }, rows);
 }

@@ -39,8 +39,8 @@ export async function showLabels(root) {
         el(
           "div",
           { class: "row last" },
-          model.hasText && button({ onclick: describe }, "Describe one…"),
           button({ class: "primary", onclick: askForExamples }, icon("plus"), "Teach a label"),
+          model.hasText && button({ onclick: describe }, "Describe one…"),
         ),
       ),
       el("p", { class: "muted" }, "Show codir five photos of one kind, and it finds the others."),

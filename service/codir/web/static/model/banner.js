@@ -13,15 +13,16 @@ const POLL_SECONDS = 2;
 /** Asks for the card while the model is busy, and again whenever `model-busy` is sent. */
 export async function watchModel(place) {
   let { card } = await catalogOnceReady();
+  let { id } = card;
   let wake = () => {};
   addEventListener("model-busy", () => wake());
   for (;;) {
     draw(place, card);
     const isBusy = card.moving || card.text_tower?.state === "loading";
     await (isBusy ? pause(POLL_SECONDS) : new Promise((resolve) => (wake = resolve)));
-    const before = card;
-    card = await json("model").catch(() => before);
-    if (card.id === before.id) continue;
+    card = await json("model").catch(() => card);
+    if (card.moving || card.id === id) continue;
+    id = card.id;
     collectionChanged();
     dispatchEvent(new Event("model-changed"));
     toast(`The collection has moved to the ${card.name} model.`);

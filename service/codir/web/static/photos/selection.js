@@ -5,8 +5,8 @@ import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
 import { grouped, quoted } from "../ui/text.js";
 import { onLongPress } from "../ui/touch.js";
 import { thesePhotos } from "./batch.js";
+import { confirmDeletion, deletePhotos } from "./deleting.js";
 import { editDetails } from "./details.js";
-import { confirmRemoval, removePhotos } from "./remove.js";
 
 /**
  * `everything()` gives the batch for Select all, where that is more than the grid has loaded.
@@ -17,15 +17,16 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
   let isOn = false;
   let isAll = false;
   let anchor = null; // where a Shift-click's range starts
+  let request = null; // stands in for the count until something is picked
 
   const onclick = () => turn(!isOn);
   const toggle = button({ class: "quiet", "data-key": "select", onclick }, icon("check"), "Select");
   const bar = el("div", { class: "selection", role: "toolbar", "aria-label": "Selection" });
 
-  function turn(on) {
+  function turn(on, asking = null) {
     const hadFocus = bar.contains(document.activeElement);
     picked.clear();
-    [isOn, isAll, anchor] = [on, false, null];
+    [isOn, isAll, anchor, request] = [on, false, null, asking];
     draw();
     if (hadFocus) toggle.focus({ preventScroll: true });
   }
@@ -66,7 +67,7 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
     };
     fill(
       bar,
-      el("strong", { role: "status" }, `${grouped(count)} selected`),
+      el("strong", { role: "status" }, (!count && request) || `${grouped(count)} selected`),
       button({ class: "quiet", "data-key": "all", onclick: pickAll }, "Select all"),
       el(
         "div",
@@ -78,8 +79,8 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
         action("edit", "Edit…", editDetails),
         action(
           "trash",
-          "Remove",
-          async (some) => (await confirmRemoval(some)) && removePhotos(some),
+          "Delete",
+          async (some) => (await confirmDeletion(some)) && deletePhotos(some),
         ),
       ),
       iconButton("close", "Stop selecting", () => turn(false), { "data-key": "stop" }),
@@ -107,5 +108,5 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
   }
   grid.element.addEventListener("tiles-changed", () => isOn && draw());
   draw();
-  return { button: toggle, bar, start: () => turn(true) };
+  return { button: toggle, bar, start: (asking) => turn(true, asking) };
 }

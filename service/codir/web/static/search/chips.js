@@ -124,7 +124,7 @@ export function labelChips(allTags, model, picture) {
       row,
       [...labels].map((label) => chip(label, byLabel.get(label))),
       opener("add", "plus", "Add", "Add an object…"),
-      opener("remove", "minus", "Without", "Leave out an object…"),
+      opener("remove", "minus", "Remove", "Remove an object…"),
     );
   }
 

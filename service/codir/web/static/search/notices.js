@@ -10,7 +10,7 @@ const WORDS = {
   not_shown: (labels) => `This photo does not seem to show ${quoted(labels)}.`,
   conflict: ([wanted, unwanted]) =>
     wanted === unwanted
-      ? `You both ask for ${quoted(wanted)} and leave it out.`
+      ? `You both ask for ${quoted(wanted)} and remove it.`
       : `${quoted([wanted, unwanted])} conflict: every ${wanted} counts as ${unwanted}.`,
   far: () => "None of your photos is close to this. These are the least far.",
   nearest: (labels) => `No photo is tagged ${quoted(labels)} here. These come nearest.`,
@@ -28,13 +28,13 @@ function worded({ warnings, notices }, params) {
       text: WORDS[notice.code]?.(notice.labels) ?? warnings[index],
     }))
     .filter(
-      // To lack a label is the point of Without.
+      // To lack a label is the point of removing it.
       ({ code, labels }) =>
         code !== "not_shown" || labels.some((label) => !params.getAll("remove").includes(label)),
     );
 }
 
-/** The service takes Without a group, beside a label of it, for a swap within that group. */
+/** The service takes a removed group, beside a label of it, for a swap within that group. */
 function ownConflicts(params, { parents }) {
   return editsIn(params)
     .gained.filter((label) => params.getAll("remove").includes(parents.get(label)))

@@ -26,11 +26,11 @@ addEventListener("hashchange", () => {
   }
 });
 
-addEventListener("collection-changed", ({ detail: { removed, marked } }) => {
-  for (const { grid } of earlier.values()) grid.remove(removed);
+addEventListener("collection-changed", ({ detail: { deleted, marked } }) => {
+  for (const { grid } of earlier.values()) grid.remove(deleted);
   const id = current().params.get("id");
   if (!panel) return;
-  if (removed.includes(id)) goInstead("photos", galleryParams());
+  if (deleted.includes(id)) goInstead("photos", galleryParams());
   else if (marked.includes(id)) {
     panel = null;
     dispatchEvent(new Event("view-outdated"));

@@ -33,7 +33,7 @@ export function fitForm(file, reading, { columns, rows }) {
     pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]{0,127}",
     title: "Letters, digits, dots, dashes and underscores",
   });
-  const submit = el("button", { class: "primary" }, "Fit");
+  const submit = el("button", { class: "primary" }, "Fit the model");
   const status = el("div");
   const keptLabel = el("input", { placeholder: "Such as NA" });
   const options = { task: "", heldOut: "" };
@@ -90,7 +90,7 @@ export function fitForm(file, reading, { columns, rows }) {
           { class: "row" },
           choice("Kind of answer", Object.entries(TASKS), "", (task) => (options.task = task)),
           choice("Rows to score on", waysToHoldOut(columns), "", (way) => (options.heldOut = way)),
-          field("A class that looks like a gap", keptLabel),
+          field("A class that looks like an empty cell", keptLabel),
         ),
       ),
       status,

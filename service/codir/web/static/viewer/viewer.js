@@ -5,7 +5,7 @@ import { download, imagePath, json } from "../api.js";
 import { catalog } from "../catalog.js";
 import { thesePhotos } from "../photos/batch.js";
 import { editDetails } from "../photos/details.js";
-import { confirmRemoval, removePhotos } from "../photos/remove.js";
+import { confirmDeletion, deletePhotos } from "../photos/deleting.js";
 import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
 import { failure } from "../ui/notices.js";
 import { onSwipe } from "../ui/touch.js";
@@ -119,7 +119,7 @@ function drawInfo(photo, model, original, signal) {
     if (edited && !signal.aborted) drawInfo(edited, model, original, signal);
   }
   async function remove() {
-    if (!(await confirmRemoval(batch)) || !(await removePhotos(batch))) return;
+    if (!(await confirmDeletion(batch)) || !(await deletePhotos(batch))) return;
     // A search that started from this photo has ended with it.
     const isStillOpen = shown?.id === photo.id && location.hash.includes("photo=");
     if (isStillOpen && !step(1) && !step(-1)) close();
@@ -146,7 +146,7 @@ function drawInfo(photo, model, original, signal) {
       { class: "tools" },
       button({ class: "quiet", "data-key": "edit", onclick: edit }, icon("edit"), "Edit…"),
       saveButton,
-      iconButton("trash", "Remove from the collection", remove),
+      iconButton("trash", "Delete from the collection", remove),
     ),
   );
 }

@@ -8,21 +8,21 @@ import { el } from "../ui/dom.js";
 import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
-export function confirmRemoval({ count, hasFiles, hasUploads }) {
+export function confirmDeletion({ count, hasFiles, hasUploads }) {
   const consequences = [
     hasFiles &&
       "A file in your folders is not touched. It stays out of the collection until you let it back in under Ignored files.",
-    hasUploads && "An uploaded photo is deleted for good, with its labels and metadata.",
+    hasUploads && "An uploaded photo is gone for good, with its labels and metadata.",
   ];
   return dialog(
-    count === 1 ? "Remove this photo?" : `Remove ${counted(count, "photo")}?`,
+    `Delete ${count === 1 ? "this photo" : counted(count, "photo")} from the collection?`,
     consequences.map((text) => text && el("p", {}, text)),
-    { accept: "Remove", danger: true },
+    { accept: "Delete", danger: true },
   );
 }
 
 /** Resolves to whether all of the batch is gone. */
-export async function removePhotos({ selectors, knownIds }) {
+export async function deletePhotos({ selectors, knownIds }) {
   try {
     for (const selector of selectors) {
       await request("images", { method: "DELETE", params: changed(selector, { ignore: true }) });
@@ -32,6 +32,6 @@ export async function removePhotos({ selectors, knownIds }) {
     collectionChanged();
     return false;
   }
-  collectionChanged({ removed: knownIds });
+  collectionChanged({ deleted: knownIds });
   return true;
 }
