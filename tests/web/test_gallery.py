@@ -96,7 +96,8 @@ def test_many_photos_are_selected_edited_exported_and_deleted(page, stocked):
     rows = list(csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines()))
     assert len(rows) == 3
     choose(page, "Attach metadata", {"albums.csv": f"id,album\n{rows[0]['id']},winter\n".encode()})
-    expect(page.get_by_text("Of 1 row, 1 matched. 1 photo changed.")).to_be_visible()
+    # The service's first spreadsheet waits for the table libraries to load.
+    expect(page.get_by_text("Of 1 row, 1 matched. 1 photo changed.")).to_be_visible(timeout=60_000)
     button(page, "OK").click()
 
     page.go_back()
