@@ -19,6 +19,7 @@ EXAMPLES = "size;shade;kind\n" + "".join(
 @pytest.fixture(scope="module")
 def service(tmp_path_factory, bundle):
     with serving(tmp_path_factory.mktemp("data"), bundle) as service:
+        service.http.get("/tabular/models")  # The first request waits for the libraries to load.
         yield service
 
 
