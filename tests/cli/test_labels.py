@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from codir import Gallery
 from tests.pictures import encoded
 from tests.serving import serving
+from tests.words import write_words_bundle
 
 
 @pytest.mark.parametrize("served", [False, True], ids=["alone", "through a service"])
@@ -32,6 +34,20 @@ def test_a_label_is_taught_reviewed_and_deleted(run, look_bundle, monkeypatch, s
         assert answer("labels", "suggestions")["groups"] == []
         assert run("labels", "delete", name).returncode == 0
         assert run("labels", "review", name).returncode == 2
+
+
+@pytest.mark.parametrize("served", [False, True], ids=["alone", "through a service"])
+def test_taking_back_a_mark_leaves_its_word_switched_off(run, text_bundle, monkeypatch, served):
+    words = write_words_bundle(text_bundle, Path("words").absolute())
+    monkeypatch.setenv("CODIR_MODEL", str(words))
+    with Gallery.open("data", words) as gallery:
+        gallery.put("one", encoded("dog"))
+        gallery.mark("one", {"snow": True})
+        gallery.delete_label("snow")
+    with serving(Path("data").absolute(), words) if served else nullcontext():
+        assert run("labels", "unmark", "snow", "one").returncode == 0
+    with Gallery.open("data", words) as gallery:
+        assert (gallery.labels().off, gallery.get("one").marks) == (["snow"], {})
 
 
 @pytest.mark.parametrize("command", [["labels", "list"], ["duplicates"]])

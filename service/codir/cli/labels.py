@@ -1,12 +1,14 @@
 """`codir labels` and `codir duplicates`."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from codir.cli import options
 from codir.cli.output import note, table
+from codir.errors import NotFound
 from codir.escaping import one_line
 
 if TYPE_CHECKING:
@@ -61,7 +63,9 @@ def unmark(
     with options.collection(data_dir) as gallery:
         for id in ids:
             gallery.mark(id, {name: None})
-        gallery.teach(name)
+        # This waits for the photos to follow. It must not switch on a word that is off.
+        with suppress(NotFound):
+            gallery.teach(gallery.label(name).label)
 
 
 @app.command()

@@ -103,8 +103,11 @@ class Remote:
         label = LabelState.model_validate_json(self._ask("PUT", _label(name), json=body))
         while wait and not label.ready:
             time.sleep(_POLL_SECONDS)
-            label = LabelState.model_validate_json(self._ask("GET", _label(name)))
+            label = self.label(name)
         return label
+
+    def label(self, name: str) -> LabelState:
+        return LabelState.model_validate_json(self._ask("GET", _label(name)))
 
     def mark(self, id: str, labels: Mapping[str, bool | None]) -> None:
         self._ask("PATCH", f"/images/{quote(id, safe='')}", json={"labels": labels})
