@@ -3,16 +3,20 @@
 import json
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from codir import Gallery
-from tests.pictures import encoded
+from tests.pictures import encoded, picture
+from tests.runtime.imaging.files import heic
 from tests.serving import codir
 from tests.test_formats import SAMPLES, photo_answers, table_answers, tags
+from tests.test_formats_of_curation import curation
+from tests.words import write_words_bundle
 
-BUNDLES = "bundle", "text-bundle"
+BUNDLES = "bundle", "text-bundle", "look-bundle"
 
 
 def rows(count, seed):
@@ -32,9 +36,27 @@ def fill(gallery, photos):
     (photos / "trips/cat-table.png").write_bytes(encoded("cat", "dining table", scene="snow"))
     (photos / "person.png").write_bytes(encoded("person"))
     (photos / "bird.png").write_bytes(encoded("bird"))
+    (photos / "person.jpg").write_bytes(encoded("person", format="JPEG"))
+    (photos / "table.png").write_bytes(encoded("dining table"))
+    (photos / "phone.heic").write_bytes(heic(picture("dog", scene="night").resize((1024, 768))))
     gallery.index(photos)
     gallery.add(photos / "trips/cat-table.png", {"stars": 5})
     gallery.put("mine", encoded("dog", "chair"), {"album": ["é", "pets"], "seen": True})
+
+
+def curate(gallery):
+    ids = {image.name: image.id for image in gallery.images().images}
+    gallery.teach("Minka", yes=ids["cat-chair.png"], no="mine", description="cat", parent="animal")
+    gallery.mark("mine", {"chair": False, "snow": True})
+    gallery.delete_label("night")
+    gallery.library.update(append={"keywords": ["sofa"]}, id=ids["cat-chair.png"])
+    gallery.delete(ids["table.png"], ignore=True)
+
+
+def newest_bundle(scratch):
+    """One with all that a bundle can hold: a look, a text side and a vocabulary."""
+    subprocess.run([sys.executable, "-m", "tests.backbones", "text", scratch / "text"], check=True)
+    return write_words_bundle(scratch / "text", scratch / "words")
 
 
 def make(sample, scratch):
@@ -44,10 +66,12 @@ def make(sample, scratch):
     (scratch / "train.csv").write_text(rows(60, seed=0), "utf-8")
     data, answers = scratch / "data", {"bundles": {}, "tables": {}}
     for name in BUNDLES:
-        with Gallery.open(data, SAMPLES / name) as gallery:
+        with Gallery.open(scratch / name, SAMPLES / name) as gallery:
             answers["bundles"][name] = tags(gallery, sample)
-    with Gallery.open(data) as gallery:
+    with Gallery.open(data, newest_bundle(scratch)) as gallery:
         fill(gallery, scratch / "photos")
+        curate(gallery)
+        answers["curation"] = curation(gallery)
         answers["photos"], answers["scores"] = photo_answers(gallery, sample)
     for name in "blend", "paper":
         options = "--target", "kind", "--model", name, "--method", name
