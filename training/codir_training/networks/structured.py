@@ -45,6 +45,12 @@ class Head(nn.Module):
         self.overall.bias.copy_(class_shares.logit(eps=1e-4))
         self.environments.bias.copy_(mean_counts.clamp(1e-3, 50).expm1().log())
 
+    @torch.no_grad()
+    def add_to_logits(self, weight: Tensor, bias: Tensor) -> None:
+        """Take in a linear layer on the summary, which `forward` divides by 8."""
+        self.overall.weight[:, : weight.shape[1]] += 8 * weight.to(self.overall.weight)
+        self.overall.bias += bias.to(self.overall.bias)
+
     def forward(self, seen: Seen) -> Guess:
         # The scales set how fast each part learns beside the others.
         tokens = seen.tokens.float() / 2

@@ -13,6 +13,7 @@ from codir.runtime.bundle.files import Bundle, shipped
 from codir.runtime.model import Encoding
 from codir_training.data.photos import PhotoSet
 from codir_training.features import Features
+from codir_training.loop import in_order
 from codir_training.networks.backbones import Backbone, frozen_backbone
 from codir_training.networks.familiar import Familiar
 from codir_training.networks.siglip import Siglip
@@ -20,7 +21,8 @@ from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.options import Options
 from codir_training.recipes import Learned, calibration, looks
 from codir_training.recipes.calibration import Arrays
-from codir_training.recipes.head import Examples, critic_batches, fit_head
+from codir_training.recipes.head import Examples, critic_batches, fit_head, seen_in
+from codir_training.recipes.zero_shot import ZeroShot
 from codir_training.task import Task, check
 from codir_training.words import choose_context, meanings
 from codir_training.world import World
@@ -48,6 +50,12 @@ def learn(
     if world.rank > 0:
         return None
 
+    shared = {}
+    if isinstance(backbone, Siglip):
+        shared["label_meanings"] = meanings(backbone, task.labels.names, world)
+        prior = _zero_shot(shared["label_meanings"], trial, examples, world)
+        prior.add_to(trial)
+        prior.add_to(head)
     if photos.exclusive:
         trial.familiar = _familiar(backbone, examples, task.fitted).to(world.device)
         head.familiar = _familiar(backbone, examples, everything).to(world.device)
@@ -57,9 +65,7 @@ def learn(
     held = calibration.factors_of(
         partial(critic_batches, trial, examples, world), task.held, means, options.rank
     )
-    shared = calibration.read_out_arrays(held, means, task.truth[task.held], photos.exclusive)
-    if isinstance(backbone, Siglip):
-        shared["label_meanings"] = meanings(backbone, task.labels.names, world)
+    shared |= calibration.read_out_arrays(held, means, task.truth[task.held], photos.exclusive)
     arrays, factors = _template_arrays(head, examples, everything, options, world)
     arrays, trial_arrays = arrays | shared, trial_arrays | shared
 
@@ -76,6 +82,15 @@ def learn(
     encodings = [Encoding(x, embedded(i), None) for i, x in zip(task.held, held, strict=True)]
     learned = Learned(task, arrays, trial_arrays, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
+
+
+@torch.no_grad()
+def _zero_shot(names: np.ndarray, trial: Head, examples: Examples, world: World) -> ZeroShot:
+    task, summaries, logits = examples.task, [], []
+    for batch in in_order(examples, task.held, world):
+        summaries.append(batch["summary"].float().cpu())
+        logits.append(trial(seen_in(batch)).logits.cpu())
+    return ZeroShot.fit(names, np.vstack(summaries), np.vstack(logits), task.truth[task.held])
 
 
 def _familiar(backbone: Backbone, examples: Examples, photos: np.ndarray) -> Familiar:
