@@ -43,6 +43,21 @@ def filled(folder, **settings):
     return gallery
 
 
+def test_a_card_that_names_the_new_model_tells_of_no_move(tmp_path, held, monkeypatch):
+    cards, exchange = [], mover.Mover._exchange
+
+    def exchange_and_ask(self, model):
+        done = exchange(self, model)
+        cards.append(gallery.card())
+        return done
+
+    monkeypatch.setattr(mover.Mover, "_exchange", exchange_and_ask)
+    held.set()
+    with filled(tmp_path) as gallery:
+        gallery.move("new")
+    assert [(card.look, card.moving) for card in cards] == [(True, None)]
+
+
 def test_searches_uploads_and_marks_go_on_meanwhile_and_none_is_lost(tmp_path, held):
     with filled(tmp_path) as gallery, ThreadPoolExecutor() as pool:
         card = gallery.move("new", wait=False)

@@ -56,6 +56,9 @@ class Mover:
         with self._database.read() as records:
             name, total = records.fact(TARGET), records.tally("image")
             done, error = min(int(records.fact(steps.DONE) or 0), total), records.fact(_ERROR)
+            # The target is cleared a moment after the change-over.
+            if name in shipped() and Bundle.find(name).id == records.fact("bundle"):
+                name = None
         return Moving(name=name, done=done, total=total) if name else None, error or None
 
     def close(self) -> None:
