@@ -1,4 +1,4 @@
-"""Tag photos, search them with one object swapped for another, and classify tables.
+"""Tag photos, search them with an object swapped, and predict a column of a table.
 
 docs/python.md lists the public names. All others may change.
 """

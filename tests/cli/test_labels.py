@@ -30,7 +30,8 @@ def test_a_label_is_taught_reviewed_and_deleted(run, look_bundle, monkeypatch, s
         assert "dog+chair.png" in asked and "copy.jpg" not in asked
         assert run("labels", "unmark", name, copies["copy.jpg"]).returncode == 0
         assert answer("labels", "teach", name)["count"] == 0
-        assert name in run("labels", "list").stdout
+        listed = run("labels", "list").stdout
+        assert listed.index(name) < listed.index("dog")
         assert answer("labels", "suggestions")["groups"] == []
         assert run("labels", "delete", name).returncode == 0
         assert run("labels", "review", name).returncode == 2

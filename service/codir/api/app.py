@@ -36,7 +36,7 @@ def create_app(settings: Settings, folders: Sequence[Path] = ()) -> FastAPI:
     metrics = Metrics()
     app = FastAPIOffline(
         title="codir",
-        summary="Tag photos, search them with one object swapped for another, and classify tables.",
+        summary="Tag photos, search them with an object swapped, and predict a column of a table.",
         description=spec.DESCRIPTION,
         # The interface only ever grows, so it has one version, whatever the release.
         version="1",

@@ -13,7 +13,7 @@ from codir.errors import CodirError, Unavailable
 
 app = typer.Typer(
     name="codir",
-    help="Tag photos, search them with one object swapped for another, and classify tables.",
+    help="Tag photos, search them with an object swapped, and predict a column of a table.",
     epilog="Exit status: 0 done, 1 some files failed, 2 wrong input, 3 something is unavailable.",
     no_args_is_help=True,
     add_completion=False,

@@ -28,7 +28,8 @@ def list_labels(as_json: options.AsJson = False, data_dir: options.DataDir = Non
     if as_json:
         print(found.model_dump_json())
     else:
-        rows = [(x.label, f"{x.count:,}", x.origin, x.parent or "") for x in found.labels]
+        own_first = sorted(found.labels, key=lambda x: x.origin != "taught")
+        rows = [(x.label, f"{x.count:,}", x.origin, x.parent or "") for x in own_first]
         table(("label", "photos", "origin", "parent"), rows)
 
 
