@@ -51,12 +51,13 @@ def test_the_curl_commands_upload_tag_swap_and_predict(shell, look_bundle, tmp_p
     assert [x["label"] for x in table["predictions"]] == ["b"]
 
 
-def test_the_shell_commands_index_tag_swap_and_teach(shell):
-    indexed, tags, found, taught, copies = (shell("sh", "-c", x) for x in commands("codir"))
+def test_the_shell_commands_index_tag_swap_teach_and_export(shell, tmp_path):
+    indexed, tags, found, taught, copies, _ = (shell("sh", "-c", x) for x in commands("codir"))
     assert "1 added" in indexed
     assert "furniture" in tags
     assert "cat.jpg" in found
     assert "'pets' is on 1 photos" in taught and not copies
+    assert ["pets" in x.read_text("utf-8") for x in tmp_path.glob("labels/**/*.xmp")] == [True]
 
 
 def test_the_python_example_tags_and_swaps(shell):

@@ -18,7 +18,7 @@ const TERMS = {
     title: "the accurate model",
     gain: "The accurate model tags better, names many more things and places, and takes any words.",
     download: "It downloads 372 MB, and 1.2 GB more in the background for free text.",
-    pace: "at about a third of the small model's speed",
+    pace: "at about half the small model's speed",
   },
 };
 
