@@ -10,7 +10,10 @@ from codir_training.networks.siglip import Siglip
 Backbone = Dinov2 | Siglip
 
 # With the share of patches that each keeps. Fewer cost accuracy that training does not win back.
-_KINDS = {"dinov2": (Dinov2, 0.8), "siglip": (Siglip, 0.45)}
+_KINDS: dict[str, tuple[type[Backbone], float]] = {
+    "dinov2": (Dinov2, 0.8),
+    "siglip": (Siglip, 0.45),
+}
 
 
 def frozen_backbone(name: str, size: int | None = None, keep: float | None = None) -> Backbone:

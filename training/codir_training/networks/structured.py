@@ -49,7 +49,7 @@ class Head(nn.Module):
     def add_to_logits(self, weight: Tensor, bias: Tensor) -> None:
         """Take in a linear layer on the summary, which `forward` divides by 8."""
         self.overall.weight[:, : weight.shape[1]] += 8 * weight.to(self.overall.weight)
-        self.overall.bias += bias.to(self.overall.bias)
+        self.overall.bias.add_(bias.to(self.overall.bias))
 
     def forward(self, seen: Seen) -> Guess:
         # The scales set how fast each part learns beside the others.
