@@ -98,7 +98,8 @@ def best_openvino(pixels):
     import nncf
     import openvino
 
-    model = openvino.convert_model(Plain("fp32"), example_input=pixels[:1], input=pixels[:1].shape)
+    model = openvino.convert_model(torch.export.export(Plain("fp32"), (pixels[:1],)))
+    model.reshape([*pixels[:1].shape])  # A fixed shape runs faster.
     samples = nncf.Dataset([x.numpy() for x in pixels.split(1)])
     model = nncf.quantize(
         model, samples, model_type=nncf.ModelType.TRANSFORMER, subset_size=len(pixels)
