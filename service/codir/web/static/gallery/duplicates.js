@@ -4,13 +4,13 @@ import { changed, link } from "../address.js";
 import { json } from "../api.js";
 import { catalog } from "../catalog.js";
 import { needsNewerModel } from "../model/move.js";
-import { backToGallery } from "../photos/back.js";
 import { thesePhotos } from "../photos/batch.js";
 import { tile } from "../photos/grid.js";
 import { confirmDeletion, deletePhotos } from "../photos/deleting.js";
 import { button, el, fill } from "../ui/dom.js";
 import { emptyState, working } from "../ui/notices.js";
 import { pagedList } from "../ui/paged.js";
+import { showListPage } from "./list-page.js";
 
 const PAGE = 20;
 const RECHECK_SECONDS = 1;
@@ -56,21 +56,12 @@ export function showDuplicates(root) {
     return { rows: page.groups.map(({ images }) => drawGroup(el("li"), images)), next: page.next };
   }
 
-  fill(
+  showListPage(
     root,
-    el(
-      "section",
-      { class: "content column" },
-      backToGallery(),
-      el("h1", {}, "Duplicates"),
-      el(
-        "p",
-        { class: "muted" },
-        "Copies of one picture, the largest first. Keep one, and the others leave the collection with their metadata and marks. Files on your disk are not touched.",
-      ),
-      note,
-      pagedList(load, { class: "cards" }),
-    ),
+    el("h1", {}, "Duplicates"),
+    "Copies of one picture, the largest first. Keep one, and the others leave the collection with their metadata and marks. Files on your disk are not touched.",
+    note,
+    pagedList(load, { class: "cards" }),
   );
 }
 

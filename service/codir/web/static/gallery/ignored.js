@@ -2,11 +2,11 @@
 
 import { changed } from "../address.js";
 import { json, request } from "../api.js";
-import { backToGallery } from "../photos/back.js";
-import { button, el, fill, icon } from "../ui/dom.js";
+import { button, el, icon } from "../ui/dom.js";
 import { pagedList } from "../ui/paged.js";
 import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
+import { showListPage } from "./list-page.js";
 
 export function showIgnored(root) {
   const title = el("h1", {}, "Ignored files");
@@ -15,20 +15,11 @@ export function showIgnored(root) {
     title.textContent = total ? counted(total, "ignored file") : "No ignored files";
     return { rows: files.map(row), next };
   }
-  fill(
+  showListPage(
     root,
-    el(
-      "section",
-      { class: "content column" },
-      backToGallery(),
-      title,
-      el(
-        "p",
-        { class: "muted" },
-        "A file that you delete from the collection stays on your disk, and is ignored until you let it back in.",
-      ),
-      pagedList(load, { class: "rows" }),
-    ),
+    title,
+    "A file that you delete from the collection stays on your disk, and is ignored until you let it back in.",
+    pagedList(load, { class: "rows" }),
   );
 }
 
