@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 from codir.errors import CodirError, InvalidInput
 from codir.gallery.background import BackgroundJob
@@ -57,7 +58,7 @@ class Mover:
             name, total = records.fact(TARGET), records.tally("image")
             done, error = min(int(records.fact(steps.DONE) or 0), total), records.fact(_ERROR)
             # The target is cleared a moment after the change-over.
-            if name in shipped() and Bundle.find(name).id == records.fact("bundle"):
+            if (folder := shipped().get(name or "")) and _id_of(folder) == records.fact("bundle"):
                 name = None
         return Moving(name=name, done=done, total=total) if name else None, error or None
 
@@ -107,3 +108,8 @@ class Mover:
                 self._host.exchange(model, change_over)
                 self._collection.catch_up()
         return quiet
+
+
+@cache  # Finding a bundle hashes its files, and the page asks for the progress again and again.
+def _id_of(folder: Path) -> str:
+    return Bundle.find(folder).id
