@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from codir.runtime.imaging.walk import Photo, folders, photos
 
 
@@ -99,3 +101,65 @@ def test_a_photo_comes_with_its_sidecar_and_a_raw_file_with_its_jpeg(tmp_path):
         Photo("b.png", "b.png.xmp"),
     ]
     assert found(tmp_path) == ["a.JPG", "b.dng", "b.png"]
+
+
+ALICE, BOB, ROOT = 1001, 1002, 0
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give files to other users.")
+
+
+def link(base, name, target, owner):
+    (base / name).symlink_to(base / target)
+    os.lchown(base / name, owner, owner)
+
+
+@pytest.fixture
+def shared(tmp_path):
+    """A folder to which all may write, beside the homes of two users."""
+    touch(tmp_path, "shared/a.jpg", "alice/trip/b.jpg", "alice/c.jpg", "alice/c.xmp", "bob/d.jpg")
+    for home, owner in ("alice", ALICE), ("bob", BOB):
+        for path in [tmp_path / home, *(tmp_path / home).rglob("*")]:
+            os.chown(path, owner, owner)
+    return tmp_path / "shared"
+
+
+@as_root
+@pytest.mark.parametrize(("owner", "followed"), [(ROOT, True), (ALICE, True), (BOB, False)])
+def test_a_link_that_leads_out_must_be_roots_or_its_targets_owners(shared, owner, followed):
+    targets = {"a.xmp": "alice/c.xmp", "c.jpg": "alice/c.jpg", "home": "alice"}
+    for name, target in targets.items():
+        link(shared.parent, f"shared/{name}", target, owner)
+    top, *below = folders(shared)
+    assert top.refused == ([] if followed else [*targets])
+    assert top.photos == (
+        [Photo("a.jpg", "a.xmp"), Photo("c.jpg")] if followed else [Photo("a.jpg")]
+    )
+    assert len(below) == 2 * followed
+    for start in "home", "home/trip":
+        assert len([*folders(shared, shared / start, deep=False)]) == followed
+
+
+@as_root
+def test_every_link_of_a_chain_and_further_down_is_checked(shared):
+    for name, target, owner in [
+        ("shared/bob", "bob", BOB),
+        ("bob/stolen", "alice", BOB),
+        ("shared/chain", "bob/stolen", ROOT),
+        ("shared/through.jpg", "bob/stolen/c.jpg", ROOT),
+        ("door", "alice", ROOT),
+        ("shared/borrowed", "door", BOB),
+        ("shared/inside.jpg", "shared/a.jpg", BOB),
+    ]:
+        link(shared.parent, name, target, owner)
+    assert found(shared) == ["a.jpg", "inside.jpg", "bob/d.jpg"]
+    refused = [folder.refused for folder in folders(shared)]
+    assert refused == [["borrowed", "chain", "through.jpg"], ["stolen"]]
+    assert [*folders(shared, shared / "bob/stolen/trip")] == []
+
+
+def test_a_folder_that_becomes_a_link_during_the_walk_is_not_entered(tmp_path):
+    touch(tmp_path, "shared/a/a.jpg", "shared/b/b.jpg", "private/c.jpg")
+    walk = photos(tmp_path / "shared")
+    assert next(walk).name == "a.jpg"
+    (tmp_path / "shared/b").rename(tmp_path / "b")
+    (tmp_path / "shared/b").symlink_to(tmp_path / "private")
+    assert [*walk] == []

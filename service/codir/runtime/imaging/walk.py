@@ -4,11 +4,11 @@ import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from codir.runtime.imaging import raw
+from codir.runtime.imaging import links, raw
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ _CACHE_TAG = "CACHEDIR.TAG"
 
 
 class Photo(NamedTuple):
-    """Names in one folder."""
+    """A photo's file name, and those of the files beside it that belong to it."""
 
     name: str
     sidecar: str | None = None
@@ -51,13 +51,17 @@ class Photo(NamedTuple):
 
 @dataclass(frozen=True)
 class Folder:
+    """What one folder holds, without its subfolders."""
+
     path: Path
     photos: list[Photo]
     skipped: Counter[str]  # By suffix: files that are neither photos nor junk.
+    # The names of the links that lead out of the tree, and that `links.may_follow` forbids.
+    refused: list[str] = field(default_factory=list)
 
 
 def photos(folder: str | os.PathLike[str]) -> Iterator[Path]:
-    """Every photo under `folder` by name, a folder's own files before its subfolders.
+    """Yield every photo under `folder` by name, a folder's own files before its subfolders.
 
     A RAW file is left out where its JPEG lies beside it.
     """
@@ -68,34 +72,45 @@ def photos(folder: str | os.PathLike[str]) -> Iterator[Path]:
 def folders(
     root: str | os.PathLike[str], start: Path | None = None, deep: bool = True
 ) -> Iterator[Folder]:
-    """Each folder of the tree, or of its part from `start`, that may hold photos.
+    """Yield each folder of the tree, or of its part from `start`, that may hold photos.
 
-    Links are followed, and each real folder is visited once. A folder that cannot be listed is
-    logged and passed over, `root` itself included: an unmounted drive looks just like that.
+    Links are followed as far as `links.may_follow` allows, and each real folder is visited once.
+    A folder that cannot be listed is logged and passed over, `root` itself included: an unmounted
+    drive looks just like that.
     """
-    top, start = Path(root).resolve(), start or Path(root)
-    seen = {top, start.resolve()}
-    waiting = [start] if _is_reached(Path(root), start) else []
+    root = Path(root)
+    top, start = links.real(root), start or root
+    seen = {top, links.real(start)}
+    waiting = [(start, links.real(start))] if _is_reached(root, start) else []
     while waiting:
-        path = waiting.pop()
-        files, children = _entries(path)
-        if _CACHE_TAG in files and path != Path(root):
+        path, real = waiting.pop()
+        if links.real(path) != real:  # It was swapped for a link while it waited.
+            continue
+        files, children, linked = _entries(path)
+        if _CACHE_TAG in files and path != root:
             continue
         parts = (top.name, *path.relative_to(root).parts)
-        yield Folder(path, *sort_out(files if holds_photos(parts) else ()))
+        files = files if holds_photos(parts) else []
+        children = [name for name in children if is_entered((*parts, name))]
+        refused = [
+            name
+            for name in sorted(linked.intersection([*files, *children]) if linked else ())
+            if not name.startswith(".") and not links.may_follow(path / name, top)
+        ]
+        if refused:
+            files, children = (sorted({*names}.difference(refused)) for names in (files, children))
+        yield Folder(path, *sort_out(files), refused)
         wanted = []
         for name in children if deep else ():
-            if not is_entered((*parts, name)):
-                continue
-            real = (path / name).resolve()
-            if real not in seen and not _is_detour(path / name, top):
+            real = links.real(path / name)
+            if real not in seen and _is_followed(path / name, real, top):
                 seen.add(real)
-                wanted.append(path / name)
+                wanted.append((path / name, real))
         waiting += reversed(wanted)
 
 
 def sort_out(names: Iterable[str]) -> tuple[list[Photo], Counter[str]]:
-    """The photos among one folder's files, and how many others have each suffix."""
+    """Return the photos among one folder's files, and how many others have each suffix."""
     shots: dict[str, dict[str, str]] = defaultdict(dict)
     found, sidecars, skipped = [], {}, Counter[str]()
     for name in sorted(names):
@@ -118,7 +133,7 @@ def sort_out(names: Iterable[str]) -> tuple[list[Photo], Counter[str]]:
 
 
 def is_entered(parts: Sequence[str]) -> bool:
-    """Whether to look into a folder, given the names from the root's down to its own."""
+    """Return whether to look into a folder, given the names from the root's down to its own."""
     name, above = parts[-1].lower(), [part.lower() for part in parts[-3:-1]]
     if name.startswith(".") or name in _JUNK_FOLDERS or name.endswith(_CACHE_SUFFIXES):
         return False
@@ -130,7 +145,7 @@ def is_entered(parts: Sequence[str]) -> bool:
 
 
 def holds_photos(parts: Sequence[str]) -> bool:
-    """A library's own files are its database."""
+    """Return whether a folder's own files may be photos. A photo library's are its database."""
     return not (parts[-1].lower().endswith(_LIBRARIES) or _ends(parts[-2:], ".lrlibrary"))
 
 
@@ -139,36 +154,45 @@ def _ends(names: Sequence[str], suffix: str) -> bool:
 
 
 def _split(name: str) -> tuple[str, str]:
+    """Return a file name's stem and suffix, in lower case."""
     stem, dot, suffix = name.lower().rpartition(".")
     return (stem, dot + suffix) if dot else (suffix, "")
 
 
-def _is_detour(path: Path, top: Path) -> bool:
-    """A link into the tree would rename its photos, and one above it would leave it."""
-    real = path.resolve()
-    is_link = real != path.parent.resolve() / path.name
-    return is_link and (real.is_relative_to(top) or real in top.parents)
+def _is_followed(path: Path, real: Path, top: Path) -> bool:
+    """Return whether to enter the folder at `path`, which may be a link to `real`.
+
+    A link into the tree would rename its photos, and one above it would leave it.
+    """
+    if real == links.real(path.parent) / path.name:
+        return True
+    return not (real.is_relative_to(top) or real in top.parents) and links.may_follow(path, top)
 
 
 def _is_reached(root: Path, start: Path) -> bool:
-    """Whether a walk from the root would come to `start`."""
-    top = root.resolve()
+    """Return whether a walk from the root would come to `start`."""
+    top = links.real(root)
     parts, path = [top.name], root
     for name in start.relative_to(root).parts:
         tagged = path != root and os.path.exists(path / _CACHE_TAG)  # noqa: PTH110
         parts, path = [*parts, name], path / name
-        if tagged or not is_entered(parts) or _is_detour(path, top):
+        if tagged or not is_entered(parts) or not _is_followed(path, links.real(path), top):
             return False
     return True
 
 
-def _entries(path: Path) -> tuple[list[str], list[str]]:
-    """The names of a folder's files, and of its folders in order. Pipes and the like are left."""
-    files, children = [], []
+def _entries(path: Path) -> tuple[list[str], list[str], set[str]]:
+    """Return the names of a folder's files, of its folders in order, and of the links among both.
+
+    Pipes and the like are left out. The listing says which are links, without a further call.
+    """
+    files, children, linked = [], [], set()
     try:
         with os.scandir(path) as entries:
             for entry in entries:
                 try:
+                    if entry.is_symlink():
+                        linked.add(entry.name)
                     if entry.is_file():
                         files.append(entry.name)
                     elif entry.is_dir():
@@ -177,4 +201,4 @@ def _entries(path: Path) -> tuple[list[str], list[str]]:
                     continue
     except OSError as error:
         log.warning("Skipping %s: %s", error.filename, error.strerror)
-    return files, sorted(children)
+    return files, sorted(children), linked
