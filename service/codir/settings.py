@@ -2,7 +2,6 @@
 
 import hashlib
 from contextlib import suppress
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -63,7 +62,8 @@ class Settings(BaseSettings):
     )
     originals: bool | None = Field(
         default=None,
-        description="Whether indexed files are handed out. Unset: with a key, or on loopback.",
+        description="Whether indexed files are handed out. "
+        "Unset: with a key, or to a client on this machine that comes through no proxy.",
     )
     rescan_seconds: float | None = Field(
         default=None,
@@ -78,17 +78,6 @@ class Settings(BaseSettings):
     queue_size: int = Field(
         default=256, ge=1, description="Requests that may wait for their turn before a 429."
     )
-
-    @property
-    def serves_originals(self) -> bool:
-        if self.originals is not None:
-            return self.originals
-        try:
-            return (
-                bool(self.api_key) or self.host == "localhost" or ip_address(self.host).is_loopback
-            )
-        except ValueError:
-            return False
 
     @field_validator("data_dir", "cache_dir")
     @classmethod

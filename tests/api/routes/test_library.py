@@ -1,10 +1,10 @@
 import csv
 import json
+import socket
 
 import pytest
 
 from codir.gallery.indexing.jobs import Job, JobQueue
-from codir.settings import Settings
 from tests.gallery.shoots import NOON, jpeg, lay_out
 from tests.serving import codir, serving, until
 
@@ -50,19 +50,15 @@ def test_the_original_is_given_while_it_has_the_same_bytes(served):
     lay_out(top, {f"one/{ODD}": data})
 
 
-@pytest.mark.parametrize(
-    ("settings", "allowed"),
-    [
-        ({"host": "::1"}, True),
-        ({"host": "0.0.0.0"}, False),
-        ({"host": "nas"}, False),
-        ({"host": "0.0.0.0", "api_key": "k"}, True),
-        ({"host": "0.0.0.0", "originals": True}, True),
-        ({"originals": False}, False),
-    ],
-)
-def test_originals_need_a_key_or_loopback_unless_a_setting_says_otherwise(settings, allowed):
-    assert Settings(**settings).serves_originals is allowed
+def test_without_a_key_the_original_is_not_given_through_a_proxy(served):
+    service, _ = served
+    [image] = service.http.get("/images?must=dog").json()["images"]
+    route, address = f"/images/{image['id']}/original", service.http.base_url
+    assert service.http.get(route, headers={"Referer": str(address)}).status_code == 200
+    assert service.http.get(route, headers={"X-Forwarded-For": "127.0.0.1"}).status_code == 403
+    with socket.create_connection((address.host, address.port)) as as_nginx:
+        as_nginx.sendall(f"GET {route} HTTP/1.0\r\nHost: {address.host}\r\n\r\n".encode())
+        assert b" 403 " in as_nginx.makefile("rb").readline()
 
 
 def test_a_selection_is_changed_exported_ignored_and_let_back_in(served):

@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 import socket
 from urllib.parse import urlsplit
 
@@ -14,12 +15,45 @@ from codir.settings import Settings
 
 # Public DNS has no such names, so no site can point one at this machine (DNS rebinding).
 _PRIVATE_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
+# The headers in which proxies, tunnels and CDNs say whom they speak for.
+_PROXY_HEADER = re.compile(
+    r"forwarded|(real|client|connecting|remote)-?(ip|addr)|^(via|cdn-loop|x-scheme|x-varnish)$"
+    r"|^(cf|tailscale|x-envoy|x-original|x-arr|x-amzn)-"
+)
 
 
 def is_public(path: str) -> bool:
     """Whether a path holds no data. Whatever is not listed here is guarded."""
     pages = ("/", "/health", "/ready", "/docs", "/openapi.json")
     return path in pages or path.startswith(("/static/", "/docs/"))
+
+
+def may_get_originals(settings: Settings, scope: Scope) -> bool:
+    """Return whether a request that passed `Access` may be given the indexed files themselves."""
+    if settings.originals is not None:
+        return settings.originals
+    return bool(settings.api_key) or (_is_loopback(settings.host) and _is_direct(scope))
+
+
+def _is_direct(scope: Scope) -> bool:
+    """Return whether a request comes from this machine, with no sign of a proxy on the way."""
+    headers = Headers(scope=scope)
+    # By default nginx adds no header and sends our own address as the host. It still gives itself
+    # away by speaking HTTP/1.0, or by passing on the address of the page that a browser shows.
+    if scope["http_version"] == "1.0" or any(map(_PROXY_HEADER.search, headers)):
+        return False
+    pages = map(_address, headers.getlist("origin") + headers.getlist("referer"))
+    hosts = map(_hostname, [headers.get("host", ""), *pages])
+    peer = scope["client"][0] if scope.get("client") else ""
+    return all(map(_is_loopback, [peer, *hosts]))
+
+
+def _is_loopback(host: str) -> bool:
+    """Return whether a host name or IP address can only mean this machine."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
 
 
 class Access:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
 
+from codir.api.middleware.access import may_get_originals
 from codir.api.pools import run
 from codir.api.problems import problem
 from codir.api.requests import images as inputs
@@ -55,11 +56,12 @@ async def list_folders(request: Request) -> Folders:
 )
 async def get_original(request: Request, id: ImageId) -> Response:
     """The indexed file, if it still has the same bytes. An upload has none."""
-    if not request.app.state.settings.serves_originals:
+    if not may_get_originals(request.app.state.settings, request.scope):
         return problem(
             403,
-            "This service hands out no original files. To whoever reaches it, it would with "
-            "CODIR_ORIGINALS=true; with CODIR_API_KEY set, it does unless that is false.",
+            "This service does not hand out original files here. By default it does so only with "
+            "CODIR_API_KEY set, or on 127.0.0.1 to a client that comes through no proxy. "
+            "CODIR_ORIGINALS=true gives them to whoever reaches it, and false to nobody.",
         )
     file = await run(request, "lookups", gallery_of(request).library.original, id)
     kind = mimetypes.guess_type(file.name)[0] or ""
