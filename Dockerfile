@@ -4,7 +4,7 @@ ARG EXTRAS=""
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
-    python -m venv /opt/codir && /opt/codir/bin/pip install ".${EXTRAS}"
+    python -m venv /opt/codir && /opt/codir/bin/pip install --constraint constraints.txt ".${EXTRAS}"
 # Plug-ins that are loaded only for hardware which this image never uses.
 RUN cd /opt/codir/lib/python3*/site-packages \
     && rm -f openvino/libs/libopenvino_intel_[gn]pu_* \

@@ -3,7 +3,7 @@ PYTHON ?= python3
 # The tests start hundreds of interpreters, which would each compile every library again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test test-lowest
+.PHONY: serve test test-lowest lock
 
 # Options go in ARGS, as in: make serve ARGS="~/Pictures --port 9000"
 serve: .venv/installed
@@ -20,15 +20,23 @@ test: .venv-test/installed
 test-lowest: .venv-lowest/installed
 	.venv-lowest/bin/pytest tests/test_main_jobs.py tests/test_formats.py $(ARGS)
 
+# Brings constraints.txt, the versions that the image and `make test` install, in line with
+# pyproject.toml. To move every version to the newest as well: make lock ARGS=--upgrade
+lock:
+	$(PYTHON) -m venv .venv-lock
+	.venv-lock/bin/pip install --quiet --upgrade uv
+	.venv-lock/bin/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" --output-file constraints.txt $(ARGS)
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --editable .
 	touch $@
 
-.venv-test/installed: pyproject.toml
+.venv-test/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-test
-	.venv-test/bin/pip install --quiet uv
-	.venv-test/bin/uv pip install --quiet --python .venv-test --editable ".[test]"
+	.venv-test/bin/pip install --quiet --constraint constraints.txt uv
+	.venv-test/bin/uv pip install --quiet --python .venv-test --constraint constraints.txt --editable ".[test]"
 	touch $@
 
 .venv-lowest/installed: pyproject.toml
