@@ -1,0 +1,145 @@
+"""Image registration: where in one picture another lies, if one is a crop of the other.
+
+A search over windows gives the quarter turn and a first guess. Lucas-Kanade steps then fit an
+affine warp, from coarse to fine, on local contrast, which a change of tone leaves alone.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from codir.method import fingerprints
+from codir.method.resampling import grey, grid, resize, sample
+
+_SIDES = (32, 64, 128)
+_LEAST_COSINE = 0.6
+_LEAST_CORRELATION = 0.5
+_LEAST_AREA = 0.45
+_MOST_STRETCH = 1.03
+_MOST_TILT = np.radians(4)
+_MOST_OVERHANG = 0.012  # Of half a side. A camera that moved shows something new at an edge.
+_IDENTITY = np.eye(2, 3)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Two RGB pictures, turned alike: `inner` at p shows what `outer` does at `warp @ (p, 1)`."""
+
+    inner: np.ndarray
+    outer: np.ndarray
+    warp: np.ndarray
+
+    @property
+    def is_cropped(self) -> bool:
+        """Whether the two frames differ by more than rounding."""
+        return bool(np.abs(self.warp - _IDENTITY).sum(axis=1).max() > _MOST_OVERHANG)
+
+    @property
+    def side(self) -> int:
+        """The number of pixels along the inner picture's long side, in the coarser of the two."""
+        within = np.abs(self.warp.diagonal()) * self.outer.shape[:2]
+        return max(1, round(min(max(self.inner.shape[:2]), within.max())))
+
+    def overlay(self, side: int, blur: float = 0.8, order: int = 1) -> np.ndarray:
+        """Return the inner picture and that part of the outer, (2, height, width, 3), equally soft.
+
+        The long side has `side` pixels. Where the outer picture ends, the inner one stands in.
+        """
+        inner, outer = _resize_both(self.inner, self.outer, self.warp, side, blur)
+        points = np.tensordot(self.warp, grid(inner.shape), 1)
+        outer = sample(outer, points, order)
+        outside = (np.abs(points) > 1).any(axis=0)
+        outer[outside] = inner[outside]
+        return np.stack([inner, outer])
+
+
+def alignments(one: np.ndarray, other: np.ndarray) -> Iterator[Alignment]:
+    """Yield the few ways in which one RGB picture could be a crop of the other, or all of it."""
+    greys = grey(one), grey(other)
+    thumbnails = [resize(x, (fingerprints.SIDE,) * 2, 0.5) for x in greys]
+    middles = fingerprints.quarter_turns(fingerprints.describe(thumbnails[0]))
+    cosines = middles @ fingerprints.describe_windows(thumbnails[1]).T
+    # The whole frames come first: lines of text also fit when they are a line apart.
+    guesses = [(turn, 0) for turn in range(4) if cosines[turn, 0] > cosines.max() - 0.1]
+    guesses += [divmod(int(cosines.argmax()), cosines.shape[1])]
+    for turn, window in dict.fromkeys(guesses):
+        if cosines[turn, window] < _LEAST_COSINE:
+            continue
+        low, high = fingerprints.WINDOWS[window].T
+        warp = np.column_stack([np.diag((high - low) / 2 / fingerprints.MIDDLE), (high + low) / 2])
+        fitted = refine(np.rot90(greys[0], turn), greys[1], warp, _SIDES)
+        if fitted is None:
+            continue
+        found = Alignment(np.rot90(one, turn), other, fitted)
+        if np.linalg.det(fitted[:, :2]) > 1:
+            inverse = np.linalg.inv(np.vstack([fitted, [0, 0, 1]]))[:2]
+            found = Alignment(found.outer, found.inner, inverse)
+        if _is_crop(found):
+            yield found
+
+
+def refine(
+    one: np.ndarray, other: np.ndarray, warp: np.ndarray, sides: tuple[int, ...]
+) -> np.ndarray | None:
+    """Return the warp, (2, 3), from one grey picture to the other, fitted at each of `sides`.
+
+    It is None as soon as it is plain that nothing fits, which is how most pairs end.
+    """
+    for side in sides:
+        side = min(side, max(one.shape), max(other.shape))
+        target, moving = map(_local_contrast, _resize_both(one, other, warp, side, 0.8))
+        if min(target.shape) < 8:
+            continue
+        points = grid(target.shape)
+        down, across = np.gradient(target, 2 / target.shape[0], 2 / target.shape[1])
+        slopes = np.concatenate([down * points, across * points]).reshape(6, -1)
+        margin = 1 - 4 / np.array(target.shape)[:, None, None]
+        for _ in range(12):
+            moved = np.tensordot(warp, points, 1)
+            inside = ((np.abs(moved) < margin) & (np.abs(points[:2]) < margin)).all(axis=0)
+            error = (sample(moving, moved) - target) * inside
+            weighted = slopes * (inside / (1 + 4 * error**2)).ravel()  # A retouch counts less.
+            # Damped, so that a picture without edges stays where it is.
+            step = np.linalg.solve(weighted @ slopes.T + side**2 * np.eye(6), weighted @ error.flat)
+            warp = warp - warp[:, :2] @ step.reshape(2, 3)
+            if np.abs(warp - _IDENTITY).max() > 0.7:
+                return None
+            if np.abs(step).max() < 0.03 / side:
+                break
+        energy = (target**2 * inside).mean()
+        if (error**2).mean() > 2 * (1 - _LEAST_CORRELATION) * energy + 0.01:
+            return None
+    return warp
+
+
+def _is_crop(found: Alignment) -> bool:
+    """Return whether the warp is that of a modest crop, perhaps straightened and resized."""
+    linear, shift = found.warp[:, :2], found.warp[:, 2]
+    inner, outer = np.array(found.inner.shape[:2]), np.array(found.outer.shape[:2])
+    in_pixels = outer[:, None] * linear / inner
+    most, least = np.linalg.svd(in_pixels, compute_uv=False)
+    tilt = np.arctan2(in_pixels[0, 1] - in_pixels[1, 0], np.trace(in_pixels))
+    return bool(
+        np.linalg.det(linear) >= _LEAST_AREA
+        and most <= _MOST_STRETCH * least
+        and abs(tilt) <= _MOST_TILT
+        and (np.abs(linear.diagonal()) + np.abs(shift)).max() <= 1 + _MOST_OVERHANG
+    )
+
+
+def _resize_both(
+    one: np.ndarray, other: np.ndarray, warp: np.ndarray, side: int, blur: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return `one` with `side` pixels along its long side, and `other` at the same scale."""
+    shape = np.array(one.shape[:2]) * side / max(one.shape[:2])
+    shapes = (np.rint(x).clip(1).astype(int) for x in (shape, shape / np.abs(warp.diagonal())))
+    return resize(one, tuple(next(shapes)), blur), resize(other, tuple(next(shapes)), blur)
+
+
+def _local_contrast(picture: np.ndarray) -> np.ndarray:
+    """Return a grey picture less its local mean, over its local deviation."""
+    detail = picture - scipy.ndimage.uniform_filter(picture, 9)
+    variance = scipy.ndimage.uniform_filter(detail**2, 9)
+    return detail / np.sqrt(variance + 0.1 * variance.mean() + 0.25)
