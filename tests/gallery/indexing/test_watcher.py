@@ -88,6 +88,39 @@ def test_a_name_that_is_not_unicode_does_not_end_the_watching(watching, tmp_path
         until(lambda: gallery.images().total == 3)
 
 
+def test_a_folder_is_heard_while_a_link_leads_to_it_and_after_that_is_gone(watching, tmp_path):
+    drive = lay_out(tmp_path / "drive", {"trip/a.jpg": jpeg("dog")})
+    for name in "0", "alias", "z":  # The watch is reported under the path that was listed last.
+        (drive / name).symlink_to("trip")
+    with watching(drive, rescan_seconds=0) as (gallery, _):
+        lay_out(drive, {"trip/b.jpg": jpeg("cat")})
+        until(lambda: gallery.images().total == 2)
+        for name in "0", "alias", "z":
+            (drive / name).unlink()
+        for total, name in enumerate(["bird", "chair"], 3):
+            lay_out(drive, {f"trip/{name}.jpg": jpeg(name)})
+            until(lambda total=total: gallery.images().total == total)
+        assert {image.metadata["folder"] for image in gallery.images().images} == {"trip"}
+
+
+def test_an_unforeseen_error_is_logged_and_watching_goes_on(
+    watching, tmp_path, monkeypatch, caplog
+):
+    errors = [MemoryError("no room")]
+
+    def failing(*paths, watch=watchfiles.watch, **options):
+        if errors:
+            raise errors.pop()
+        return watch(*paths, **options)
+
+    monkeypatch.setattr("watchfiles.watch", failing)
+    drive = lay_out(tmp_path / "drive", {"a.jpg": jpeg("dog")})
+    with watching(drive, rescan_seconds=0) as (gallery, _):
+        lay_out(drive, {"b.jpg": jpeg("cat")})
+        until(lambda: gallery.images().total == 2)
+    assert "no room" in caplog.text
+
+
 def test_a_change_is_looked_for_only_where_it_lies_and_a_busy_file_waits(gallery, tmp_path):
     files = {"x/a.jpg": jpeg("dog"), "x/copying.jpg": jpeg("cat")[:700], "x/y/b.jpg": jpeg("bird")}
     lay_out(tmp_path, files | {"x/@eaDir/c.jpg": jpeg("chair")})

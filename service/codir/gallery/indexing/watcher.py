@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import threading
 import time
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 import watchfiles
 
 from codir.gallery.indexing.jobs import Job
+from codir.runtime.imaging import links
 from codir.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -34,7 +36,7 @@ class Watcher:
         self._rescan_at = math.inf
 
     def start(self) -> None:
-        """Returns once changes are heard, so that none falls between this and a first scan."""
+        """Start listening. Returns once changes are heard, so none falls before a first scan."""
         for folder in self._folders[len(self._threads) :]:
             ready = threading.Event()
             thread = threading.Thread(
@@ -50,12 +52,13 @@ class Watcher:
             thread.join(1)  # It may hang on a mount that is gone.
 
     def scanned(self, files: int) -> None:
-        """All the folders have just been gone through, and held so many files."""
+        """Schedule the next rescan, after a full one that found so many files."""
         chosen = self._settings.rescan_seconds
         pause = rescan_pause(files) if chosen is None else chosen
         self._rescan_at = time.monotonic() + (pause or math.inf)
 
     def due(self) -> Job | None:
+        """Return a job for the changes that have settled, or for a rescan, if either is due."""
         now = time.monotonic()
         with self._lock:
             quiet = [path for path, at in self._changes.items() if now - at >= QUIET_SECONDS]
@@ -68,7 +71,7 @@ class Watcher:
         return Job(folders=self._folders, changed=quiet, busy=busy) if quiet else None
 
     def again(self, job: Job) -> None:
-        """A job could not be done now."""
+        """Take back a job that could not be done now."""
         if job.changed:
             self._note(job.changed)
         else:
@@ -79,30 +82,34 @@ class Watcher:
             self._changes |= dict.fromkeys(paths, time.monotonic())
 
     def _watch(self, folder: Path, ready: threading.Event) -> None:
+        """Listen to a folder until the watcher closes, starting again after any failure."""
         partly = None  # The mount on which not every folder could be watched.
-        warned = False
+        logged = ""
         while not self._stopping.is_set():
             if mount := _identity(folder):
                 try:
                     self._listen(folder, mount, ready, lenient=mount == partly)
                     continue
-                except OSError as error:
-                    if mount != partly:
+                except Exception as error:  # A file whose name is not UTF-8 is enough for one.
+                    if isinstance(error, OSError) and mount != partly:
                         log.warning("Parts of %s are only rescanned (%s).", folder, error)
                         partly = mount
                         continue
-                except RuntimeError as error:  # A file whose name is not UTF-8 is enough for one.
-                    if not warned:
-                        log.warning("Watching %s failed, and starts again (%s).", folder, error)
-                    warned = True
+                    if repr(error) != logged:
+                        logged = repr(error)
+                        log.warning("Watching %s failed, and starts again (%s).", folder, logged)
             ready.set()
             self._stopping.wait(_RETRY_SECONDS)
 
     def _listen(
         self, folder: Path, mount: tuple[int, int], ready: threading.Event, lenient: bool
     ) -> None:
-        """Until the folder is another: a drive that comes or goes takes the watches with it."""
-        heard = False
+        """Note a folder's changes, and return when its watches have to be set up again.
+
+        A drive that comes or goes takes them with it. So does a link, for the folder that it leads
+        to: inotify has one watch for a folder, and reports it under any one of its paths.
+        """
+        heard, linked = False, _ways_to_links(folder)
         for changes in watchfiles.watch(
             folder,
             watch_filter=None,
@@ -120,24 +127,44 @@ class Watcher:
                 self._note([folder])
             heard = True
             ready.set()
-            paths = (Path(path) for _, path in changes)
+            paths = {_own_path(Path(path), folder) for _, path in changes}
             self._note([path for path in paths if self._matters(path, folder)])
-            if _identity(folder) != mount:
+            gone = (Path(path) for change, path in changes if change == watchfiles.Change.deleted)
+            relinked = not linked.isdisjoint(_own_path(path, folder) for path in gone)
+            if relinked or any(map(_is_folder_link, paths - linked)) or _identity(folder) != mount:
                 self._note([folder])
                 return
 
     def _matters(self, path: Path, folder: Path) -> bool:
-        """The data folder may lie inside, and a scan writes there."""
+        """Return whether a change may concern photos. The data folder may lie among them."""
         if not path.is_relative_to(folder) or path.is_relative_to(self._data_dir):
             return False
         return not any(name.startswith(".") for name in path.relative_to(folder).parts)
 
 
 def rescan_pause(files: int) -> float:
+    """Return the seconds between two rescans of so many files."""
     return max(_RESCAN_SECONDS, files / _RESCANNED_PER_SECOND)
 
 
+def _own_path(path: Path, folder: Path) -> Path:
+    """Return the path under which a walk of `folder` finds what an event names."""
+    real = links.real(path.parent) / path.name
+    return real if real.is_relative_to(folder) else path
+
+
+def _is_folder_link(path: str | Path) -> bool:
+    return os.path.islink(path) and os.path.isdir(path)  # noqa: PTH112, PTH114  Those can raise.
+
+
+def _ways_to_links(folder: Path) -> set[Path]:
+    """Return the links to folders in a tree, and the folders above them."""
+    found = (Path(above, name) for above, names, _ in os.walk(folder) for name in names)
+    return {path for link in filter(_is_folder_link, found) for path in (link, *link.parents)}
+
+
 def _identity(folder: Path) -> tuple[int, int] | None:
+    """Return the folder's device and inode, or None if it is away."""
     try:
         status = folder.stat()
     except OSError:
