@@ -57,6 +57,12 @@ def test_the_thumbnail_stands_in_while_the_file_is_away_or_another(gallery, fold
     assert size(gallery.preview(id)) == FULL
 
 
+def test_it_is_made_for_a_photo_behind_a_link(gallery, folder, tmp_path):
+    (tmp_path / "served").mkdir()
+    (tmp_path / "served/more").symlink_to(folder)
+    assert size(gallery.preview(indexed(gallery, tmp_path / "served"))) == FULL
+
+
 @pytest.mark.parametrize("known", [False, True])
 def test_an_upload_gets_it_at_once(gallery, folder, photo, known):
     if known:
@@ -69,13 +75,13 @@ def test_an_upload_gets_it_at_once(gallery, folder, photo, known):
 
 
 def test_a_picture_put_under_the_id_meanwhile_keeps_its_own(gallery, folder, monkeypatch):
-    id, original = indexed(gallery, folder), files.original
+    id, read = indexed(gallery, folder), files.read_unchanged
 
     def overtaken(*arguments):
         gallery.put(id, textured(1, (96, 64)))
-        return original(*arguments)
+        return read(*arguments)
 
-    monkeypatch.setattr(files, "original", overtaken)
+    monkeypatch.setattr(files, "read_unchanged", overtaken)
     gallery.preview(id)
     assert size(gallery.preview(id)) == (96, 64)
 

@@ -1,12 +1,12 @@
 """Previews that indexing left rough, since it read only a thumbnail, are made from their files."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from codir.errors import CodirError, Unavailable
 from codir.gallery import stored_images
 from codir.gallery.inputs import Loaded, Upload
 from codir.gallery.library import files
+from codir.runtime.imaging import links
 from codir.settings import Settings
 from codir.store.databases.interface import Database
 from codir.store.records import rough
@@ -21,7 +21,7 @@ class Previews:
         self._last = 0
 
     def of(self, id: str) -> bytes:
-        """The rough one stands in for as long as no file can be read."""
+        """Return an image's preview. The placeholder stands in while no file can be read."""
         with self._database.read() as records:
             record = stored_images.find(records, id)
             stored, is_rough = records.preview(record), rough.holds(records, record)
@@ -45,14 +45,19 @@ class Previews:
         return bool(page)
 
     def _make(self, record: Record) -> bytes | None:
-        own = tuple(source for source in record.sources if not source.raw_hash)
-        try:
-            file = files.original(replace(record, sources=own), self._settings)
-            return Loaded.of(Upload(file.name, file.data), self._settings).picture().preview()
-        except CodirError:
-            return None
+        """Return a full preview from one of the image's files, or None if none can be read."""
+        for source in record.sources:
+            if source.raw_hash:
+                continue
+            if data := files.read_unchanged(
+                links.real(source.path), source, record, self._settings
+            ):
+                with suppress(CodirError):
+                    return Loaded.of(Upload(record.name, data), self._settings).picture().preview()
+        return None
 
     def _keep(self, record: Record, preview: bytes) -> None:
+        """Store the preview, unless the id has been given another picture meanwhile."""
         with self._database.write() as records:
             now = records.by_id(record.id)
             if now and now.content.hash == record.content.hash:

@@ -1,8 +1,8 @@
 """Symbolic links in an indexed folder, which whoever may write there can point anywhere."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 
 def real(path: str | os.PathLike[str]) -> Path:
@@ -33,7 +33,18 @@ def may_follow(path: Path, top: Path) -> bool:
     return True
 
 
-def stays_inside(path: Path, folders: Iterable[str | Path]) -> bool:
-    """Return whether an indexed path holds no link, or leads to a place in one of `folders`."""
-    target = real(path)
-    return target == path or any(target.is_relative_to(real(folder)) for folder in folders)
+def open_directly(path: Path) -> BinaryIO:
+    """Open a real path for reading. Raises OSError if any part of it has become a link."""
+    if os.name != "posix":  # On Windows it takes a privilege to make a link to a file.
+        return path.open("rb")
+    # O_PATH, on Linux, also passes a folder that may be entered but not listed.
+    passing = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+    folder = os.open(path.anchor, passing)
+    try:
+        for name in path.parts[1:-1]:
+            folder, above = os.open(name, passing, dir_fd=folder), folder
+            os.close(above)
+        reading = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # A pipe would wait for a writer.
+        return os.fdopen(os.open(path.name, reading, dir_fd=folder), "rb")
+    finally:
+        os.close(folder)
