@@ -127,11 +127,14 @@ class Watcher:
                 self._note([folder])
             heard = True
             ready.set()
-            paths = {_own_path(Path(path), folder) for _, path in changes}
-            self._note([path for path in paths if self._matters(path, folder)])
-            gone = (Path(path) for change, path in changes if change == watchfiles.Change.deleted)
-            relinked = not linked.isdisjoint(_own_path(path, folder) for path in gone)
-            if relinked or any(map(_is_folder_link, paths - linked)) or _identity(folder) != mount:
+            events = [(change, _own_path(Path(path), folder)) for change, path in changes]
+            self._note([path for _, path in events if self._matters(path, folder)])
+            added = {path for change, path in events if change == watchfiles.Change.added}
+            gone = {path for change, path in events if change == watchfiles.Change.deleted}
+            for path in added:
+                if path.parent not in added and not os.path.islink(path):  # noqa: PTH114
+                    linked |= _ways_to_links(path)
+            if gone & linked or _identity(folder) != mount:
                 self._note([folder])
                 return
 
@@ -153,14 +156,10 @@ def _own_path(path: Path, folder: Path) -> Path:
     return real if real.is_relative_to(folder) else path
 
 
-def _is_folder_link(path: str | Path) -> bool:
-    return os.path.islink(path) and os.path.isdir(path)  # noqa: PTH112, PTH114  Those can raise.
-
-
 def _ways_to_links(folder: Path) -> set[Path]:
     """Return the links to folders in a tree, and the folders above them."""
     found = (Path(above, name) for above, names, _ in os.walk(folder) for name in names)
-    return {path for link in filter(_is_folder_link, found) for path in (link, *link.parents)}
+    return {path for link in filter(os.path.islink, found) for path in (link, *link.parents)}
 
 
 def _identity(folder: Path) -> tuple[int, int] | None:
