@@ -13,7 +13,10 @@ from codir.gallery.moving.reindex import reindex
 from codir.settings import Settings
 from codir.store.backup.scratch import IN_USE, RESTORE, scratch
 from codir.store.databases.sqlite import SqliteDatabase
+from tests.conftest import SAMPLES
 from tests.pictures import encoded
+
+MODEL = (SAMPLES / "stored-2/data/tables/paper.model").read_bytes()
 
 
 def fill(gallery, folder):
@@ -63,7 +66,7 @@ def test_a_backup_moves_a_collection_to_postgresql_and_back(
 ):
     gallery.mark("mine", {"cat": True})
     (gallery._settings.data_dir / "tables").mkdir(exist_ok=True)
-    (gallery._settings.data_dir / "tables/iris.model").write_text("a table model")
+    (gallery._settings.data_dir / "tables/iris.model").write_bytes(MODEL)
     backup(gallery._settings, backup_file)
     there = Settings(data_dir=tmp_path / "host", database_url=postgres, qdrant_url=server.url)
     assert restore(there, backup_file) == 4
@@ -76,7 +79,7 @@ def test_a_backup_moves_a_collection_to_postgresql_and_back(
 
     assert backup(there, backup_file) == 5
     restore(Settings(data_dir=tmp_path / "back"), backup_file)
-    assert (tmp_path / "back/tables/iris.model").read_text() == "a table model"
+    assert (tmp_path / "back/tables/iris.model").read_bytes() == MODEL
     with Gallery.open(tmp_path / "back") as restored:
         assert answers(restored) == expected
 

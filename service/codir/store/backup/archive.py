@@ -4,6 +4,7 @@ The index is left out, since the records rebuild it anywhere.
 """
 
 import json
+import shutil
 import uuid
 import zipfile
 from collections.abc import Sequence
@@ -14,8 +15,9 @@ from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing, sync
 from codir.formats import Format
 from codir.settings import Settings
-from codir.store.backup import transfer
+from codir.store.backup import integrity, transfer
 from codir.store.backup.scratch import BACKUP, IN_USE, RESTORE, scratch
+from codir.store.databases import data_folder
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken
 from codir.store.databases.interface import BUNDLES
@@ -29,14 +31,27 @@ _FOLDERS = BUNDLES, TABLES
 
 
 def pack(settings: Settings, file: Path) -> int:
-    """Returns the number of images. The file appears only once it is complete."""
+    """Write a checked backup to `file`, and return its number of images.
+
+    The file appears, or replaces an earlier backup, only once it is complete.
+    """
     if file.exists() and not _is_backup(file):
         raise InvalidInput(f"{file} exists and is not a backup. Name a new file.")
     try:
         with scratch(file.parent, BACKUP) as work:
-            total = (_pack_database if settings.database_url else _pack_folder)(settings, work)
+            total, bundle = (_copy_server if settings.database_url else _copy_folder)(
+                settings, work
+            )
+            integrity.check_models(work, bundle)
+            _zip(work)
             with replacing(file) as draft:
                 (work / _ZIP).replace(draft)
+    except integrity.Damaged as error:
+        raise Unavailable(
+            f"The data in {settings.place} is damaged ({error}), so {file} was left as it was. "
+            "Restore the last backup into a new folder. If only a model is damaged, take that "
+            "from the backup, which is a zip file. A table model can also be deleted."
+        ) from error
     except OSError as error:
         raise Unavailable(
             f"Cannot write the backup {file}: {error.strerror}. The collection is unharmed. "
@@ -45,42 +60,47 @@ def pack(settings: Settings, file: Path) -> int:
     return total
 
 
-def _pack_folder(settings: Settings, work: Path) -> int:
+def _copy_folder(settings: Settings, work: Path) -> tuple[int, str | None]:
+    """Copy a data folder into `work`. Return its number of images, and its model's id."""
     data_dir = settings.data_dir
     if not any((data_dir / name).exists() for name in [FILE_NAME, *_FOLDERS]):
         raise InvalidInput(f"There is nothing to back up in {data_dir}. Check --data-dir.")
     # A service of an older release may be running on it. Only the snapshot is migrated.
     with closing(SqliteDatabase(data_dir, migrate=False)) as database:
         database.copy_to(work / FILE_NAME)
-        with closing(SqliteDatabase(work)) as snapshot, snapshot.read() as records:
+        integrity.check_database(work)
+        with closing(SqliteDatabase(work, keep_old=False)) as copy, copy.read() as records:
             total, bundle = records.tally("image"), records.fact("bundle")
-        _zip(work, data_dir)
+        for path in [*data_dir.glob(f"{BUNDLES}/{bundle}/*"), *data_dir.glob(f"{TABLES}/[!.]*")]:
+            target = work / path.relative_to(data_dir)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):  # Deleted since it was listed.
+                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, target)
         with database.read() as records:
             if records.fact("bundle") != bundle:  # Then the old one may be gone.
                 raise Unavailable("The collection changed its model. Back it up again.")
-    return total
+    return total, bundle
 
 
-def _pack_database(settings: Settings, work: Path) -> int:
+def _copy_server(settings: Settings, work: Path) -> tuple[int, str | None]:
+    """Copy PostgreSQL's collection into `work`. Return its number of images, and its model's id."""
     with closing(open_database(settings)) as database, database.read() as records:
         if transfer.is_empty(records, _FOLDERS):
             raise InvalidInput(
                 f"There is nothing to back up in {settings.place}. Check CODIR_DATABASE_URL."
             )
         transfer.to_folder(records, work, _FOLDERS)
-        total = records.tally("image")
-    _zip(work, work)
-    return total
+        return records.tally("image"), records.fact("bundle")
 
 
-def _zip(work: Path, data_dir: Path) -> None:
+def _zip(work: Path) -> None:
+    """Pack the copy in `work` into one file there, which only its owner can read."""
+    (work / _ZIP).touch(mode=0o600)
     # Stored as they are: previews and factors do not compress.
     with zipfile.ZipFile(work / _ZIP, "w", strict_timestamps=False) as archive:
         archive.writestr(_MANIFEST, json.dumps({"format_version": BACKUP_FORMAT.version}))
-        archive.write(work / FILE_NAME, FILE_NAME)
-        for path in sorted(p for f in _FOLDERS for p in (data_dir / f).rglob("[!.]*")):
-            with suppress(FileNotFoundError):  # Deleted since it was listed.
-                archive.write(path, path.relative_to(data_dir))
+        for path in [work / FILE_NAME, *sorted(p for f in _FOLDERS for p in (work / f).rglob("*"))]:
+            archive.write(path, path.relative_to(work))
 
 
 def unpack(file: Path, settings: Settings) -> None:
@@ -88,13 +108,16 @@ def unpack(file: Path, settings: Settings) -> None:
     _check_version(file)
     data_dir = settings.data_dir
     try:
-        data_dir.mkdir(parents=True, exist_ok=True)
+        data_folder.create(data_dir)
         with scratch(data_dir, RESTORE) as work:
             (_unpack_to_database if settings.database_url else _unpack_to_folder)(
                 file, settings, work
             )
-    except (zipfile.BadZipFile, EOFError) as error:
-        raise InvalidInput(f"{file} is damaged ({error}). Copy it again.") from error
+    except integrity.Damaged as error:
+        raise InvalidInput(
+            f"{file} is damaged ({error}), so nothing was restored. Copy it again, or take an "
+            "earlier backup. A damaged table model can be deleted from the zip file."
+        ) from error
     except OSError as error:
         raise Unavailable(f"Cannot restore into {data_dir}: {error.strerror}.") from error
 
@@ -110,6 +133,7 @@ def _unpack_to_folder(file: Path, settings: Settings, work: Path) -> None:
             sync(path)
     # The database goes last: with it, the folder is a collection.
     for entry in sorted(names, key=FILE_NAME.__eq__):
+        data_folder.make_private(work / entry)
         (work / entry).replace(data_dir / entry)
     sync(data_dir)
 
@@ -126,11 +150,15 @@ def _unpack_to_database(file: Path, settings: Settings, work: Path) -> None:
 
 
 def _extract(file: Path, work: Path) -> None:
-    with zipfile.ZipFile(file) as archive:
-        archive.extractall(work, set(archive.namelist()) - {_MANIFEST, IN_USE})
-    if not (work / FILE_NAME).is_file():
-        raise zipfile.BadZipFile(f"it lacks {FILE_NAME}")
-    with closing(SqliteDatabase(work)) as database, database.write() as records:
+    """Unpack a backup into `work`, check it, and migrate it."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            archive.extractall(work, set(archive.namelist()) - {_MANIFEST, IN_USE})
+    except integrity.ZIP_ERRORS as error:
+        raise integrity.Damaged(error) from error
+    integrity.check_database(work)
+    with closing(SqliteDatabase(work, keep_old=False)) as database, database.write() as records:
+        integrity.check_models(work, records.fact("bundle"))
         # A new id, so that the copy never touches the original's points on a server.
         records.set_fact("id", uuid.uuid4().hex)
         records.set_fact("index", "")
@@ -154,7 +182,7 @@ def _check_version(file: Path) -> None:
             version = int(json.loads(archive.read(_MANIFEST))["format_version"])
     except OSError as error:
         raise InvalidInput(f"Cannot read {file}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+    except (*integrity.ZIP_ERRORS, KeyError, TypeError, ValueError) as error:
         raise InvalidInput(
             f"{file} is not a file that `codir backup` wrote, or it is cut short."
         ) from error

@@ -31,8 +31,10 @@ def from_folder(folder: Path, server: Records, folders: Sequence[str]) -> None:
     with closing(SqliteDatabase(folder)) as database, database.read() as records:
         _copy(records.db, server.db)
     server.set_fact(VERSION, str(COLLECTION_FORMAT.version))
-    numbers = func.pg_get_serial_sequence(schema.images.name, "number")
-    server.db.execute(select(func.setval(numbers, func.max(schema.images.c.number))))
+    for table in schema.TABLES.sorted_tables:
+        if (number := table.autoincrement_column) is not None:  # New rows go on from the last.
+            sequence = func.pg_get_serial_sequence(table.name, number.name)
+            server.db.execute(select(func.setval(sequence, func.max(number))))
     for name in folders:
         files.put_folder(server.db, name, folder / name)
 

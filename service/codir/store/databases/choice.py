@@ -1,21 +1,24 @@
 """The database that the settings name. PostgreSQL's driver is imported only for it."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
-from codir.store.databases.data_folder import FILE_NAME
+from codir.store.databases.data_folder import FILE_NAME, create
 from codir.store.databases.interface import Database
 from codir.store.databases.sqlite import SqliteDatabase
 
 
 def open_database(settings: Settings) -> Database:
+    """Open the collection's database, and make the data folder if there is none."""
     if settings.database_url:
         from codir.store.databases.postgres import PostgresDatabase
 
+        with suppress(OSError):  # Only a service needs it, for the state of its processes.
+            create(settings.data_dir)
         return PostgresDatabase(settings)
     try:
-        settings.data_dir.mkdir(parents=True, exist_ok=True)
+        create(settings.data_dir)
     except OSError as error:
         raise Unavailable(
             f"Cannot use {settings.data_dir} as the data folder: {error.strerror}. Choose another."
@@ -24,7 +27,7 @@ def open_database(settings: Settings) -> Database:
 
 
 def need_collection(settings: Settings) -> None:
-    """For the commands that must not start one."""
+    """Raise InvalidInput if there is no collection, for the commands that must not start one."""
     if settings.database_url or (settings.data_dir / FILE_NAME).is_file():
         with closing(open_database(settings)) as database, database.read() as records:
             if records.fact("bundle"):

@@ -1,7 +1,9 @@
 """The data folder: the names in it that are the collection's, and who may use it."""
 
 import sqlite3
+import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from codir.errors import Unavailable
@@ -12,8 +14,26 @@ CLAIMED = ("bundles", "index", "service", f"{FILE_NAME}-wal")
 LOCK = "folder.lock"
 
 
+def create(folder: Path) -> None:
+    """Make a data folder that only its owner can read. One that is still empty becomes so too.
+
+    Any other is left as it is, since it may be more than a data folder.
+    """
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(OSError):  # It is another user's, or its file system has no permissions.
+        is_empty = all(path.name == "lost+found" for path in folder.iterdir())
+        if is_empty and not folder.stat().st_mode & stat.S_ISVTX:  # As /tmp, which is everyone's.
+            make_private(folder)
+
+
+def make_private(path: Path) -> None:
+    """Take all permissions from the group and from others, where the file system has them."""
+    with suppress(OSError):
+        path.chmod(path.stat().st_mode & 0o700)
+
+
 def first_taken(folder: Path, names: Iterable[str]) -> str | None:
-    """The first of the names that is a file, or a folder with something in it."""
+    """Return the first of the names that is a file, or a folder with something in it."""
     return next((n for n in names if (folder / n).is_file() or any((folder / n).glob("*"))), None)
 
 

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,7 +14,8 @@ from sqlalchemy.exc import DBAPIError
 
 from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing
-from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken, hold
+from codir.store.databases import old_copies
+from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken, hold, make_private
 from codir.store.databases.interface import BUNDLES, WAIT_SECONDS, Busy
 from codir.store.records import migrations
 from codir.store.records.migrations import COLLECTION_FORMAT
@@ -26,8 +27,14 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class SqliteDatabase:
-    def __init__(self, folder: Path, *, migrate: bool = True) -> None:
-        """Without `migrate`, an older collection stays as it is, and only its facts can be read."""
+    """The records in a data folder's SQLite file."""
+
+    def __init__(self, folder: Path, *, migrate: bool = True, keep_old: bool = True) -> None:
+        """Open the collection in `folder`, or start one.
+
+        Without `migrate`, an older collection stays as it is, and only its facts can be read.
+        With `keep_old`, a migration leaves a copy of the old file beside it.
+        """
         self.path, self._folder = folder / FILE_NAME, folder
         # In this order, since another process may be starting the collection just now.
         if (name := first_taken(folder, CLAIMED)) and not self.path.exists():
@@ -46,7 +53,8 @@ class SqliteDatabase:
             if version == 0 or (migrate and version < COLLECTION_FORMAT.version):
                 # Several processes may start at once, and a change of mode does not wait its turn.
                 with FileLock(folder / "creating.lock"):
-                    self._bring_up_to_date()
+                    self._bring_up_to_date(keep_old)
+            old_copies.remove_expired(folder)
         except BaseException:
             self.close()
             raise
@@ -82,15 +90,18 @@ class SqliteDatabase:
         return self._folder / BUNDLES / id
 
     def drop_other_bundles(self, id: str) -> None:
+        needed = {id, *old_copies.bundle_ids(self._folder)}
         for folder in (self._folder / BUNDLES).iterdir():
-            if folder.name != id:
+            if folder.name not in needed:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def copy_to(self, path: Path) -> None:
         """Write a consistent snapshot, while others go on writing. OSError is about `path`."""
+        path.touch(mode=0o600)
         with self._connection() as db:
             try:
                 with closing(sqlite3.connect(path)) as copy:
+                    copy.execute("PRAGMA journal_mode = OFF")  # A failed copy is thrown away.
                     _driver(db).backup(copy)
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode == sqlite3.SQLITE_IOERR_READ:
@@ -108,10 +119,16 @@ class SqliteDatabase:
             COLLECTION_FORMAT.check(version, "The collection")
         return version
 
-    def _bring_up_to_date(self) -> None:
-        """One transaction, so that a kill leaves the old version whole."""
+    def _bring_up_to_date(self, keep_old: bool) -> None:
+        """Create or migrate the tables, in one transaction, so that a kill leaves all as it was."""
         version, newest = self._version(), COLLECTION_FORMAT.version
         if version == 0:
+            if first_taken(self._folder, [BUNDLES]):
+                raise Unavailable(
+                    f"{self.path} is empty, though its model is there. "
+                    "The file is damaged: restore a backup into a new folder."
+                )
+            make_private(self.path)  # Its write-ahead log gets the same permissions.
             with self._connection() as db:
                 _driver(db).execute("PRAGMA journal_mode = WAL")
             with self.write() as records:
@@ -119,10 +136,39 @@ class SqliteDatabase:
                 records.db.exec_driver_sql(f"PRAGMA user_version = {newest}")
         elif version < newest:
             # Alone, since an older release that has the folder open would go on writing its way.
-            with closing(hold(self._folder, shared=False)), self.write() as records:
-                log.info("Migrating %s from format %d to %d.", self.path, version, newest)
+            with (
+                closing(hold(self._folder, shared=False)),
+                self._keeping_old(version) if keep_old else nullcontext(),
+                self.write() as records,
+            ):
                 COLLECTION_FORMAT.migrate(records.db, version, "The collection")
                 records.db.exec_driver_sql(f"PRAGMA user_version = {newest}")
+
+    @contextmanager
+    def _keeping_old(self, version: int) -> Iterator[None]:
+        """Copy the file before the block migrates it, and say afterwards where the copy is."""
+        old = old_copies.path_of(self._folder, version)
+        log.info("Migrating %s from format %d.", self.path, version)
+        try:
+            with replacing(old) as draft:
+                self.copy_to(draft)
+        except OSError as error:
+            raise Unavailable(
+                f"Cannot copy {self.path} before migrating it: {error.strerror}. Nothing was "
+                f"changed. The folder needs {self.path.stat().st_size / 1e6:,.0f} MB free for the "
+                "copy, and more for the migration."
+            ) from error
+        try:
+            yield
+        except Unavailable:
+            old.unlink()  # The file itself is unchanged, and the disk may be full.
+            raise
+        log.warning(
+            "The collection was migrated, and older releases no longer open it. "
+            "The file as it was is kept for %d days as %s.",
+            old_copies.DAYS,
+            old,
+        )
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:

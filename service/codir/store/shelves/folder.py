@@ -8,6 +8,7 @@ from typing import IO
 from filelock import BaseFileLock, FileLock
 
 from codir.files import replacing
+from codir.store.databases import data_folder
 
 
 class FolderShelf:
@@ -36,5 +37,6 @@ class FolderShelf:
         (self._folder / name).unlink(missing_ok=True)
 
     def lock(self, name: str, wait: bool) -> BaseFileLock:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        data_folder.create(self._folder.parent)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
         return FileLock(self._folder / f".{Path(name).stem}.lock", timeout=-1 if wait else 0)
