@@ -135,6 +135,24 @@ def test_known_names_settle_a_file_that_splits_evenly_at_commas_too():
     assert table.header == ("Weight, kg", "Height, m")
 
 
+@pytest.mark.parametrize(
+    ("content", "header"),
+    [
+        ("Weight, kg;Height, m\n1,5;2,5\n3,5;4,5\n", ("Weight, kg", "Height, m")),
+        ("Sales, net\nMay 1, 2024\nname;sum\nLee, Ann;3\nLi, Bo;4\n", ("name", "sum")),
+        ("sum|city\n3,943,696|Bern\n4,110,957|Oslo\n", ("sum", "city")),
+        ("a\tb\n1,5\tx;y\n2,5\tx;z\n", ("a", "b")),
+    ],
+)
+def test_the_delimiter_is_found_among_cells_that_hold_the_others(content, header):
+    assert table_of(content).header == header
+
+
+def test_a_single_column_may_hold_other_delimiters():
+    table = table_of("tags\nred|blue\nsea;sun\nred|green\n", expected=["tags"])
+    assert table.values("tags").to_pylist() == ["red|blue", "sea;sun", "red|green"]
+
+
 def test_a_label_spelled_like_the_target_is_never_taken_for_the_header():
     frame = pd.DataFrame({"x": [5, 7, 9, 4], "spam": ["ham", "spam", "ham", "spam"]})
     assert len(prepared(frame.to_csv(), target="spam").rows.y) == 4

@@ -2,12 +2,11 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, tee
-
-import clevercsv
 
 from codir.errors import InvalidInput
 from codir.tabular.formats.grid import from_grid
@@ -15,7 +14,10 @@ from codir.tabular.formats.header import count_names
 from codir.tabular.formats.table import Form, Hints, Table
 from codir.tabular.limits import HEADER_WITHIN, MAX_ROWS, check_shape
 
-SNIFFED_CHARACTERS = 8000
+SNIFFED_CHARACTERS = 130_000  # fewer than the csv module allows in one cell
+# What a wrong split leaves in a cell. A mark before a space is prose, and a comma after a digit is
+# part of a number.
+_LEFT_OVER = re.compile(r'[\t"]|[,;|](?! )(?<!\d,)')
 
 
 def read_delimited(text: str, name: str, hints: Hints) -> Table:
@@ -24,7 +26,7 @@ def read_delimited(text: str, name: str, hints: Hints) -> Table:
     if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = _sniff(text, hints.expected)
+        delimiter = sniff_delimiter(text, hints.expected)
     if '"' not in text:  # lines are then rows, which are far quicker to count than to read
         filled = re.finditer(r"[^\s,;][^\r\n]*", text)
         check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
@@ -35,27 +37,31 @@ def read_delimited(text: str, name: str, hints: Hints) -> Table:
     return replace(table, form=form, decimal_mark="." if delimiter == "," else None)
 
 
-def _sniff(text: str, expected: Collection[str]) -> str:
-    # Whole lines, and enough of them to outvote a title even when they are very wide.
-    lines = [line[0] for line in islice(re.finditer(r"[^\r\n]+", text), 60)]
-    sample = "\n".join(line[:SNIFFED_CHARACTERS] for line in lines[:8])
-    for line in lines[8:]:
-        sample += f"\n{line}" if len(sample) < SNIFFED_CHARACTERS else ""
+def sniff_delimiter(text: str, expected: Collection[str]) -> str:
+    """Return the delimiter that shows the most `expected` names, then the most consistent rows."""
+    lines = [line[0] for line in islice(re.finditer(r"[^\r\n]+", text[:SNIFFED_CHARACTERS]), 60)]
     # One column of decimal commas looks like two, but for its header.
     body = [line for line in lines if "," in line]
     if body and "," not in lines[0] and all(re.fullmatch(r"[-+\d. ]+,\d+", n) for n in body):
         return ";"
-    # `Weight, kg;plan` over `1,5;pro` splits evenly either way. Only the names can tell.
-    rows = sample.replace('"', "").split("\n")
-    found = {d: max(count_names(row.split(d), expected) for row in rows) for d in ",;\t|"}
-    likely = [d for d in found if found[d] == max(found.values())]
-    # Pipes also stand within cells, as in `red|blue`. As separators, they are in the header too.
-    if "|" in likely and len(likely) > 1:
-        first = next((n for n, row in enumerate(rows) if "|" in row), 0)
-        if "|" not in rows[-1] or (first and re.search("[,;\t]", rows[first - 1])):
-            likely.remove("|")
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=likely) if sample else None
-    return (dialect and dialect.delimiter) or likely[0]
+
+    def score(delimiter: str) -> tuple[int, float]:
+        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        names = max((count_names(cells, expected) for cells in rows if len(cells) > 1), default=0)
+        return names, _consistency(rows)
+
+    scores = {delimiter: score(delimiter) for delimiter in ",;\t|"}
+    best = max(scores, key=lambda delimiter: scores[delimiter])
+    # An expected name that is only found on a line of its own heads a single column.
+    return best if scores[best][0] or not count_names(lines, expected) else ","
+
+
+def _consistency(rows: list[list[str]]) -> float:
+    """Score a split: high where many rows are equally wide, and few cells hold a delimiter."""
+    widths = Counter(map(len, rows))
+    pattern = max((count * (width - 1) / width for width, count in widths.items()), default=0)
+    clean = [not _LEFT_OVER.search(cell) for cells in rows for cell in cells]
+    return pattern and pattern * (0.1 + sum(clean) / len(clean))
 
 
 def _records(text: str, delimiter: str, name: str) -> Iterator[list[str]]:
