@@ -7,13 +7,13 @@ import json
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from codir.errors import InvalidInput, TooLarge
+from codir.escaping import normalize
 
 Scalar = bool | int | float | str
 Value = Scalar | list[Scalar]
@@ -22,7 +22,7 @@ MAX_BYTES = 16_384
 MAX_VALUES = 1000
 FOLDER_DEPTH = 32
 KEY = re.compile(r"[\w-]{1,64}")
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
@@ -140,7 +140,7 @@ def _text_term(key: str, text: str) -> str:
 
 def _tidy(text: str) -> str:
     # macOS spells the accents in folder names in another way than keyboards do.
-    return unicodedata.normalize("NFC", text.strip())
+    return normalize("NFC", text.strip())
 
 
 def _typed_term(key: str, value: bool | int | float) -> str:

@@ -1,10 +1,10 @@
 """Giving each image the metadata of the row that names it."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+from codir.escaping import normalize
 from codir.gallery.analysis import BATCH_SIZE
 from codir.gallery.library import bulk, sheets
 from codir.gallery.library.sheets import Row
@@ -53,11 +53,11 @@ class _Files:
 
     def __init__(self, records: Records, rows: Sequence[Row]) -> None:
         wanted = {_parts(row.path) for row in rows if row.path}
-        lengths, names = {len(parts) for parts in wanted}, {parts[-1:] for parts in wanted}
+        names = {parts[-1:] for parts in wanted}
         self._numbers: dict[Parts, set[int]] = defaultdict(set)
         for path, number in sources.paths(records) if wanted else ():
             if (parts := _parts(path))[-1:] in names:
-                for end in {parts[-length:] for length in lengths} & wanted:
+                for end in {parts[start:] for start in range(len(parts))} & wanted:
                     self._numbers[end].add(number)
 
     def ending_in(self, path: str) -> set[int]:
@@ -88,5 +88,5 @@ def _news(row: Row, record: Record) -> dict[str, Value | None]:
 
 
 def _parts(path: str) -> Parts:
-    parts = re.split(r"[\\/]+", unicodedata.normalize("NFC", printable(path)))
+    parts = re.split(r"[\\/]+", normalize("NFC", printable(path)))
     return tuple(part for part in parts if part != ".")

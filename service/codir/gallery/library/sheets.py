@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +36,7 @@ def read(data: bytes, name: str) -> tuple[list[Row], list[str]]:
         return _json_rows(data, name)
     table = read_table(data, name, expected=("id", *_PATH_COLUMNS))
     keys = [_key(header) for header in table.header]
-    if twice := next((key for key in keys if key and keys.count(key) > 1), None):
+    if twice := next((key for key, count in Counter(keys).items() if key and count > 1), None):
         raise InvalidInput(f"{name} has two columns that mean {twice!r}. Rename or remove one.")
     if not {"id", *_PATH_COLUMNS}.intersection(keys):
         raise InvalidInput(

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codir.tabular.columns.frames import days
+from codir.tabular.columns.numerals import is_short
 from codir.tabular.formats.table import mask
 
 _TIME = r"([T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?"
@@ -31,7 +32,7 @@ class Dates:
 
 
 def look_like_dates(cells: pa.Array) -> np.ndarray:
-    return mask(pc.match_substring_regex(cells, _DATE))
+    return mask(pc.match_substring_regex(cells, _DATE)) & is_short(cells)
 
 
 def read_dates(cells: pa.Array, day_first: bool | None = None) -> Dates:

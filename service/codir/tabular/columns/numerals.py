@@ -87,8 +87,15 @@ def read_numbers(
 
 def narrowed(cells: pa.Array) -> pa.Array:
     """Chinese and Japanese keyboards type full-width digits and marks."""
-    wide = pc.match_substring_regex(cells, "[\uff10-\uff19]")
-    return pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells) if mask(wide).any() else cells
+    wide = mask(pc.match_substring_regex(cells, "[\uff10-\uff19]")) & is_short(cells)
+    if not wide.any():
+        return cells
+    return pc.replace_with_mask(cells, wide, pc.utf8_normalize(cells.filter(wide), "NFKC"))
+
+
+def is_short(cells: pa.Array) -> np.ndarray:
+    """Return which cells may go to dateutil or to normalisation, which take quadratic time."""
+    return mask(pc.less_equal(pc.utf8_length(cells), 100))
 
 
 def _plain(cells: pa.Array, mark: str | None) -> np.ndarray | None:

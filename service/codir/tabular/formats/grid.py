@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.header import find_header, refuse_headless, same_names, two_row_header
+from codir.tabular.formats.header import find_header, refuse_headless, two_row_header
 from codir.tabular.formats.table import Form, Hints, Table, key, listing, quote, tidy_header
 from codir.tabular.limits import HEADER_WITHIN, MAX_COLUMNS, check_bytes, check_shape
 
@@ -81,10 +81,14 @@ def _unmerged(rows: Iterable[Row], merged: Sequence[Merged]) -> Iterator[Row]:
             area = waiting.pop()
             if area[0].start == number and area[1].start < len(cells):
                 current.append((area, cells[area[1].start]))
-        current = [(area, value) for area, value in current if number in area[0]]
-        for (_, columns), value in current:
-            span = slice(columns.start, columns.stop)
-            cells[span] = [value] * len(cells[span])
+        reaching = [(area, value) for area, value in current if number in area[0]]
+        current, end = [], 0
+        for area, value in sorted(reaching, key=lambda entry: entry[0][1].start):
+            # Only a damaged file has areas that overlap. Each would cost time in every row.
+            if area[1].start >= end:
+                start, end = area[1].start, area[1].stop
+                cells[start:end] = [value] * len(cells[start:end])
+                current.append((area, value))
         yield number, cells
 
 
@@ -92,15 +96,16 @@ def _unjoined(rows: Iterable[Row], header: list[str], above: list[list[str]]) ->
     """Files joined end to end repeat their titles and their header, perhaps in another order."""
     names = list(map(key, header))
     starts = {*names, *(key(cells[0]) for cells in above), "sep="}
-    order = None
+    sorted_names, order = sorted(filter(None, names)), None
     for number, cells in rows:
         if key(cells[0]) in starts:
             if cells in above or "".join(cells).lower() == "sep=":
                 continue
-            if same_names(cells, header):
-                found = list(map(key, cells))
+            found = list(map(key, cells))
+            if sorted(filter(None, found)) == sorted_names:
+                places = {name: place for place, name in reversed(list(enumerate(found)))}
                 moved = any(a != b for a, b in zip(found, names, strict=False))
-                order = [found.index(n) if n in found else -1 for n in names] if moved else None
+                order = [places.get(name, -1) for name in names] if moved else None
                 continue
         if order and len(cells) <= len(order):
             cells = [cells[place] if 0 <= place < len(cells) else "" for place in order]

@@ -11,6 +11,7 @@ from codir.errors import InvalidInput
 from codir.tabular.formats.table import key, listing, quote
 
 _FIGURE = re.compile(r"[-+(]?[$€£]?\d[\d.,:/ -]*[%€)]?")  # a number, a date or a time
+LONGEST_HEADING = 200  # characters that are copied into the name of each column below
 
 
 def find_header(rows: list[list[str]], expected: Collection[str]) -> int:
@@ -44,6 +45,7 @@ def two_row_header(
     rows: list[list[str]], near: int, expected: Collection[str]
 ) -> tuple[int, list[str]] | None:
     """The lower row and the names, where headings span several columns above their own names."""
+    wanted = set(map(key, expected)) - {""}
     for lower in range(1, min(near + 2, len(rows) - 1)):
         top, bottom, *body = (
             [cell.strip() for cell in cells]
@@ -51,6 +53,7 @@ def two_row_header(
         )
         columns = [list(filter(None, cells)) for cells in zip(*body, strict=True)]
         headings: list[str] = list(accumulate(top, lambda left, cell: cell or left))
+        headings = [heading[:LONGEST_HEADING] for heading in headings]
         spanned = [i for i, cell in enumerate(bottom) if cell and headings[i] and not top[i]]
         covered = all(headings[i] or bottom[i] or not cells for i, cells in enumerate(columns))
         named = [(cell, cells) for cell, cells in zip(bottom, columns, strict=True) if cell]
@@ -63,7 +66,7 @@ def two_row_header(
         uses = Counter(filter(None, bottom))
         joined = [f"{h} {b}".strip() if b else t for t, h, b in zip(top, headings, bottom)]  # noqa: B905
         names = [
-            long if uses[short] != 1 or count_names([long], expected) else short
+            long if uses[short] != 1 or key(long) in wanted else short
             for long, short in zip(joined, bottom, strict=True)
         ]
         # Over a row that names every column by itself, the upper one is a mere title.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, count
@@ -47,8 +48,7 @@ def parse_json(text: str | bytes, name: str) -> Any:
         members = dict(pairs)
         check_shape(name, next(objects) // 2, 0)  # a body may hold two tables
         if len(members) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(key for key in keys if keys.count(key) > 1)
+            [(twice, _)] = Counter(key for key, _ in pairs).most_common(1)
             raise InvalidInput(f"{name} has a duplicate key, {quote(twice)}. Rename or remove one.")
         return members
 

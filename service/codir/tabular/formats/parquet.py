@@ -2,7 +2,7 @@
 
 import io
 import uuid
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Set
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ def read_parquet(data: bytes, name: str) -> Table:
         check_shape(name, rows := file.metadata.num_rows, len(saved))
         nested = [column.name for column in saved if pa.types.is_nested(column.type)]
         flat = [column.name for column in saved if column.name not in nested]
-        _check_unpacked(data, name, flat)
+        _check_unpacked(data, name, set(flat))
         batches: dict[str, list[pa.Array | None]] = {title: [] for title in flat}
         for batch in file.iter_batches(8192, columns=flat):
             for title, cells in zip(flat, batch.columns, strict=False):
@@ -49,7 +49,7 @@ def read_parquet(data: bytes, name: str) -> Table:
 
 def extend_parquet(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
     data = table.form.data
-    _check_unpacked(data, table.name, pq.read_schema(io.BytesIO(data)).names)
+    _check_unpacked(data, table.name, set(pq.read_schema(io.BytesIO(data)).names))
     rows = pq.ParquetFile(io.BytesIO(data)).read().take(table.row_numbers - 1)
     for title, values in added.items():
         rows = rows.append_column(title, pa.array(values))
@@ -68,7 +68,7 @@ def _strings(cells: pa.Array) -> pa.Array | None:
         return None
 
 
-def _check_unpacked(data: bytes, name: str, titles: Collection[str]) -> None:
+def _check_unpacked(data: bytes, name: str, titles: Set[str]) -> None:
     """Parquet stores a repeated value once. Add up the repeats without making them."""
     metadata = pq.read_metadata(io.BytesIO(data))
     chunks = [
@@ -90,13 +90,12 @@ def _check_unpacked(data: bytes, name: str, titles: Collection[str]) -> None:
         for chunk in texts
         if any(encoding.startswith("DELTA") for encoding in chunk.encodings)
     }
-    for path in {chunk.path_in_schema for chunk in texts}:
-        largest = max(c.total_uncompressed_size for c in texts if c.path_in_schema == path)
-        file = pq.ParquetFile(
-            io.BytesIO(data),
-            read_dictionary=None if path in deltas else [path],
-            metadata=metadata,
-        )
+    by_size = sorted((chunk.total_uncompressed_size, chunk.path_in_schema) for chunk in texts)
+    largest_chunks = {path: chunk_size for chunk_size, path in by_size}
+    file = pq.ParquetFile(
+        io.BytesIO(data), read_dictionary=list(largest_chunks.keys() - deltas), metadata=metadata
+    )
+    for path, largest in largest_chunks.items():
         rows = max(8, BATCH_BYTES // (largest + 1)) if path in deltas else 2**16
         for batch in file.iter_batches(min(rows, 2**16), columns=[path]):
             size += sum(map(_bytes_in, batch.columns))

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codir.errors import InvalidInput
+from codir.escaping import normalize
 
 # `None` and `none` are left out: they are real answers in many columns.
 MISSING = pa.array(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"])
@@ -94,7 +94,10 @@ class Table:
         found = self.find(name)
         if found is None:
             named = [header for header in self.header if header]
-            guess = "".join(f" Did you mean {quote(n)}?" for n in get_close_matches(name, named, 1))
+            # difflib takes up to cubic time, so it gets only the start of each name.
+            starts = {header[:40]: header for header in named}
+            close = get_close_matches(name[:40], starts, 1)
+            guess = f" Did you mean {quote(starts[close[0]])}?" if close else ""
             raise InvalidInput(
                 f"{self.name} has no column {quote(name)}, {role}.{guess} "
                 f"Its columns are {listing(map(quote, named), 20)}.{self.other_sheets()}"
@@ -135,12 +138,12 @@ class Table:
 
 def key(name: str) -> str:
     """The same for `Petal Width`, `petal_width` and `PETALWIDTH`."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", normalize("NFKC", name).casefold())
 
 
 def plainly(value: str) -> str:
     """The same for values that differ only in case, spacing, accents' encoding or apostrophes."""
-    return " ".join(unicodedata.normalize("NFKC", value).casefold().replace("\u2019", "'").split())
+    return " ".join(normalize("NFKC", value).casefold().replace("\u2019", "'").split())
 
 
 def look_alike(values: Sequence[str]) -> list[str]:

@@ -51,7 +51,7 @@ def decode(data: bytes, name: str, encoding: str | None, western_only: bool) -> 
     if codec.startswith("utf") or not (first := re.search(r"[^\x00-\x7f]", text)):
         return Decoded(text, codec, ())
     around = text[max(0, first.start() - 20) : first.end() + 20]
-    word = re.findall(r"\w*[^\x00-\x7f](?:\w|[^\x00-\x7f])*", around)
+    word = re.findall(r"\w{0,20}[^\x00-\x7f](?:\w|[^\x00-\x7f])*", around)
     warning = (
         f"{name} is not Unicode. It was read in the encoding {found}, which gives "
         f"{quote(word[0])}. If that is wrong, name another with `encoding`, such as windows-1250 "

@@ -12,10 +12,12 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from codir.tabular.formats.table import Table
-from codir.tabular.formats.worksheet_xml import column_number, sheet_paths
+from codir.tabular.formats.worksheet_xml import CELL_START, column_number, sheet_paths
 
-_ROW = re.compile(rb"<(\w+:|)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
-_EMPTY_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)\d+"[^>]*(?:/>|></(?:\w+:)?c>)')
+# A row that is never closed runs to the end, or each later one would search that far again.
+_ROW = re.compile(rb"<(\w+:|)row\b([^<>]*?)(?:/>|>(.*?)(?:</\1row>|\Z))", re.DOTALL)
+_EMPTY_CELL = re.compile(CELL_START + rb"[^<>]*(?:/>|></(?:\w+:)?c>)")
+_EXTENT = re.compile(rb'(dimension ref="[A-Z]+\d+:)[A-Z]+')
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -31,7 +33,8 @@ def extend_workbook(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
         prefix, attributes, cells = row[1], row[2], row[3] or b""
         given = re.search(rb"""\br=["'](\d+)""", attributes)
         number = int(given[1]) if given else number + 1
-        if number != form.header_row and number not in places:
+        unclosed = row.end(3) == row.endpos
+        if unclosed or (number != form.header_row and number not in places):
             return row[0]
         values = [v[places[number]] for v in added.values()] if number in places else list(added)
         # Cells must be in order, so empty ones that only carry a style make way.
@@ -46,11 +49,10 @@ def extend_workbook(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
     ):
         sheet = sheet_paths(old)[form.sheet or ""]
-        for path in old.namelist():
+        for path in dict.fromkeys(old.namelist()):
             content = old.read(path)
             if path == sheet:
-                extent = rb'(dimension ref="[A-Z]+\d+:)[A-Z]+'
-                content = re.sub(extent, rb"\g<1>" + letters[-1].encode(), content, count=1)
+                content = _EXTENT.sub(rb"\g<1>" + letters[-1].encode(), content, count=1)
                 content = _ROW.sub(extend, content)
             new.writestr(path, content)
     return file.getvalue()

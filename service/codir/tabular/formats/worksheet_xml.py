@@ -11,8 +11,11 @@ from xml.parsers import expat
 from codir.tabular import limits
 from codir.tabular.limits import HEADER_WITHIN, check_bytes, check_shape
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
-_ERROR_CELL = re.compile(rb' r="([A-Z]+\d+)"[^>]* t="e"')
+# A cell's tag, up to its column and row. It is atomic and stops at the next tag, to stay linear.
+CELL_START = rb"""<(?:\w+:)?c\s(?>[^<>]*?\br=["']([A-Z]+)(\d+)["'])"""
+_FILLED_CELL = re.compile(CELL_START + rb"[^<>]*+(?<!/)>(?!</)")
+_ERROR_CELL = re.compile(CELL_START + rb'[^<>]* t="e"')
+_LONGEST_TAG = 2**22  # bytes. Before 2.6, expat parses an unfinished tag anew with every chunk.
 _SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
 
 
@@ -38,7 +41,7 @@ def survey(archive: zipfile.ZipFile, path: str, name: str) -> Survey:
 
     calamine allocates the whole rectangle, so one stray cell far away would exhaust it.
     """
-    errors: list[bytes] = []
+    errors: list[tuple[bytes, bytes]] = []
     rest = b""
     rows = columns = 0
     with archive.open(path) as stream:
@@ -51,7 +54,7 @@ def survey(archive: zipfile.ZipFile, path: str, name: str) -> Survey:
                 check_shape(f"The used range of {name}", rows - HEADER_WITHIN, columns)
             errors += _ERROR_CELL.findall(xml) if b't="e"' in xml else []
     _check_shared_strings(archive, path, name)
-    return Survey(columns, [cell.decode() for cell in errors])
+    return Survey(columns, [(column + row).decode() for column, row in errors])
 
 
 def _check_shared_strings(archive: zipfile.ZipFile, path: str, name: str) -> None:
@@ -63,7 +66,7 @@ def _check_shared_strings(archive: zipfile.ZipFile, path: str, name: str) -> Non
         if sizes:
             sizes[-1] += len(text.encode())
 
-    for entry in archive.namelist():
+    for entry in dict.fromkeys(archive.namelist()):  # a zip may list a name many times
         if entry.lower().endswith("sharedstrings.xml"):
             _parse(archive, entry, lambda tag, _: sizes.extend([0] * (tag == "si")), measure)
     if size + size // _SHORTEST_CELL * max(sizes, default=0) <= limits.MAX_UNPACKED_BYTES:
@@ -96,6 +99,8 @@ def _parse(
     with archive.open(path) as stream:
         while chunk := stream.read(2**20):
             parser.Parse(chunk)
+            if stream.tell() - parser.CurrentByteIndex > _LONGEST_TAG:
+                raise expat.ExpatError("A tag never ends.")
 
 
 def column_number(letters: bytes) -> int:
