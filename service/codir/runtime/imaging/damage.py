@@ -5,7 +5,6 @@ a picture of those. So the zeros at a file's end are held against what its heade
 Nothing is decoded for this.
 """
 
-from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base
 
-from codir.runtime.imaging import containers, heif
+from codir.runtime.imaging import containers, heif, tiff
 
 _SLACK = 32  # Zeros that any format may end on.
 # A lossy coder spends a few zero bytes on each flat stretch: one for 14,000 pixels, in WebP.
@@ -32,7 +31,7 @@ def check(image: Image.Image, data: bytes) -> None:
     written = len(data.rstrip(b"\0"))
     if image.format in ("HEIF", "AVIF"):
         # The box of picture data may end with the EXIF block, and that with padding.
-        lacking = _boxes_lack(data, written + len(image.info.get("exif") or b""))
+        lacking = _boxes_lack(data, written + len(heif.metadata(BytesIO(data), b"Exif")))
         lacking = lacking or any(_tile_lacks(data, tile) for tile in heif.tiles(data))
     elif len(data) - written < _SLACK:
         return
@@ -67,7 +66,7 @@ def check_raw(data: bytes) -> None:
     if data.startswith(containers.TIFF):
         end = max((end for tags in _directories(file) for _, end in _strips(tags)), default=0)
     elif data.startswith(containers.FUJI_RAW):
-        end = max(part.end for part in containers.fuji_parts(file))
+        end = max(part.end for part in containers.fuji_spans(file))
     else:
         end = max(box.end for box in containers.boxes(file)) if containers.brand(data) else 0
     # A few cameras overstate their last strip.
@@ -95,15 +94,16 @@ def _tile_lacks(data: bytes, tile: range) -> bool:
 
 
 def _tiff_lacks(data: bytes, written: int) -> bool:
-    tags = containers.tiff_tags(BytesIO(data))
+    tags = tiff.Directory(BytesIO(data))
     strips = _strips(tags)
     if max((end for _, end in strips), default=0) - written <= _SLACK:
         return False
-    if tags.get(Base.Compression, 1) != 1:
+    if tags.number(Base.Compression, 1) != 1:
         return True
-    bits = _each(tags.get(Base.BitsPerSample, 1))[0]
-    samples = 1 if tags.get(Base.PlanarConfiguration) == 2 else tags.get(Base.SamplesPerPixel, 1)
-    row = -(-tags.get(Base.TileWidth, tags[Base.ImageWidth]) * bits * samples // 8)
+    planar = tags.number(Base.PlanarConfiguration) == 2
+    samples = 1 if planar else tags.number(Base.SamplesPerPixel, 1)
+    width = tags.number(Base.TileWidth) or tags.number(Base.ImageWidth)
+    row = -(-width * tags.number(Base.BitsPerSample, 1) * samples // 8)
     start = max((start for start, _ in strips if start < written), default=written)
     return _stops_in_a_row(data, written, start, row, row)
 
@@ -126,24 +126,14 @@ def _stops_in_a_row(data: bytes, written: int, start: int, row: int, stride: int
     return bool(np.count_nonzero(before) > 0.6 * row and before[:rest].mean() > 16)
 
 
-def _directories(file: BytesIO) -> Iterator[Image.Exif]:
+def _directories(file: BytesIO) -> list[tiff.Directory]:
     """A RAW file's first directory, those under it, and the few that follow it."""
-    tags = containers.tiff_tags(file)
-    for offset in _each(tags.get(Base.SubIFDs, ()))[:8]:
-        yield containers.tiff_tags(file, offset)
-    for _ in range(8):
-        yield tags
-        if not (tags._info and tags._info.next):
-            return
-        tags = containers.tiff_tags(file, tags._info.next)
+    pages = tiff.pages(file, 8)
+    return [*pages, *pages[0].children(Base.SubIFDs)]
 
 
-def _strips(tags: Image.Exif) -> list[tuple[int, int]]:
-    starts = _each(tags.get(Base.StripOffsets, tags.get(Base.TileOffsets, ())))
-    sizes = _each(tags.get(Base.StripByteCounts, tags.get(Base.TileByteCounts, ())))
+def _strips(tags: tiff.Directory) -> list[tuple[int, int]]:
+    starts = tags.numbers(Base.StripOffsets, 2**16) or tags.numbers(Base.TileOffsets, 2**16)
+    sizes = tags.numbers(Base.StripByteCounts, 2**16) or tags.numbers(Base.TileByteCounts, 2**16)
     # Panasonic gives a start of all ones for a strip that lies elsewhere.
-    return [(a, a + n) for a, n in zip(starts, sizes, strict=False) if a != 2**32 - 1]
-
-
-def _each(value: Any) -> tuple[Any, ...]:
-    return value if isinstance(value, tuple) else (value,)
+    return [(int(a), int(a + n)) for a, n in zip(starts, sizes, strict=False) if a != 2**32 - 1]

@@ -12,7 +12,7 @@ from PIL import Image, ImageStat, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from codir.errors import CodirError, TooLarge, UnreadableFile
-from codir.runtime.imaging import containers, damage, jpeg_xl, mending, raw
+from codir.runtime.imaging import containers, damage, jpeg_xl, mending, raw, stripping
 from codir.runtime.imaging.picture import Picture, draft_size, reduction
 
 pillow_heif.register_heif_opener()
@@ -21,10 +21,11 @@ pillow_heif.register_heif_opener()
 Image.core.set_block_size(64 * 2**20)
 
 MAX_PIXELS = 120_000_000
-# MPO comes with JPEG. Pillow's other decoders are less tested, and one runs Ghostscript.
+# An MPO file is read as the JPEG that it begins with.
+# Pillow's other decoders are less tested, and one runs Ghostscript.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 
-_MAX_FRAMES = 300
+_MAX_EXIF = 2**20  # Pillow makes an object of each number in the tag that it is asked for.
 _BLANK_CONTRAST = 10  # standard deviation, in grey levels
 # A decoded pixel takes 4 to 16 bytes, so anything larger than a phone photo waits its turn.
 _LARGE_PIXELS = 13_000_000
@@ -75,16 +76,13 @@ def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
         with _room_for(size, max_pixels):
             damage.check_jpeg_xl(data, size)
             return _frame(jpeg_xl.read(data), max_pixels)
-    try:
-        return _with_pillow(data, max_pixels, side)
-    except (OSError, SyntaxError, ValueError):
-        if len(bare := mending.without_extras(data)) == len(data):
-            raise
-        return _with_pillow(bare, max_pixels)
+    return _with_pillow(data, max_pixels, side)
 
 
 def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Picture:
-    with Image.open(BytesIO(data), formats=FORMATS) as image:
+    with Image.open(BytesIO(stripping.without_metadata(data)), formats=FORMATS) as image:
+        if image.info.get("exif"):
+            image.info["exif"] = image.info["exif"][:_MAX_EXIF]
         _check_size(image, max_pixels)
         damage.check(image, data)
         if image.format == "HEIF":
@@ -92,7 +90,9 @@ def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Pictu
         if not data.startswith(containers.JPEG) or mending.has_end_marker(data):
             return _best_frame(image, max_pixels)
         with _room_for(image.size):
-            return _with_pillow(mending.with_end_marker(data), max_pixels)
+            return _with_pillow(
+                mending.with_end_marker(stripping.without_metadata(data)), max_pixels
+            )
 
 
 def _heif(image: Image.Image, side: int | None) -> Picture:
@@ -108,11 +108,10 @@ def _heif(image: Image.Image, side: int | None) -> Picture:
 def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
     """The first frame that shows something, or failing that the least blank one."""
     best = _frame(image, max_pixels)
-    # An MPO file's further pictures are gain maps, previews or a second eye.
-    if image.format == "MPO" or not getattr(image, "is_animated", False):
+    if not getattr(image, "is_animated", False):
         return best
     budget = max_pixels
-    for index in range(1, _MAX_FRAMES):
+    for index in range(1, stripping.MAX_FRAMES):
         budget -= image.width * image.height
         if budget <= 0 or _contrast(best) > _BLANK_CONTRAST:
             break
@@ -140,7 +139,7 @@ def _frame(image: Image.Image, max_pixels: int) -> Picture:
 
 
 def _check_size(image: Image.Image, max_pixels: int) -> None:
-    ordinary = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
+    ordinary = image.format == "JPEG" and not image.info.get("progressive")
     allowance = _JPEG_ALLOWANCE if ordinary and reduction(image.size) >= 8 else 1
     if image.width * image.height > allowance * max_pixels:
         raise Image.DecompressionBombError

@@ -5,7 +5,7 @@ from io import BytesIO
 from PIL import Image
 from pillow_jxl import Decoder
 
-from codir.runtime.imaging import containers
+from codir.runtime.imaging import containers, stripping
 
 _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 
@@ -38,9 +38,9 @@ def size(data: bytes) -> tuple[int, int]:
 
 def read(data: bytes) -> Image.Image:
     """The upright picture or, of a repacked JPEG, that JPEG."""
-    is_jpeg, info, pixels, profile, *_ = Decoder(num_threads=0)(data)
+    is_jpeg, info, pixels, profile, *_ = Decoder(num_threads=0)(stripping.without_metadata(data))
     if is_jpeg:
-        return Image.open(BytesIO(pixels), formats=["JPEG"])
+        return Image.open(BytesIO(stripping.without_metadata(bytes(pixels))), formats=["JPEG"])
     mode = info.mode.replace("F;16", "F")
     image = Image.frombuffer(mode, (info.width, info.height), pixels, "raw", mode, 0, 1)
     image.info["icc_profile"] = bytes(profile)

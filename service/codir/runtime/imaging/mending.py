@@ -1,8 +1,7 @@
-"""Mending the wrapper of a file that has all its pixels: its end marker, or its metadata."""
+"""Mending a JPEG that has all its pixels and lacks its end marker."""
 
 import random
 import re
-import zlib
 from io import BytesIO
 
 from PIL.JpegImagePlugin import JpegImageFile
@@ -43,33 +42,6 @@ def with_end_marker(jpeg: bytes) -> bytes:
     if plain.tobytes() != padded.tobytes():
         raise Incomplete
     return jpeg + _END
-
-
-def without_extras(data: bytes) -> bytes:
-    """A PNG or JPEG without the metadata that Pillow may find too large or too broken."""
-    file = BytesIO(data)
-    if data.startswith(containers.PNG):
-        spans = [
-            (start - 8, end + 4)
-            for kind, start, end in containers.png_chunks(file)
-            if kind in (b"tEXt", b"zTXt", b"iTXt")
-            or (kind[:1].islower() and not _has_its_checksum(data, start, end))
-        ]
-    elif data.startswith(containers.JPEG):
-        # What stays, of the application segments, is the orientation and the kind of colour.
-        spans = [
-            (start - 4, end)
-            for kind, start, end in containers.jpeg_segments(file)
-            if b"\xe0" <= kind <= b"\xef" and not data.startswith((b"Exif", b"Adobe"), start)
-        ]
-    else:
-        return data
-    edges = [0, *(edge for span in spans for edge in span), len(data)]
-    return b"".join(data[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-
-
-def _has_its_checksum(png: bytes, start: int, end: int) -> bool:
-    return zlib.crc32(png[start - 4 : end]).to_bytes(4) == png[end : end + 4]
 
 
 def _final_coefficients(jpeg: bytes) -> int:

@@ -7,6 +7,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageCms
 
+from codir.runtime.imaging.containers import MAX_UNPACKED
+
 _STRIP_PIXELS = 2_000_000
 _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
@@ -15,7 +17,8 @@ def to_srgb(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
     """A new RGB image with no metadata, smaller by the whole `factors` (across, down)."""
     small = _reduced(image, factors)
     profile = image.info.get("icc_profile")
-    transform = _transform(profile, small.mode) if profile and isinstance(profile, bytes) else None
+    usable = isinstance(profile, bytes) and 0 < len(profile) <= MAX_UNPACKED
+    transform = _transform(profile, small.mode) if usable else None
     if transform:
         small = transform.apply(small)
     elif small is image or small.mode != "RGB":

@@ -7,7 +7,7 @@ from io import BytesIO
 from PIL import Image
 from PIL.ExifTags import Base
 
-from codir.runtime.imaging import containers, damage
+from codir.runtime.imaging import containers, damage, stripping, tiff
 from codir.runtime.imaging.picture import Size, is_enough
 
 SUFFIXES = frozenset(
@@ -31,12 +31,12 @@ def is_raw(data: bytes) -> bool:
     if not data.startswith(containers.TIFF):
         return False
     # Most are TIFF files whose first picture is a thumbnail, or is none that Pillow can read.
-    tags = containers.tiff_tags(BytesIO(data))
+    tags = tiff.Directory(BytesIO(data))
     return (
-        tags.get(Base.NewSubfileType) == 1
-        or tags.get(Base.PhotometricInterpretation) in _SENSOR_COLOURS
-        or Base.DNGVersion in tags
-        or (Base.Make in tags and Base.ImageWidth not in tags)
+        tags.number(Base.NewSubfileType) == 1
+        or tags.number(Base.PhotometricInterpretation) in _SENSOR_COLOURS
+        or Base.DNGVersion in tags.entries
+        or (Base.Make in tags.entries and Base.ImageWidth not in tags.entries)
         or data[8:11] == b"CR\x02"
     )
 
@@ -55,10 +55,11 @@ def read(
         with rawpy.imread(BytesIO(data)) as raw:
             size, flip = (raw.sizes.width, raw.sizes.height), raw.sizes.flip
             upright = size[::-1] if flip & 4 else size
-            with suppress(rawpy.LibRawNonFatalError, OSError):
+            with suppress(rawpy.LibRawNonFatalError, OSError, ValueError):
                 embedded = raw.extract_thumb().data
                 if isinstance(embedded, bytes):
-                    image: Image.Image = Image.open(BytesIO(embedded), formats=["JPEG"])
+                    jpeg = BytesIO(stripping.without_metadata(embedded))
+                    image: Image.Image = Image.open(jpeg, formats=["JPEG"])
                 else:
                     image = Image.fromarray(embedded.squeeze())
                 if is_enough(image.size):

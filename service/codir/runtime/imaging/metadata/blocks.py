@@ -1,152 +1,155 @@
-"""Where each format keeps its EXIF, IPTC and XMP. No pixel is decoded to find them."""
+"""Where each format keeps its EXIF, IPTC and XMP. No pixel is decoded to find them.
 
-import struct
-import zlib
+Only the first block of each kind is read, and only up to the limits in `containers`.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import brotli
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from codir.runtime.imaging import containers
-from codir.runtime.imaging.decoding import FORMATS
+from codir.runtime.imaging import containers, heif
+from codir.runtime.imaging.containers import MAX_BYTES as MAX_BYTES
+from codir.runtime.imaging.containers import Span
+from codir.runtime.imaging.tiff import Directory
 
-MAX_BYTES = 32 * 2**20  # Of one block, unpacked.
-
-_JPEG_XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _CANON_TAGS = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _CANON_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _PHOTOSHOP_IPTC = b"8BIM\x04\x04"
+_PNG_EXIF = (b"Raw profile type exif", b"Raw profile type APP1")
 
 
 @dataclass
 class Blocks:
-    """Filled as they are found, so that a broken one does not cost those before it."""
+    """A photo's metadata, unparsed. Filled as found, so a broken block spares those before it."""
 
-    tags: dict[int, Any] = field(default_factory=dict)
-    gps: dict[int, Any] = field(default_factory=dict)
+    tags: list[Directory] = field(default_factory=list)
+    gps: list[Directory] = field(default_factory=list)
     iptc: bytes = b""
     xmp: bytes = b""
 
     def find_in_file(self, file: BinaryIO) -> None:
-        file.seek(0)
-        head = file.read(16)
+        """Take the blocks of an image `file`, whose format is told by its content."""
+        head = containers.read(file, 0, 16)
         if head.startswith(containers.JPEG):
-            self._jpeg(file)
+            self._read_jpeg(file)
         elif head.startswith(containers.PNG):
-            self._png(file)
+            self._read_png(file)
         elif head.startswith(containers.TIFF):
-            self._exif(containers.tiff_tags(file))
+            self._read_tiff(file)
         elif head.startswith(containers.JPEG_XL[1]):
-            self._jpeg_xl(file)
+            self._read_jpeg_xl(file)
         elif head.startswith(containers.FUJI_RAW):
-            self._jpeg(BytesIO(containers.fuji_parts(file)[0].read(file)))
+            self._read_jpeg(BytesIO(containers.fuji_spans(file)[0].read(file)))
+        elif head.startswith(b"RIFF"):
+            self._read_webp(file)
         elif containers.brand(head) == b"crx ":
-            self._canon(file)
-        else:
-            self.find_in_image(Image.open(file, formats=FORMATS))
+            self._read_canon(file)
+        elif containers.brand(head):
+            self.xmp = heif.metadata(file, b"xml ")
+            self._read_exif(heif.metadata(file, b"Exif"))
 
     def find_in_image(self, image: Image.Image) -> None:
+        """Take the blocks that Pillow found when it opened `image`."""
         xmp = image.info.get("xmp") or b""
         self.xmp = xmp.encode() if isinstance(xmp, str) else xmp
         self.iptc = image.info.get("photoshop", {}).get(0x0404, b"")
-        self._exif(image.getexif())
+        if not (block := image.info.get("exif")):  # A TIFF's tags are no block of their own.
+            tags, copy = image.getexif(), Image.Exif()
+            copy.update(tags)
+            copy.update({ifd: tags.get_ifd(ifd) for ifd in (IFD.Exif, IFD.GPSInfo)})
+            block = copy.tobytes()
+        self._read_exif(block)
 
-    def _exif(self, exif: Image.Exif) -> None:
-        self.tags |= exif
-        self.xmp = self.xmp or _tag_bytes(exif, Base.XMLPacket)
-        self.iptc = self.iptc or _tag_bytes(exif, Base.IPTCNAA)
-        self.tags |= exif.get_ifd(IFD.Exif)
-        self.gps |= exif.get_ifd(IFD.GPSInfo)
+    def _read_tiff(self, file: BinaryIO) -> None:
+        main = Directory(file)
+        self.xmp = self.xmp or main.raw(Base.XMLPacket, MAX_BYTES)
+        self.iptc = self.iptc or main.raw(Base.IPTCNAA, MAX_BYTES)
+        self.tags, self.gps = [*main.children(IFD.Exif), main], main.children(IFD.GPSInfo)
 
-    def _exif_block(self, block: bytes) -> None:
-        if block:
-            exif = Image.Exif()
-            exif.load(block)
-            self._exif(exif)
+    def _read_exif(self, block: bytes) -> None:
+        """Take an EXIF block, in which writers put an offset, `Exif` or nothing before the TIFF."""
+        starts = [start for mark in containers.TIFF if (start := block.find(mark, 0, 1024)) >= 0]
+        if starts:
+            self._read_tiff(BytesIO(block[min(starts) :]))
 
-    def _jpeg(self, file: BinaryIO) -> None:
-        exif = photoshop = b""
+    def _read_jpeg(self, file: BinaryIO) -> None:
+        exif, photoshop = bytearray(), bytearray()
         for segment in containers.jpeg_segments(file):
             content = segment.read(file) if segment.kind in (b"\xe1", b"\xed") else b""
-            if content.startswith(_JPEG_XMP):
-                self.xmp = self.xmp or content.removeprefix(_JPEG_XMP)
-            elif content.startswith(b"Exif\0"):
+            if content.startswith(containers.JPEG_XMP):
+                self.xmp = self.xmp or content.removeprefix(containers.JPEG_XMP)
+            elif content.startswith(b"Exif\0") and len(exif) < MAX_BYTES:
                 exif += content[6:]
-            elif content.startswith(b"Photoshop 3.0\0"):
+            elif content.startswith(b"Photoshop 3.0\0") and len(photoshop) < MAX_BYTES:
                 photoshop += content[14:]
-        self.iptc = _iptc_resource(photoshop)
-        self._exif_block(exif)
+        self.iptc = _iptc_resource(bytes(photoshop))
+        self._read_exif(bytes(exif))
 
-    def _png(self, file: BinaryIO) -> None:
-        """Pillow comes to the chunks after the pixels only by decoding those."""
-        exif = b""
-        for chunk in containers.png_chunks(file):
-            if chunk.kind == b"eXIf":
-                exif = chunk.read(file)
-            elif chunk.kind in (b"tEXt", b"zTXt", b"iTXt"):
-                key = chunk.read(file, 80).partition(b"\0")[0]
-                if key == b"XML:com.adobe.xmp" and not self.xmp:
-                    self.xmp = _png_text(chunk.kind, chunk.read(file))
-                elif key in (b"Raw profile type exif", b"Raw profile type APP1") and not exif:
-                    # ImageMagick's way: a name, a length, and lines of hexadecimal.
-                    lines = _png_text(chunk.kind, chunk.read(file)).split(b"\n", 3)
-                    exif = bytes.fromhex(lines[3].decode())
-        self._exif_block(exif)
-
-    def _jpeg_xl(self, file: BinaryIO) -> None:
-        found: dict[bytes, bytes] = {}
-        for box in containers.boxes(file):
-            kind = box.read(file, 4) if box.kind == b"brob" else box.kind
-            if kind in (b"Exif", b"xml ") and kind not in found:
-                found[kind] = box.read(file)
-                if box.kind == b"brob":
-                    unpack = brotli.Decompressor().process
-                    found[kind] = unpack(found[kind][4:], output_buffer_limit=MAX_BYTES)
-        self.xmp, exif = found.get(b"xml ", b""), found.get(b"Exif", b"")
-        # The block should begin with the offset of its TIFF header, and not every writer knows.
-        self._exif_block(
-            exif if exif.startswith(containers.TIFF) else exif[4 + int.from_bytes(exif[:4]) :]
+    def _read_png(self, file: BinaryIO) -> None:
+        chunks = _first_of_each(
+            (containers.png_name(file, chunk), chunk) for chunk in containers.png_chunks(file)
         )
+        if b"eXIf" in chunks:
+            self._read_exif(chunks[b"eXIf"].read(file))
+        elif text := next(filter(None, map(chunks.get, _PNG_EXIF)), None):
+            with suppress(Exception):
+                # ImageMagick's way: a name, a length, and lines of hexadecimal.
+                lines = containers.png_content(file, text).split(b"\n", 3)
+                self._read_exif(bytes.fromhex(lines[3].decode()))
+        if containers.PNG_XMP in chunks:
+            self.xmp = containers.png_content(file, chunks[containers.PNG_XMP])
 
-    def _canon(self, file: BinaryIO) -> None:
-        """CR3 has each EXIF directory as a small TIFF file in a box of its own."""
-        for box in containers.boxes(file):
-            if box.kind == b"uuid" and box.read(file, 16) == _CANON_XMP:
-                self.xmp = box.read(file)[16:]
-            for inner in containers.boxes(file, box.start, box.end) if box.kind == b"moov" else ():
-                if inner.kind != b"uuid" or inner.read(file, 16) != _CANON_TAGS:
-                    continue
-                for part in containers.boxes(file, inner.start + 16, inner.end):
-                    if part.kind in (b"CMT1", b"CMT2", b"CMT4"):
-                        target = self.gps if part.kind == b"CMT4" else self.tags
-                        target |= containers.tiff_tags(BytesIO(part.read(file)))
+    def _read_webp(self, file: BinaryIO) -> None:
+        chunks = _first_of_each((chunk.kind, chunk) for chunk in containers.riff_chunks(file))
+        if b"XMP " in chunks:
+            self.xmp = chunks[b"XMP "].read(file)
+        if b"EXIF" in chunks:
+            self._read_exif(chunks[b"EXIF"].read(file))
+
+    def _read_jpeg_xl(self, file: BinaryIO) -> None:
+        boxes = _first_of_each(
+            (box.read(file, 4) if box.kind == b"brob" else box.kind, box)
+            for box in containers.boxes(file)
+        )
+        if b"Exif" in boxes:
+            with suppress(ValueError):
+                self._read_exif(containers.jpeg_xl_content(file, boxes[b"Exif"]))
+        if b"xml " in boxes:
+            self.xmp = containers.jpeg_xl_content(file, boxes[b"xml "])
+
+    def _read_canon(self, file: BinaryIO) -> None:
+        """Take CR3's blocks: each EXIF directory is a small TIFF file in a box of its own."""
+
+        def inside(start: int = 0, end: int | None = None) -> dict[bytes, Span]:
+            return _first_of_each(
+                (box.read(file, 16) if box.kind == b"uuid" else box.kind, box)
+                for box in containers.boxes(file, start, end)
+            )
+
+        top = inside()
+        if _CANON_XMP in top:
+            self.xmp = top[_CANON_XMP].read(file)[16:]
+        canon = inside(top[b"moov"].start, top[b"moov"].end)[_CANON_TAGS]
+        boxes = inside(canon.start + 16, canon.end)
+        for kind, found in (b"CMT2", self.tags), (b"CMT1", self.tags), (b"CMT4", self.gps):
+            if kind in boxes:
+                found.append(Directory(BytesIO(boxes[kind].read(file))))
 
 
-def _tag_bytes(exif: Image.Exif, tag: int) -> bytes:
-    value = exif.get(tag, b"")
-    if isinstance(value, tuple) and value and isinstance(value[0], int):
-        # Photoshop declares its IPTC block to be 32-bit numbers.
-        return struct.pack(f"{exif.endian}{len(value)}I", *value)
-    value = value[0] if isinstance(value, tuple) and value else value
-    return value.encode("latin-1") if isinstance(value, str) else bytes(value)
+def _first_of_each(named: Iterable[tuple[bytes, Span]]) -> dict[bytes, Span]:
+    """Return the first span of each name."""
+    return dict(reversed(list(named)))
 
 
 def _iptc_resource(resources: bytes) -> bytes:
+    """Return the IPTC block among Photoshop's image resources."""
     _, found, rest = resources.partition(_PHOTOSHOP_IPTC)
     if not (found and rest):
         return b""
     start = (rest[0] + 2) // 2 * 2  # Past its name, padded to an even length.
     return rest[start + 4 : start + 4 + int.from_bytes(rest[start : start + 4])]
-
-
-def _png_text(kind: bytes, content: bytes) -> bytes:
-    rest = content.partition(b"\0")[2]
-    if kind == b"iTXt":
-        packed, rest = bool(rest[0]), rest[2:].split(b"\0", 2)[2]
-    else:
-        packed = kind == b"zTXt"
-        rest = rest[packed:]
-    return zlib.decompressobj().decompress(rest, MAX_BYTES) if packed else rest

@@ -1,45 +1,37 @@
 """EXIF, as cameras and Windows write it."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from PIL.ExifTags import GPS, Base
 
 from codir.runtime.imaging.metadata import values
 from codir.runtime.imaging.metadata.values import Fields
+from codir.runtime.imaging.tiff import Directory
 
-Tags = Mapping[int, Any]
 
+def fields(directories: list[Directory]) -> Fields:
+    """Return what the EXIF and main directories say. DateTime is the last edit's, and unused."""
 
-def fields(tags: Tags) -> Fields:
-    """`tags` holds the main directory and the EXIF one. DateTime is the last edit's, and unused."""
+    def holder(tag: int) -> Directory:
+        return next((found for found in directories if tag in found.entries), directories[0])
+
+    def raw(tag: int) -> bytes:
+        return holder(tag).raw(tag)
+
+    stars = next(iter(holder(Base.Rating).numbers(Base.Rating)), values.text(raw(Base.Rating)))
     return values.present(
-        taken_at=values.moment(_bytes(tags.get(Base.DateTimeOriginal))),
-        digitised_at=values.moment(_bytes(tags.get(Base.DateTimeDigitized))),
-        camera=values.camera(tags.get(Base.Make), tags.get(Base.Model)),
-        keywords=values.keywords((_windows(tags.get(Base.XPKeywords)) or "").split(";")),
-        rating=values.rating(tags.get(Base.Rating)),
-        title=values.text(_windows(tags.get(Base.XPTitle))),
-        caption=values.caption(_bytes(tags.get(Base.ImageDescription))),
+        taken_at=values.moment(raw(Base.DateTimeOriginal)),
+        digitised_at=values.moment(raw(Base.DateTimeDigitized)),
+        camera=values.camera(raw(Base.Make), raw(Base.Model)),
+        keywords=values.keywords(raw(Base.XPKeywords).decode("utf-16-le", "ignore").split(";")),
+        rating=values.rating(stars),
+        title=values.text(raw(Base.XPTitle).decode("utf-16-le", "ignore")),
+        caption=values.caption(raw(Base.ImageDescription)),
     )
 
 
-def position(gps: Tags) -> Fields:
+def position(directories: list[Directory]) -> Fields:
+    """Return the latitude and longitude in the first of the GPS directories."""
+    gps = directories[0]
     return values.position(
-        values.degrees(_numbers(gps.get(GPS.GPSLatitude)), gps.get(GPS.GPSLatitudeRef)),
-        values.degrees(_numbers(gps.get(GPS.GPSLongitude)), gps.get(GPS.GPSLongitudeRef)),
+        values.degrees(gps.numbers(GPS.GPSLatitude), gps.raw(GPS.GPSLatitudeRef)),
+        values.degrees(gps.numbers(GPS.GPSLongitude), gps.raw(GPS.GPSLongitudeRef)),
     )
-
-
-def _bytes(value: object) -> object:
-    """Pillow reads text as Latin-1, and most programs write UTF-8."""
-    return value.encode("latin-1", "replace") if isinstance(value, str) else value
-
-
-def _windows(value: object) -> str | None:
-    return value.decode("utf-16-le", "ignore") if isinstance(value, bytes) else None
-
-
-def _numbers(value: Any) -> list[float]:
-    parts = value if isinstance(value, tuple) else [value]
-    return [float(part) for part in parts if hasattr(part, "__float__")]

@@ -6,6 +6,7 @@ from codir.runtime.imaging.metadata import values
 from codir.runtime.imaging.metadata.values import Fields
 
 _TITLE, _KEYWORDS, _DATE, _TIME, _CAPTION = 5, 25, 55, 60, 120
+_MAX_DATASETS = 10_000
 
 
 def fields(block: bytes) -> Fields:
@@ -22,7 +23,9 @@ def fields(block: bytes) -> Fields:
 def _datasets(block: bytes) -> dict[int, list[bytes]]:
     """Those of record 2. Pillow reads them only from files that it can open, which RAW is not."""
     found, start = defaultdict(list), 0
-    while start + 5 <= len(block) and block[start] == 0x1C:
+    for _ in range(_MAX_DATASETS):
+        if start + 5 > len(block) or block[start] != 0x1C:
+            break
         record, number = block[start + 1 : start + 3]
         end = start + 5 + int.from_bytes(block[start + 3 : start + 5])
         if record == 2:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from lxml import etree
 
 from codir.errors import UnreadableFile
+from codir.runtime.imaging.containers import MAX_BYTES
 from codir.runtime.imaging.metadata import values, xmp
 from codir.runtime.imaging.metadata.xmp import NAMESPACES, Element, qualified
 
@@ -46,6 +47,12 @@ def merged(
 
 
 def _parse(packet: bytes, name: str) -> Element:
+    """Return a sidecar's root. Raise UnreadableFile unless all of it can be kept."""
+    if xmp.parsable_length(packet) < len(packet):
+        raise UnreadableFile(
+            f"Cannot add to {name}: it has more than {MAX_BYTES // 2**20} MB or "
+            f"{xmp.MAX_NODES:,} XML tags and attributes. Clear its edit history, or remove it."
+        )
     try:
         root = xmp.parse(packet, lenient=False)
     except etree.XMLSyntaxError as error:

@@ -1,10 +1,12 @@
 """XMP, inside a photo or in a sidecar."""
 
 import re
+from itertools import islice
 from typing import TypeAlias
 
 from lxml import etree
 
+from codir.runtime.imaging.containers import MAX_BYTES
 from codir.runtime.imaging.metadata import values
 from codir.runtime.imaging.metadata.values import Fields
 
@@ -24,6 +26,13 @@ ADDED = "codir:AddedKeywords"
 COPIED = "codir:CopiedKeywords"
 LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
+# Each node of a parsed tree takes up to 300 bytes, and needs one of these characters.
+_NODE = re.compile(b"[<=&]")
+MAX_NODES = 100_000
+# A DTD, or an encoding such as UTF-7, makes nodes without them. Only so small a packet may use one.
+_SMALL = 2**18
+_MAX_DESCRIPTIONS = 1000
+
 Element: TypeAlias = etree._Element
 
 
@@ -32,15 +41,29 @@ def qualified(name: str) -> str:
     return f"{{{NAMESPACES[prefix]}}}{local}"
 
 
+def parsable_length(packet: bytes) -> int:
+    """Return how many of a packet's bytes can be parsed in bounded time and memory."""
+    if b"<!DOCTYPE" in packet:
+        return min(len(packet), _SMALL)
+    excess = next(islice(_NODE.finditer(packet, 0, MAX_BYTES), MAX_NODES, None), None)
+    return packet.rfind(b"<", 0, excess.end()) if excess else min(len(packet), MAX_BYTES)
+
+
 def parse(packet: bytes, *, lenient: bool) -> Element | None:
-    """A packet's root. Its entities are never expanded, nor anything fetched."""
-    parser = etree.XMLParser(recover=lenient, resolve_entities=False, no_network=True)
+    """Return the root of a packet's parsable start. No entity is expanded, and nothing fetched."""
+    packet = packet[: max(0, parsable_length(packet))]
+    encoding = "utf-8" if len(packet) > _SMALL else None
+    parser = etree.XMLParser(
+        encoding=encoding, recover=lenient, resolve_entities=False, no_network=True
+    )
     return etree.fromstring(packet, parser)
 
 
 def descriptions(root: Element) -> list[Element]:
-    """Only the photo's own: those deeper down tell of a face, an edit or an ingredient."""
-    return root.xpath("descendant-or-self::rdf:RDF/rdf:Description", namespaces=NAMESPACES)
+    """Return the photo's own `rdf:Description`s. Those deeper down tell of a face or an edit."""
+    graphs = islice(root.iter(qualified("rdf:RDF")), _MAX_DESCRIPTIONS)
+    found = (x for graph in graphs for x in graph.iterchildren(qualified("rdf:Description")))
+    return list(islice(found, _MAX_DESCRIPTIONS))
 
 
 def texts(root: Element, name: str) -> list[str] | None:
@@ -65,6 +88,10 @@ def users_keywords(root: Element) -> list[str] | None:
 
 
 def fields(packet: bytes) -> Fields:
+    """Return what a packet says of the photo, with None for what was cleared on purpose."""
+    # Photoshop lists every document that was ever pasted from, at times by the hundred thousand.
+    before, _, rest = packet.partition(b"<photoshop:DocumentAncestors>")
+    packet = before + rest.partition(b"</photoshop:DocumentAncestors>")[2]
     if (root := parse(packet, lenient=True)) is None:
         return {}
 
