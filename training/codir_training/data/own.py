@@ -1,7 +1,6 @@
 """A user's own labels: a folder per class, or a table of files."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from codir.errors import InvalidInput
 from codir.runtime.bundle.manifest import KnownLabel
 from codir.runtime.imaging import walk
-from codir.runtime.readout.labels import label_key
+from codir.runtime.readout.labels import label_key, normalised
 from codir.tabular.formats.reading import read_table
 from codir.tabular.formats.table import Table
 from codir_training.data.photos import Photo, PhotoSet
@@ -88,7 +87,7 @@ def _split(cells: Iterable[str]) -> list[str]:
 def _tidy(name: str) -> str:
     """Composed, since macOS keeps accents apart in folder names, and always valid text."""
     text = name.encode(errors="replace").decode()
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(normalised(text, "NFC").split())
 
 
 def _labels(photos: list[Photo]) -> tuple[list[KnownLabel], list[str]]:
