@@ -8,6 +8,7 @@ import pytest
 from codir.errors import InvalidInput
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
+from codir.settings import Settings
 from codir_training.evaluation.figures import evaluate
 from codir_training.export.bundle import export
 from codir_training.export.checkpoint import Checkpoint
@@ -68,6 +69,9 @@ def test_a_folder_per_class_gives_the_right_label_or_none_and_swaps(
     assert labels[1] in report
     assert "<b>chien" not in report
     assert "http" not in report
+    assert "<img" not in report and "shows no photos" in report
+    private = (Settings.read().cache_dir / f"reports/{bundle.id}.html").read_text("utf-8")
+    assert labels[1] in private and "shows no photos" not in private
 
 
 def test_a_folder_with_other_files_is_not_overwritten(coco, trained, tmp_path):

@@ -82,7 +82,12 @@ def _finish(
     if isinstance(network, StructuredNetwork):
         arrays |= ranges.measure(network.backbone, task.photos.photos, world)
     Checkpoint(description, weights, arrays, run).save(out)
-    write_report(out / REPORT, description, evaluation.tagging, held.photos, learned.losses)
+    # A bundle is passed on, so the user's photos and their names stay out of it.
+    write_report(out / REPORT, description, evaluation.tagging, None, learned.losses)
+    private = Settings.read().cache_dir / "reports" / f"{identity}.html"
+    private.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_report(private, description, evaluation.tagging, held.photos, learned.losses)
+    world.say(f"The report with pictures of the worst mistakes: {private}")
 
 
 def _compact(array: np.ndarray) -> np.ndarray:

@@ -28,8 +28,13 @@ class Mistake:
 
 
 def write_report(
-    path: Path, model: Description, tagging: Tagging, photos: list[Photo], losses: list[float]
+    path: Path,
+    model: Description,
+    tagging: Tagging,
+    photos: list[Photo] | None,
+    losses: list[float],
 ) -> None:
+    """Write the report to `path`. It pictures the worst mistakes if it is given the `photos`."""
     smooth = np.array([x.mean() for x in np.array_split(losses, min(_POINTS, len(losses)))])
     labels = tagging.by_label()
     columns = [tagging.names.index(x.label) for x in labels]
@@ -45,7 +50,7 @@ def write_report(
             np.linspace(0, 1, len(smooth)), (smooth - smooth.min()) / (np.ptp(smooth) or 1)
         ),
         losses=(smooth[0], smooth[-1], len(losses)),
-        mistakes=_worst(tagging, photos),
+        mistakes=None if photos is None else _worst(tagging, photos),
     )
     path.write_text(page, "utf-8", errors="replace")
 
