@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from PIL.ExifTags import IFD, Base
+from pillow_jxl import Encoder
 
 from codir.errors import UnreadableFile
 from codir.runtime.imaging import containers, tiff
@@ -48,6 +49,13 @@ def test_the_decoder_sees_no_long_tag_and_no_huge_box():
         not in Image.open(BytesIO(without_metadata(bombs.tiff_with_long_tag(800)))).tag_v2
     )
     assert b"brob" not in without_metadata(bombs.jpeg_xl(bombs.brotli_box(b"xml ", b"", zeros=9)))
+
+
+def test_a_repacked_jpeg_of_countless_packed_segments_is_not_rebuilt():
+    jpeg = bombs.jpeg(*[b"\xe5" + bytes(60_000)] * 210)
+    data = bytes(Encoder(mode="RGB", quality=90)(jpeg, 96, 64, jpeg_encode=True))
+    assert b"jbrd" in data and b"jbrd" not in without_metadata(data)
+    assert difference(decode(data, "a.jxl").image, scene()) < 6
 
 
 def test_packed_blocks_are_unpacked_only_so_far():

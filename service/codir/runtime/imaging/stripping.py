@@ -116,10 +116,20 @@ def _jpeg_xl_edits(data: bytes) -> Iterator[Edit]:
     boxes = [x for x in containers.boxes(file) if x.kind in (b"brob", b"Exif", b"xml ", b"jbrd")]
     try:
         sizes = (len(containers.jpeg_xl_content(file, box)) for box in boxes)
-        if len(boxes) <= 8 and sum(sizes) < containers.MAX_UNPACKED:
+        few = len(boxes) <= 8 and all(
+            _has_few_segments(file, x) for x in boxes if x.kind == b"jbrd"
+        )
+        if few and sum(sizes) < containers.MAX_UNPACKED:
             return
     except ValueError:
         pass
     for box in boxes:
         kind_at = data.rindex(box.kind, 0, box.start)
         yield kind_at, kind_at + 4, b"skip"
+
+
+def _has_few_segments(file: BytesIO, jbrd: containers.Span) -> bool:
+    """Whether a repacked JPEG has at most 200 segments, each of which may unpack to 64 KB."""
+    # After one flag, six bits name each segment's marker, up to the end marker (ISO/IEC 18181-2).
+    markers = int.from_bytes(jbrd.read(file, 151), "little") >> 1
+    return any(0xC0 + (markers >> 6 * n & 63) == 0xD9 for n in range(200))
