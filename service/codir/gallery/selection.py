@@ -1,15 +1,18 @@
 """Choosing stored images by their labels and metadata, and listing them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Self
 
+from codir.errors import InvalidInput
 from codir.gallery import ordering, stored_images
 from codir.gallery.inputs import Words, check_range, listed
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Listing
+from codir.store import metadata
 from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.matching import matches
@@ -20,6 +23,7 @@ from codir.store.records.record import Record
 
 MAX_LIMIT = 1000
 MAX_NAME = 1024
+_WITHOUT_VALUE = re.compile(rf"{metadata.KEY.pattern}\s*(?:[:<>]|[=!<>]=)")
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,33 @@ class Selection:
         self, collection: Collection, order: Order, first: Place | None, wanted: int
     ) -> Iterator[Place]:
         return ordering.places(collection, self.filter, order, first, wanted, self.total)
+
+
+def check_for_write(
+    records: Records,
+    *,
+    must: Words = (),
+    exclude: Words = (),
+    where: Words = (),
+    name: str | None = None,
+    id: Words = (),
+) -> None:
+    """Refuse filters that look like a slip, before a bulk change, a deletion or teaching.
+
+    A blank is what an unset variable leaves in a script, and it can widen a selection to every
+    image. So a blank is refused, as is a filter that a listing would warn of, whatever matches.
+    """
+    where, names = listed(where), [] if name is None else [name]
+    given = {"must": must, "exclude": exclude, "where": where, "name": names, "id": id}
+    for parameter, values in given.items():
+        if any(not value.strip() for value in listed(values)):
+            raise InvalidInput(f"The filter `{parameter}` is blank. Fill it in, or leave it out.")
+    for text in where:
+        if _WITHOUT_VALUE.fullmatch(text.strip()):
+            raise InvalidInput(f"The filter {text!r:.80} has no value. Add one, or leave it out.")
+    _, warnings = Conditions([], [], where).filter(records)
+    if warnings:
+        raise InvalidInput(f"{warnings[0]} Correct that filter, or leave it out.")
 
 
 def still_matching(

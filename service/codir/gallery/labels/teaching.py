@@ -8,7 +8,7 @@ from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from codir.escaping import one_line
 from codir.gallery.labels import switches
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
-from codir.gallery.selection import Conditions, still_matching
+from codir.gallery.selection import Conditions, check_for_write, still_matching
 from codir.runtime.readout.labels import label_key
 from codir.store.collection import Collection
 from codir.store.metadata import printable
@@ -48,6 +48,7 @@ def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching)
     """Do all of it or nothing. Returns the label's name as the collection spells it."""
     name = _tidy(teaching.name)
     with collection.database.read() as records:
+        check_for_write(records, where=teaching.where)
         selection, _ = Conditions([], [], teaching.where).filter(records)
     matched = collection.index().page(selection, 0, MAX_MARKS + 1) if teaching.where else []
     if len(matched) + len(teaching.yes) + len(teaching.no) > MAX_MARKS:

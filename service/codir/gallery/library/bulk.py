@@ -1,15 +1,16 @@
 """Changing or removing every image of a selection, a batch to a transaction."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from codir.errors import InvalidInput
 from codir.gallery import ordering, stored_images
 from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.inputs import Words, listed
 from codir.gallery.results import Changes
-from codir.gallery.selection import Conditions, Selection, still_matching
+from codir.gallery.selection import Conditions, Selection, check_for_write, still_matching
 from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.metadata import Value, checked
@@ -19,14 +20,22 @@ from codir.store.records.record import Record
 
 
 def choose(
-    collection: Collection, conditions: Conditions, ids: Sequence[str], everything: bool
+    collection: Collection,
+    parse: Callable[..., Conditions],
+    given: Mapping[str, Any],
+    id: Words,
+    everything: bool,
 ) -> Selection:
-    """Stricter than a listing, since a slip here is not undone by asking again."""
+    """Return the images that a bulk write applies to. `parse` reads the `given` filters."""
+    ids = listed(id)
+    # An iterator would be used up by the check, and then select every image.
+    given = {key: x if key == "name" else listed(x) for key, x in given.items()}
+    with collection.database.read() as records:
+        check_for_write(records, id=ids, **given)
+    conditions = parse(**given)
     if not (conditions or ids or everything):
         raise InvalidInput("Choose the images by filters or by id, or say `all` for every one.")
     selection = Selection.of(collection, conditions)
-    if selection.warnings and selection.total:
-        raise InvalidInput(f"{selection.warnings[0]} Correct that filter, or leave it out.")
     if not ids:
         return selection
     with collection.database.read() as records:

@@ -12,7 +12,7 @@ from codir.gallery import ordering, selection, stored_images
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.indexing.watcher import Watcher
-from codir.gallery.inputs import Upload, Words, check_range, listed
+from codir.gallery.inputs import Upload, Words, check_range
 from codir.gallery.library import bulk, files, sidecars, spreadsheet
 from codir.gallery.results import (
     Attached,
@@ -91,7 +91,7 @@ class Library:
         """Merge `metadata` into each chosen image, and `append` values to its lists."""
         if metadata is None and append is None:
             raise InvalidInput('Give `metadata` to set, or `append`, such as {"keywords": ["a"]}.')
-        chosen = bulk.choose(self._collection, self._conditions(**filters), listed(id), all)
+        chosen = bulk.choose(self._collection, self._conditions, filters, id, all)
         patch, more = ({} if part is None else part for part in (metadata, append))
         return bulk.update(self._collection, chosen, patch, more)
 
@@ -99,7 +99,7 @@ class Library:
         self, *, id: Words = (), all: bool = False, ignore: bool = False, **filters: Any
     ) -> int:
         """Remove the chosen images, and say how many. `ignore` keeps their files out."""
-        chosen = bulk.choose(self._collection, self._conditions(**filters), listed(id), all)
+        chosen = bulk.choose(self._collection, self._conditions, filters, id, all)
         return bulk.delete(self._collection, chosen, ignore)
 
     def attach(self, file: StrPath | Upload) -> Attached:
