@@ -24,7 +24,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from codir import Gallery
-from codir.gallery.indexing.survey import Survey
+from codir.gallery.indexing.folder_diff import FolderDiff
 from codir.gallery.indexing.watcher import rescan_pause
 from codir.settings import Settings
 from codir.store.collection import Collection
@@ -50,7 +50,7 @@ def make_up(root, data_dir, count):
     with closing(Collection(Settings(data_dir=data_dir))) as collection:
         with collection.database.read() as records:
             content = records.by_id("drawn").content
-        files = Survey(collection.database, root).files()
+        files = FolderDiff(collection.database, root).files()
         while batch := list(islice(files, 1000)):
             with collection.write() as records:
                 for found in batch:

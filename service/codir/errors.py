@@ -17,6 +17,10 @@ class TooLarge(InvalidInput):
     """Input past a stated limit."""
 
 
+class Conflict(InvalidInput):
+    """A request that something already stored stands in the way of."""
+
+
 class NotFound(CodirError, LookupError):
     """No such image or table model."""
 

@@ -71,6 +71,9 @@ class Settings(BaseSettings):
         description="Between two passes over the served folders; 0 for never. "
         "Unset: 2 minutes, or a second for every 100 photos if that is longer.",
     )
+    trash_days: float = Field(
+        default=30, ge=0, le=36_500, description="How long deleted images stay in the trash."
+    )
 
     max_bytes: int = Field(default=256 * 2**20, ge=1, description="The largest file or request.")
     max_files: int = Field(default=256, ge=1, description="The most files in one request.")

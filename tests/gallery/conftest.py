@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from codir import Gallery
+from codir.store.records import exclusions
 
 
 @pytest.fixture(scope="session")
@@ -15,9 +16,18 @@ def _gallery(tmp_path_factory, bundle):
 @pytest.fixture
 def gallery(_gallery):
     """An empty collection. Emptying one is quicker than making one."""
-    for image in _gallery.images(limit=1000).images:
-        _gallery.delete(image.id)
-    return _gallery
+    return empty(_gallery)
+
+
+def empty(gallery):
+    for image in gallery.images(limit=1000).images:
+        gallery.delete(image.id, permanent=True)
+    for image in gallery.trash.images(limit=1000).images:
+        gallery.trash.erase(image.id)
+    with gallery._database.write() as records:
+        for exclusion in exclusions.page(records, "", 1000):
+            exclusions.remove(records, exclusion.id)
+    return gallery
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import os
 
-from tests.pictures import picture
+from tests.pictures import picture, textured
 from tests.runtime.imaging.files import dng, exif, saved
 
 NOON = "2021:06:15 12:00:00"
@@ -34,4 +34,28 @@ def by_name(gallery, **filters):
 
 
 def counts(progress):
-    return progress.model_dump(exclude_defaults=True, exclude={"errors", "total"})
+    return progress.model_dump(exclude_defaults=True, exclude={"errors", "warnings", "total"})
+
+
+def photo(seed, brighter=0, crop=0, **options):
+    """A picture with a photo's detail, perhaps edited. Each seed is another picture."""
+    image = textured(seed, (160, 120)).point(lambda level: level + brighter)
+    return saved(image.crop((crop, crop, 160, 120 - crop)), "JPEG", **options)
+
+
+def at(gallery, path):
+    """The image that a file holds, or None."""
+    return next((x for x in gallery.library.images() if str(path) in x.sources), None)
+
+
+def work_on(gallery, path, caption="mine"):
+    id = at(gallery, path).id
+    gallery.mark(id, {"dog": True})
+    return gallery.update(id, {"caption": caption})
+
+
+def work(image):
+    return image.metadata.get("caption"), image.marks
+
+
+WORK, NO_WORK = ("mine", {"dog": True}), (None, {})

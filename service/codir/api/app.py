@@ -27,6 +27,7 @@ from codir.api.routes import (
     predictions,
     search,
     tables,
+    trash,
 )
 from codir.settings import Settings
 
@@ -65,6 +66,7 @@ def create_app(settings: Settings, folders: Sequence[Path] = ()) -> FastAPI:
         library.router,
         labels.router,
         duplicates.router,
+        trash.router,
         predictions.router,
         tables.router,
         operations.router,

@@ -11,12 +11,19 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable, UnreadableFile
+from codir.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable, UnreadableFile
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
-STATUS = {UnreadableFile: 415, TooLarge: 413, InvalidInput: 422, NotFound: 404, Unavailable: 503}
+STATUS = {
+    Conflict: 409,
+    UnreadableFile: 415,
+    TooLarge: 413,
+    InvalidInput: 422,
+    NotFound: 404,
+    Unavailable: 503,
+}
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     # Closing the connection is what stops a client from sending the rest of its body.

@@ -18,6 +18,7 @@ _ERRORS = {
     "403": "No key is set, and the request comes from another site or under an unknown host name.",
     "404": "No such image, label or table model.",
     "408": "The body stopped coming.",
+    "409": "A stored image has the id of the one to be restored.",
     "413": "Past a limit of bytes, pixels, files, rows or columns.",
     "415": "Not a file that can be read.",
     "422": "A wrong parameter or body.",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from codir.cli import collection, labels, library, photos, service, tabular, training
+from codir.cli import collection, labels, library, photos, service, tabular, training, trash
 from codir.cli.output import LogNotes, complain
 from codir.errors import CodirError, Unavailable
 
@@ -43,6 +43,7 @@ for command in (
     app.command()(command)
 app.command("list")(library.list_images)
 app.add_typer(labels.app, name="labels")
+app.add_typer(trash.app, name="trash")
 app.add_typer(tabular.app, name="tabular")
 
 

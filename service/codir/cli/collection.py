@@ -15,7 +15,10 @@ from codir.escaping import one_line
 def index(
     folder: Annotated[Path, typer.Argument(help="Nothing is written there.", file_okay=False)],
     prune: Annotated[
-        bool, typer.Option("--prune", help="Remove the images whose files are gone.")
+        bool,
+        typer.Option(
+            "--prune", help="Erase the images whose files were deleted, unless you worked on them."
+        ),
     ] = False,
     as_json: options.AsJson = False,
     data_dir: options.DataDir = None,
@@ -36,8 +39,8 @@ def index(
     for failure in done.errors:
         complain(failure)
     print(done.model_dump_json() if as_json else summary(done))
-    if done.missing and not prune:
-        note("Images whose files are missing were kept. --prune removes them.")
+    for warning in done.warnings:
+        note(f"Warning: {warning}")
     if hint := text_hint(done, card):
         note(hint)
     raise typer.Exit(int(done.failed > 0))

@@ -8,7 +8,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.output import note, table
-from codir.errors import NotFound
+from codir.errors import InvalidInput, NotFound
 from codir.escaping import one_line
 
 if TYPE_CHECKING:
@@ -107,12 +107,27 @@ def delete(name: Name, data_dir: options.DataDir = None) -> None:
         gallery.delete_label(name)
 
 
-def duplicates(as_json: options.AsJson = False, data_dir: options.DataDir = None) -> None:
-    """List the copies of each picture, the largest first. Nothing is removed.
+def duplicates(
+    keep: Annotated[str | None, typer.Option(metavar="ID", help="The copy to keep.")] = None,
+    remove: Annotated[
+        Words, typer.Option(metavar="ID", help="A copy to merge into it, and to keep out.")
+    ] = None,
+    as_json: options.AsJson = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """List the copies of each picture, the best first, or keep one of them.
 
-    With --json, each group is one object on a line of its own.
+    The kept copy gains the others' marks and metadata. With --json, each group is one object on a
+    line of its own.
     """
+    if (keep is None) != (remove is None):
+        raise InvalidInput("--keep and --remove go together.")
     with options.collection(data_dir) as gallery:
+        if keep is not None and remove:
+            kept = gallery.keep(keep, remove=remove)
+            told = f"Kept {kept.name}. The other copies are in the trash, and their files stay out."
+            print(kept.model_dump_json() if as_json else one_line(told))
+            return
         page = gallery.duplicates()
         groups = [*page.groups]
         while page.next:

@@ -147,12 +147,20 @@ def delete(
     ignore: Annotated[
         bool, typer.Option("--ignore", help="Later runs of the indexer leave their files out.")
     ] = False,
+    permanent: Annotated[
+        bool, typer.Option("--permanent", help="Erase them at once, without the trash.")
+    ] = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Remove the images that match the filters. Their files are not touched."""
+    """Move the images that match the filters to the trash. Their files are not touched.
+
+    With a filter on folder, a photo that also lies elsewhere stays, without its files there.
+    """
     with options.collection(data_dir) as gallery:
         filters = _filters(must, exclude, where, name)
-        count = gallery.library.delete(id=id or (), all=all, ignore=ignore, **filters)
+        count = gallery.library.delete(
+            id=id or (), all=all, ignore=ignore, permanent=permanent, **filters
+        )
     print(f"Removed {count:,} images.")
 
 

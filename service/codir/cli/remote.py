@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx
 
 from codir import errors
-from codir.cli.remote_library import RemoteLibrary
+from codir.cli.remote_library import RemoteLibrary, RemoteTrash
 from codir.gallery.indexing.jobs import Job, JobQueue
 from codir.gallery.results import (
     Classification,
@@ -21,6 +21,7 @@ from codir.gallery.results import (
     Listing,
     Review,
     SearchResults,
+    StoredImage,
     Suggestions,
 )
 from codir.runtime.bundle.manifest import Card
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.2
 _ERRORS = {
     404: errors.NotFound,
+    409: errors.Conflict,
     413: errors.TooLarge,
     415: errors.UnreadableFile,
     422: errors.InvalidInput,
@@ -59,7 +61,7 @@ class Remote:
             # The service is on this machine, so no proxy applies.
             trust_env=False,
         )
-        self.library = RemoteLibrary(self._ask)
+        self.library, self.trash = RemoteLibrary(self._ask), RemoteTrash(self._ask)
         if settings.model:
             self._check_model(settings.model)
 
@@ -128,6 +130,10 @@ class Remote:
             if page.ready:
                 return page
             time.sleep(_POLL_SECONDS)
+
+    def keep(self, id: str, *, remove: Sequence[str]) -> StoredImage:
+        answer = self._ask("POST", "/duplicates/keep", None, {"id": id, "remove": remove})
+        return StoredImage.model_validate_json(answer)
 
     def index(self, folder: Path, *, prune: bool, progress: Callable[[Indexing], None]) -> Indexing:
         return self._jobs.run(Job(folders=[folder.absolute()], prune=prune), progress)

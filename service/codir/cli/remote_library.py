@@ -11,8 +11,10 @@ from codir.gallery.results import (
     Folders,
     IgnoredFiles,
     Listing,
+    Restored,
     Sidecars,
     StoredImage,
+    TrashListing,
 )
 
 
@@ -43,10 +45,12 @@ class RemoteLibrary:
         change = {"metadata": metadata, "append": append}
         return Changes.model_validate_json(self._ask("PATCH", "/images", None, chosen, json=change))
 
-    def delete(self, *, id: Sequence[str], ignore: bool, **chosen: Any) -> int:
+    def delete(self, *, id: Sequence[str], ignore: bool, permanent: bool, **chosen: Any) -> int:
         """The route's answer has no body, so the count is asked for first."""
         count = self.update({}, append={}, id=id, **chosen).matched
-        self._ask("DELETE", "/images", None, chosen | {"id": id, "ignore": ignore})
+        self._ask(
+            "DELETE", "/images", None, chosen | {"id": id, "ignore": ignore, "permanent": permanent}
+        )
         return count
 
     def attach(self, file: Path) -> Attached:
@@ -63,3 +67,18 @@ class RemoteLibrary:
 
     def readmit(self, id: str) -> None:
         self._ask("DELETE", f"/ignored/{quote(id, safe='', errors='replace')}")
+
+
+class RemoteTrash:
+    def __init__(self, ask: Callable[..., bytes]) -> None:
+        self._ask = ask
+
+    def images(self, **parameters: Any) -> TrashListing:
+        return TrashListing.model_validate_json(self._ask("GET", "/trash", None, parameters))
+
+    def restore(self, id: Sequence[str], *, all: bool) -> Restored:
+        answer = self._ask("POST", "/trash/restore", None, {"id": id, "all": all})
+        return Restored.model_validate_json(answer)
+
+    def erase(self, id: Sequence[str], *, all: bool) -> None:
+        self._ask("DELETE", "/trash", None, {"id": id, "all": all})

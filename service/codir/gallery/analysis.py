@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
@@ -11,13 +12,13 @@ from typing import TypeVar
 import numpy as np
 
 from codir.errors import InvalidInput, UnreadableFile
-from codir.gallery.inputs import ImageLike, Loaded, name_of
+from codir.gallery.inputs import ImageLike, Loaded, Upload, name_of
 from codir.runtime.imaging.picture import Picture
 from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.databases.interface import Database
-from codir.store.records import rough
-from codir.store.records.record import Analysis, Content
+from codir.store.records import rough, trash
+from codir.store.records.record import Analysis, Content, Record
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -79,6 +80,18 @@ class Analyser:
         packed = None if embedding is None else embedding.astype("<f2").tobytes()
         return Analysis(labels, vector, encoding.factors.to_bytes(), packed), picture
 
+    def analyse_again(self, record: Record, preview: bytes) -> tuple[Analysis, bool]:
+        """Analyse a stored image from one of its files, or else from its preview.
+
+        Also return whether a file was used.
+        """
+        for source in record.sources:
+            with suppress(InvalidInput):
+                file = Loaded.of(source.path, self._settings)
+                if file.hash() == record.content.hash:
+                    return self.analyse(file)[0], True
+        return self.analyse(Loaded.of(Upload(record.name, preview), self._settings))[0], False
+
     def batches(
         self, work: Callable[[Item], Done], items: Iterable[Item]
     ) -> Iterator[list[tuple[Item, Done | InvalidInput]]]:
@@ -116,6 +129,10 @@ class Analyser:
             for known in records.by_hash(hash):
                 content = replace(known.content, exif=exif)  # An older release read less.
                 return Reading(name, content, records.preview(known), rough.holds(records, known))
+            entry = trash.by_file_hash(records, hash)
+        if entry and (entry.record.content.hash, entry.bundle) == (hash, self._model.bundle.id):
+            content = replace(entry.record.content, exif=exif)
+            return Reading(name, content, entry.preview, entry.has_placeholder_preview)
         analysis, picture = self.analyse(loaded)
         content = Content(hash, picture.width, picture.height, exif, analysis)
         return Reading(name, content, picture.preview(), picture.is_rough)

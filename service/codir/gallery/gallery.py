@@ -12,14 +12,13 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from codir.errors import InvalidInput, Unavailable
 from codir.gallery import ordering, results, stored_images, tagging
 from codir.gallery.bundles import newer_model, open_model
-from codir.gallery.duplicates import groups
+from codir.gallery.duplicates import groups, keeping
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, each, listed
 from codir.gallery.labels import overview, teaching
 from codir.gallery.labels.suggestions import MAX_GROUPS
 from codir.gallery.labels.taxonomy import Taxonomy
-from codir.gallery.library import bulk
 from codir.gallery.library.library import Library
 from codir.gallery.moving.follower import Follower
 from codir.gallery.moving.gate import Gate
@@ -29,6 +28,9 @@ from codir.gallery.parts import Parts
 from codir.gallery.previews import Previews
 from codir.gallery.search.searcher import Question, Swaps, Window, edits
 from codir.gallery.selection import Conditions, listing
+from codir.gallery.trash import transitions
+from codir.gallery.trash.transitions import Deletion
+from codir.gallery.trash.trash import Trash, erase_expired
 from codir.runtime.bundle.manifest import Card
 from codir.runtime.model import Encoding, Model
 from codir.settings import Settings
@@ -70,14 +72,18 @@ class Gallery:
             model = open_model(self._database, settings)
             self._parts = opened.enter_context(closing(Parts(self._collection, settings, model)))
             self._gate, self._previews = Gate(), Previews(self._database, settings)
-            self._indexer = Indexer(self._collection, lambda: self._parts.analyser, self._gate)
+            self._indexer = Indexer(self._parts, self._gate)
             opened.callback(self._indexer.close)
-            self._library = Library(self._collection, self._indexer, settings, self._conditions)
+            self._library = Library(
+                self._parts, self._indexer, self._gate, settings, self._conditions
+            )
+            self._trash = Trash(self._parts, self._indexer, self._gate, settings)
             host = Host(self._gate, self._indexer, self._parts)
             self._mover = opened.enter_context(closing(Mover(self._collection, settings, host)))
             follower = opened.enter_context(closing(Follower(self._database, settings, host)))
             self._collection.check_model = follower.check
             try:
+                erase_expired(self._database, settings)
                 self.check()
             except Unavailable as error:
                 log.warning("Only classify and embed work for now. %s", error)
@@ -137,6 +143,11 @@ class Gallery:
     def library(self) -> Library:
         """Folders, originals, changes in bulk, exports and watching."""
         return self._library
+
+    @property
+    def trash(self) -> Trash:
+        """The images that were deleted, or whose files have gone."""
+        return self._trash
 
     @_on_one_model
     def classify(
@@ -203,10 +214,27 @@ class Gallery:
         """Say yes or no to labels of an image, which overrules the model. None takes it back."""
         return self._patch(id, {}, labels)
 
-    def delete(self, id: str, *, ignore: bool = False) -> None:
-        """Remove an image. Its files are left alone and, with `ignore`, not indexed again."""
+    def delete(
+        self, id: str, *, ignore: bool = False, permanent: bool = False, deletion: str | None = None
+    ) -> None:
+        """Move the image `id` to the trash, or with `permanent` erase it.
+
+        Its files are left alone and, with `ignore`, not indexed again. `deletion` is any name of
+        your own, by which `trash.restore` can undo this.
+        """
         with self._collection.write() as records:
-            bulk.remove(records, stored_images.find(records, id), ignore)
+            record = stored_images.find(records, id)
+            transitions.delete(records, record, Deletion(ignore, permanent, deletion))
+
+    def keep(self, id: str, *, remove: Words, deletion: str | None = None) -> results.StoredImage:
+        """Keep the copy `id` of a picture, with the marks and metadata of the copies in `remove`.
+
+        Those go to the trash, and their files are kept out. `deletion` is as for `delete`.
+        """
+        with self._collection.write() as records:
+            kept = keeping.keep(records, id, listed(remove), deletion)
+        self._parts.learning.wake()
+        return stored_images.image(kept)
 
     def preview(self, id: str | None = None, *, image: ImageLike | None = None) -> bytes:
         """An upright JPEG of at most 512 px, of a stored image or of any other."""
@@ -335,7 +363,11 @@ class Gallery:
         prune: bool = False,
         progress: Callable[[results.Indexing], object] | None = None,
     ) -> results.Indexing:
-        """Add a tree's photos, or what changed in it. `prune` drops those whose files are gone."""
+        """Add the photos in `folder`, or what changed in it, calling `progress` now and then.
+
+        An image whose files were deleted goes to the trash. `prune` erases it instead, unless it
+        has metadata or marks of yours.
+        """
         return self._indexer.run(Job(folders=[Path(folder)], prune=prune), progress)
 
     def indexing(self) -> results.Indexing:

@@ -15,7 +15,7 @@ from codir.store.records import taught
 
 class Parts:
     def __init__(self, collection: Collection, settings: Settings, model: Model) -> None:
-        self._collection, self._settings = collection, settings
+        self.collection, self._settings = collection, settings
         self._period: float | None = None
         self._serving = False
         collection.labeller = lambda records: self.taxonomies.current(records).shown
@@ -23,7 +23,7 @@ class Parts:
 
     def use(self, model: Model) -> None:
         """Make every part anew, and go on with the work that is owed."""
-        collection, database = self._collection, self._collection.database
+        collection, database = self.collection, self.collection.database
         self.model, self.taxonomies = model, TaxonomyCache(model.readout)
         self.analyser = Analyser(model, database, self._settings)
         self.searcher = Searcher(collection, model, self._settings)
@@ -44,7 +44,7 @@ class Parts:
             part.close()
 
     def _take_up_work(self) -> None:
-        with self._collection.database.read() as records:
+        with self.collection.database.read() as records:
             if self._period:
                 self.learning.repeat(self._period)
             elif taught.unready(records):

@@ -181,9 +181,12 @@ class Indexing(Result):
     updated: int = Field(default=0, description="Edited, moved, or a copy of a stored image.")
     unchanged: int = 0
     missing: int = Field(default=0, description="Indexed before and gone now.")
+    away: int = Field(default=0, description="Of those, on a drive that is away. They are kept.")
     failed: int = 0
-    pruned: int = Field(default=0, description="Images removed because their files are gone.")
+    trashed: int = Field(default=0, description="Images that lost their files, now in the trash.")
+    pruned: int = Field(default=0, description="Images erased because their files are gone.")
     errors: list[str] = Field(default=[], description="The first 100 failures, with their causes.")
+    warnings: list[str] = Field(default=[], description="Drives that are away, and refused links.")
     ignored: int = Field(default=0, description="Left out, since they were removed with `ignore`.")
     skipped: dict[str, int] = Field(
         default={}, description="Files that are neither photos nor junk, by suffix."
@@ -223,6 +226,28 @@ class IgnoredFiles(Result):
     files: list[IgnoredFile]
     total: int
     next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+
+
+class TrashedImage(StoredImage):
+    """An image in the trash, as it was when it came there."""
+
+    trashed_at: str = Field(description="When it came there, in UTC.")
+    reason: Literal["deleted", "missing"] = Field(
+        description="`missing`: its file has gone, and it comes back by itself with the file."
+    )
+    ignored: bool = Field(description="Whether its files are kept out until it is restored by id.")
+    erased_at: str | None = Field(description="When age erases it; null for never.")
+
+
+class TrashListing(Result):
+    images: list[TrashedImage] = Field(description="The latest first.")
+    total: int
+    next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+
+
+class Restored(Result):
+    restored: int = Field(description="How many images came back.")
+    warnings: list[str] = Field(description="The first 100 that could not, with their causes.")
 
 
 class Sidecars(Result):

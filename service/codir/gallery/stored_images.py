@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from codir.errors import InvalidInput, NotFound
+from codir.gallery import identity
 from codir.gallery.analysis import Reading
 from codir.gallery.inputs import ImageLike, name_of
 from codir.gallery.results import Hit, Label, Outcome, StoredImage
 from codir.method.factors import Factors
 from codir.runtime.model import Encoding
 from codir.store.metadata import Value, printable
+from codir.store.records import examples
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 
@@ -45,7 +47,7 @@ def add(
     if isinstance(reading, InvalidInput):
         return Outcome(name=name_of(given), status="failed", error=str(reading))
     old = records.by_id(reading.id)
-    new = old or Record(reading.id, reading.name, reading.content)
+    new = _for_upload(records, old, reading) or Record(reading.id, reading.name, reading.content)
     try:
         new = replace(new, content=reading.content, uploaded=True).patched(metadata)
     except InvalidInput as error:
@@ -63,11 +65,26 @@ def put(
     records: Records, id: str, reading: Reading, metadata: dict[str, Value | None] | None
 ) -> Record:
     """Store an image under the caller's id. Metadata, if there is any, replaces the old."""
-    record = records.by_id(id) or Record(id, reading.name, reading.content)
+    record = _for_upload(records, records.by_id(id), reading)
+    record = record or Record(id, reading.name, reading.content)
     record = replace(record, name=reading.name, content=reading.content, uploaded=True)
     if metadata is not None:
         record = replace(record, given={}).patched(metadata)
     return records.save(record, reading.preview)
+
+
+def _for_upload(records: Records, old: Record | None, reading: Reading) -> Record | None:
+    """Return what an upload keeps of the record under its id.
+
+    Metadata belongs to the id, marks to the picture, and files to the very bytes.
+    """
+    if old is None or old.content.hash == reading.content.hash:
+        return old
+    times = old.content.taken_at, reading.content.taken_at
+    if old.marks and not identity.same_picture(records.preview(old), reading.preview, times):
+        examples.retire(records, old)
+        old = replace(old, marks={})
+    return replace(old, sources=())
 
 
 def encoding(record: Record) -> Encoding:

@@ -52,6 +52,11 @@ def checked(metadata: Any) -> dict[str, Value | None]:
     return json.loads(text)
 
 
+def joined(*values: Value | None) -> Value:
+    """Return one list of all these values and lists, without repeats."""
+    return list(dict.fromkeys(item for x in values if x is not None for item in _each(x)))
+
+
 def printable(text: str) -> str:
     """A file name or an argument, with ? for its bytes that are not valid text."""
     return text.encode(errors="replace").decode()

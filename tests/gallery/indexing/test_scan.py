@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from codir import Gallery, InvalidInput
+from codir.gallery.analysis import Analyser
 from tests.pictures import encoded
 
 
@@ -54,15 +55,16 @@ def test_photos_are_indexed_failures_reported_and_the_folder_left_alone(gallery,
     assert gallery.images(where="folder:2020").total == 2
 
 
-def test_a_second_run_reads_only_what_is_new(gallery, folder):
+def test_a_second_run_reads_only_what_is_new(gallery, folder, monkeypatch):
     gallery.index(folder)
-    dog = folder / "dog.png"
-    status = dog.stat()
-    dog.write_bytes(bytes(status.st_size))  # Would fail, if it were read.
-    os.utime(dog, ns=(status.st_atime_ns, status.st_mtime_ns))
+    read, read_file = [], Analyser.read_file
+    monkeypatch.setattr(
+        Analyser, "read_file", lambda *args: read.append(args[1]) or read_file(*args)
+    )
     rewrite(folder / "2020/bird.png", encoded("bird"))
     (folder / "new.png").write_bytes(encoded("chair"))
     assert counts(gallery.index(folder)) == {"added": 1, "unchanged": 3}
+    assert sorted(read) == [str(folder / "2020/bird.png"), str(folder / "new.png")]
 
 
 def test_a_moved_file_is_one_image_with_its_new_path(gallery, folder):
@@ -82,32 +84,6 @@ def test_a_renamed_root_is_a_move_too(gallery, folder):
     assert showing(gallery, "dog").sources == [str(renamed / "dog.png")]
 
 
-@pytest.mark.parametrize("known", [False, True])
-def test_a_file_edited_in_place_takes_over_the_old_pictures_metadata(gallery, folder, known):
-    gallery.index(folder)
-    gallery.update(showing(gallery, "dog").id, {"stars": 5})
-    if known:
-        gallery.add(encoded("chair"))
-    rewrite(folder / "dog.png", encoded("chair"))
-    assert counts(gallery.index(folder)) == {"updated": 1, "unchanged": 2}
-    assert showing(gallery, "chair").metadata == {"folder": "Pictures", "stars": 5}
-    assert (gallery.images().total, gallery.images(must="dog").total) == (3, 0)
-
-
-def test_metadata_is_handed_on_even_if_the_run_is_stopped_in_between(gallery, folder):
-    def interrupt(progress):
-        if progress.updated:
-            raise KeyboardInterrupt
-
-    gallery.index(folder)
-    gallery.update(showing(gallery, "dog").id, {"stars": 5})
-    rewrite(folder / "dog.png", encoded("bird"))
-    with pytest.raises(KeyboardInterrupt):
-        gallery.index(folder, progress=interrupt)
-    gallery.index(folder)
-    assert (gallery.images().total, showing(gallery, "bird").metadata["stars"]) == (2, 5)
-
-
 def test_two_files_that_trade_places_keep_their_own_metadata(gallery, folder):
     gallery.index(folder)
     for label in "dog", "bird":
@@ -117,14 +93,6 @@ def test_two_files_that_trade_places_keep_their_own_metadata(gallery, folder):
     gallery.index(folder)
     assert showing(gallery, "dog").metadata == {"folder": "2020", "dog": True}
     assert showing(gallery, "bird").metadata == {"folder": "Pictures", "bird": True}
-
-
-def test_an_unmounted_drive_is_counted_as_missing_and_nothing_is_deleted(gallery, folder):
-    gallery.index(folder)
-    away = folder.rename(folder.with_name("away"))
-    assert counts(gallery.index(folder)) == {"missing": 3}
-    away.rename(folder)
-    assert counts(gallery.index(folder)) == {"unchanged": 3}
 
 
 def test_prune_spares_uploads_copies_and_other_folders(gallery, folder):

@@ -75,7 +75,7 @@ def test_marks_outlive_an_edit_a_backup_and_other_models(
         [old] = gallery.images().images
         gallery.mark(old.id, {"dog": False})
         gallery.teach("Rex", yes=old.id)
-        (photos / "a.png").write_bytes(encoded("dog", "person", seed=1))
+        (photos / "a.png").write_bytes(encoded("dog", "person", format="BMP"))
         gallery.index(photos)
     backup(Settings(data_dir=tmp_path / "old"), tmp_path / "backup.zip")
     restore(Settings(data_dir=tmp_path / "new"), tmp_path / "backup.zip")

@@ -7,9 +7,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from codir.gallery.trash import transitions
+from codir.gallery.trash.transitions import Deletion
 from codir.settings import Settings
 from codir.store.databases.choice import open_database
-from codir.store.records import catalog, duplicates, embeddings, sources, staging, taught
+from codir.store.records import (
+    catalog,
+    duplicates,
+    embeddings,
+    exclusions,
+    sources,
+    staging,
+    taught,
+    trash,
+)
 from codir.store.records.record import Source
 from codir.store.records.taught import Lesson, TaughtLabel
 from tests.store.made import record
@@ -23,16 +34,15 @@ def records(tmp_path, database_url):
 
 
 def test_a_record_is_stored_changed_found_and_deleted(records):
-    file = Source(str(Path("/photos/a\udcff.jpg")), 2**40, 2**62, "photos")
+    file = Source(str(Path("/photos/a\udcff.jpg")), 2**40, 2**62, 2**62, "photos")
     saved = records.save(replace(record("a", labels=["dog"], stars=5), sources=(file,)), b"jpeg")
     assert (records.by_path(file.path).sources, records.preview(saved)) == ((file,), b"jpeg")
     assert records.by_hash("hash of a")[0].metadata == {"stars": 5, "folder": "photos"}
-    assert (records.tallies("label"), records.orphans(9)) == ({"dog": 1}, [])
+    assert records.tallies("label") == {"dog": 1}
 
     records.save(replace(record("a", labels=["cat"]), uploaded=False), b"new")
     assert (records.tallies("label"), records.preview(saved)) == ({"cat": 1}, b"new")
-    [orphan] = records.orphans(9)
-    records.delete(orphan)
+    records.delete(records.by_id("a"))
     assert (records.after(0, 9), records.tally("image")) == ([], 0)
     assert list(records.notes(0, 9).values()) == 3 * [saved.number]
     assert records.save(record("b"), b"").number > saved.number
@@ -65,7 +75,6 @@ def test_marks_and_taught_labels_are_kept(records):
     [label] = taught.unready(records)
     assert (label.lesson.classifier.tolist(), label.lesson.implied) == ([1, 1, 1], ["dog"])
     assert taught.mark_counts(records, "Rex") == (1, 1)
-    assert [x.id for x in taught.marked(records, "Rex", False, 9)] == ["b"]
     assert embeddings.sample(records, 9).numbers.tolist() == [a.number, b.number]
     taught.finish(records, "Rex", 1, [b.number])
     taught.drop_marks(records, "Rex")
@@ -99,13 +108,20 @@ def test_the_catalog_sorts_by_date_and_finds_names(records):
     assert catalog.named(records.db, "%") == catalog.named(records.db, "B?") == [b]
 
 
-def test_an_ignored_file_is_listed_and_gets_back_what_was_said(records):
-    file = Source(str(Path("/photos/a\udcff.dng")), 1, 1, "photos", "/photos", raw_hash="raw")
-    saved = records.save(replace(record("a", stars=5), sources=(file,)), b"")
+def test_a_trashed_image_and_its_exclusion_are_found_by_each_of_their_files(records):
+    file = Source(str(Path("/photos/a\udcff.dng")), 1, 1, 1, "photos", "/photos", raw_hash="raw")
+    saved = records.save(replace(record("a", stars=5), sources=(file,)), b"jpeg")
     assert sources.under(records, Path("/photos")) == {file.path: file}
     assert sources.by_raw_hash(records, "raw").id == "a"
-    sources.ignore(records, saved)
-    assert sources.ignore_as_its_copy(records, replace(file, path=str(Path("/other/b.dng"))), "raw")
-    assert sources.ignored_under(records, Path("/photos")) == {file.path}
-    assert sources.ignored_page(records, "", 9) == ([sources.readmit(records, "a")], 1)
-    assert sources.with_what_was_said(records, record("a"), file.path).given == {"stars": 5}
+    transitions.delete(records, saved, Deletion(ignore=True, name="mine"))
+    [entry], [exclusion] = trash.by_path(records, file.path), exclusions.by_path(records, file.path)
+    assert (entry.record.given, entry.record.sources, entry.preview) == (
+        {"stars": 5},
+        (file,),
+        b"jpeg",
+    )
+    assert exclusions.by_hash(records, "raw").files == exclusion.files == {file: "raw"}
+    assert exclusions.files_under(records, Path("/photos")) == {file}
+    assert trash.by_file_hash(records, "raw").record.id == "a"
+    assert trash.page(records, (entry.trashed_ns, "a"), 9)[0].deletion == "mine"
+    assert trash.ids_expired(records, entry.trashed_ns) == trash.ids_not_ignored(records) == []

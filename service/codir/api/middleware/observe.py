@@ -31,7 +31,7 @@ _BROWSER_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
 ]
 # Probes and the page ask for these all the time. They are logged only when they go wrong.
-_ROUTINE = re.compile(r"/(health|ready|metrics|indexing|static/.*|images/.*/preview)")
+_ROUTINE = re.compile(r"/(health|ready|metrics|indexing|static/.*|(images|trash)/.*/preview)")
 
 
 class Observe:

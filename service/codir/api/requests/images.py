@@ -1,10 +1,11 @@
 """What the image routes take: parameters, bodies, and how the spec describes them."""
 
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, BinaryIO, cast
 
-from fastapi import Depends, Path, Query, Request
+from fastapi import Depends, Path, Query, Request, Response
 from pydantic_core import from_json
 
 from codir.api.requests.body import Body, Part, received
@@ -39,6 +40,7 @@ Name = Annotated[
 ]
 Cursor = Annotated[str | None, Query(description="The last page's `next`.")]
 Ignore = Annotated[bool, Query(description="Later runs of the indexer leave the files out.")]
+Permanent = Annotated[bool, Query(description="Erase at once, without the trash.")]
 Limit = Annotated[int, Query(ge=1, le=1000, description="Images on a page.")]
 
 FILE = {"type": "string", "format": "binary"}
@@ -57,6 +59,15 @@ async def _filters(must: Must, exclude: Exclude, where: Where, name: Name = None
 
 
 Filters = Annotated[dict[str, Any], Depends(_filters)]
+
+
+async def _name_deletion(response: Response) -> str:
+    """Return a new name for a deletion, which the answer carries so that it can be undone."""
+    response.headers["Codir-Deletion"] = name = secrets.token_hex(16)
+    return name
+
+
+DeletionName = Annotated[str, Depends(_name_deletion)]
 
 
 def body(content: dict[str, Any]) -> dict[str, Any]:

@@ -148,9 +148,19 @@ async def update_image(request: Request, id: ImageId) -> StoredImage:
 
 
 @router.delete("/images/{id}", status_code=204)
-async def delete_image(request: Request, id: ImageId, ignore: inputs.Ignore = False) -> None:
-    """Remove an image from the collection. A file that it was indexed from stays where it is."""
-    await run(request, "index", gallery_of(request).delete, id, ignore=ignore)
+async def delete_image(
+    request: Request,
+    id: ImageId,
+    deletion: inputs.DeletionName,
+    ignore: inputs.Ignore = False,
+    permanent: inputs.Permanent = False,
+) -> None:
+    """Move an image to the trash. A file that it was indexed from stays where it is.
+
+    The header `Codir-Deletion` of the answer names this deletion for `POST /trash/restore`.
+    """
+    delete = gallery_of(request).delete
+    await run(request, "index", delete, id, ignore=ignore, permanent=permanent, deletion=deletion)
 
 
 @router.get("/indexing")

@@ -1,7 +1,7 @@
 """Routes for a library: many images at once, their folders and their files."""
 
 import mimetypes
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
@@ -136,9 +136,16 @@ async def delete_images(
     request: Request,
     filters: inputs.Filters,
     id: Ids,
+    deletion: inputs.DeletionName,
     all: All = False,
     ignore: inputs.Ignore = False,
+    permanent: inputs.Permanent = False,
 ) -> None:
-    """Remove a selection from the collection. The files stay where they are."""
+    """Move a selection to the trash. The files stay where they are.
+
+    With a filter on `folder`, an image that also lies elsewhere loses only its files there. The
+    header `Codir-Deletion` of the answer names this deletion for `POST /trash/restore`.
+    """
     library = gallery_of(request).library
-    await run(request, "index", library.delete, id=id, all=all, ignore=ignore, **filters)
+    how: dict[str, Any] = {"ignore": ignore, "permanent": permanent, "deletion": deletion}
+    await run(request, "index", library.delete, id=id, all=all, **how, **filters)

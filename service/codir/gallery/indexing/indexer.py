@@ -5,22 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from codir.gallery.analysis import Analyser
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.indexing.scan import Scan
 from codir.gallery.moving.gate import Gate
+from codir.gallery.parts import Parts
 from codir.gallery.results import Indexing
-from codir.store.collection import Collection
 from codir.store.databases.interface import Busy
 
 LOCK = "indexing"
 
 
 class Indexer:
-    def __init__(
-        self, collection: Collection, analyser: Callable[[], Analyser], gate: Gate
-    ) -> None:
-        self._collection, self._analyser, self._gate = collection, analyser, gate
+    def __init__(self, parts: Parts, gate: Gate) -> None:
+        self._parts, self._collection, self._gate = parts, parts.collection, gate
         self._closing = threading.Event()
         self._turn = threading.RLock()
         self.progress = Indexing()
@@ -32,7 +29,7 @@ class Indexer:
 
     def run(self, job: Job, progress: Callable[[Indexing], object] | None = None) -> Indexing:
         with self._turn, ExitStack() as held:
-            scan = Scan(self._collection, self._analyser(), job)
+            scan = Scan(self._parts, job)
 
             def lead() -> bool:
                 if not self.leading:
@@ -52,11 +49,11 @@ class Indexer:
                 self.progress, self.leading = scan.progress(running=False), False
             return self.progress
 
-    def take(self, root: Path, files: list[Path]) -> None:
+    def index_files(self, root: Path, files: list[Path]) -> None:
         """Index just these files, without waiting for a scan that may run for hours."""
         job = Job(folders=[root], changed=files)
         with self._gate.passing():
-            Scan(self._collection, self._analyser(), job).only_changed()
+            Scan(self._parts, job).only_changed()
 
     @contextmanager
     def idle(self, seconds: float) -> Iterator[bool]:

@@ -9,51 +9,71 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from codir.errors import InvalidInput, UnreadableFile
-from codir.gallery.analysis import BATCH_SIZE, Analyser
-from codir.gallery.indexing import filing
+from codir.errors import InvalidInput
+from codir.gallery import identity
+from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.indexing.drives import Drives, is_gone
+from codir.gallery.indexing.file_metadata import read_embedded, read_sidecar
+from codir.gallery.indexing.folder_diff import FolderDiff, FoundFile, file_status
 from codir.gallery.indexing.jobs import Job
-from codir.gallery.indexing.survey import Found, Survey
+from codir.gallery.indexing.predecessors import PredecessorFinder
+from codir.gallery.indexing.reconcile import Reconciler, Status
+from codir.gallery.parts import Parts
 from codir.gallery.results import Indexing
-from codir.runtime.imaging.metadata import reading
-from codir.runtime.imaging.metadata.blocks import MAX_BYTES
+from codir.gallery.trash import transitions
 from codir.runtime.imaging.metadata.values import Fields
-from codir.store.collection import Collection
 from codir.store.metadata import printable
-from codir.store.records import sources
+from codir.store.records import exclusions, sources, trash
 from codir.store.records.queries import Records
+from codir.store.records.record import Record, Source
 
-MAX_ERRORS = 100
+MAX_MESSAGES = 100
 _WAIT_SECONDS = 0.2
 
-Change = Callable[[Records], filing.Status]
+Change = Callable[[Records], Status]
 
 
 class Scan:
-    """One job's pass. It can stop after any step, and the next pass goes on from there."""
+    """One pass over some folders. It can stop after any step, and the next pass goes on."""
 
-    def __init__(self, collection: Collection, analyser: Analyser, job: Job) -> None:
-        self._collection, self._analyser, self._job = collection, analyser, job
-        self._surveys: list[Survey] = []
+    def __init__(self, parts: Parts, job: Job) -> None:
+        self._collection, self._database = parts.collection, parts.collection.database
+        self._analyser, self._job = parts.analyser, job
+        with self._database.read() as records:
+            self._drives = Drives({*job.roots()}, sources.known_mount_points(records))
+        self._changed_paths: list[str] = []
+        self._predecessors = PredecessorFinder(self._database, self._changed_paths)
+        self._reconciler = Reconciler(parts.taxonomies, self._predecessors, self._drives)
+        self._diffs: list[FolderDiff] = []
         self._counts: Counter[str] = Counter()
         self._errors: list[str] = []
+        self._away: Counter[Path] = Counter()
 
     def progress(self, running: bool) -> Indexing:
+        """Return the counts so far."""
         counts: dict[str, Any] = dict(self._counts)
-        counts["ignored"] = self._counts["ignored"] + sum(
-            survey.ignored for survey in self._surveys
+        counts["ignored"] = self._counts["ignored"] + sum(diff.ignored for diff in self._diffs)
+        skipped = sum((diff.skipped for diff in self._diffs), Counter[str]())
+        return Indexing(
+            running=running,
+            trashed=len(self._reconciler.trashed),
+            away=self._away.total(),
+            errors=[*self._errors],
+            warnings=[*map(printable, self._warnings())],
+            skipped={printable(suffix): count for suffix, count in skipped.most_common()},
+            **counts,
         )
-        skipped = sum((survey.skipped for survey in self._surveys), Counter[str]())
-        by_suffix = {printable(suffix): count for suffix, count in skipped.most_common()}
-        return Indexing(running=running, errors=[*self._errors], skipped=by_suffix, **counts)
 
     def steps(self, lead: Callable[[], bool]) -> Generator[None, None, None]:
-        """`lead` says whether this is now the one scan that may change what is already stored."""
+        """Do the pass, yielding wherever it can stop.
+
+        `lead` says whether this is now the one scan that may change what is already stored.
+        """
         lead()
-        self._surveys = self._survey()
+        self._diffs = self._start_diffs()
         yield
         todo, busy = [], set(map(str, self._job.busy))
-        for found in (found for survey in self._surveys for found in survey.files()):
+        for found in (found for diff in self._diffs for found in diff.files()):
             if found.source.path in busy:
                 continue
             self._counts["total"] += 1
@@ -63,6 +83,9 @@ class Scan:
                 todo.append(found)
             if self._counts["total"] % 1000 == 0:
                 yield
+        self._changed_paths += [x.source.path for x in todo if x.stored and not x.has_same_bytes]
+        self._changed_paths += [path for diff in self._diffs for path in diff.unseen()]
+        self._remember_mount_points()
         yield
         if not lead():
             # The leader may be another host on the same folder. Each skips what the other has
@@ -76,35 +99,41 @@ class Scan:
             time.sleep(_WAIT_SECONDS)
             yield
         yield from self._store(todo)
-        missing = [path for survey in self._surveys for path in survey.missing()]
-        self._counts["missing"] = len(missing)
-        yield from self._drop_replaced()
+        for diff in self._diffs:
+            yield from self._release_missing(diff, busy)
         if self._job.prune:
-            yield from self._prune(missing)
+            self._prune()
 
     def only_changed(self) -> None:
-        """The job's changed files and nothing else, which is safe beside another scan."""
+        """Store the job's changed files and nothing else, which is safe beside another scan."""
         wanted = set(map(str, self._job.changed))
-        files = [x for survey in self._survey() for x in survey.files() if x.source.path in wanted]
-        deque(self._store(files), maxlen=0)
+        found = (file for diff in self._start_diffs() for file in diff.files())
+        deque(self._store([file for file in found if file.source.path in wanted]), maxlen=0)
 
-    def _survey(self) -> list[Survey]:
-        surveys, job = [], self._job
+    def _start_diffs(self) -> list[FolderDiff]:
+        diffs, job = [], self._job
         for folder in job.roots():
             if job.changed and not any(path.is_relative_to(folder) for path in job.changed):
                 continue
-            survey = Survey(self._collection.database, folder, job.changed)
-            if survey.exists or job.changed:
-                surveys.append(survey)
+            diff = FolderDiff(self._database, folder, job.changed)
+            if diff.exists or job.changed:
+                diffs.append(diff)
             else:
                 self._errors.append(printable(f"{folder} is not a folder. Check the path."))
-        if self._errors and not surveys:
+        if self._errors and not diffs:
             raise InvalidInput(self._errors.pop())
-        return surveys
+        return diffs
 
-    def _store(self, files: list[Found]) -> Iterator[None]:
+    def _remember_mount_points(self) -> None:
+        seen = {folder for diff in self._diffs for folder in diff.mount_points}
+        if new := seen.difference(self._drives.mount_points):
+            with self._database.write() as records:
+                sources.add_mount_points(records, new)
+
+    def _store(self, files: list[FoundFile]) -> Iterator[None]:
+        """Read files on every core, and store them a batch to a transaction."""
         # RAW files last, so that their JPEGs are stored by then.
-        rounds = [x for x in files if not x.twin], [x for x in files if x.twin]
+        rounds = [x for x in files if not x.paired_jpeg], [x for x in files if x.paired_jpeg]
         for batch in (x for part in rounds for x in self._analyser.batches(self._read, part)):
             changes = [change for _, change in batch if not isinstance(change, InvalidInput)]
             with self._collection.write() as records:
@@ -113,78 +142,134 @@ class Scan:
             self._counts["total"] -= statuses.count("ignored")
             failures = [str(error) for _, error in batch if isinstance(error, InvalidInput)]
             self._counts["failed"] += len(failures)
-            self._errors += failures[: max(0, MAX_ERRORS - len(self._errors))]
+            self._errors += failures[: max(0, MAX_MESSAGES - len(self._errors))]
             yield
 
-    def _read(self, found: Found) -> Change:
-        """In a worker thread: all the reading that a file needs, and no more."""
+    def _read(self, found: FoundFile) -> Change:
+        """Do all the reading that a file needs, and return the change that stores it."""
         if _is_new(found):
-            with self._collection.database.read() as records:
-                if sources.holds(records, found.source):
+            with self._database.read() as records:
+                if sources.is_indexed(records, found.source):  # By another host, just now.
                     return lambda _: "added"
-        source, sidecar = found.source, _sidecar(found.sidecar)
+        source, sidecar = found.source, read_sidecar(found.sidecar)
         if sidecar is None:  # With no companions noted, the next run looks again.
             source, sidecar = replace(source, companions=None), {}
-        if found.twin:
-            with self._collection.database.read() as records:
-                jpeg = records.by_path(found.twin)
-            if jpeg and filing.is_same_shot(jpeg, inside := _inside(source.path)):
-                source = replace(source, raw_hash=self._analyser.hash(source.path))
-
-                def join(records: Records) -> filing.Status:
-                    now = records.by_id(jpeg.id)
-                    return (
-                        filing.join(records, now, source, inside, sidecar) if now else "unchanged"
-                    )
-
-                return join
+        if found.paired_jpeg and (pairing := self._read_raw(found, source, sidecar)):
+            return pairing
         if found.has_same_bytes:
-            inside = _inside(source.path)
-            return partial(filing.describe, source=source, inside=inside, sidecar=sidecar)
-        whole = self._analyser.read_file(source.path)
+            embedded = read_embedded(source.path)
+            if not self._was_edited_unnoticed(found, embedded):
+                refresh = self._reconciler.refresh
+                return partial(refresh, source=source, embedded=embedded, sidecar=sidecar)
+        reading = self._analyser.read_file(source.path)
+        predecessor = self._predecessors.find(source.path, reading)
 
-        def store(records: Records) -> filing.Status:
-            status = filing.store(records, source, whole, sidecar)
+        def store(records: Records) -> Status:
+            status = self._reconciler.store(records, source, reading, sidecar, predecessor)
             return "added" if status == "unchanged" and _is_new(found) else status
 
         return store
 
-    def _drop_replaced(self) -> Iterator[None]:
-        """Last, since a picture that left one file may have turned up in another."""
-        while True:
-            with self._collection.write() as records:
-                dropped = filing.drop_replaced(records, BATCH_SIZE)
-            if dropped < BATCH_SIZE:
-                return
-            yield
-
-    def _prune(self, paths: list[str]) -> Iterator[None]:
-        for start in range(0, len(paths), BATCH_SIZE):
-            with self._collection.write() as records:
-                gone = [filing.forget(records, x) for x in paths[start : start + BATCH_SIZE]]
-            self._counts["pruned"] += sum(gone)
-            yield
-
-
-def _is_new(found: Found) -> bool:
-    """Not stored when the scan began. A RAW file waits for its JPEG."""
-    return found.known is None and not found.twin
-
-
-def _inside(path: str) -> Fields:
-    try:
-        with Path(path).open("rb") as file:
-            return {**reading.of_photo(file)}
-    except OSError as error:
-        raise UnreadableFile(printable(f"Cannot read {path}: {error.strerror}.")) from error
-
-
-def _sidecar(path: str | None) -> Fields | None:
-    """None if it is there and cannot be opened, which does not cost the photo."""
-    if path is None:
-        return {}
-    try:
-        with Path(path).open("rb") as file:
-            return reading.of_sidecar(file.read(MAX_BYTES))
-    except OSError:
+    def _read_raw(self, found: FoundFile, raw: Source, sidecar: Fields) -> Change | None:
+        """Return the change that puts a RAW file with its JPEG. None if that is another shot."""
+        embedded, jpeg_path = read_embedded(raw.path), found.paired_jpeg or ""
+        with self._database.read() as records:
+            image = records.by_path(raw.path) if found.has_same_bytes else None
+        hashes = [image.hash_of(x) for x in image.sources if x.path == raw.path] if image else []
+        raw = replace(raw, raw_hash=hashes[0] if hashes else self._analyser.hash(raw.path))
+        with self._database.read() as records:
+            jpeg = records.by_path(jpeg_path)
+            if jpeg and _is_same_shot(records, jpeg, raw, embedded.get("taken_at")):
+                return partial(self._pair, jpeg.id, raw, embedded, sidecar)
+            for exclusion in exclusions.by_path(records, jpeg_path):
+                is_there = file_status(jpeg_path) in [file.status for file in exclusion.files]
+                if is_there and not _differ(exclusion.taken_at, embedded.get("taken_at")):
+                    return partial(self._keep_raw_out, exclusion.id, raw)
         return None
+
+    def _pair(
+        self, id: str, raw: Source, embedded: Fields, sidecar: Fields, records: Records
+    ) -> Status:
+        jpeg = records.by_id(id)
+        return self._reconciler.pair(records, jpeg, raw, embedded, sidecar) if jpeg else "unchanged"
+
+    def _keep_raw_out(self, id: str, raw: Source, records: Records) -> Status:
+        exclusion = exclusions.by_id(records, id)
+        return self._reconciler.keep_out(records, exclusion, raw) if exclusion else "unchanged"
+
+    def _was_edited_unnoticed(self, found: FoundFile, embedded: Fields) -> bool:
+        """Return whether a file that format 2 stored, without its change time, says other things
+        now. That finds an edit which kept the size and the time, without reading every file."""
+        if not (found.stored and found.stored.ctime_ns is None and found.stored.companions):
+            return False
+        with self._database.read() as records:
+            image = records.by_path(found.source.path)
+        return image is not None and image.content.exif != embedded
+
+    def _release_missing(self, diff: FolderDiff, busy: set[str]) -> Iterator[None]:
+        """Take deleted files off their images. Those on a drive that is away stay."""
+        missing = [file for file in diff.missing() if file.path not in busy]
+        self._counts["missing"] += len(missing)
+        for start in range(0, len(missing), BATCH_SIZE):
+            deleted = []
+            for file in missing[start : start + BATCH_SIZE]:
+                if diff.is_refused(file.path):
+                    deleted.append(file.path)
+                elif drive := self._drives.absent_one(file):
+                    self._away[drive] += 1
+                elif is_gone(file.path):
+                    deleted.append(file.path)
+            if deleted:
+                with self._collection.write() as records:
+                    for image in records.by_numbers(
+                        sources.image_numbers(records, deleted)
+                    ).values():
+                        self._reconciler.release(records, image, deleted)
+            yield
+
+    def _prune(self) -> None:
+        """Erase from the trash the images whose files are gone, unless they carry a user's work."""
+        with self._database.read() as records:
+            ids = [id for root in self._job.roots() for id in trash.ids_prunable(records, root)]
+        transitions.erase(self._database, ids)
+        self._counts["pruned"] = len(ids)
+        self._reconciler.trashed.difference_update(ids)
+
+    def _warnings(self) -> list[str]:
+        away = [
+            f"{drive} is empty or not there, like a drive that is not mounted. Its photos "
+            f"({count:,}) were left alone, and can still be searched."
+            for drive, count in self._away.items()
+        ]
+        links = [
+            f"The link {link} leads out of the folder, and was not followed: it belongs neither "
+            "to root nor to its target's owner."
+            for diff in self._diffs
+            for link in diff.refused_links[:MAX_MESSAGES]
+        ]
+        return (away + links)[:MAX_MESSAGES]
+
+
+def _is_new(found: FoundFile) -> bool:
+    """Return whether a file was not stored when the scan began, and waits for no JPEG."""
+    return found.stored is None and not found.paired_jpeg
+
+
+def _is_same_shot(records: Records, jpeg: Record, raw: Source, taken_at: object) -> bool:
+    """Return whether a RAW file and the JPEG of its name are one photo.
+
+    Cameras count to 9999 and start again, so the capture times decide. Where one is unknown, a RAW
+    file that carries a user's work joins only its own picture.
+    """
+    if jpeg.content.taken_at and taken_at:
+        return jpeg.content.taken_at == taken_at
+    hash = raw.raw_hash or ""
+    own = records.by_file_hash(hash) or sources.by_raw_hash(records, hash)
+    if own is None or own.id == jpeg.id or not own.has_user_work:
+        return True
+    return identity.same_picture(records.preview(own), records.preview(jpeg))
+
+
+def _differ(one: object, other: object) -> bool:
+    """Return whether two capture times are both known, and not the same."""
+    return bool(one and other) and one != other

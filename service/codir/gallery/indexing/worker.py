@@ -19,6 +19,7 @@ from codir.gallery.indexing.jobs import Job, JobQueue, Report
 from codir.gallery.indexing.summary import summary, text_hint
 from codir.gallery.indexing.watcher import Watcher
 from codir.gallery.results import Indexing
+from codir.gallery.trash.trash import erase_expired
 from codir.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ class IndexWorker:
     """Each of a service's processes has one. The one that takes the queue leads."""
 
     def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
-        self._url, self._folders = settings.url, [*folders]
+        self._settings, self._url, self._folders = settings, settings.url, [*folders]
         self._watcher = Watcher(folders, settings)
         self._queue = JobQueue(settings.host_dir)
         self._several_hosts = bool(settings.database_url)
@@ -83,8 +84,10 @@ class IndexWorker:
                     if idle and self._owing and not self._queue.tickets():
                         self._make_a_preview(gallery)
                     self._do_what_is_due(gallery)
-            except OSError as error:
-                log.error("Indexing has to wait: %s", error)
+                    erase_expired(gallery._database, self._settings)
+            except Exception as error:
+                foreseen = isinstance(error, CodirError | OSError)
+                log.error("Indexing has to wait: %s", error, exc_info=not foreseen)
                 self._stopping.wait(_RETRY_SECONDS)
 
     def _lead(self) -> None:
@@ -129,8 +132,7 @@ class IndexWorker:
                 raise _CalledOff
             told = now
             going = progress.model_copy(update={"finished_at": before.progress.finished_at})
-            with suppress(OSError):
-                self._report(ticket, Report(progress=going), gallery._indexer.leading)
+            self._report(ticket, Report(progress=going), gallery._indexer.leading)
             if now - logged > _LOG_SECONDS:
                 logged = now
                 log.info("Indexing %s. %s", where, summary(progress))
@@ -143,7 +145,7 @@ class IndexWorker:
             foreseen = isinstance(error, CodirError)
             log.error("Indexing %s stopped. %s", where, error, exc_info=not foreseen)
             self._end(ticket, latest, str(error), isinstance(error, InvalidInput))
-            if isinstance(error, Unavailable) and served:
+            if served and not isinstance(error, InvalidInput):
                 # Nobody is there to ask for the served folders again.
                 self._stopping.wait(_RETRY_SECONDS)
                 return False
@@ -166,18 +168,20 @@ class IndexWorker:
         if self._board and for_all:
             with suppress(Unavailable):
                 self._board.post(report)
-        self._queue.report(ticket, report)
+        with suppress(OSError):  # A full disk must not cost the job, which is tried again.
+            self._queue.report(ticket, report)
 
 
 def _is_news(done: Indexing, before: Indexing) -> bool:
     """Most of the watcher's runs find nothing, and then the last counts stay."""
     worse = done.missing > before.missing or not set(done.errors) <= set(before.errors)
+    worse |= done.warnings != before.warnings and bool(done.warnings)
     more = any(count > before.skipped.get(suffix, 0) for suffix, count in done.skipped.items())
-    return bool(done.added or done.updated) or worse or more
+    return bool(done.added or done.updated or done.trashed) or worse or more
 
 
 def _log(where: str, done: Indexing, hint: str | None) -> None:
-    for failure in done.errors:
+    for failure in done.errors + done.warnings:
         log.warning("%s", failure)
     log.info("Indexed %s. %s", where, summary(done))
     if hint:

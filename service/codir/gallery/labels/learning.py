@@ -8,19 +8,20 @@ from dataclasses import replace
 import numpy as np
 
 from codir.errors import Unavailable
-from codir.gallery import stored_images
+from codir.gallery.labels import stand_ins
+from codir.gallery.labels.shortlist import Shortlist
+from codir.gallery.labels.stand_ins import MAX_EXAMPLES
 from codir.method import taught as method
 from codir.method.vectors import unit
 from codir.runtime.model import Model
 from codir.runtime.readout.labels import label_key
 from codir.runtime.readout.terms import PROMPT
 from codir.store.collection import Collection
-from codir.store.records import embeddings, taught
+from codir.store.records import embeddings, examples, taught
 from codir.store.records.embeddings import Embeddings
-from codir.store.records.record import Record
+from codir.store.records.examples import Example
 from codir.store.records.taught import Lesson, TaughtLabel
 
-MOST_EXAMPLES = 1000  # Of yes marks, of no marks, and of stand-ins.
 QUESTIONS = 500
 _PAGE = 2048
 # A search first waits for the index to take what has been written, so writes stay small.
@@ -35,6 +36,9 @@ class Learner:
     def steps(self) -> Iterator[None]:
         """Until every label is ready."""
         while labels := self._unready():
+            with self._database.write() as records:
+                self._collection.check_model(records)
+                stand_ins.recover_once(records, self._readout)
             learned, failure = [], None
             for label in labels:
                 try:
@@ -62,22 +66,24 @@ class Learner:
 
     def _fit(self, label: TaughtLabel) -> Lesson | None:
         with self._database.read() as records:
-            yes, no = (taught.marked(records, label.name, x, MOST_EXAMPLES) for x in (True, False))
-            sample = embeddings.sample(records, MOST_EXAMPLES)
-        unmarked = ~np.isin(sample.numbers, [record.number for record in [*yes, *no]])
-        library = self._looks(list(sample.values[unmarked]))
+            yes, no = (
+                examples.of_label(records, label.name, x, MAX_EXAMPLES) for x in (True, False)
+            )
+            sample = embeddings.sample(records, MAX_EXAMPLES)
+        marked = {example.hash for example in yes + no}
+        library = self._looks(list(sample.values[[x not in marked for x in sample.hashes]]))
         # A small library says little of what else there is to see.
-        general = self._readout.background[: MOST_EXAMPLES - len(library)].astype(np.float32)
+        general = self._readout.background[: MAX_EXAMPLES - len(library)].astype(np.float32)
         prior = direction = None
         if label.description and self._model.text:
             direction = self._model.text.embed(PROMPT.format(label.description))
             prior = method.described(direction, self._readout.text_floor(direction), library)
         if not yes and direction is None:
             return None
-        examples, refused = (self._looks([*map(stored_images.embedding, x)]) for x in (yes, no))
+        positives, negatives = (stand_ins.centred(self._readout, x) for x in (yes, no))
         suspect = method.SUSPECT_WITH_TEXT if self._model.text else method.SUSPECT
-        classifier = method.fit(examples, refused, np.vstack([library, general]), prior, suspect)
-        centre = examples.sum(axis=0) if yes or direction is None else direction
+        classifier = method.fit(positives, negatives, np.vstack([library, general]), prior, suspect)
+        centre = positives.sum(axis=0) if yes or direction is None else direction
         return Lesson(classifier, unit(centre), _implied(yes))
 
     def _looks(self, values: list) -> np.ndarray:
@@ -87,7 +93,7 @@ class Learner:
 
     def _retag(self, labels: list[TaughtLabel]) -> Iterator[None]:
         """One pass over the collection. It is given up when all its labels have changed again."""
-        doubts = {label.name: _Doubts() for label in labels}
+        doubts = {label.name: Shortlist(QUESTIONS) for label in labels}
         last, overtaken = 0, False
         while not overtaken:
             with self._database.read() as records:
@@ -110,7 +116,7 @@ class Learner:
                 taught.finish(records, label.name, applied, doubts[label.name].numbers.tolist())
 
     def _touched(
-        self, page: Embeddings, labels: list[TaughtLabel], doubts: dict[str, "_Doubts"]
+        self, page: Embeddings, labels: list[TaughtLabel], doubts: dict[str, Shortlist]
     ) -> list[int]:
         """The images that show one of the labels, or that should."""
         keys = [f"{json.dumps(label.name)}:" for label in labels]
@@ -133,18 +139,6 @@ class Learner:
         return [word for word in self._readout.vocabulary.facets if label_key(word) in keys]
 
 
-class _Doubts:
-    """The images nearest a classifier's cut so far, nearest first."""
-
-    def __init__(self) -> None:
-        self.numbers, self._distances = np.zeros(0, int), np.zeros(0)
-
-    def consider(self, numbers: np.ndarray, distances: np.ndarray) -> None:
-        distances = np.append(self._distances, distances)
-        kept = np.argsort(distances, kind="stable")[:QUESTIONS]
-        self.numbers, self._distances = np.append(self.numbers, numbers)[kept], distances[kept]
-
-
-def _implied(examples: list[Record]) -> list[str]:
-    counts = Counter(label for record in examples for label in record.labels)
-    return sorted(label for label, count in counts.items() if 2 * count > len(examples))
+def _implied(positives: list[Example]) -> list[str]:
+    counts = Counter(label for example in positives for label in example.labels)
+    return sorted(label for label, count in counts.items() if 2 * count > len(positives))

@@ -44,6 +44,7 @@ class Taxonomy:
         for name, label in self.taught.items():
             known = label.parent and label.parent in self.labels
             self.parents[name] = self.spelled(label.parent or "") if known else None
+        _break_cycles(self.parents)
         # The model's labels but for its groups. It sees these itself, whatever their members do.
         self.objects = set(compress(readout.labels.names, ~readout.labels.is_group))
         lessons = {x.name: x.lesson for x in self.taught.values() if x.lesson}
@@ -59,6 +60,10 @@ class Taxonomy:
             )
         return self.labels.names[self.labels.row(text)]
 
+    def respelled(self, marks: Mapping[str, bool]) -> dict[str, bool]:
+        """Return `marks` under today's spellings. One on an unknown label keeps its name."""
+        return {self.spelled(x) if x in self.labels else x: yes for x, yes in marks.items()}
+
     def origin(self, label: str) -> Literal["model", "vocabulary", "taught"]:
         return (
             "taught" if label in self.taught else "vocabulary" if label in self.words else "model"
@@ -68,6 +73,24 @@ class Taxonomy:
         """Its parent, that one's parent, and so on."""
         while parent := self.parents.get(label):
             yield (label := parent)
+
+    def is_within(self, label: str, group: str) -> bool:
+        """Return whether `label` is `group` or lies inside it, even if `group` is yet to be made.
+
+        A taught label remembers a parent that went with an earlier model, and this counts.
+        """
+        seen = set()
+        name: str | None = label
+        while name and (key := label_key(name)) not in seen:
+            seen.add(key)
+            name = self.spelled(name) if name in self.labels else name
+            name = self.taught[name].parent if name in self.taught else self.parents.get(name)
+        return label_key(group) in seen
+
+    def children_by_name(self, parent: str) -> list[str]:
+        """Return the taught labels that name `parent`, whether or not there is such a label."""
+        key = label_key(parent)
+        return [name for name, x in self.taught.items() if label_key(x.parent or "") == key]
 
     def need_look(self, job: str) -> None:
         if not self.readout.has_look:
@@ -120,6 +143,18 @@ class Taxonomy:
 
     def _heard(self, labels: dict[str, float]) -> dict[str, float]:
         return {label: score for label, score in labels.items() if label not in self._silent}
+
+
+def _break_cycles(parents: dict[str, str | None]) -> None:
+    """Make `parents` a forest, by dropping the link that closes each cycle."""
+    reached_from: dict[str, str] = {}
+    for start in parents:
+        label: str | None = start
+        while label and label not in reached_from:
+            reached_from[label] = start
+            if reached_from.get(parents.get(label) or "") == start:
+                parents[label] = None
+            label = parents.get(label)
 
 
 class TaxonomyCache:

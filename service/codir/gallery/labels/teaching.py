@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from codir.escaping import one_line
-from codir.gallery.labels import switches
+from codir.gallery.labels import stand_ins, switches
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.selection import Conditions, check_for_write, still_matching
 from codir.runtime.readout.labels import label_key
 from codir.store.collection import Collection
 from codir.store.metadata import printable
-from codir.store.records import taught
+from codir.store.records import examples, taught
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 from codir.store.records.taught import TaughtLabel
@@ -67,7 +67,9 @@ def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching)
         answers |= {id: (_stored(records, id), True) for id in teaching.yes}
         answers |= {id: (_stored(records, id), False) for id in teaching.no}
         has_yes = any(yes for _, yes in answers.values())
-        name = _define(records, taxonomies.current(records), name, teaching, has_yes)
+        taxonomy = taxonomies.current(records)
+        stand_ins.recover_once(records, taxonomy.readout)
+        name = _define(records, taxonomy, name, teaching, has_yes)
         records.labeller = taxonomies.current(records).shown
         for record, yes in answers.values():
             records.mark(record, record.marks | {name: yes})
@@ -91,7 +93,11 @@ def mark(
         name = text if yes is None and text in record.marks else taxonomy.spelled(text)
         if answers.setdefault(name, yes) != yes:
             raise InvalidInput(f"'{name}' is marked in two ways. Choose one.")
-    taught.touch(records, [x for x, yes in answers.items() if record.marks.get(x) != yes])
+    stand_ins.recover_once(records, taxonomy.readout)
+    changed = [x for x, yes in answers.items() if record.marks.get(x) != yes]
+    taught.touch(records, changed)
+    # Or taking a mark back would bring out an older one on the same bytes.
+    examples.recall(records, record.content.hash, changed)
     marks = record.marks | answers
     return records.mark(record, {x: yes for x, yes in marks.items() if yes is not None})
 
@@ -113,7 +119,7 @@ def forget(records: Records, taxonomy: Taxonomy, text: str) -> None:
         if label.name == name:
             gone = replace(label, deleted=True, lesson=None, changes=label.changes + 1)
             taught.save(records, gone)
-        elif label.parent == name:
+        elif label_key(label.parent or "") == label_key(name):
             taught.save(records, replace(label, parent=None, changes=label.changes + 1))
 
 
@@ -138,6 +144,8 @@ def _define(records: Records, taxonomy: Taxonomy, name: str, told: Teaching, has
     else:
         _check_new(records, taxonomy, name, has_yes or bool((told.description or "").strip()))
         label = TaughtLabel(name)
+        # Labels whose parent went with an earlier model have one of that name again.
+        taught.touch(records, taxonomy.children_by_name(name))
     if told.description is not None:
         label = replace(label, description=told.description.strip() or None)
         if label.description and not taxonomy.readout.description.text:
@@ -147,7 +155,7 @@ def _define(records: Records, taxonomy: Taxonomy, name: str, told: Teaching, has
             )
     if told.parent is not None:
         parent = taxonomy.spelled(told.parent) if told.parent else None
-        if parent and label.name in (parent, *taxonomy.ancestors(parent)):
+        if parent and taxonomy.is_within(parent, label.name):
             raise InvalidInput(f"'{label.name}' cannot be inside '{parent}', which is inside it.")
         label = replace(label, parent=parent)
     taught.save(records, replace(label, changes=label.changes + 1))

@@ -1,7 +1,8 @@
 """Changing or removing every image of a selection, a batch to a transaction."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -11,12 +12,13 @@ from codir.gallery.analysis import BATCH_SIZE
 from codir.gallery.inputs import Words, listed
 from codir.gallery.results import Changes
 from codir.gallery.selection import Conditions, Selection, check_for_write, still_matching
+from codir.gallery.trash import transitions
+from codir.gallery.trash.transitions import Deletion
 from codir.store.collection import Collection
 from codir.store.index import filters
-from codir.store.metadata import Value, checked
-from codir.store.records import sources
+from codir.store.metadata import Value, checked, joined, terms, terms_matching
 from codir.store.records.queries import Records
-from codir.store.records.record import Record
+from codir.store.records.record import Record, Source
 
 
 def choose(
@@ -52,25 +54,40 @@ def update(
         with collection.write() as records:
             for record in still_matching(records, numbers, selection.filter).values():
                 held = record.metadata | patch
-                longer = {key: _joined(held.get(key), more) for key, more in additions.items()}
+                longer = {key: joined(held.get(key), more) for key, more in additions.items()}
                 matched, changed = matched + 1, changed + change(records, record, patch | longer)
     return Changes(matched=matched, changed=changed)
 
 
-def delete(collection: Collection, selection: Selection, ignore: bool) -> int:
+def delete(
+    collection: Collection, selection: Selection, deletion: Deletion, folders: Sequence[str]
+) -> int:
+    """Delete the selected images, and return how many were selected.
+
+    Where it is by `folders`, an image that also lies elsewhere loses only its files in those.
+    """
     count = 0
     for numbers in _batches(collection, selection):
         with collection.write() as records:
             for record in still_matching(records, numbers, selection.filter).values():
-                remove(records, record, ignore)
+                inside = _files_in(record, folders)
+                if inside and (record.uploaded or len(inside) < len(record.sources)):
+                    if deletion.ignore:
+                        transitions.exclude(records, record, inside, deletion)
+                    records.save(record.without([file.path for file in inside]))
+                else:
+                    transitions.delete(records, record, deletion)
                 count += 1
     return count
 
 
-def remove(records: Records, record: Record, ignore: bool) -> None:
-    if ignore:
-        sources.ignore(records, record)
-    records.delete(record)
+def _files_in(record: Record, folders: Sequence[str]) -> list[Source]:
+    """Return an image's files that a filter on one of these folders matches."""
+    if "folder" in record.given:  # Then the filter says nothing of its files.
+        return []
+    wanted = {term for folder in folders for term in terms_matching("folder", folder)}
+    alone = {file: replace(record, sources=(file,)) for file in record.sources}
+    return [file for file, image in alone.items() if wanted & {*terms(image.filterable)}]
 
 
 def change(records: Records, record: Record, patch: dict[str, Value | None]) -> bool:
@@ -88,8 +105,3 @@ def _batches(collection: Collection, selection: Selection) -> Iterator[list[int]
     places = selection.places(collection, ordering.ADDED, None, BATCH_SIZE)
     while batch := [place.number for place in islice(places, BATCH_SIZE)]:
         yield batch
-
-
-def _joined(*values: Value | None) -> Value:
-    lists = (x if isinstance(x, list) else [x] for x in values if x is not None)
-    return list(dict.fromkeys(item for items in lists for item in items))

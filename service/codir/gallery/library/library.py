@@ -7,13 +7,15 @@ from contextlib import closing
 from pathlib import Path, PurePath
 from typing import Any
 
-from codir.errors import InvalidInput, NotFound, TooLarge
+from codir.errors import InvalidInput, TooLarge
 from codir.gallery import ordering, selection, stored_images
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.indexing.watcher import Watcher
-from codir.gallery.inputs import Upload, Words, check_range
+from codir.gallery.inputs import Upload, Words, check_range, listed
 from codir.gallery.library import bulk, files, sidecars, spreadsheet
+from codir.gallery.moving.gate import Gate
+from codir.gallery.parts import Parts
 from codir.gallery.results import (
     Attached,
     Changes,
@@ -27,10 +29,12 @@ from codir.gallery.results import (
     StoredImage,
 )
 from codir.gallery.selection import Conditions
+from codir.gallery.trash import restoring
+from codir.gallery.trash.transitions import Deletion
 from codir.settings import Settings
-from codir.store.collection import Collection
+from codir.store.index.filters import values_sought
 from codir.store.metadata import printable
-from codir.store.records import sources
+from codir.store.records import exclusions
 
 StrPath = str | os.PathLike[str]
 _POLL_SECONDS = 0.25
@@ -45,13 +49,14 @@ class Library:
 
     def __init__(
         self,
-        collection: Collection,
+        parts: Parts,
         indexer: Indexer,
+        gate: Gate,
         settings: Settings,
         conditions: Callable[..., Conditions],
     ) -> None:
-        self._collection, self._indexer = collection, indexer
-        self._settings, self._conditions = settings, conditions
+        self._parts, self._collection, self._indexer = parts, parts.collection, indexer
+        self._gate, self._settings, self._conditions = gate, settings, conditions
 
     def images(self, *, order: str = "added", **filters: Any) -> Iterator[StoredImage]:
         """Every match, read a page at a time."""
@@ -96,11 +101,24 @@ class Library:
         return bulk.update(self._collection, chosen, patch, more)
 
     def delete(
-        self, *, id: Words = (), all: bool = False, ignore: bool = False, **filters: Any
+        self,
+        *,
+        id: Words = (),
+        all: bool = False,
+        ignore: bool = False,
+        permanent: bool = False,
+        deletion: str | None = None,
+        **filters: Any,
     ) -> int:
-        """Remove the chosen images, and say how many. `ignore` keeps their files out."""
+        """Move the chosen images to the trash, and return how many were chosen.
+
+        `ignore`, `permanent` and `deletion` are as for `Gallery.delete`. With a filter on `folder`,
+        an image that also lies elsewhere stays, and loses only its files in that folder.
+        """
+        filters["where"] = listed(filters.get("where", ()))
         chosen = bulk.choose(self._collection, self._conditions, filters, id, all)
-        return bulk.delete(self._collection, chosen, ignore)
+        folders = values_sought(filters["where"], "folder")
+        return bulk.delete(self._collection, chosen, Deletion(ignore, permanent, deletion), folders)
 
     def attach(self, file: StrPath | Upload) -> Attached:
         """Merge in the metadata of a CSV or JSON Lines file, whose rows have an `id` or `path`."""
@@ -127,10 +145,11 @@ class Library:
         """A page of the files that indexing leaves out."""
         check_range("limit", limit, 1, selection.MAX_LIMIT)
         with self._collection.database.read() as records:
-            found, total = sources.ignored_page(records, printable(cursor or ""), limit + 1)
+            found = exclusions.page(records, printable(cursor or ""), limit + 1)
+            total = exclusions.count(records)
         return IgnoredFiles(
             files=[
-                IgnoredFile(id=x.id, name=x.name, sources=[*map(printable, x.roots)])
+                IgnoredFile(id=x.id, name=x.name, sources=[printable(f.path) for f in x.files])
                 for x in found[:limit]
             ],
             total=total,
@@ -139,12 +158,7 @@ class Library:
 
     def readmit(self, id: str) -> None:
         """Let an ignored image back in. It returns with what the user had said of it."""
-        with self._collection.database.write() as records:
-            found = sources.readmit(records, printable(id))
-        if found is None:
-            raise NotFound(f"No ignored file has the id {id!r:.140}. GET /ignored lists them.")
-        for root in filter(None, set(found.roots.values())):
-            self._indexer.take(Path(root), [*map(Path, found.roots)])
+        restoring.readmit(self._parts, self._indexer, self._gate, id)
 
     def watch(self, *folders: StrPath) -> Iterator[Indexing]:
         """Index folders and keep doing so, yielding after the first run and each with changes."""
@@ -157,7 +171,7 @@ class Library:
                     done = self._indexer.run(job)
                     if not job.changed:
                         watcher.scanned(done.total)
-                    if first or done.added or done.updated:
+                    if first or done.added or done.updated or done.trashed:
                         yield done
                 time.sleep(_POLL_SECONDS)
                 job, first = watcher.due(), False

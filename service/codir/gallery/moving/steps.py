@@ -11,11 +11,14 @@ from codir.errors import InvalidInput
 from codir.gallery import bundles
 from codir.gallery.analysis import BATCH_SIZE, Analyser
 from codir.gallery.inputs import Loaded, Upload
+from codir.gallery.labels import stand_ins
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.runtime.model import Model
+from codir.runtime.readout.readout import Readout
 from codir.settings import Settings
 from codir.store.databases.interface import Database
-from codir.store.records import staging, taught
+from codir.store.records import examples, staging, taught
+from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Record
 
 DONE = "move done"
@@ -59,6 +62,9 @@ def stage(database: Database, model: Model, settings: Settings) -> Generator[int
 def change_over(database: Database, model: Model, settings: Settings) -> Reindexed:
     images = from_files = last = 0
     with database.write() as records, closing(Analyser(model, database, settings)) as analyser:
+        if old := bundles.own_bundle(database, records):
+            readout = Readout(old.manifest, old.arrays)
+            stand_ins.replace_lost(records, readout, lambda hash: bool(records.by_hash(hash)))
         for label in taught.everything(records):  # A lesson means nothing to another model.
             taught.save(records, replace(label, lesson=None, changes=label.changes + 1))
         taxonomy = TaxonomyCache(model.readout).current(records)
@@ -72,11 +78,20 @@ def change_over(database: Database, model: Model, settings: Settings) -> Reindex
                 records.save(_with(record, found[0], taxonomy))
                 from_files += found[1]
             images, last = images + len(page), page[-1].number
+        _embed_retired_examples(records)
         staging.clear(records)
         records.pop_fact(DONE)
         bundles.adopt(database, records, model.bundle)
     database.drop_other_bundles(model.bundle.id)
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
+
+
+def _embed_retired_examples(records: Records) -> None:
+    """Give each retired example the new model's embedding and labels of its picture."""
+    for label in taught.everything(records):
+        rows = examples.retired(records, label.name)
+        anew = (examples.as_retired(records.by_hash(x.hash)[0], x.label, x.yes) for x in rows)
+        examples.save_retired(records, anew)
 
 
 def _again(
@@ -96,5 +111,5 @@ def _again(
 
 
 def _with(record: Record, analysis: Analysis, taxonomy: Taxonomy) -> Record:
-    marks = {taxonomy.spelled(x) if x in taxonomy.labels else x: y for x, y in record.marks.items()}
+    marks = taxonomy.respelled(record.marks)
     return replace(record, content=replace(record.content, analysis=analysis), marks=marks)

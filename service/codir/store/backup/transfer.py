@@ -33,8 +33,11 @@ def from_folder(folder: Path, server: Records, folders: Sequence[str]) -> None:
     server.set_fact(VERSION, str(COLLECTION_FORMAT.version))
     for table in schema.TABLES.sorted_tables:
         if (number := table.autoincrement_column) is not None:  # New rows go on from the last.
+            # A trashed image comes back under its number.
+            taken = [number, schema.trash.c.number] if table is schema.images else [number]
+            last = func.greatest(*(select(func.max(column)).scalar_subquery() for column in taken))
             sequence = func.pg_get_serial_sequence(table.name, number.name)
-            server.db.execute(select(func.setval(sequence, func.max(number))))
+            server.db.execute(select(func.setval(sequence, last)))
     for name in folders:
         files.put_folder(server.db, name, folder / name)
 

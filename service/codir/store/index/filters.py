@@ -52,6 +52,11 @@ def build(
     return {"must": required, "must_not": forbidden}, list(dict.fromkeys(warnings))
 
 
+def values_sought(where: Sequence[str], key: str) -> list[str]:
+    """Return the values that these filters want under a key, by `:` or `==`."""
+    return [text for name, sign, text in map(_parse, where) if name == key and sign in (":", "==")]
+
+
 def only(selection: Filter, numbers: Collection[int]) -> Filter:
     return selection | {"must": [*selection.get("must", ()), {"has_id": sorted(numbers)}]}
 

@@ -8,13 +8,14 @@ from sqlalchemy import Select, select
 from codir.store.records.queries import Records
 from codir.store.records.schema import images, shown
 
-_PAGE = select(images.c.number, images.c.embedding, images.c.labels, shown.c.labels).outerjoin(
-    shown
-)
+_PAGE = select(
+    images.c.number, images.c.hash, images.c.embedding, images.c.labels, shown.c.labels
+).outerjoin(shown)
 
 
 class Embeddings(NamedTuple):
     numbers: np.ndarray  # (n,)
+    hashes: list[str]
     values: np.ndarray  # (n, d) in float16. d is 0 if the model keeps none.
     own: list[str]  # The labels that the model gave each, as JSON.
     shown: list[str]  # Each image's labels as JSON, or "" where they are just the model's.
@@ -32,9 +33,9 @@ def sample(records: Records, limit: int) -> Embeddings:
 
 def _read(records: Records, statement: Select[Any]) -> Embeddings:
     rows = records.db.execute(statement).all()
-    numbers, packed, own, labels = zip(*rows, strict=True) if rows else ((), (), (), ())
+    numbers, hashes, packed, own, labels = zip(*rows, strict=True) if rows else [()] * 5
     values = np.frombuffer(b"".join(filter(None, packed)), "<f2")
     shape = len(rows), len(values) // max(len(rows), 1)
     return Embeddings(
-        np.array(numbers, int), values.reshape(shape), [*own], [x or "" for x in labels]
+        np.array(numbers, int), [*hashes], values.reshape(shape), [*own], [x or "" for x in labels]
     )

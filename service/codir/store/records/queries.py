@@ -15,7 +15,6 @@ from sqlalchemy import (
     delete,
     insert,
     select,
-    text,
     update,
 )
 
@@ -27,6 +26,7 @@ from codir.store.records.schema import (
     behind,
     copies,
     facts,
+    fingerprints,
     images,
     marks,
     previews,
@@ -74,6 +74,7 @@ class Records:
         self._behind: list[int] = []
         self._catalog: dict[int, dict[str, Any]] = {}
         self._uncompared: set[int] = set()
+        self._to_fingerprint: set[int] = set()
 
     def fact(self, name: str) -> str | None:
         return _FACT.scalar(self.db, name=name)
@@ -94,6 +95,11 @@ class Records:
     def by_hash(self, hash: str) -> list[Record]:
         return self.select(_BY_HASH, hash=hash)
 
+    def by_file_hash(self, hash: str) -> Record | None:
+        """Return the image that a file with these bytes belongs to: not one under a caller's id."""
+        found = (x for x in self.by_hash(hash) if x.is_from_files or x.id == hash[:32])
+        return max(found, key=lambda record: record.is_from_files, default=None)
+
     def by_path(self, path: str) -> Record | None:
         return next(iter(self.select(_BY_PATH, path=os.fsencode(path))), None)
 
@@ -104,10 +110,6 @@ class Records:
     def after(self, number: int, limit: int) -> list[Record]:
         later = IMAGES.where(images.c.number > number)
         return self.select(later.order_by(images.c.number).limit(limit))
-
-    def orphans(self, limit: int) -> list[Record]:
-        # Spelled as in the partial index, or SQLite would read every image.
-        return self.select(IMAGES.where(text("orphan")).limit(limit))
 
     def select(self, statement: Select[Any], **values: object) -> list[Record]:
         """The records that `IMAGES`, narrowed down, finds."""
@@ -132,11 +134,17 @@ class Records:
         return {name: count for name, count in self.db.execute(counts) if count}
 
     def save(self, record: Record, preview: bytes | None = None, is_rough: bool = False) -> Record:
-        """Store a new image, which needs a preview, or a changed one."""
+        """Store a new image, which needs a preview, or a changed one.
+
+        One that is back from the trash gets its old number, and so its place in every order.
+        """
         old, row = self.by_id(record.id), image_row(record)
         if old:
             number = old.number
             self.db.execute(_UPDATE, row | {"old": number})
+        elif record.number and not self.by_numbers([record.number]):
+            number = record.number
+            self.db.execute(insert(images), row | {"number": number})
         else:
             number = _INSERT.scalar(self.db, **row)
         if not old or old.content.hash != record.content.hash:
@@ -159,6 +167,10 @@ class Records:
         upsert(self.db, previews, [{"number": record.number, "jpeg": preview}])
         self.db.execute(_DELETE[rough], {"number": record.number})
 
+    def save_file_status(self, old: Record, new: Record) -> None:
+        """Store changes to an image's files that change nothing in it. Cheaper than `save`."""
+        self._replace_parts(old, new)
+
     def mark(self, old: Record, marks: dict[str, bool]) -> Record:
         """Give a stored image these marks, and the labels that now follow. Cheaper than `save`."""
         record = self._labelled(replace(old, marks=marks))
@@ -170,6 +182,7 @@ class Records:
     def delete(self, record: Record) -> None:
         self._uncompared.update(self._unpair(record.number))
         self._uncompared.discard(record.number)
+        self._to_fingerprint.discard(record.number)
         self.db.execute(_DELETE[images], {"number": record.number})
         self._changed(record.number, record, None)
         self._catalog.pop(record.number, None)
@@ -204,6 +217,10 @@ class Records:
         if self._uncompared:
             upsert(self.db, uncompared, [{"number": x} for x in self._uncompared])
             self._uncompared = set()
+        if self._to_fingerprint:
+            empty = [{"number": x, "fingerprint": None} for x in self._to_fingerprint]
+            upsert(self.db, fingerprints, empty)
+            self._to_fingerprint = set()
 
     def _unpair(self, number: int) -> set[int]:
         """Forget an image's copies. They are compared again, since it may have linked them."""
@@ -217,6 +234,8 @@ class Records:
         return replace(record, shown=None if labels == record.content.analysis.labels else labels)
 
     def _replace_parts(self, old: Record | None, new: Record) -> None:
+        if _needs_fingerprint(new) and not (old and _needs_fingerprint(old)):
+            self._to_fingerprint.add(new.number)
         before = part_rows(old) if old else {}
         for table, rows in part_rows(new).items():
             if rows != before.get(table, []):
@@ -236,6 +255,11 @@ class Records:
         for row in self.db.execute(statement, {"among": numbers}).all() if numbers else ():
             groups[row.number].append(row)
         return groups
+
+
+def _needs_fingerprint(record: Record) -> bool:
+    """Return whether the image has work that must follow its file through an edit and a move."""
+    return record.has_user_work and record.is_from_files
 
 
 def _counted(record: Record | None) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """What is stored about one image."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Self
@@ -29,14 +30,21 @@ class Content:
     exif: dict[str, Any]  # The metadata in the file, from IPTC and XMP too.
     analysis: Analysis
 
+    @property
+    def taken_at(self) -> str | None:
+        """The capture time that the file itself gives."""
+        return self.exif.get("taken_at")
+
 
 @dataclass(frozen=True)
 class Source:
-    """An indexed file. While its size and time stay the same, it is not read again."""
+    """An indexed file. While its size and times stay the same, it is not read again."""
 
     path: str
     size: int
     mtime_ns: int
+    # No program can set this time back, as some do the other. None if format 1 or 2 stored it.
+    ctime_ns: int | None
     folder: str
     # The outermost indexed folder above it. Empty for a file that the first format stored.
     root: str = ""
@@ -46,6 +54,11 @@ class Source:
     metadata: dict[str, Any] = field(default_factory=dict, compare=False)
     # For a RAW file whose JPEG is the image: the hash of its own bytes.
     raw_hash: str | None = field(default=None, compare=False)
+
+    @property
+    def status(self) -> tuple[int, int, int | None]:
+        """The size and times, which change whenever the bytes do."""
+        return self.size, self.mtime_ns, self.ctime_ns
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +108,28 @@ class Record:
     def hash_of(self, source: Source) -> str:
         return source.raw_hash or self.content.hash
 
+    @property
+    def has_user_work(self) -> bool:
+        """Whether the user has given it metadata or marks."""
+        return bool(self.given or self.marks)
+
+    @property
+    def is_from_files(self) -> bool:
+        """Whether it stands for indexed files, present or gone, and is not just an upload."""
+        return bool(self.sources) or not self.uploaded
+
     def inheriting(self, old: "Record") -> Self:
-        """With all that the user said of `old`, the picture that its file held before."""
+        """Return it with the metadata and marks of `old` too. Its own win where both have one."""
         return replace(self, given=old.given | self.given, marks=old.marks | self.marks)
+
+    def holds_work_of(self, other: "Record") -> bool:
+        """Return whether it has all the metadata and marks that the user gave `other`."""
+        has_metadata = all(self.given.get(key, ...) == value for key, value in other.given.items())
+        return has_metadata and other.marks.items() <= self.marks.items()
+
+    def without(self, paths: Collection[str]) -> Self:
+        """Return it without the files at these paths."""
+        return replace(self, sources=tuple(x for x in self.sources if x.path not in paths))
 
     def patched(self, patch: dict[str, Value | None]) -> Self:
         """With its metadata changed as by a JSON merge patch, where None removes a key."""

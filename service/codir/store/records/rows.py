@@ -21,7 +21,6 @@ def image_row(record: Record) -> Values:
         "name": record.name,
         "given": json.dumps(record.given),
         "uploaded": record.uploaded,
-        "orphan": not (record.uploaded or record.sources),
         "hash": content.hash,
         "width": content.width,
         "height": content.height,
@@ -50,7 +49,7 @@ def part_rows(record: Record) -> dict[Table, list[Values]]:
 
 
 def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[Any]]) -> Record:
-    number, id, name, given, uploaded, _, hash, width, height, exif, *analysis, shown = tuple(image)
+    number, id, name, given, uploaded, hash, width, height, exif, *analysis, shown = tuple(image)
     return Record(
         id=id,
         name=name,
@@ -76,5 +75,16 @@ def _source_row(source: Source) -> Values:
 
 
 def _source_of(row: Row[Any]) -> Source:
-    stored = row.size, row.mtime_ns, row.folder, row.root, row.companions
+    stored = row.size, row.mtime_ns, row.ctime_ns, row.folder, row.root, row.companions
     return Source(os.fsdecode(row.path), *stored, json.loads(row.metadata), row.raw_hash)
+
+
+def outside_file_row(id: str, source: Source, hash: str) -> Values:
+    """Return a row of `trashed_files` or `excluded_files`."""
+    rest = {name: value for name, value in vars(source).items() if name != "path"}
+    return {"id": id, "path": os.fsencode(source.path), "hash": hash, "source": json.dumps(rest)}
+
+
+def outside_source_of(row: Row[Any]) -> Source:
+    """Return the file in a row of `trashed_files` or `excluded_files`."""
+    return Source(os.fsdecode(row.path), **json.loads(row.source))

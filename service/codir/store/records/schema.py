@@ -12,7 +12,6 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    text,
     types,
 )
 
@@ -52,14 +51,12 @@ images = Table(
     required("name", Text),
     required("given", Text),
     required("uploaded", Boolean),
-    required("orphan", Boolean),  # Neither uploaded nor held by any file.
     required("hash", Text),
     required("width", Integer),
     required("height", Integer),
     required("exif", Text),
     *_analysis(),
     Index("images_by_hash", "hash"),
-    Index("orphans", "number", sqlite_where=text("orphan"), postgresql_where=text("orphan")),
     sqlite_autoincrement=True,  # A number is never reused, so cursors stay valid.
 )
 
@@ -79,21 +76,75 @@ sources = Table(
     Column("companions", Text),
     Column("metadata", Text, nullable=False, server_default="{}"),
     Column("raw_hash", Text),
+    Column("ctime_ns", BigInteger),
     Index("sources_by_image", "number"),
     sqlite_with_rowid=False,
 )
 _PAIRED = sources.c.raw_hash.is_not(None)
-raw_files = Index("raw_files", sources.c.raw_hash, sqlite_where=_PAIRED, postgresql_where=_PAIRED)
+Index("raw_files", sources.c.raw_hash, sqlite_where=_PAIRED, postgresql_where=_PAIRED)
 
-# Files that the user has had left out, each with what was said of its image.
-ignored = Table(
-    "ignored",
+# Folders inside a library on which a drive has been seen mounted.
+mount_points = Table("mount_points", TABLES, Column("path", LargeBinary, primary_key=True))
+
+# The images that an edited and renamed file is compared with. A value is filled in when first used.
+fingerprints = Table("fingerprints", TABLES, image_number(), Column("fingerprint", LargeBinary))
+
+
+def _files_of(owner: str, name: str) -> Table:
+    """Return a table for the files of the pictures in `owner`, which are not in the collection."""
+    picture = ForeignKey(f"{owner}.id", ondelete="CASCADE", onupdate="CASCADE")
+    return Table(
+        name,
+        TABLES,
+        Column("id", Text, picture, primary_key=True),
+        Column("path", LargeBinary, primary_key=True),
+        required("hash", Text),
+        required("source", Text),  # The rest of the Source, as JSON.
+        Index(f"{name}_by_path", "path"),
+        Index(f"{name}_by_hash", "hash"),
+    )
+
+
+# Whole records that have left the collection. Format 2 kept no picture of an ignored image, so such
+# a row has an empty `bundle`, analysis and preview until its file is next read.
+trash = Table(
+    "trash",
     TABLES,
-    Column("path", LargeBinary, primary_key=True),
-    *(required(name, Text) for name in ("root", "id", "name", "hash", "said")),
-    Index("ignored_by_id", "id"),
-    Index("ignored_by_hash", "hash"),
+    Column("id", Text, primary_key=True),
+    required("number", BigInteger),
+    required("trashed_ns", BigInteger),
+    required("reason", Text),
+    required("ignored", Boolean),
+    required("expires", Boolean),
+    Column("deletion", Text),
+    Column("fingerprint", LargeBinary),
+    *(required(name, Text) for name in ("name", "given", "marks", "hash", "exif", "bundle")),
+    required("uploaded", Boolean),
+    required("width", Integer),
+    required("height", Integer),
+    required("rough", Boolean),
+    *_analysis(),
+    required("preview", LargeBinary),
+    Index("trash_by_time", "trashed_ns", "id"),
+    Index("trash_by_expiry", "expires", "trashed_ns"),
+    Index("trash_by_deletion", "deletion"),
+    Index("trash_by_number", "number"),
+    Index("trash_by_hash", "hash"),
 )
+trashed_files = _files_of("trash", "trashed_files")
+
+# Pictures that indexing keeps out. The preview is how an edited one is recognised.
+exclusions = Table(
+    "exclusions",
+    TABLES,
+    Column("id", Text, primary_key=True),
+    required("name", Text),
+    Column("deletion", Text),
+    Column("taken_at", Text),
+    Column("fingerprint", LargeBinary),
+    required("preview", LargeBinary),
+)
+excluded_files = _files_of("exclusions", "excluded_files")
 
 # What images are sorted and searched by. It follows from the rest, whose rows are slow to scan.
 catalog = Table(
@@ -133,6 +184,18 @@ taught = Table(
     Column("vectors", LargeBinary),
     Column("implied", Text),
     required("questions", Text),
+)
+
+# What taught labels go on learning from, of marked images that have left the collection.
+retired_examples = Table(
+    "retired_examples",
+    TABLES,
+    Column("label", Text, primary_key=True),
+    Column("hash", Text, primary_key=True),
+    required("yes", Boolean),
+    required("embedding", LargeBinary),
+    required("labels", Text),
+    Index("retired_examples_by_hash", "hash"),
 )
 
 # Pairs of images that are copies of each other, and the images not yet compared with the others.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from sqlalchemy import ColumnElement, delete, func, select, update
 
-from codir.store.records.queries import IMAGES, Records
-from codir.store.records.record import Record
-from codir.store.records.schema import images, marks, taught
+from codir.store.records import examples, trash
+from codir.store.records.queries import Records
+from codir.store.records.schema import marks, taught
 from codir.store.records.statements import upsert
 
 REVISION = "labels revision"
@@ -85,7 +85,10 @@ def finish(records: Records, name: str, applied: int, questions: list[int]) -> N
 
 
 def drop_marks(records: Records, name: str) -> None:
+    """Delete all that a label learns from: its marks, and its retired examples."""
     records.db.execute(delete(marks).where(marks.c.label == name))
+    trash.drop_marks(records, name)
+    examples.drop_retired(records, name)
 
 
 def mark_counts(records: Records, name: str) -> tuple[int, int]:
@@ -93,11 +96,6 @@ def mark_counts(records: Records, name: str) -> tuple[int, int]:
     counted = select(marks.c.yes, func.count()).where(marks.c.label == name).group_by(marks.c.yes)
     counts = {row[0]: row[1] for row in records.db.execute(counted)}
     return counts.get(True, 0), counts.get(False, 0)
-
-
-def marked(records: Records, name: str, yes: bool, limit: int) -> list[Record]:
-    chosen = IMAGES.join(marks).where(marks.c.label == name, marks.c.yes == yes)
-    return records.select(chosen.order_by(images.c.hash).limit(limit))
 
 
 def _select(records: Records, *conditions: ColumnElement[bool]) -> list[TaughtLabel]:

@@ -84,7 +84,7 @@ def test_a_raw_file_and_its_jpeg_are_one_photo_whichever_came_first(gallery, tmp
 def test_a_pair_stays_one_photo_through_an_edit_a_move_and_a_loss(gallery, tmp_path):
     gallery.index(lay_out(tmp_path, {"a.dng": raw("dog"), "a.jpg": jpeg("dog")}))
     gallery.library.update({"mine": True}, all=True)
-    gallery.index(lay_out(tmp_path, {"a.jpg": jpeg("dog", seed=1), "raw/.keep": b""}))
+    gallery.index(lay_out(tmp_path, {"a.jpg": jpeg("dog", quality=60), "raw/.keep": b""}))
     (tmp_path / "a.dng").rename(tmp_path / "raw/a.dng")
     gallery.index(tmp_path)
     [image] = gallery.images().images

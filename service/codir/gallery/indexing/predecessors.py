@@ -1,0 +1,163 @@
+"""Finding the picture that a file with new bytes is an edited version of."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from codir.gallery import identity
+from codir.gallery.analysis import BATCH_SIZE, Reading
+from codir.gallery.indexing.folder_diff import file_status
+from codir.runtime.bundle.files import sha256
+from codir.store.databases.interface import Database
+from codir.store.records import exclusions, fingerprints, sources, trash
+from codir.store.records.exclusions import Exclusion
+from codir.store.records.fingerprints import OF_EXCLUSIONS, OF_IMAGES, OF_TRASH, FingerprintColumn
+from codir.store.records.queries import Records
+from codir.store.records.record import Record, Source
+from codir.store.records.trash import TrashEntry
+
+# In this order, so that a kept-out duplicate never claims an edit of the copy that was kept.
+_COLUMNS = OF_IMAGES, OF_TRASH, OF_EXCLUSIONS
+_NEAREST = 8  # Of each kind.
+
+Owner = Record | TrashEntry | Exclusion
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A stored, trashed or excluded picture, with what `identity` compares it by."""
+
+    owner: Record | Exclusion
+    preview: bytes
+    taken_at: object
+
+    @classmethod
+    def of(cls, records: Records, owner: Owner) -> "Candidate":
+        if isinstance(owner, Exclusion):
+            return cls(owner, owner.preview, owner.taken_at)
+        if isinstance(owner, TrashEntry):
+            return cls(owner.record, owner.preview, owner.record.content.taken_at)
+        return cls(owner, records.preview(owner), owner.content.taken_at)
+
+    def is_picture_in(self, reading: Reading) -> bool:
+        # Release 0.2 kept no preview of what it ignored, and went by the path alone.
+        times = self.taken_at, reading.content.taken_at
+        return not self.preview or identity.same_picture(self.preview, reading.preview, times)
+
+
+class PredecessorFinder:
+    """Looks first among the pictures that were at the file's own path, then among those that
+    have left their files. It serves one scan, from any thread.
+
+    `changed_paths` are the stored files that the scan has found changed or has not found.
+    """
+
+    def __init__(self, database: Database, changed_paths: Sequence[str]) -> None:
+        self._database, self._changed_paths = database, changed_paths
+        self._loading = threading.Lock()
+        self._indexes: dict[FingerprintColumn, tuple[list[Any], identity.Fingerprints]] = {}
+        # The id of the image that each picture's edited version has become in this scan.
+        self.successor_by_hash: dict[str, str] = {}
+        self.successor_by_number: dict[int, str] = {}
+        self._unsettled: set[str] = set()
+
+    def find(self, path: str, reading: Reading) -> Record | Exclusion | None:
+        """Return the picture whose work or exclusion the file at `path` inherits."""
+        hash = reading.content.hash
+        with self._database.read() as records:
+            image = records.by_path(path)
+            owners = [image] if image and image.content.hash != hash else []
+            # Bytes that are known have been moved or copied, and were not made by an edit.
+            is_known = records.by_file_hash(hash) or trash.by_file_hash(records, hash)
+            entries = [] if is_known else [x for x in trash.by_path(records, path) if not x.ignored]
+            at_path = chain[Owner](owners, exclusions.by_path(records, path), entries)
+            candidates = [Candidate.of(records, owner) for owner in at_path]
+        elsewhere = () if is_known else self._look_alikes(reading.preview)
+        found = (x.owner for x in chain(candidates, elsewhere) if x.is_picture_in(reading))
+        return next(found, None)
+
+    def note_successor(self, old: Record, new: Record) -> None:
+        """Remember an edit, since another version of `old` may still turn up in this scan."""
+        self.successor_by_hash[old.content.hash] = self.successor_by_number[old.number] = new.id
+        self._unsettled |= {old.id, new.id}
+
+    def note_lost_file(self, image: Record) -> None:
+        """Remember that an image has lost one of its files, which may still turn up edited."""
+        self._unsettled.add(image.id)
+
+    def _look_alikes(self, preview: bytes) -> Iterator[Candidate]:
+        """Yield the pictures with a near fingerprint that are excluded, or have left a file."""
+        for column, (keys, index) in self._load().items():
+            for position in index.nearest(preview, _NEAREST):
+                with self._database.read() as records:
+                    owner = self._owner(records, column, keys[position])
+                    candidate = owner and Candidate.of(records, owner)
+                if candidate and self._may_have_successor(candidate.owner):
+                    yield candidate
+
+    def _owner(self, records: Records, column: FingerprintColumn, key: Any) -> Owner | None:
+        """Return a fingerprint's picture, wherever this scan has put it since."""
+        if column is OF_EXCLUSIONS:
+            return exclusions.by_id(records, key)
+        if column is OF_IMAGES:
+            if image := records.by_numbers([key]).get(key):
+                return image
+            if key in self.successor_by_number:
+                return records.by_id(self.successor_by_number[key])
+        entry = trash.by_number(records, key) if column is OF_IMAGES else trash.by_id(records, key)
+        return entry if entry and not entry.ignored else None
+
+    def _may_have_successor(self, owner: Record | Exclusion) -> bool:
+        """Return False for a picture whose files are all in place. A look-alike is then a
+        duplicate, which has a record of its own."""
+        if isinstance(owner, Exclusion) or owner.id in self._unsettled:
+            return True
+        return any(has_left(owner, x) for x in owner.sources) or not (
+            owner.sources or owner.uploaded
+        )
+
+    def _load(self) -> dict[FingerprintColumn, tuple[list[Any], identity.Fingerprints]]:
+        """Return the keys and the index of each kind of fingerprint, read on first use."""
+        with self._loading:
+            if not self._indexes:
+                for start in range(0, len(self._changed_paths), BATCH_SIZE):
+                    paths = self._changed_paths[start : start + BATCH_SIZE]
+                    with self._database.write() as records:
+                        fingerprints.request(records, sources.image_numbers(records, paths))
+                for _ in make_fingerprints(self._database):
+                    pass
+                with self._database.read() as records:
+                    stored = {column: column.stored(records) for column in _COLUMNS}
+                self._indexes = {
+                    column: ([*made], identity.Fingerprints([*made.values()]))
+                    for column, made in stored.items()
+                }
+            return self._indexes
+
+
+def make_fingerprints(database: Database) -> Iterator[None]:
+    """Make the fingerprints that are still lacking, yielding after each batch."""
+    for column in _COLUMNS:
+        while True:
+            with database.read() as records:
+                previews = column.lacking(records, BATCH_SIZE)
+            if not previews:
+                break
+            made = {key: x and identity.fingerprint(x) for key, x in previews.items()}
+            with database.write() as records:
+                for key, fingerprint in made.items():
+                    column.save(records, key, fingerprint)
+            yield
+
+
+def has_left(record: Record, source: Source) -> bool:
+    """Return whether one of an image's files is gone, or has other bytes now."""
+    if file_status(source.path) == source.status:
+        return False
+    try:
+        return sha256(Path(source.path)) != record.hash_of(source)
+    except OSError:
+        return True

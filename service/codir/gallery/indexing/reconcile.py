@@ -1,0 +1,212 @@
+"""What each kind of change to a file means for the records.
+
+A user's work belongs to a picture. It passes to a file with other bytes only if that is the same
+picture, and a picture that loses its last file takes its work into the trash. Each change is whole
+within its transaction, so a run may be killed anywhere.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Literal
+
+from codir.gallery.analysis import Reading
+from codir.gallery.indexing import excluded_files
+from codir.gallery.indexing.drives import Drives, is_gone
+from codir.gallery.indexing.file_metadata import as_paired_raw, with_sidecar
+from codir.gallery.indexing.predecessors import PredecessorFinder, has_left
+from codir.gallery.labels.taxonomy import TaxonomyCache
+from codir.gallery.trash import transitions
+from codir.runtime.imaging.metadata.values import Fields
+from codir.store.records import sources, trash
+from codir.store.records.exclusions import Exclusion
+from codir.store.records.queries import Records
+from codir.store.records.record import Record, Source
+from codir.store.records.trash import TrashEntry
+
+Status = Literal["added", "updated", "unchanged", "ignored"]
+
+
+class Reconciler:
+    """Applies one scan's findings. `trashed` holds the ids that it has sent to the trash."""
+
+    def __init__(
+        self, taxonomies: TaxonomyCache, predecessors: PredecessorFinder, drives: Drives
+    ) -> None:
+        self._taxonomies, self._predecessors, self._drives = taxonomies, predecessors, drives
+        self.trashed: set[str] = set()
+
+    def store(
+        self,
+        records: Records,
+        source: Source,
+        reading: Reading,
+        sidecar: Fields,
+        predecessor: Record | Exclusion | None,
+    ) -> Status:
+        """Store a file that is new, moved, or has other bytes."""
+        hash, embedded = reading.content.hash, reading.content.exif
+        before = records.by_path(source.path)
+        if before and before.content.hash == hash:
+            return self.refresh(records, source, embedded, sidecar)
+        source = with_sidecar(source, embedded, sidecar)
+        look_alike = predecessor if isinstance(predecessor, Exclusion) else None
+        if exclusion := excluded_files.exclusion_of(records, source.path, hash, look_alike):
+            return self.keep_out(records, exclusion, source, reading)
+        if jpeg := sources.by_raw_hash(records, hash):  # It left its JPEG, and is still that shot.
+            return self.pair(records, jpeg, replace(source, raw_hash=hash), embedded, sidecar)
+
+        known, entry = records.by_file_hash(hash), _trashed_with(records, hash)
+        old = predecessor if isinstance(predecessor, Record) else None
+        if known and any(has_left(known, file) for file in known.sources):
+            old = None  # It has only moved, to the name of a picture that looks the same.
+        is_update = bool(known or old or (entry and entry.record.id in self.trashed))
+        record = known or Record(_free_id(records, reading), reading.name, reading.content)
+        if entry and not known and entry.record.content.hash in (hash, ""):
+            record = self._revived(records, entry, record)
+        elif entry and (not known or entry.reason == "missing"):
+            record = self._inherit_from_trash(records, entry, record)
+        staying = self._staying(record, source)
+        name = record.name if staying or record.uploaded else reading.name
+        record = replace(record, name=name, content=reading.content, sources=(*staying, source))
+        record = self._inherit(records, old, record, source.path, is_new=not (known or entry))
+        if (before := records.by_path(source.path)) and before.id != record.id:
+            self.release(records, before, [source.path])
+        # A picture that is stored keeps its preview, which may have been made in full meanwhile.
+        records.save(record, None if known else reading.preview, reading.is_rough)
+        return "updated" if is_update else "added"
+
+    def refresh(
+        self, records: Records, source: Source, embedded: Fields, sidecar: Fields
+    ) -> Status:
+        """Update a file with the bytes that it had, whose sidecar or folder may have changed."""
+        if (old := records.by_path(source.path)) is None:
+            return "unchanged"  # Removed by the user just now.
+        stored = next(file for file in old.sources if file.path == source.path)
+        if stored.raw_hash:
+            source = replace(source, raw_hash=stored.raw_hash)
+            source, content = as_paired_raw(old, source, embedded, sidecar), old.content
+        else:
+            source = with_sidecar(source, embedded, sidecar)
+            content = replace(old.content, exif=dict(embedded))
+        new = replace(old, content=content, sources=(*old.without([source.path]).sources, source))
+        if (new.filled, content.exif, source.root) == (old.filled, old.content.exif, stored.root):
+            records.save_file_status(old, new)
+        else:
+            records.save(new)
+        return "unchanged" if new.filled == old.filled else "updated"
+
+    def pair(
+        self, records: Records, jpeg: Record, raw: Source, embedded: Fields, sidecar: Fields
+    ) -> Status:
+        """Make a RAW file one more source of the image that its JPEG holds."""
+        hash = raw.raw_hash or ""
+        if exclusion := excluded_files.exclusion_of(records, raw.path, hash, None):
+            return self.keep_out(records, exclusion, raw)
+        source = as_paired_raw(jpeg, raw, embedded, sidecar)
+        new = replace(jpeg, sources=(*self._staying(jpeg, source), source))
+        # Until now the RAW file may have been an image of its own, or another JPEG's.
+        alone = records.by_file_hash(hash) or sources.by_raw_hash(records, hash)
+        if alone and alone.id != jpeg.id:
+            new = self._inherit(records, alone, new, raw.path, is_new=False)
+        elif entry := _trashed_with(records, hash):
+            new = self._inherit_from_trash(records, entry, new)
+        if (before := records.by_path(raw.path)) and before.id != jpeg.id:
+            self.release(records, before, [raw.path])
+        records.save(new)
+        is_same = before is not None and before.id == jpeg.id and new.filled == jpeg.filled
+        return "unchanged" if is_same else "updated"
+
+    def keep_out(
+        self, records: Records, exclusion: Exclusion, source: Source, reading: Reading | None = None
+    ) -> Status:
+        """Leave out a file of an excluded picture."""
+        if before := records.by_path(source.path):
+            self.release(records, before, [source.path])
+        excluded_files.keep_out(records, exclusion, source, reading)
+        return "ignored"
+
+    def release(self, records: Records, record: Record, paths: Collection[str]) -> None:
+        """Take files off an image. If nothing else holds it, it goes to the trash."""
+        rest = record.without(paths)
+        self._predecessors.note_lost_file(record)
+        if rest.sources or rest.uploaded:
+            records.save(rest)
+        else:
+            transitions.move_to_trash(records, record, "missing")
+            self.trashed.add(record.id)
+
+    def _staying(self, record: Record, new: Source) -> list[Source]:
+        """Return the image's files that are still there beside a new one."""
+        others = record.without([new.path]).sources
+        staying = [file for file in others if not is_gone(file.path)]
+        if len(staying) < len(others):
+            self._predecessors.note_lost_file(record)
+        return staying
+
+    def _inherit(
+        self, records: Records, old: Record | None, new: Record, path: str, is_new: bool
+    ) -> Record:
+        """Return `new`, the image now at `path`, with the work of the picture that it was."""
+        if old is not None:
+            image, entry = records.by_id(old.id), trash.by_id(records, old.id)
+            if image and image.number == old.number:
+                return new if image.id == new.id else self._succeed(records, image, new, path)
+            if entry and entry.record.number == old.number and not entry.ignored:
+                return self._inherit_from_trash(records, entry, new)
+        # Another version of the picture has already taken its place in this scan.
+        hash = (old or new).content.hash
+        successor = records.by_id(self._predecessors.successor_by_hash.get(hash, ""))
+        return new.inheriting(successor) if successor and is_new else new
+
+    def _succeed(self, records: Records, old: Record, new: Record, path: str) -> Record:
+        """Return `new` with the work of the stored image `old`, which gives up the files that it
+        has left. If it has no others, `new` takes its place."""
+        new = new.inheriting(old)
+        self._predecessors.note_successor(old, new)
+        left = [file for file in old.sources if file.path == path or is_gone(file.path)]
+        if all(file in left or file.raw_hash for file in old.sources):
+            raws = [file for file in old.sources if file.raw_hash and file.path != path]
+            new, left = replace(new, sources=(*new.sources, *raws)), [*old.sources]
+        if len(left) == len(old.sources) and not old.uploaded and self._replaces(new, old, path):
+            records.delete(old)
+        else:
+            self.release(records, old, [file.path for file in left])
+        return new
+
+    def _revived(self, records: Records, entry: TrashEntry, new: Record) -> Record:
+        """Return a trashed image as it was, under its own id if that is free."""
+        old = transitions.with_current_labels(entry, self._taxonomies.current(records))
+        transitions.erase_for_return(records, entry)
+        self.trashed.discard(old.id)
+        return replace(old, id=new.id if records.by_id(old.id) else old.id, sources=())
+
+    def _inherit_from_trash(self, records: Records, entry: TrashEntry, new: Record) -> Record:
+        old = transitions.with_current_labels(entry, self._taxonomies.current(records))
+        new = new.inheriting(old)
+        self._predecessors.note_successor(old, new)
+        if self._replaces(new, old, ""):
+            transitions.erase_for_return(records, entry)
+            self.trashed.discard(old.id)
+        return new
+
+    def _replaces(self, new: Record, old: Record, path: str) -> bool:
+        """Return whether nothing is lost if `old` is erased: `new` has all of its work, and it
+        cannot come back with a drive."""
+        others = (file for file in old.sources if file.path != path and is_gone(file.path))
+        return new.holds_work_of(old) and not any(map(self._drives.absent_one, others))
+
+
+def _trashed_with(records: Records, hash: str) -> TrashEntry | None:
+    """Return the trash entry that a file with these bytes brings back."""
+    entry = trash.by_file_hash(records, hash)
+    # Of an image that release 0.2 had readmitted, only the id is known.
+    if entry is None and (by_id := trash.by_id(records, hash[:32])) and not by_id.preview:
+        entry = by_id
+    return entry if entry and not entry.ignored else None
+
+
+def _free_id(records: Records, reading: Reading) -> str:
+    """Return the id for a new file: the start of its hash, unless another picture has that."""
+    entry = trash.by_id(records, reading.id)
+    is_another_trashed = entry and entry.record.content.hash not in (reading.content.hash, "")
+    return reading.content.hash if records.by_id(reading.id) or is_another_trashed else reading.id

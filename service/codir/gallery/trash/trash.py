@@ -1,0 +1,123 @@
+"""`gallery.trash`."""
+
+import re
+import time
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from PIL import Image
+
+from codir.errors import InvalidInput
+from codir.gallery import stored_images
+from codir.gallery.indexing.indexer import Indexer
+from codir.gallery.inputs import Loaded, Words, check_range, listed
+from codir.gallery.moving.gate import Gate
+from codir.gallery.parts import Parts
+from codir.gallery.results import Restored, TrashedImage, TrashListing
+from codir.gallery.selection import MAX_LIMIT
+from codir.gallery.trash import restoring, transitions
+from codir.settings import Settings
+from codir.store.databases.interface import Database
+from codir.store.metadata import printable
+from codir.store.records import exclusions, trash
+from codir.store.records.trash import TrashEntry
+
+
+class Trash:
+    """The images that were deleted, or whose files have gone."""
+
+    def __init__(self, parts: Parts, indexer: Indexer, gate: Gate, settings: Settings) -> None:
+        self._parts, self._indexer, self._gate, self._settings = parts, indexer, gate, settings
+        self._database = parts.collection.database
+
+    def images(self, *, limit: int = 50, cursor: str | None = None) -> TrashListing:
+        """Return a page of up to `limit` images, the latest first, from a page's `next` on."""
+        check_range("limit", limit, 1, MAX_LIMIT)
+        first = re.fullmatch(r"([0-9]{1,19})_([\w.-]+)", cursor or "", re.ASCII)
+        if cursor and not (first and int(first[1]) < 2**63):
+            raise InvalidInput("The cursor must be the `next` of the page before, as it was given.")
+        erase_expired(self._database, self._settings)
+        with self._database.read() as records:
+            entries = trash.page(records, first and (int(first[1]), first[2]), limit + 1)
+            taxonomy, total = self._parts.taxonomies.current(records), trash.count(records)
+            bundle = records.fact("bundle")
+        images = []
+        for entry in entries[:limit]:
+            record = entry.record
+            if entry.bundle == bundle:
+                record = replace(record, shown=taxonomy.shown(record))
+            images.append(self._result(replace(entry, record=record)))
+        later = entries[limit:]
+        next = f"{later[0].trashed_ns}_{later[0].record.id}" if later else None
+        return TrashListing(images=images, total=total, next=next)
+
+    def preview(self, id: str) -> bytes:
+        """Return the JPEG preview of the trashed image `id`."""
+        with self._database.read() as records:
+            entry = trash.by_id(records, printable(id))
+        if entry is None:
+            raise restoring.not_in_trash(id)
+        if entry.preview:
+            return entry.preview
+        # Release 0.2 kept no preview of what it ignored. The next run of the indexer makes one.
+        return Loaded.of(Image.new("RGB", (64, 48), "grey"), self._settings).picture().preview()
+
+    def restore(
+        self, id: Words = (), *, all: bool = False, deletion: str | None = None
+    ) -> Restored:
+        """Bring images back with their metadata and marks, and let their files in again.
+
+        Name them by `id`, or by the `deletion` that removed them. `all` is every one but those
+        that are kept out.
+        """
+        _check_one_choice(id=bool(ids := listed(id)), all=all, deletion=deletion is not None)
+        with self._database.read() as records:
+            if all:
+                ids = trash.ids_not_ignored(records)
+            elif deletion is not None:
+                name = printable(deletion)
+                ids = trash.ids_of_deletion(records, name)
+                ids += exclusions.ids_of_deletion(records, name)
+            else:
+                ids = [restoring.check_restorable(records, x) for x in ids]
+        return restoring.restore(self._parts, self._indexer, self._gate, [*dict.fromkeys(ids)])
+
+    def erase(self, id: Words = (), *, all: bool = False) -> None:
+        """Erase images for good: by `id`, or `all` but those that are kept out.
+
+        Files that are kept out stay out.
+        """
+        _check_one_choice(id=bool(ids := listed(id)), all=all)
+        with self._database.read() as records:
+            for unknown in (x for x in ids if not trash.by_id(records, printable(x))):
+                raise restoring.not_in_trash(unknown)
+            ids = trash.ids_not_ignored(records) if all else [*dict.fromkeys(ids)]
+        transitions.erase(self._database, ids)
+
+    def _result(self, entry: TrashEntry) -> TrashedImage:
+        trashed_at = datetime.fromtimestamp(entry.trashed_ns // 10**9, UTC)
+        erased_at = trashed_at + timedelta(days=self._settings.trash_days)
+        fields = dict(stored_images.image(entry.record))
+        fields["preview_url"] = f"/trash/{entry.record.id}/preview"
+        return TrashedImage(
+            **fields,
+            trashed_at=trashed_at.isoformat(),
+            reason=entry.reason,
+            ignored=entry.ignored,
+            erased_at=erased_at.isoformat(timespec="seconds") if entry.expires else None,
+        )
+
+
+def erase_expired(database: Database, settings: Settings) -> None:
+    """Erase the entries that age erases, once they are older than the settings allow."""
+    oldest_ns = time.time_ns() - round(settings.trash_days * 86_400e9)
+    with database.read() as records:
+        ids = trash.ids_expired(records, oldest_ns)
+    transitions.erase(database, ids)
+
+
+def _check_one_choice(**given: bool) -> None:
+    if sum(given.values()) != 1:
+        raise InvalidInput(
+            f"Choose the images by just one of {', '.join(f'`{x}`' for x in given)}."
+        )

@@ -1,0 +1,103 @@
+"""A taught label's training examples: its marked images, and those that have left the collection.
+
+When a marked image is deleted, its embedding is retired, so that the label keeps what it learned.
+"""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import delete, exists, func, select, union_all
+
+from codir.store.records.queries import Records
+from codir.store.records.record import Record
+from codir.store.records.schema import images, marks, retired_examples, shown, taught
+from codir.store.records.statements import upsert
+
+_RETIRED = retired_examples.c
+# Whether a stored image with a retired example's bytes has a mark for the same label.
+_OVERRULED = exists().where(
+    images.c.hash == _RETIRED.hash,
+    marks.c.number == images.c.number,
+    marks.c.label == _RETIRED.label,
+)
+
+
+class Example(NamedTuple):
+    """One picture that a label learns from."""
+
+    hash: str
+    embedding: np.ndarray  # (d,) in float16.
+    labels: list[str]  # All that the picture shows.
+
+
+class RetiredExample(NamedTuple):
+    """A row of `retired_examples`. The embedding is empty under a model that keeps none."""
+
+    label: str
+    hash: str
+    yes: bool
+    embedding: bytes
+    labels: str  # As JSON.
+
+
+def retire(records: Records, record: Record) -> None:
+    """Keep an image that is about to leave as an example of each taught label that it marks."""
+    if record.marks:
+        alive = select(taught.c.name).where(taught.c.name.in_(record.marks), ~taught.c.deleted)
+        names = records.db.scalars(alive).all()
+        save_retired(records, [as_retired(record, x, record.marks[x]) for x in names])
+
+
+def recall(records: Records, hash: str, labels: Collection[str] | None = None) -> None:
+    """Drop a picture's retired examples, once a stored image has its marks again.
+
+    With `labels`, the marks that came back, only those go: another image with the same bytes
+    may have left examples of other labels.
+    """
+    own = delete(retired_examples).where(_RETIRED.hash == hash)
+    records.db.execute(own if labels is None else own.where(_RETIRED.label.in_(labels)))
+
+
+def as_retired(record: Record, label: str, yes: bool) -> RetiredExample:
+    """Return the row that keeps an image as an example of `label`."""
+    content = record.content
+    embedding = content.analysis.embedding or b""
+    return RetiredExample(label, content.hash, yes, embedding, json.dumps(record.labels))
+
+
+def save_retired(records: Records, rows: Iterable[RetiredExample]) -> None:
+    """Store retired examples, in place of any with the same label and hash."""
+    if values := [row._asdict() for row in rows]:
+        upsert(records.db, retired_examples, values)
+
+
+def retired(records: Records, label: str) -> list[RetiredExample]:
+    """Return a label's retired examples, but for those that a live mark overrules."""
+    columns = select(*(_RETIRED[name] for name in RetiredExample._fields))
+    rows = records.db.execute(columns.where(_RETIRED.label == label, ~_OVERRULED))
+    return [RetiredExample(*row) for row in rows]
+
+
+def drop_retired(records: Records, label: str) -> None:
+    """Delete all of a label's retired examples."""
+    records.db.execute(delete(retired_examples).where(_RETIRED.label == label))
+
+
+def of_label(records: Records, label: str, yes: bool, limit: int | None) -> list[Example]:
+    """Return a label's positive or negative examples, live and retired, in order of hash."""
+    live = (
+        select(images.c.hash, images.c.embedding, func.coalesce(shown.c.labels, images.c.labels))
+        .select_from(images.join(marks).outerjoin(shown, shown.c.number == images.c.number))
+        .where(marks.c.label == label, marks.c.yes == yes)
+    )
+    gone = select(_RETIRED.hash, _RETIRED.embedding, _RETIRED.labels).where(
+        _RETIRED.label == label, _RETIRED.yes == yes, ~_OVERRULED
+    )
+    rows = records.db.execute(union_all(live, gone).order_by("hash").limit(limit))
+    return [
+        Example(hash, np.frombuffer(embedding, "<f2"), [*json.loads(labels)])
+        for hash, embedding, labels in rows
+        if embedding
+    ]
