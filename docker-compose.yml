@@ -23,6 +23,7 @@ services:
       CODIR_MAX_BYTES:
       CODIR_MAX_FILES:
       CODIR_MAX_PIXELS:
+      HF_ENDPOINT:
     volumes:
       - data:/data
       - cache:/cache

@@ -60,7 +60,7 @@ def test_every_variable_given_to_the_service_is_a_setting():
 def test_every_setting_reaches_the_service_unless_the_files_settle_it():
     settled = ("DATA_DIR", "CACHE_DIR", "HOST", "PORT", "DEVICE", "DATABASE_URL", "QDRANT_")
     names = [x for x in map(str.upper, Settings.model_fields) if not x.startswith(settled)]
-    given = {f"CODIR_{name}": "given" for name in names}
+    given = {f"CODIR_{name}": "given" for name in names} | {"HF_ENDPOINT": "http://mirror"}
     assert given.items() <= resolved(**given)["codir"]["environment"].items()
 
 
