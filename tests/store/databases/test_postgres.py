@@ -10,13 +10,23 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 import psycopg
 import pytest
 
+from benchmarks.hosts import servers
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.databases import postgres_connection
 from codir.store.databases.choice import open_database
 from codir.store.databases.interface import Busy
+from codir.store.databases.postgres import IDLE_CONNECTIONS
 from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
+from tests.serving import until
 from tests.store.made import record
+
+needs_pgbouncer = pytest.mark.skipif(not servers.PGBOUNCER, reason="needs pgbouncer")
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODIR_DATA_DIR", str(tmp_path))
 
 
 def opened(url, **settings):
@@ -93,11 +103,15 @@ def relayed(postgres):
         relay.shutdown()
 
 
-def test_a_slow_statement_is_waited_for_and_a_frozen_server_is_not(relayed, monkeypatch):
+@pytest.mark.parametrize("pooled", [False, pytest.param(True, marks=needs_pgbouncer)])
+def test_a_slow_statement_is_waited_for_and_a_frozen_server_is_not(relayed, monkeypatch, pooled):
     monkeypatch.setattr(postgres_connection, "QUIET_SECONDS", 0.1)
     url, flowing = relayed
     thaw = threading.Timer(30, flowing.set)  # So that a failure is no hang.
-    with opened(url) as database, ExitStack() as later:
+    with ExitStack() as later:
+        if pooled:
+            url = f"{later.enter_context(servers.pgbouncer(url))}?connect_timeout=2"
+        database = later.enter_context(opened(url))
         later.callback(thaw.cancel)
         with database.write() as records:
             records.db.exec_driver_sql("SELECT pg_sleep(0.5)")
@@ -109,6 +123,57 @@ def test_a_slow_statement_is_waited_for_and_a_frozen_server_is_not(relayed, monk
         flowing.set()
         with database.write() as records:
             assert [x.id for x in records.after(0, 9)] == ["a"]
+
+
+@needs_pgbouncer
+def test_a_pooler_in_transaction_mode_is_refused(postgres):
+    refusal = pytest.raises(InvalidInput, match="pool_mode = session")
+    with servers.pgbouncer(postgres, "transaction") as url, refusal:
+        opened(url)
+
+
+@needs_pgbouncer
+def test_a_pooler_that_first_met_a_read_only_server_is_used_once_that_takes_writes(postgres):
+    with servers.pgbouncer(postgres) as url, psycopg.connect(postgres, autocommit=True) as db:
+        db.execute(f"ALTER DATABASE {db.info.dbname} SET default_transaction_read_only = on")
+        with pytest.raises(Unavailable, match="read-only"):
+            opened(url)
+        db.execute(f"ALTER DATABASE {db.info.dbname} RESET ALL")
+        end_all_sessions(postgres)
+        with opened(url) as database, database.write() as records:
+            records.save(record("a"), b"")
+            assert records.by_id("a")
+
+
+def test_a_process_keeps_few_idle_connections_however_often_it_opens_a_database(
+    postgres, monkeypatch
+):
+    monkeypatch.setattr("codir.store.databases.postgres.SPARE_SECONDS", 0.1)
+    with opened(postgres) as one, opened(postgres) as two, psycopg.connect(postgres) as db:
+        with ExitStack() as busy:
+            for database in 2 * [one, two]:
+                busy.enter_context(database.read())
+        ours = "application_name = 'codir' AND datname = current_database()"
+        db.autocommit = True
+        count = f"SELECT count(*) FROM pg_stat_activity WHERE {ours}"
+        until(lambda: db.execute(count).fetchone()[0] <= IDLE_CONNECTIONS)
+
+
+def test_connections_that_have_become_read_only_are_dropped_and_none_is_made(postgres):
+    with opened(postgres) as database, psycopg.connect(postgres, autocommit=True) as db:
+        with database.write() as records, database.read():
+            records.db.exec_driver_sql("SET default_transaction_read_only = on")
+        db.execute(f"ALTER DATABASE {db.info.dbname} SET default_transaction_read_only = on")
+        with pytest.raises(Unavailable, match="read-only"), database.write() as records:
+            records.save(record("a"), b"")
+        with pytest.raises(Unavailable, match="read-only"), database.read():
+            pass
+        anywhere = f"{postgres}{'&' if '?' in postgres else '?'}target_session_attrs=any"
+        with opened(anywhere) as standby, standby.read() as records:
+            assert records.fact("id")
+        db.execute(f"ALTER DATABASE {db.info.dbname} RESET ALL")
+        with database.write() as records:
+            records.save(record("a"), b"")
 
 
 def test_a_server_that_ends_idle_sessions_takes_no_lock_away(postgres):

@@ -9,11 +9,12 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import psycopg
 from filelock import FileLock
-from sqlalchemy import Connection, create_engine
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from codir.errors import TooLarge, Unavailable
@@ -22,11 +23,19 @@ from codir.settings import Settings
 from codir.store.breaker import CircuitBreaker
 from codir.store.databases import files
 from codir.store.databases.interface import BUNDLES, Busy
-from codir.store.databases.postgres_connection import SCHEMA, connect, options_of
+from codir.store.databases.postgres_connection import (
+    SCHEMA,
+    check_session_mode,
+    connect,
+    options_of,
+)
 from codir.store.records import migrations
 from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
 from codir.store.records.queries import Records
 
+# Behind a pooler, each idle connection takes a session from all other processes.
+IDLE_CONNECTIONS = 2
+SPARE_SECONDS = 3.0  # How long more of them are kept, since a busy process soon needs them again.
 _NOT_OUR_FAULT = (
     psycopg.OperationalError,
     psycopg.errors.IdleInTransactionSessionTimeout,
@@ -35,21 +44,50 @@ _NOT_OUR_FAULT = (
 )
 
 
+@cache
+def _engine(url: str) -> Engine:
+    """Return this process's one pool of connections to a database."""
+    options = options_of(url)
+    check_session_mode(options)
+    engine = create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: connect(options),
+        pool_size=8,
+        max_overflow=-1,
+        pool_pre_ping=True,  # A restart of the server then costs no request once it is back.
+        pool_use_lifo=True,
+        hide_parameters=True,
+        use_native_hstore=False,
+    )
+    assert isinstance(engine.pool, QueuePool)
+    _close_spare_connections(engine.pool)
+    return engine
+
+
+def _close_spare_connections(pool: QueuePool) -> None:
+    """Have the pool emptied `SPARE_SECONDS` after it comes to hold over `IDLE_CONNECTIONS`."""
+    scheduled = threading.Lock()
+
+    def empty() -> None:
+        scheduled.release()
+        pool.dispose()
+
+    @event.listens_for(pool, "checkin")
+    def schedule(*_: object) -> None:
+        if pool.checkedin() >= IDLE_CONNECTIONS and scheduled.acquire(blocking=False):
+            timer = threading.Timer(SPARE_SECONDS, empty)
+            timer.daemon = True
+            timer.start()
+
+
 class PostgresDatabase:
+    """The records, and the models' files, in the database that the settings name."""
+
     def __init__(self, settings: Settings) -> None:
         assert settings.database_url
         self._place, self._bundles = settings.place, settings.cache_dir / BUNDLES
-        options = options_of(settings.database_url.get_secret_value())
-        self._engine = create_engine(
-            "postgresql+psycopg://",
-            creator=lambda: connect(options),
-            pool_size=8,
-            max_overflow=-1,
-            pool_pre_ping=True,  # A restart of the server then costs no request once it is back.
-            pool_use_lifo=True,
-            hide_parameters=True,
-            use_native_hstore=False,
-        )
+        with self._explaining():
+            self._engine = _engine(settings.database_url.get_secret_value())
         self._breaker, self._closed = CircuitBreaker(), False
         self._writer = threading.Lock()  # A thread that waits here needs no connection.
         try:
@@ -75,9 +113,9 @@ class PostgresDatabase:
 
     @contextmanager
     def lock(self, name: str, seconds: float = 0) -> Iterator[None]:
-        """It is also lost, unnoticed, when the server restarts."""
+        """Hold an advisory lock. It is lost, unnoticed, when the server restarts."""
         with self._connection() as db:
-            if not _take(db, _key(name), seconds):
+            if not _acquire(db, _key(name), seconds):
                 raise Busy(f"Another process is at work on the {name}. Try again in a while.")
             try:
                 yield
@@ -136,6 +174,12 @@ class PostgresDatabase:
             with self._explaining(), db:
                 try:
                     yield db
+                except (DBAPIError, psycopg.Error) as error:
+                    if isinstance(_cause(error), psycopg.errors.ReadOnlySqlTransaction):
+                        # The server is no longer the primary, for the idle connections too.
+                        db.invalidate()
+                        self._engine.pool.dispose()
+                    raise
                 finally:
                     # SQLAlchemy does not see the errors of statements that the driver runs.
                     if not db.invalidated and _driver(db).broken:
@@ -146,10 +190,11 @@ class PostgresDatabase:
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
+        """Turn the errors of a server that is away, or refuses, into our own."""
         try:
             yield
         except (DBAPIError, psycopg.Error) as error:
-            cause = getattr(error, "orig", error)
+            cause = _cause(error)
             if isinstance(cause, psycopg.errors.ProgramLimitExceeded):
                 raise TooLarge(
                     "PostgreSQL cannot index a path or a folder's name of over 2,700 bytes. "
@@ -167,12 +212,18 @@ class PostgresDatabase:
             ) from None
 
 
+def _cause(error: Exception) -> BaseException:
+    """Return the driver's error, which SQLAlchemy may have wrapped."""
+    return getattr(error, "orig", error)
+
+
 def _exists(records: Records, rows: str) -> bool:
-    """Reads the catalogs, since a session's cache of names can predate its wait for the lock."""
+    """Return whether a catalog has such rows. A session's own cache of names can be stale."""
     return bool(records.db.exec_driver_sql(f"SELECT count(*) FROM {rows}").scalar())
 
 
 def _version(records: Records) -> int:
+    """Return the collection's format, or 0 if there is none. A newer one is refused."""
     if not _exists(records, f"pg_tables WHERE schemaname = '{SCHEMA}' AND tablename = 'facts'"):
         return 0
     version = int(records.fact(VERSION) or 0)
@@ -180,7 +231,8 @@ def _version(records: Records) -> int:
     return version
 
 
-def _take(db: Connection, key: int, seconds: float) -> bool:
+def _acquire(db: Connection, key: int, seconds: float) -> bool:
+    """Take an advisory lock within `seconds`, and return whether that worked."""
     if not seconds:
         return _driver(db).execute(f"SELECT pg_try_advisory_lock({key})").fetchone() == (True,)
     with suppress(psycopg.errors.LockNotAvailable):
@@ -192,6 +244,7 @@ def _take(db: Connection, key: int, seconds: float) -> bool:
 
 
 def _key(name: str) -> int:
+    """Return the number of the advisory lock with this name."""
     return int.from_bytes(hashlib.sha256(f"codir {name}".encode()).digest()[:7])
 
 

@@ -1,12 +1,14 @@
 """One connection to PostgreSQL, which gives up on a server that is cut off or frozen."""
 
+import selectors
 import time
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from contextlib import closing
+from typing import Any, Self, TypeVar
 
 import psycopg
 from psycopg.abc import PQGen
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_attempts, conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
 
 from codir.errors import InvalidInput
@@ -40,6 +42,7 @@ _SESSION = f"""
 
 
 def options_of(url: str) -> dict[str, Any]:
+    """Return libpq's options: those of the URL, over our defaults."""
     try:
         return _CLIENT | conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):  # Their messages may quote the password.
@@ -49,13 +52,33 @@ def options_of(url: str) -> dict[str, Any]:
 
 
 def connect(options: Mapping[str, Any]) -> psycopg.Connection:
-    db = _Watched.connect(autocommit=True, **options)  # Transactions are begun by hand.
-    # A URL may list several servers, and another's answer says nothing of this one.
-    db.options = {**options, "host": db.info.host, "port": db.info.port}
-    db.options["hostaddr"] = db.info.hostaddr
+    """Open a connection for the pool, with our schema and time-outs."""
+    db = _Watched.open(options)
     db.adapters.register_dumper(str, _WithoutNul)
     db.execute(_SESSION)
     return db
+
+
+def check_session_mode(options: Mapping[str, Any]) -> None:
+    """Raise InvalidInput if a pooler on the way hands one session to several clients."""
+    with closing(_Watched.open(options)) as first:
+        if (session := _backend(first)) == first.info.backend_pid:  # A pooler makes up its own.
+            return
+        with closing(_Watched.open(options)) as second:
+            second.execute("BEGIN")  # It holds whichever session it gets, the first one's too.
+            is_kept = _backend(second) != session and _backend(first) == session
+            second.execute("ROLLBACK")
+    if not is_kept:
+        raise InvalidInput(
+            "CODIR_DATABASE_URL leads to a pooler in transaction mode, where locks do not hold. "
+            "Set `pool_mode = session` for this database, or connect to PostgreSQL directly."
+        )
+
+
+def _backend(db: psycopg.Connection) -> int:
+    """Return the id of the server's process that answers on this connection."""
+    [(pid,)] = db.execute("SELECT pg_backend_pid()")
+    return pid
 
 
 class _Frozen(psycopg.OperationalError):
@@ -63,13 +86,34 @@ class _Frozen(psycopg.OperationalError):
 
 
 class _Watched(psycopg.Connection):
-    """A frozen server's kernel still answers keepalives, and no time-out of its own fires.
+    """A connection that ends a statement if its server is frozen.
 
-    A deadline would also end a slow statement. So whenever one has been quiet for a while, a new
-    connection asks whether the server lives.
+    Such a server's kernel still answers keepalives, and a deadline would also end a slow statement.
+    So whenever one has been quiet for a while, a new connection asks whether the server lives.
     """
 
-    options: dict[str, Any]
+    options: Mapping[str, Any]  # Of its own server: another's answer says nothing of this one.
+
+    @classmethod
+    def open(cls, options: Mapping[str, Any]) -> Self:
+        """Connect to the first of the URL's servers that takes writes.
+
+        libpq's `target_session_attrs=read-write` would believe PgBouncer, which goes on calling a
+        promoted standby read-only. A URL that sets that option gets libpq's choice all the same.
+        """
+        failure = psycopg.OperationalError("the server is read-only, as a standby is")
+        for server in conninfo_attempts(options):
+            try:
+                db = cls.connect(autocommit=True, **server)  # Transactions are begun by hand.
+                db.options = server
+                [(read_only,)] = db.execute("SHOW transaction_read_only")
+            except psycopg.OperationalError as error:
+                failure = error
+                continue
+            if read_only == "off" or "target_session_attrs" in options:
+                return db
+            db.close()
+        raise failure
 
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         try:
@@ -79,7 +123,7 @@ class _Watched(psycopg.Connection):
             raise
 
     def _watching(self, steps: PQGen[T]) -> PQGen[T]:
-        """psycopg resumes it ten times a second, with nothing `ready` while the socket is quiet."""
+        """Pass `steps` on, and time the silence. psycopg resumes this ten times a second."""
         heard = time.monotonic()
         try:
             wanted = next(steps)
@@ -88,23 +132,27 @@ class _Watched(psycopg.Connection):
                     heard = time.monotonic()
                 elif time.monotonic() - heard > QUIET_SECONDS:
                     if not self._server_lives():
-                        raise _Frozen("the server has stopped answering")
+                        raise _Frozen("the server has stopped answering, or its pooler is full")
                     heard = time.monotonic()
                 wanted = steps.send(ready)
         except StopIteration as end:
             return end.value
 
     def _server_lives(self) -> bool:
+        """Return whether a new connection gets any answer. A pooler takes a login by itself."""
         try:
-            psycopg.connect(**self.options).close()
+            db = psycopg.connect(**self.options)
+            with closing(db), selectors.DefaultSelector() as answers:
+                answers.register(db.fileno(), selectors.EVENT_READ)
+                db.pgconn.send_query(b"SELECT 1")
+                return bool(answers.select(float(self.options["connect_timeout"]) or None))
         except psycopg.OperationalError as error:
             # A refusal is a sign of life too, as when it has no connection to spare.
             return not isinstance(error, psycopg.errors.ConnectionTimeout)
-        return True
 
 
 class _WithoutNul(StrDumperUnknown):
-    """PostgreSQL's text cannot hold that character, which a name or a looked-up id may."""
+    """Replaces NUL, which a name or a looked-up id may hold and PostgreSQL's text cannot."""
 
     def dump(self, text: str) -> Any:
         return super().dump(text.replace("\0", "\N{REPLACEMENT CHARACTER}"))
