@@ -11,7 +11,7 @@ from pathlib import Path
 
 @contextmanager
 def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
-    """A draft's path, where the block writes a file or a folder that then becomes `path`.
+    """Yield a draft's path, where the block writes a file or a folder that then becomes `path`.
 
     A `durable` one waits for the disk, and so survives a power cut. It has one writer at a time,
     who clears what a crash left of an earlier draft. Any other may have several at once.

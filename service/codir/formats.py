@@ -11,6 +11,8 @@ Stored = TypeVar("Stored")
 
 @dataclass(frozen=True)
 class Format(Generic[Stored]):
+    """A stored format, whose version follows from its migrations."""
+
     migrations: Sequence[Callable[[Stored], None]] = ()
     """Each changes what is stored, in place. The first leads from version 1 to 2."""
 
@@ -29,6 +31,7 @@ class Format(Generic[Stored]):
             raise InvalidInput(f"{what} is damaged: no release wrote a format {version}.")
 
     def migrate(self, stored: Stored, version: int, what: str) -> None:
+        """Bring `stored` from `version` to the newest. `what` begins the message of a refusal."""
         self.check(version, what)
         for migration in self.migrations[version - 1 :]:
             migration(stored)

@@ -196,7 +196,7 @@ def test_the_next_run_clears_what_a_killed_backup_or_restore_left(gallery, backu
     new = tmp_path / "new"
     left = [tmp_path / ".codir-killed00", new / ".restore-killed00"]
     theirs = tmp_path / ".codir-settings"
-    for folder, file in (left[0], IN_USE), (left[1], "collection.sqlite"), (theirs, "mine"):
+    for folder, file in (left[0], IN_USE), (left[1], IN_USE), (theirs, "mine"):
         folder.mkdir(parents=True)
         (folder / file).touch()
     with scratch(new, RESTORE) as running:

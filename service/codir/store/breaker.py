@@ -1,4 +1,4 @@
-"""A server that is silent costs each caller a time-out, and they would pay it one after another."""
+"""A circuit breaker, so that callers do not each wait out a silent server's time-out."""
 
 import time
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ class CircuitBreaker:
 
     @contextmanager
     def guarding(self) -> Iterator[None]:
+        """Run the block, unless one has just failed slowly: then raise its error again."""
         began, (until, cause) = time.monotonic(), self._open
         if began < until:
             raise Unavailable(cause)

@@ -43,6 +43,8 @@ def write(
 
 
 class _Writer:
+    """Writes one run's sidecars, and sees that no two get the same name."""
+
     def __init__(self, out: Path | None, roots: Collection[str]) -> None:
         self._out, self._roots = out, roots
         self._taken: set[str] = set()

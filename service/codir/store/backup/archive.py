@@ -165,6 +165,7 @@ def _extract(file: Path, work: Path) -> None:
 
 
 def _check_free(data_dir: Path, names: Sequence[str]) -> None:
+    """Raise InvalidInput if the data folder holds anything under one of `names`."""
     if name := first_taken(data_dir, names):
         raise InvalidInput(
             f"{data_dir} already holds {name}, and a restore overwrites nothing. "
@@ -177,6 +178,7 @@ def _is_backup(file: Path) -> bool:
 
 
 def _check_version(file: Path) -> None:
+    """Raise InvalidInput unless the file is a backup in a format that this release reads."""
     try:
         with zipfile.ZipFile(file) as archive:
             version = int(json.loads(archive.read(_MANIFEST))["format_version"])

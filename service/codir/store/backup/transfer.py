@@ -16,10 +16,12 @@ _ROWS = 500
 
 
 def is_empty(server: Records, folders: Sequence[str]) -> bool:
+    """Return whether the server has no image, and no file in any of `folders`."""
     return not server.tally("image") and not any(files.stamps(server.db, x) for x in folders)
 
 
 def to_folder(server: Records, folder: Path, folders: Sequence[str]) -> None:
+    """Copy the server's records, and its files in `folders`, into a new data folder."""
     with closing(SqliteDatabase(folder)) as database, database.write() as records:
         _copy(server.db, records.db)
         records.pop_fact(VERSION)
@@ -28,6 +30,7 @@ def to_folder(server: Records, folder: Path, folders: Sequence[str]) -> None:
 
 
 def from_folder(folder: Path, server: Records, folders: Sequence[str]) -> None:
+    """Replace the server's records with a data folder's, and store the files in `folders`."""
     with closing(SqliteDatabase(folder)) as database, database.read() as records:
         _copy(records.db, server.db)
     server.set_fact(VERSION, str(COLLECTION_FORMAT.version))
@@ -43,7 +46,7 @@ def from_folder(folder: Path, server: Records, folders: Sequence[str]) -> None:
 
 
 def _copy(source: Connection, target: Connection) -> None:
-    """Every table, a page at a time. The notes stay behind, since the index is built anew."""
+    """Copy every table, a page at a time, but for the outbox: the index is built anew."""
     for table in schema.TABLES.sorted_tables:
         target.execute(table.delete())
         if table is schema.behind:

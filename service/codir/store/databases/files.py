@@ -22,6 +22,7 @@ FILES = Table(
 
 
 def put(db: Connection, path: str, source: IO[bytes]) -> None:
+    """Store the rest of `source` as the file `path`, in place of any other."""
     remove(db, path)
     row = {"path": path, "stamp": uuid.uuid4().hex}
     for piece in count():
@@ -32,7 +33,7 @@ def put(db: Connection, path: str, source: IO[bytes]) -> None:
 
 
 def get(db: Connection, path: str, target: IO[bytes]) -> bool:
-    """False if there is no such file."""
+    """Write a stored file into `target`. Return False if there is no such file."""
     pieces = db.scalars(select(FILES.c.piece).where(FILES.c.path == path)).all()
     for piece in sorted(pieces):
         one = select(FILES.c.content).where(FILES.c.path == path, FILES.c.piece == piece)
@@ -45,19 +46,21 @@ def remove(db: Connection, path: str) -> None:
 
 
 def stamps(db: Connection, folder: str) -> dict[str, str]:
-    """Those of the files in a folder, by their paths inside it."""
+    """Return the stamp of each file in a folder, by its path inside that folder."""
     inside = FILES.c.path.startswith(f"{folder}/", autoescape=True)
     found = db.execute(select(FILES.c.path, FILES.c.stamp).where(inside, FILES.c.piece == 0))
     return {path.removeprefix(f"{folder}/"): stamp for path, stamp in found}
 
 
 def put_folder(db: Connection, folder: str, source: Path) -> None:
+    """Store every file under `source` in `folder`."""
     for file in filter(Path.is_file, source.rglob("*")):
         with file.open("rb") as content:
             put(db, f"{folder}/{file.relative_to(source).as_posix()}", content)
 
 
 def get_folder(db: Connection, folder: str, target: Path) -> None:
+    """Write every stored file of `folder` to the disk, under `target`."""
     for path in stamps(db, folder):
         (target / path).parent.mkdir(parents=True, exist_ok=True)
         with (target / path).open("wb") as content:

@@ -17,23 +17,24 @@ class Busy(Unavailable):
 
 
 class Database(Protocol):
-    """Safe for many threads and processes: writers take turns, and readers never wait."""
+    """The records, for many threads and processes. Writers take turns; readers never wait."""
 
     def read(self) -> AbstractContextManager[Records]:
-        """The records as they were at one moment."""
+        """Yield the records as they were at one moment."""
 
     def write(self) -> AbstractContextManager[Records]:
-        """All of the block's changes are on disk when it ends, or none if the block raises."""
+        """Yield the records in a transaction, which is on disk when the block ends."""
 
     def lock(self, name: str, seconds: float = 0) -> AbstractContextManager[None]:
-        """Held until the block ends or the process dies. Raises Busy after `seconds`."""
+        """Hold a lock until the block ends or the process dies. Raises Busy after `seconds`."""
 
     def keep_bundle(self, records: Records, id: str, copy_to: Callable[[Path], None]) -> None:
         """Store a model's folder. It is there by the time that `records` commits."""
 
     def bundle_folder(self, records: Records, id: str) -> Path:
-        """A stored model, on this host's disk."""
+        """Return the folder of a stored model, on this host's disk."""
 
-    def drop_other_bundles(self, id: str) -> None: ...
+    def drop_other_bundles(self, id: str) -> None:
+        """Remove the stored models that are no longer needed beside the model `id`."""
 
     def close(self) -> None: ...

@@ -113,6 +113,7 @@ class SqliteDatabase:
         self._engine.pool.dispose()
 
     def _version(self) -> int:
+        """Return the collection's format, or 0 if there is none. A newer one is refused."""
         with self._connection() as db:
             version = _driver(db).execute("PRAGMA user_version").fetchone()[0]
         if version:
@@ -172,6 +173,7 @@ class SqliteDatabase:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        """Yield a connection, and turn the errors of a full or damaged disk into our own."""
         if self._closed:
             raise Unavailable("The collection is closed. Open it again.")
         try:

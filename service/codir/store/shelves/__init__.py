@@ -1,1 +1,1 @@
-"""Named files that are replaced whole, such as table models: in a folder, or in PostgreSQL."""
+"""Blob stores, for named files that are replaced whole: in a folder, or in PostgreSQL."""

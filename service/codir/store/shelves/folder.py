@@ -1,4 +1,4 @@
-"""A shelf that is a folder."""
+"""A blob store that is a folder."""
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager

@@ -6,19 +6,22 @@ from typing import IO, Protocol
 
 
 class Shelf(Protocol):
-    """Threads, processes and hosts may share one. A disk's troubles are raised as OSError."""
+    """Named files that threads, processes and hosts share. A disk's troubles raise OSError."""
 
-    def names(self) -> list[str]: ...
+    def names(self) -> list[str]:
+        """Return the names of the stored files."""
 
     def stamp(self, name: str) -> Hashable | None:
-        """Changes whenever anyone replaces the file. None if there is none."""
+        """Return a value that changes whenever the file is replaced, or None if there is none."""
 
     def open(self, name: str) -> IO[bytes]:
-        """Raises FileNotFoundError."""
+        """Open a file for reading. Raises FileNotFoundError."""
 
     def replacing(self, name: str) -> AbstractContextManager[IO[bytes]]:
-        """What the block writes becomes the file. Hold its lock."""
+        """Yield a file whose content replaces `name` when the block ends. Hold its lock."""
 
-    def remove(self, name: str) -> None: ...
+    def remove(self, name: str) -> None:
+        """Remove a file, if it exists."""
 
-    def lock(self, name: str, wait: bool) -> AbstractContextManager[object]: ...
+    def lock(self, name: str, wait: bool) -> AbstractContextManager[object]:
+        """Hold the lock on writing a file. Without `wait`, raise at once if another has it."""

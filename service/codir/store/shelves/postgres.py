@@ -1,4 +1,4 @@
-"""A shelf inside PostgreSQL."""
+"""A blob store inside PostgreSQL."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
