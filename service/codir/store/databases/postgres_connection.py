@@ -102,7 +102,8 @@ class _Watched(psycopg.Connection):
         promoted standby read-only. A URL that sets that option gets libpq's choice all the same.
         """
         failure = psycopg.OperationalError("the server is read-only, as a standby is")
-        for server in conninfo_attempts(options):
+        servers: list[dict[str, Any]] = conninfo_attempts(options)
+        for server in servers:
             try:
                 db = cls.connect(autocommit=True, **server)  # Transactions are begun by hand.
                 db.options = server
