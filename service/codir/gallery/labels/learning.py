@@ -119,8 +119,8 @@ class Learner:
         self, page: Embeddings, labels: list[TaughtLabel], doubts: dict[str, Shortlist]
     ) -> list[int]:
         """The images that show one of the labels, or that should."""
-        keys = [f"{json.dumps(label.name)}:" for label in labels]
-        touched = np.array([bool(x) and any(key in x for key in keys) for x in page.shown])
+        names = {label.name for label in labels}
+        touched = np.array([bool(x) and not names.isdisjoint(json.loads(x)) for x in page.shown])
         if words := [f"{json.dumps(x)}:" for x in self._words_among(labels)]:
             # A word that is switched on again may have marks, or taught labels inside it.
             touched |= [bool(x) for x in page.shown]

@@ -1,7 +1,7 @@
 """All the labels of a collection, and which of them an image shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress, takewhile
 from typing import Literal
 from urllib.parse import quote
 
@@ -37,13 +37,13 @@ class Taxonomy:
         self._silent = vocabulary.facets.keys() - self.words.keys()
         names = [*readout.labels.names, *self.words, *self.taught]
         self.labels = Labels([KnownLabel(name=x) for x in names])
+        self._names = set(names)
         self.parents = {x.name: x.parent for x in readout.description.labels}
         for word in self.words:
             heard = (x for x in vocabulary.ancestors(word) if x not in self._silent)
             self.parents[word] = next(heard, None)
         for name, label in self.taught.items():
-            known = label.parent and label.parent in self.labels
-            self.parents[name] = self.spelled(label.parent or "") if known else None
+            self.parents[name] = self._find(label.parent)
         _break_cycles(self.parents)
         # The model's labels but for its groups. It sees these itself, whatever their members do.
         self.objects = set(compress(readout.labels.names, ~readout.labels.is_group))
@@ -62,7 +62,7 @@ class Taxonomy:
 
     def respelled(self, marks: Mapping[str, bool]) -> dict[str, bool]:
         """Return `marks` under today's spellings. One on an unknown label keeps its name."""
-        return {self.spelled(x) if x in self.labels else x: yes for x, yes in marks.items()}
+        return {self._find(x) or x: yes for x, yes in marks.items()}
 
     def origin(self, label: str) -> Literal["model", "vocabulary", "taught"]:
         return (
@@ -81,11 +81,10 @@ class Taxonomy:
         """
         seen = set()
         name: str | None = label
-        while name and (key := label_key(name)) not in seen:
-            seen.add(key)
-            name = self.spelled(name) if name in self.labels else name
+        while name and (name := self._find(name) or name) not in seen:
+            seen.add(name)
             name = self.taught[name].parent if name in self.taught else self.parents.get(name)
-        return label_key(group) in seen
+        return label_key(group) in map(label_key, seen)
 
     def children_by_name(self, parent: str) -> list[str]:
         """Return the taught labels that name `parent`, whether or not there is such a label."""
@@ -128,18 +127,44 @@ class Taxonomy:
         granted = {label: 1.0 for label, yes in marks.items() if yes}
         if self.readout.description.exclusive and granted.keys() & self.objects:
             refused |= found.keys() & self.objects - granted.keys()
-        gone = {x for x in found if refused & {x, *self.ancestors(x)}}
+        gone = self._within(refused, found) if refused else set()
         # A group that was there for a member goes with it, unless another brings it back.
-        groups = {group for x in gone for group in self.ancestors(x)}
+        reached: set[str] = set()
+        groups = {group for x in gone for group in self._new_ancestors(x, reached)}
         gone |= groups - self.objects - self.taught.keys()
         labels = {x: score for x, score in found.items() if x not in gone} | granted
-        for label, score in list(labels.items()):
-            for group in self.ancestors(label):
-                if group in refused:
-                    break
-                if group not in labels or label in self.taught or label in granted:
-                    labels[group] = max(labels.get(group, 0), found.get(group, 0), score)
+        # A marked or taught label lifts its groups' scores. Any other only adds a missing group.
+        lifting = {x: score for x, score in labels.items() if x in self.taught or x in granted}
+        for label, score in [x for x in labels.items() if x[0] not in lifting]:
+            for group in takewhile(lambda x: x not in refused, self.ancestors(label)):
+                labels.setdefault(group, max(found.get(group, 0), score))
+        # Best first, so that no group is visited twice, however long a chain of parents is.
+        reached = set(refused)
+        for label, score in sorted(lifting.items(), key=lambda item: -item[1]):
+            for group in self._new_ancestors(label, reached):
+                labels[group] = max(labels.get(group, 0), found.get(group, 0), score)
         return dict(sorted(labels.items(), key=lambda item: -item[1]))
+
+    def _find(self, text: str | None) -> str | None:
+        """Return the label as the collection spells it, or None if there is none."""
+        if not text or text in self._names:
+            return text or None
+        return self.labels.names[self.labels.row(text)] if text in self.labels else None
+
+    def _new_ancestors(self, label: str, reached: set[str]) -> Iterator[str]:
+        """Yield a label's ancestors below the first that is in `reached`, and add them to it."""
+        while (parent := self.parents.get(label)) and parent not in reached:
+            reached.add(parent)
+            yield (label := parent)
+
+    def _within(self, groups: set[str], labels: Collection[str]) -> set[str]:
+        """Return those of the `labels` that are among the `groups`, or inside one of them."""
+        inside, reached = set(groups), set(groups)
+        for label in set(labels) - groups:
+            path = [label, *self._new_ancestors(label, reached)]
+            if self.parents.get(path[-1]) in inside:
+                inside.update(path)
+        return inside.intersection(labels)
 
     def _heard(self, labels: dict[str, float]) -> dict[str, float]:
         return {label: score for label, score in labels.items() if label not in self._silent}
