@@ -1,7 +1,6 @@
 """A taught label keeps what it learned from examples that have left the collection."""
 
-import json
-import shutil
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import delete
@@ -11,7 +10,7 @@ from codir.gallery.labels import stand_ins
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.moving.reindex import reindex
 from codir.settings import Settings
-from codir.store.records import examples, schema
+from codir.store.records import examples, schema, taught
 from codir.store.records.taught import TaughtLabel
 from tests.gallery.labels.conftest import fill
 from tests.gallery.labels.test_teaching import DOGS, having
@@ -28,10 +27,7 @@ def teach_rex(gallery):
 
 
 def erase(gallery, ids):
-    with gallery._collection.write() as records:
-        for record in map(records.by_id, ids):
-            examples.retire(records, record)
-            records.delete(record)
+    gallery.library.delete(id=ids, permanent=True)
 
 
 def as_in_format_2(gallery):
@@ -45,15 +41,6 @@ def retired(gallery, label="Rex"):
         return examples.retired(records, label)
 
 
-@pytest.fixture
-def renamed_bundle(look_bundle, tmp_path):
-    """Another model, which says hound for dog."""
-    folder = shutil.copytree(look_bundle, tmp_path / "renamed")
-    manifest = (folder / "manifest.json").read_text().replace('"dog"', '"hound"')
-    (folder / "manifest.json").write_text(json.dumps(json.loads(manifest) | {"id": "f" * 16}))
-    return folder
-
-
 @pytest.mark.parametrize("format_2", [False, True])
 @pytest.mark.parametrize("next_mark", [{"no": "cat-snow"}, {"yes": "dog-snow"}])
 def test_a_label_outlives_its_examples(library, format_2, next_mark):
@@ -63,6 +50,17 @@ def test_a_label_outlives_its_examples(library, format_2, next_mark):
         as_in_format_2(library)
     assert library.teach("Rex", **next_mark).count == len(DOGS)
     assert having(library, "Rex") == DOGS
+
+
+def test_a_label_outlives_the_trash_and_its_deletion_reaches_into_it(library):
+    teach_rex(library)
+    library.library.delete(id=EXAMPLES)
+    assert library.teach("Rex", no="cat-snow").count == len(DOGS)
+    library.trash.restore(id=EXAMPLES[0])
+    assert (library.label("Rex").yes, len(retired(library))) == (1, 2)
+    library.delete_label("Rex")
+    library.trash.restore(id=EXAMPLES[1])
+    assert library.get(EXAMPLES[1]).marks == {}
 
 
 def test_a_label_of_format_2_that_is_on_no_photo_still_tags_new_ones(library):
@@ -110,35 +108,37 @@ def test_only_taught_labels_retire_examples_and_a_recall_or_a_deletion_drops_the
     assert not having(library, "Rex") & DOGS
 
 
-@pytest.mark.parametrize("format_2", [False, True])
-def test_a_label_without_its_examples_outlives_a_move(
-    tmp_path, look_bundle, bundle, text_bundle, format_2
-):
+def test_labels_without_their_examples_outlive_a_move(tmp_path, look_bundle, bundle, text_bundle):
     with Gallery.open(tmp_path, look_bundle) as gallery:
         fill(gallery)
         teach_rex(gallery)
+        gallery.teach("of format 2", yes=EXAMPLES)
+        gallery.teach("marked", yes=sorted(DOGS))
+        # These are on no other photo, so that nothing can stand in for them.
+        gallery.put("crowd", crowd := encoded("dog", "chair", "bird", seed=7))
+        others = [x.id for x in gallery.images().images if "-" in x.id]
+        assert gallery.teach("trashed", yes="crowd", no=others + EXAMPLES).count == 1
+        gallery.delete("crowd")
         erase(gallery, EXAMPLES)
-        if format_2:
-            as_in_format_2(gallery)
+        with gallery._collection.write() as records:
+            examples.drop_retired(records, "of format 2")
+            records.pop_fact(stand_ins._RECOVERED)
     for model in bundle, text_bundle:  # The first keeps no embeddings.
         reindex(Settings(data_dir=tmp_path, model=str(model)))
     with Gallery.open(tmp_path) as gallery:
-        assert having(gallery, "Rex") == DOGS
-        assert gallery.teach("Rex", no="dog-snow").count == 2
+        marked = having(gallery, "marked")
+        assert having(gallery, "Rex") == having(gallery, "of format 2") == marked >= DOGS
+        assert "trashed" in {x.label for x in gallery.classify(crowd).labels}
 
 
-def test_a_parent_that_went_with_a_move_cannot_be_taught_inside_its_child(
-    tmp_path, look_bundle, renamed_bundle
-):
-    with Gallery.open(tmp_path / "data", look_bundle) as gallery:
-        fill(gallery)
-        gallery.teach("Tom", yes=["cat-snow", "cat-grass"], parent="dog")
-    reindex(Settings(data_dir=tmp_path / "data", model=str(renamed_bundle)))
-    with Gallery.open(tmp_path / "data") as gallery:
-        with pytest.raises(InvalidInput, match="inside it"):
-            gallery.teach("Dog", yes="dog-snow", parent="Tom")
-        gallery.teach("Dog", yes="dog-snow")
-        assert having(gallery, "Dog") >= having(gallery, "Tom") >= {"cat-snow"}
+def test_a_parent_that_went_with_a_move_cannot_be_taught_inside_its_child(library):
+    library.teach("Tom", yes=["cat-snow", "cat-grass"])
+    with library._collection.write() as records:
+        taught.save(records, replace(taught.find(records, "Tom"), parent="horse"))
+    with pytest.raises(InvalidInput, match="inside it"):
+        library.teach("Horse", yes="dog-snow", parent="Tom")
+    library.teach("Horse", yes="dog-snow")
+    assert having(library, "Horse") >= having(library, "Tom") >= {"cat-snow"}
 
 
 def test_a_stored_cycle_is_cut_and_marks_are_respelled(library):

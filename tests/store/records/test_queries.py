@@ -15,6 +15,7 @@ from codir.store.records import (
     catalog,
     duplicates,
     embeddings,
+    examples,
     exclusions,
     sources,
     staging,
@@ -79,6 +80,22 @@ def test_marks_and_taught_labels_are_kept(records):
     taught.finish(records, "Rex", 1, [b.number])
     taught.drop_marks(records, "Rex")
     assert (taught.unready(records), records.by_id("a").marks) == ([], {})
+
+
+def test_a_retired_example_counts_unless_a_live_mark_overrules_it(records):
+    def hashes(yes):
+        return [x.hash for x in examples.of_label(records, "Rex", yes, 9)]
+
+    plain = record("a", labels=["dog"])
+    content = replace(plain.content, analysis=replace(plain.content.analysis, embedding=b"ab"))
+    taught.save(records, TaughtLabel("Rex"))
+    image = records.save(replace(plain, content=content, marks={"Rex": True}), b"")
+    examples.retire(records, image)
+    assert hashes(True) == ["hash of a"]
+    records.delete(image)
+    assert [x.labels for x in examples.of_label(records, "Rex", True, 9)] == [["dog"]]
+    records.save(replace(image, id="b", marks={"Rex": False}), b"")
+    assert (hashes(True), hashes(False)) == ([], ["hash of a"])
 
 
 def test_the_copies_of_a_deleted_image_are_compared_again(records):

@@ -6,7 +6,7 @@ format 2 of the collection kept nothing of a deleted example.
 
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -68,16 +68,16 @@ def recover_once(records: Records, readout: Readout) -> None:
     records.set_fact(_RECOVERED, "true")
 
 
-def replace_lost(records: Records, readout: Readout, readable: Callable[[str], bool]) -> None:
+def replace_lost(records: Records, readout: Readout) -> None:
     """Before a move, exchange the retired examples whose pictures are gone for stored photos.
 
-    `readout` is the old model's. `readable` says whether the picture with a hash is still kept.
+    `readout` is the old model's. Each example that is left is in the collection or in the trash.
     """
     recover_once(records, readout)
-    vacancies = []
+    vacancies, trashed = [], examples.hashes_in_trash(records)
     for label in taught.everything(records):
         rows = examples.retired(records, label.name)
-        kept = {row.hash for row in rows if readable(row.hash)}
+        kept = {row.hash for row in rows if row.hash in trashed or records.by_hash(row.hash)}
         examples.drop_retired(records, label.name)
         examples.save_retired(records, [row for row in rows if row.hash in kept])
         for yes in True, False:

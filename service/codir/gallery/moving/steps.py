@@ -1,5 +1,6 @@
 """The two steps of a move: read every image with the new model, then change over at once."""
 
+import json
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -57,14 +58,22 @@ def stage(database: Database, model: Model, settings: Settings) -> Generator[int
                         staging.stage(records, model.bundle.id, record.content.hash, *result)
                 records.set_fact(DONE, str(count := count + len(batch)))
             yield count
+        with database.read() as records:
+            trashed = examples.hashes_in_trash(records)
+        for hash in trashed:
+            with database.read() as records:
+                analysis = _analyse_trashed(records, analyser, model, settings, hash)
+            if analysis:
+                with database.write() as records:
+                    staging.stage(records, model.bundle.id, hash, analysis, from_file=False)
+            yield count
 
 
 def change_over(database: Database, model: Model, settings: Settings) -> Reindexed:
     images = from_files = last = 0
     with database.write() as records, closing(Analyser(model, database, settings)) as analyser:
         if old := bundles.own_bundle(database, records):
-            readout = Readout(old.manifest, old.arrays)
-            stand_ins.replace_lost(records, readout, lambda hash: bool(records.by_hash(hash)))
+            stand_ins.replace_lost(records, Readout(old.manifest, old.arrays))
         for label in taught.everything(records):  # A lesson means nothing to another model.
             taught.save(records, replace(label, lesson=None, changes=label.changes + 1))
         taxonomy = TaxonomyCache(model.readout).current(records)
@@ -78,7 +87,7 @@ def change_over(database: Database, model: Model, settings: Settings) -> Reindex
                 records.save(_with(record, found[0], taxonomy))
                 from_files += found[1]
             images, last = images + len(page), page[-1].number
-        _embed_retired_examples(records)
+        _embed_retired_examples(records, analyser, model, settings)
         staging.clear(records)
         records.pop_fact(DONE)
         bundles.adopt(database, records, model.bundle)
@@ -86,12 +95,30 @@ def change_over(database: Database, model: Model, settings: Settings) -> Reindex
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
 
 
-def _embed_retired_examples(records: Records) -> None:
+def _embed_retired_examples(
+    records: Records, analyser: Analyser, model: Model, settings: Settings
+) -> None:
     """Give each retired example the new model's embedding and labels of its picture."""
     for label in taught.everything(records):
-        rows = examples.retired(records, label.name)
-        anew = (examples.as_retired(records.by_hash(x.hash)[0], x.label, x.yes) for x in rows)
-        examples.save_retired(records, anew)
+        for row in examples.retired(records, label.name):
+            if stored := records.by_hash(row.hash):
+                analysis: Analysis | None = stored[0].content.analysis
+            else:
+                analysis = _analyse_trashed(records, analyser, model, settings, row.hash)
+            assert analysis, "the examples without a picture have been replaced"
+            embedding, labels = analysis.embedding or b"", json.dumps(analysis.labels)
+            examples.save_retired(records, [row._replace(embedding=embedding, labels=labels)])
+
+
+def _analyse_trashed(
+    records: Records, analyser: Analyser, model: Model, settings: Settings, hash: str
+) -> Analysis | None:
+    """Return the new model's analysis of a picture in the trash, or None if it has been erased."""
+    if staged := staging.find(records, model.bundle.id, hash):
+        return staged[0]
+    if preview := examples.preview_in_trash(records, hash):
+        return analyser.analyse(Loaded.of(preview, settings))[0]
+    return None
 
 
 def _again(

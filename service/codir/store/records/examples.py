@@ -12,10 +12,11 @@ from sqlalchemy import delete, exists, func, select, union_all
 
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
-from codir.store.records.schema import images, marks, retired_examples, shown, taught
+from codir.store.records.schema import images, marks, retired_examples, shown, taught, trash
 from codir.store.records.statements import upsert
 
 _RETIRED = retired_examples.c
+_HAS_PREVIEW = func.length(trash.c.preview) > 0
 # Whether a stored image with a retired example's bytes has a mark for the same label.
 _OVERRULED = exists().where(
     images.c.hash == _RETIRED.hash,
@@ -78,6 +79,17 @@ def retired(records: Records, label: str) -> list[RetiredExample]:
     columns = select(*(_RETIRED[name] for name in RetiredExample._fields))
     rows = records.db.execute(columns.where(_RETIRED.label == label, ~_OVERRULED))
     return [RetiredExample(*row) for row in rows]
+
+
+def hashes_in_trash(records: Records) -> set[str]:
+    """Return the hashes of the retired examples whose previews the trash still has."""
+    kept = select(trash.c.hash).where(trash.c.hash.in_(select(_RETIRED.hash)), _HAS_PREVIEW)
+    return set(records.db.scalars(kept))
+
+
+def preview_in_trash(records: Records, hash: str) -> bytes | None:
+    """Return the trash's preview of the picture with this hash, if it has one."""
+    return records.db.scalar(select(trash.c.preview).where(trash.c.hash == hash, _HAS_PREVIEW))
 
 
 def drop_retired(records: Records, label: str) -> None:
