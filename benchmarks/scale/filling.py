@@ -65,18 +65,18 @@ def searching(collection, vector):
 
 
 def grow(collection, size, maker, exact):
-    """Figures so far, now and then. The last are those of the whole fill, with all its graphs."""
+    """Store records until there are `size`. Yield the figures so far, now and then."""
     with collection.database.read() as records:
         start = stored = records.tally("image")
-    index, began, storing = collection.index(), time.perf_counter(), 0.0
     if start >= size:
-        index.wait_for_graphs()
         return
+    collection.check()
+    began, storing = time.perf_counter(), 0.0
 
     def figures():
         return {
             "records": stored,
-            "elapsed_s": round(time.perf_counter() - began),
+            "elapsed_s": round(time.perf_counter() - began, 1),
             "stored_per_s": round((stored - start) / storing),  # Counts the time inside writes.
             "questions": len(waits),
             "longest_wait_s": round(max(waits, default=0), 2),
@@ -95,5 +95,3 @@ def grow(collection, size, maker, exact):
             stored += len(batch)
             if stored % SHOWN_EVERY < len(batch) or stored == size:
                 yield figures()
-        index.wait_for_graphs()
-    yield figures() | {"all_graphs_built": True}

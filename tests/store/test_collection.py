@@ -88,16 +88,30 @@ def test_a_write_that_fails_halfway_leaves_nothing(tmp_path):
             assert records.tally("image") == records.tally("label", "dog") == 0
 
 
-@pytest.mark.parametrize("harm", ["removed", "damaged"])
-def test_a_lost_index_is_rebuilt_from_the_records(tmp_path, harm):
+@pytest.mark.parametrize("damaged", [None, "shard.json", "*/**/*.json"])
+def test_a_lost_index_is_rebuilt_from_the_records(tmp_path, damaged):
     with opened(tmp_path) as collection:
         save(collection, *(record(n, odd=n % 2) for n in range(1100)))
-    if harm == "removed":
+    if not damaged:
         shutil.rmtree(tmp_path / "index")
-    for file in tmp_path.glob("index/**/*.json"):
+    for file in tmp_path.glob(f"index/{damaged}"):
         file.write_text("{")
     with opened(tmp_path) as collection:
         assert found(collection, "odd:1") == [str(n) for n in range(1, 1100, 2)]
+
+
+@pytest.mark.parametrize("left", [["segments/a/b", "wal/c"], ["parts.json", "first/segments/a"]])
+def test_an_earlier_releases_index_is_rebuilt_and_its_files_are_removed(tmp_path, left):
+    index = tmp_path / "index"
+    with opened(tmp_path) as collection:
+        save(collection, *map(record, range(FLUSH_EVERY)))
+    shutil.rmtree(index)
+    for name in left:
+        (index / name).parent.mkdir(parents=True, exist_ok=True)
+        (index / name).write_text("{}")
+    with opened(tmp_path) as collection:
+        assert len(found(collection)) == FLUSH_EVERY
+    assert len([*index.iterdir()]) == 2 and not any((index / name).exists() for name in left)
 
 
 @pytest.mark.parametrize("files", ["tracker.dat", "chunk_0.mmap"])
@@ -153,8 +167,9 @@ def test_a_server_that_comes_back_from_a_snapshot_is_filled_again(
 
 def test_an_engine_that_dies_costs_one_request(tmp_path):
     with opened(tmp_path) as collection:
+        others = psutil.Process().children()
         save(collection, record("a"))
-        [engine] = [p for p in psutil.Process().children() if str(tmp_path) in str(p.cmdline())]
+        [engine] = {*psutil.Process().children()} - {*others}
         engine.kill()
         with pytest.raises(Unavailable, match="No image is lost"):
             found(collection)
@@ -194,6 +209,14 @@ def test_two_collections_on_one_server_keep_apart(tmp_path, server):
         assert (found(one, "side:one"), found(two, "side:one")) == (["a"], [])
     asked = [(made.shard_number, made.replication_factor) for made in server.created.values()]
     assert asked == [(6, 3), (6, 3)]
+
+
+def test_the_server_is_asked_to_index_each_range_with_its_own_scale(tmp_path, server):
+    with opened(tmp_path, qdrant_url=server.url) as collection:
+        collection.check()
+    [schemas] = server.indexed.values()
+    nested = {field: schema.nested for field, schema in schemas.items() if schema.nested}
+    assert nested == {"ranges[].scale": "ranges", "ranges[].value": "ranges"}
 
 
 def test_while_the_server_is_down_nothing_is_stored_and_then_it_recovers(tmp_path, server, servers):

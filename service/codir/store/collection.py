@@ -18,6 +18,7 @@ from codir.store.databases.data_folder import FILE_NAME, hold
 from codir.store.databases.interface import WAIT_SECONDS, Busy
 from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
+from codir.store.index.factors import WithFactors
 from codir.store.index.interface import Index, Point
 from codir.store.records.queries import Labeller, Records
 
@@ -44,6 +45,7 @@ class Collection:
             sweep(settings.data_dir)
             self._index = opened.enter_context(closing(self._adapter(settings)))
             self._opened = opened.pop_all()
+        self._with_factors = WithFactors(self._index, self.database)
         self._threads = threading.Lock()
         self._audited = self._placed = False
         self.labeller: Callable[[Records], Labeller] | None = None
@@ -66,10 +68,10 @@ class Collection:
             self._audited = False
             log.warning("The index is behind: %s", error)
 
-    def index(self) -> Index:
+    def index(self) -> WithFactors:
         """The index, holding every write that was acknowledged before this call."""
         self.check()
-        return self._index
+        return self._with_factors
 
     def check(self) -> None:
         """Bring the index up to date if it is not. Raises Unavailable if that cannot be done."""

@@ -31,7 +31,7 @@ class StandIn:
         self.key = key
         self.local = QdrantClient(":memory:")
         self.created = {}
-        self.indexed = defaultdict(set)
+        self.indexed = defaultdict(dict)  # By collection, each field's schema.
         self.takes_writes = True
         self.port = 0
         self._turn = threading.Lock()
@@ -83,7 +83,7 @@ class StandIn:
             return 200, local.create_collection(name, self.created[name].vectors)
         if not local.collection_exists(name):
             return 404, f"Collection {name} doesn't exist"
-        if unindexed := filtered_fields(body.get("filter")) - self.indexed[name]:
+        if unindexed := filtered_fields(body.get("filter")) - self.indexed[name].keys():
             return 400, f"Index required but not found for {unindexed}"
         if route in [("PUT", "points"), ("POST", "points/delete")] and not self.takes_writes:
             return 500, "No space left on device"
@@ -92,7 +92,8 @@ class StandIn:
     def _on_points(self, name, route, body):
         match route:
             case "index":
-                self.indexed[name].add(models.CreateFieldIndex(**body).field_name)
+                ask = models.CreateFieldIndex(**body)
+                self.indexed[name][ask.field_name] = ask.field_schema
                 return DONE
             case "points" if "ids" in body:
                 return self.local.retrieve(name, models.PointRequest(**body).ids)

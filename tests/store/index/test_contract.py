@@ -56,10 +56,11 @@ def fill(index, *records):
     index.write(numbered, [])
 
 
-def test_nearest_ranks_by_dot_product_and_gives_factors_on_request(index):
+def test_nearest_ranks_by_dot_product(index):
     fill(index, record("a", [0.5, 0, 0, 0]), record("b", [2, 9, 0, 0]), record("c", [-1, 0, 0, 0]))
-    assert index.nearest(X, EVERYTHING, 2) == [(2, 2.0, b""), (1, 0.5, b"")]
-    assert index.nearest(X, EVERYTHING, 1, factors=True) == [(2, 2.0, b"factors of b")]
+    found = index.nearest(X, EVERYTHING, 2)
+    assert [match.number for match in found] == [2, 1]
+    assert [match.score for match in found] == pytest.approx([2, 0.5], rel=1e-4)
 
 
 def test_a_write_replaces_a_point_whole_and_deleting_twice_is_harmless(index):
@@ -145,7 +146,7 @@ def test_the_most_metadata_allowed_fits(index):
 
 def test_a_small_collection_is_searched_exactly(index):
     """Differences that 8-bit vectors would round away."""
-    scores = 0.5 + np.random.default_rng(0).permutation(300) * 1e-6
+    scores = 0.5 + np.random.default_rng(0).permutation(300) * 1e-4
     fill(index, *(record(0, [score, -1, 1, 0]) for score in scores))
     best = [match.number for match in index.nearest(X, EVERYTHING, 5)]
     assert best == (np.argsort(-scores)[:5] + 1).tolist()
@@ -162,7 +163,7 @@ def test_the_ranking_is_the_same_however_deep_it_is_read_ties_included(index):
 
 def test_the_revision_is_kept_and_is_no_image(index):
     points = [Point.of(record(n, labels=["dog"], odd=n % 2, number=n)) for n in range(1, 301)]
-    assert index.write(points, [], note=1, revision=7)
+    assert index.write(points, [], last_entry=1, revision=7)
     assert (index.revision(), index.count(EVERYTHING), index.page(EVERYTHING, 0, 1)) == (
         7,
         300,

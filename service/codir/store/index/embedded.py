@@ -1,195 +1,165 @@
-"""The index in Qdrant Edge, in parts, so that each can get its graph while the others answer."""
+"""The index in the data folder: one shard of Qdrant Edge, in a child process."""
 
-import heapq
+import json
 import logging
 import shutil
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import uuid
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from codir.errors import Unavailable
-from codir.store.index import graphs
-from codir.store.index.engine import EngineFailed
-from codir.store.index.filters import EVERYTHING, Filter
-from codir.store.index.interface import MOST_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
-from codir.store.index.parts import Part, Parts
+from codir.files import replacing
+from codir.store.index.edge_process import EdgeFailed, EdgeProcess
+from codir.store.index.filters import Filter
+from codir.store.index.interface import MAX_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 
 log = logging.getLogger(__name__)
 
-# A flush waits for the disk dozens of times. Until the next one the notes stay, and a start
-# replays them.
+# A flush waits for the disk dozens of times, and a start replays the outbox since the last one.
+# So it comes once a fiftieth of the points have changed, within these bounds.
 FLUSH_EVERY = 256
+MAX_UNFLUSHED = 4096
 
 
 class EmbeddedIndex:
+    """An `Index` in `folder`, where `shard.json` names the shard's folder and its revision."""
+
     def __init__(self, folder: Path) -> None:
-        # The engine promises no format, so another version of it gets a new index.
+        # Edge promises no format, so another version of it gets a new index.
         self.place = f"qdrant-edge {version('qdrant-edge-py')}"
-        self._turn = threading.Condition()
-        self._parts = Parts(folder)
-        self._builder = graphs.Builder(self._parts, self._turn)
-        self._next: Part | None = None
+        self._folder, self._manifest = folder, folder / "shard.json"
+        self._lock, self._next_in_line = threading.Lock(), threading.Lock()
+        self._process: EdgeProcess | None = None
+        self._shard = folder
         self._open = False
-        self.seen = self._unflushed = 0
+        self.seen = self._unflushed = self._revision = 0
 
     def exists(self) -> bool:
         if self._open:
             return True
-        with self._guarded():
-            if not self._open and self._parts.folder.is_dir():
-                if problem := self._parts.open():
-                    log.warning("The index cannot be opened: %s", problem)
-                self._open = not problem
-                self._builder.start_if_due()
+        with self._locked():
+            if not self._open and self._manifest.exists() and (problem := self._load()):
+                log.warning("The index cannot be opened: %s", problem)
+                self._stop()
             return self._open
 
     def reset(self, vector_size: int) -> None:
-        with self._guarded():
+        with self._locked():
             self._stop()
-            shutil.rmtree(self._parts.folder, ignore_errors=True)
-            self._prepare_part(vector_size)
-            self._begin_part(0)
+            self._manifest.unlink(missing_ok=True)  # First, so that no half shard is ever opened.
+            shutil.rmtree(self._folder, ignore_errors=True)
+            # No name comes twice, so a process that outlives its service harms nothing in use.
+            self._shard, self._process = self._folder / uuid.uuid4().hex, EdgeProcess()
+            self._call("create", vector_size, PAYLOAD_INDEXES)
+            self._save_manifest(revision=0)
             self._open = True
 
     def revision(self) -> int:
-        return self._parts.revision
+        return self._revision
 
     def write(
-        self, points: Sequence[Point], deleted: Sequence[int], note: int = 0, revision: int = 0
+        self,
+        points: Sequence[Point],
+        deleted: Sequence[int],
+        last_entry: int = 0,
+        revision: int = 0,
     ) -> bool:
-        with self._using():
-            if points:
-                self._make_room(max(points, key=lambda point: point.number))
-            changes = {point.number: point for point in points} | dict.fromkeys(deleted)
-            for part, its in self._by_part(changes).items():
-                self._builder.before_write(part, its)
-                part.write(its)
-            self._unflushed += len(changes)
-            durable = self._unflushed >= FLUSH_EVERY and self._flush(revision)
-            self.seen, self._unflushed = (0, 0) if durable else (note, self._unflushed)
-            self._builder.start_if_due()
-            return durable
+        packed = [(id, vector.astype("f4").tobytes(), payload) for id, vector, payload in points]
+        with self._locked():
+            self._call("write", packed, [*deleted])
+            self._unflushed += len(points) + len(deleted)
+            flushed = self._flush_is_due() and self._flush(revision)
+            self.seen, self._unflushed = (0, 0) if flushed else (last_entry, self._unflushed)
+            return flushed
 
     def nearest(
-        self,
-        vector: list[float],
-        selection: Filter,
-        limit: int,
-        factors: bool = False,
-        width: int = SEARCH_WIDTH,
+        self, vector: list[float], selection: Filter, limit: int, width: int = SEARCH_WIDTH
     ) -> list[Match]:
-        with self._using():
-            found = chain(*self._ask_all("nearest", vector, selection, limit, width))
-            best = dict(heapq.nlargest(limit, found, key=lambda hit: hit[1]))
-            payloads = dict(chain(*self._ask_all("factors", [*best]))) if factors else {}
-        return [Match.of(number, score, payloads.get(number)) for number, score in best.items()]
+        with self._locked():
+            return [Match(*hit) for hit in self._call("nearest", vector, selection, limit)]
 
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
-        numbers: list[int] = []
-        with self._using():
-            start = self._parts.holding(first).first
-            for part in self._parts:
-                if part.first >= start and len(numbers) < limit:
-                    numbers += part.engine.call("page", selection, first, limit - len(numbers))
-        return numbers
+        with self._locked():
+            return self._call("page", selection, first, limit)
 
     def count(self, selection: Filter) -> int:
-        return sum(self._ask_all("count", selection))
+        with self._locked():
+            return self._call("count", selection)
 
     def label_counts(self, selection: Filter) -> dict[str, int]:
-        counts = self._ask_all("facet", "labels", selection, MOST_LABELS)
-        return dict(sum(map(Counter[str], counts), Counter[str]()))
-
-    def wait_for_graphs(self) -> None:
-        with self._turn:
-            self._builder.wait()
+        with self._locked():
+            counts = self._call("facet", "labels", selection, MAX_LABELS)
+        return {label: count for label, count in counts.items() if count}
 
     def close(self) -> None:
-        """A build is given up, and the next start takes it up again."""
-        with self._turn:
-            with suppress(Unavailable):
-                self._ask_all("close")
+        with suppress(Unavailable), self._locked():
+            self._call("close")
             self._stop()
-            self._builder.wait()
 
-    def _make_room(self, newest: Point) -> None:
-        """Once the last part is full, a number above all of its own begins the next."""
-        last = self._parts.last
-        if last.fullness >= 0.97 and not last.engine.call("page", EVERYTHING, newest.number, 1):
-            self._prepare_part(len(newest.vector))  # Early, so that no search waits for it.
-            if last.fullness >= 1:
-                last.flush()  # Or a crash could bring back a point that is no longer its own.
-                self._begin_part(newest.number)
+    def _load(self) -> str | None:
+        """Open the shard that the manifest names. Return what is wrong with either, or None."""
+        try:
+            manifest = json.loads(self._manifest.read_bytes())
+            self._shard, self._revision = self._folder / manifest["shard"], manifest["revision"]
+        except (ValueError, KeyError, TypeError):
+            return f"{self._manifest} is damaged"
+        self._process = EdgeProcess()
+        problem = self._call("load")
+        self._open = not problem
+        return problem
 
-    def _prepare_part(self, vector_size: int) -> None:
-        if not self._next:
-            self._next = self._parts.new(0)
-            # A change need not add a point, and the last write can overfill a part.
-            least, most = graphs.LEAST_CHANGES // 2, Part.POINTS * 11 // 10
-            self._next.engine.ask("create", vector_size, PAYLOAD_INDEXES, least, most)
-
-    def _begin_part(self, first: int) -> None:
-        assert self._next
-        self._next.engine.answer()
-        self._next.first = first
-        self._parts.put(self._next)
-        self._next = None
-
-    def _by_part(self, changes: Mapping[int, Point | None]) -> dict[Part, dict[int, Point | None]]:
-        parts: dict[Part, dict[int, Point | None]] = defaultdict(dict)
-        for number, point in changes.items():
-            parts[self._parts.holding(number)][number] = point
-        return parts
+    def _flush_is_due(self) -> bool:
+        if self._unflushed < FLUSH_EVERY:
+            return False
+        return self._unflushed >= min(self._call("size") // 50, MAX_UNFLUSHED)
 
     def _flush(self, revision: int) -> bool:
-        """False on a full disk, and then the notes stay."""
-        for part in self._parts:
-            part.flush()
+        """Put the writes so far on disk as `revision`. Return False if the disk has no room."""
+        self._call("flush")
         with suppress(OSError):
-            self._parts.save(revision)
+            self._save_manifest(revision)
             return True
         return False
 
-    def _ask_all(self, method: str, *arguments: Any) -> list[Any]:
-        """The parts work at the same time."""
-        with self._using():
-            for part in self._parts:
-                part.engine.ask(method, *arguments)
-            return [part.engine.answer() for part in self._parts]
+    def _save_manifest(self, revision: int) -> None:
+        with replacing(self._manifest) as draft:
+            draft.write_text(json.dumps({"shard": self._shard.name, "revision": revision}))
+        self._revision = revision
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        """Run a method of the shard, and return its result. The caller holds the lock."""
+        if not self._process:  # It was closed, or failed for another thread.
+            raise EdgeFailed("its process ended")
+        return self._process.call(self._shard, method, *arguments)
 
     @contextmanager
-    def _using(self) -> Iterator[None]:
-        with self._guarded():
-            if not self._open:  # It failed for another thread. No parts would mean no hits.
-                raise EngineFailed("its process ended")
+    def _locked(self) -> Iterator[None]:
+        """Hold the lock. On any error, end the process, so that the next use starts from disk."""
+        with self._next_in_line:  # Or a thread that asks in a loop could starve the others.
+            self._lock.acquire()
+        try:
             yield
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        with self._turn:
-            try:
-                yield
-            except (EngineFailed, OSError) as error:
-                self._stop()  # Whatever state it is in, the next call starts from the disk.
-                raise Unavailable(
-                    f"The search index failed: {error}. No image is lost. "
-                    f"Check the free space in {self._parts.folder.parent} and try again. "
-                    "If it keeps failing, `codir reindex` rebuilds it."
-                ) from None
-            except BaseException:
-                self._stop()  # After Ctrl-C, the answer on its way would reach the next caller.
-                raise
+        except (EdgeFailed, OSError) as error:
+            self._stop()
+            raise Unavailable(
+                f"The search index failed: {error}. No image is lost. "
+                f"Check the free space in {self._folder.parent} and try again. "
+                "If it keeps failing, `codir reindex` rebuilds it."
+            ) from None
+        except BaseException:
+            self._stop()  # After Ctrl-C, the answer on its way would reach the next caller.
+            raise
+        finally:
+            self._lock.release()
 
     def _stop(self) -> None:
+        """End the process, and forget the writes that were not flushed."""
         self._open = False
-        self.seen = self._unflushed = 0
-        self._builder.cancel()
-        self._parts.stop()
-        if self._next:
-            self._next.engine.stop()
-            self._next = None
+        self.seen = self._unflushed = self._revision = 0
+        if self._process:
+            self._process.kill()
+            self._process = None

@@ -23,11 +23,14 @@ _DAY_SECONDS = 86_400
 def build(
     must: Sequence[str], exclude: Sequence[str], where: Sequence[str], in_use: Callable[[str], int]
 ) -> tuple[Filter, list[str]]:
-    """A filter and its warnings. `in_use` counts the images that have a key or a scale."""
+    """Return the filter for labels to require and exclude and `where` terms, and its warnings.
+
+    `in_use` counts the images that have a metadata key, or a key's values as numbers or dates.
+    """
     if len(where) > MAX_WHERE:
         raise TooLarge(f"At most {MAX_WHERE} where filters can be combined, not {len(where)}.")
-    required = [_any_of("labels", [label]) for label in dict.fromkeys(must)]
-    forbidden = [_any_of("labels", sorted(set(exclude)))] if exclude else []
+    required = [_any_value("labels", [label]) for label in dict.fromkeys(must)]
+    forbidden = [_any_value("labels", sorted(set(exclude)))] if exclude else []
     matches: dict[str, list[str]] = defaultdict(list)
     bounds: dict[str, dict[str, float]] = defaultdict(dict)
     warnings = []
@@ -39,12 +42,12 @@ def build(
         elif operator in ("==", "!="):
             (required if operator == "==" else forbidden).append(_equal(key, [text], in_use))
         else:
-            readings = _readings(key, operator, text)
-            usable = [scale for scale in readings if in_use(scale)]
+            by_scale = _bounds_by_scale(key, operator, text)
+            usable = [scale for scale in by_scale if in_use(scale)]
             if in_use(key) and not usable:
                 warnings.append(f"No value under {key!r} can be compared with {text!r}.")
-            required.append(_either([_within(x, readings[x]) for x in usable or readings]))
-            bounds[key] |= readings.get(metadata.date_scale(key), {})
+            required.append(_any_condition([_within(x, by_scale[x]) for x in usable or by_scale]))
+            bounds[key] |= by_scale.get(metadata.date_scale(key), {})
     required += [_equal(key, texts, in_use) for key, texts in matches.items()]
     for key, span in bounds.items():
         if in_use(metadata.date_scale(key)) and _is_empty(span):
@@ -58,16 +61,19 @@ def values_sought(where: Sequence[str], key: str) -> list[str]:
 
 
 def only(selection: Filter, numbers: Collection[int]) -> Filter:
+    """Return `selection`, narrowed to the images with these numbers."""
     return selection | {"must": [*selection.get("must", ()), {"has_id": sorted(numbers)}]}
 
 
 def without(selection: Filter, numbers: Collection[int]) -> Filter:
+    """Return `selection`, less the images with these numbers."""
     if not numbers:
         return selection
     return selection | {"must_not": [*selection.get("must_not", ()), {"has_id": sorted(numbers)}]}
 
 
 def _parse(where: str) -> tuple[str, str, str]:
+    """Split a `where` term into its key, operator and value."""
     match = _WHERE.fullmatch(metadata.printable(where).strip())
     if match is None:
         raise InvalidInput(
@@ -78,43 +84,44 @@ def _parse(where: str) -> tuple[str, str, str]:
 
 
 def _equal(key: str, texts: list[str], in_use: Callable[[str], int]) -> Filter:
-    """Any of these values. A year or a month also means the dates in it."""
+    """Return a condition for any of these values. A year or a month also matches dates in it."""
     terms = [term for text in texts for term in metadata.terms_matching(key, text)]
     scale = metadata.date_scale(key)
     periods = filter(None, (_period(text) for text in texts if len(text) < len("2021-06-15")))
     spans = [_within(scale, {"gte": start, "lt": end}) for start, end in periods if in_use(scale)]
-    return _either([_any_of("terms", terms), *spans])
+    return _any_condition([_any_value("terms", terms), *spans])
 
 
-def _either(options: list[Filter]) -> Filter:
+def _any_condition(options: list[Filter]) -> Filter:
     return options[0] if len(options) == 1 else {"should": options}
 
 
 def _is_empty(span: dict[str, float]) -> bool:
+    """Return whether no value can meet all of these bounds."""
     start = max(span.get("gte", -math.inf), span.get("gt", -math.inf))
     return start >= span.get("lt", math.inf) or start > span.get("lte", math.inf)
 
 
-def _readings(key: str, operator: str, text: str) -> dict[str, dict[str, float]]:
-    """The bound on each scale where the text makes sense: 2020 is both a number and a year."""
-    readings = {}
+def _bounds_by_scale(key: str, operator: str, text: str) -> dict[str, dict[str, float]]:
+    """Return a comparison's bound as a number, as a date, or as both: 2020 is also a year."""
+    by_scale = {}
     if (number := metadata.as_number(text)) is not None:
-        readings[metadata.number_scale(key)] = {_BOUNDS[operator]: number}
+        by_scale[metadata.number_scale(key)] = {_BOUNDS[operator]: number}
     if period := _period(text):
         # "Up to June" includes all of June, and "after June" none of it.
         edge = period[0] if operator in (">=", "<") else period[1]
-        readings[metadata.date_scale(key)] = {"gte" if ">" in operator else "lt": edge}
+        by_scale[metadata.date_scale(key)] = {"gte" if ">" in operator else "lt": edge}
     elif (moment := metadata.as_moment(text)) is not None:
-        readings[metadata.date_scale(key)] = {_BOUNDS[operator]: moment}
-    if not readings:
+        by_scale[metadata.date_scale(key)] = {_BOUNDS[operator]: moment}
+    if not by_scale:
         raise InvalidInput(
             f"{key}{operator} needs a number or an ISO date such as 2020-06-01, not {text!r:.80}."
         )
-    return readings
+    return by_scale
 
 
 def _period(text: str) -> tuple[float, float] | None:
-    """Where a year, month or day starts, and where the next one does."""
+    """Return the timestamps at which a year, month or day and the next one start, or None."""
     if not (match := _PERIOD.fullmatch(text)):
         return None
     year, month, day = match.groups()
@@ -130,10 +137,11 @@ def _period(text: str) -> tuple[float, float] | None:
     return start, start + days * _DAY_SECONDS
 
 
-def _any_of(key: str, values: list[str]) -> Filter:
+def _any_value(key: str, values: list[str]) -> Filter:
     return {"key": key, "match": {"any": values}}
 
 
 def _within(scale: str, bound: dict[str, float]) -> Filter:
-    both = [_any_of("scale", [scale]), {"key": "value", "range": bound}]
+    """Return a condition for a value on `scale` that meets `bound`."""
+    both = [_any_value("scale", [scale]), {"key": "value", "range": bound}]
     return {"nested": {"key": "ranges[]", "filter": {"must": both}}}

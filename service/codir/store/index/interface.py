@@ -1,37 +1,40 @@
 """What the collection needs of Qdrant. `embedded` and `server` each provide it."""
 
-import base64
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from codir.store import metadata
 from codir.store.index.filters import Filter
 from codir.store.records.record import Record
 
-PAYLOAD_INDEXES = {
-    "labels": "keyword",
-    "terms": "keyword",
-    "ranges[].scale": "keyword",
-    "ranges[].value": "float",
-}
-SEARCH_WIDTH = 1024  # Candidates kept while walking a graph.
-MOST_LABELS = 10_000
+# Each is a field, its type, and the array whose objects are indexed one by one. Without that last,
+# a range filter reads the payloads to pair each value with its scale.
+PAYLOAD_INDEXES = [
+    ("labels", "keyword", None),
+    ("terms", "keyword", None),
+    ("ranges[].scale", "keyword", "ranges"),
+    ("ranges[].value", "float", "ranges"),
+]
+SEARCH_WIDTH = 1024  # Candidates that a server keeps while it walks its HNSW graph.
+MAX_LABELS = 10_000
 
 
 class Point(NamedTuple):
+    """What the index holds of one image."""
+
     number: int
-    vector: list[float]
+    vector: np.ndarray
     payload: dict[str, Any]
 
     @classmethod
     def of(cls, record: Record) -> "Point":
-        analysis = record.content.analysis
-        factors = {"factors": base64.b64encode(analysis.factors).decode()}
-        return cls(record.number, analysis.vector.tolist(), filtered_by(record) | factors)
+        return cls(record.number, record.content.analysis.vector, payload_of(record))
 
 
-def filtered_by(record: Record) -> dict[str, Any]:
-    """The part of a point's payload that filters look at."""
+def payload_of(record: Record) -> dict[str, Any]:
+    """Return a record's labels and metadata in the form that filters test."""
     values = record.filterable
     return {
         "labels": list(record.labels),
@@ -41,13 +44,11 @@ def filtered_by(record: Record) -> dict[str, Any]:
 
 
 class Match(NamedTuple):
+    """An image that a search found."""
+
     number: int
     score: float
-    factors: bytes  # Empty unless asked for.
-
-    @classmethod
-    def of(cls, number: Any, score: float, payload: dict[str, Any] | None) -> "Match":
-        return cls(number, score, base64.b64decode(payload["factors"]) if payload else b"")
+    factors: bytes = b""  # Filled in by `WithFactors`.
 
 
 class Index(Protocol):
@@ -57,38 +58,41 @@ class Index(Protocol):
     """Where the points are. When it changes, the index is rebuilt."""
 
     seen: int
-    """The last note whose change is visible and not yet durable, or 0."""
+    """The last outbox entry that has been applied but not yet flushed to disk, or 0."""
 
     def exists(self) -> bool:
-        """Whether there is an index to use. Cheap enough to ask before every write."""
+        """Return whether there is an index to use. Cheap enough to ask before every write."""
 
     def reset(self, vector_size: int) -> None:
-        """Start again with no points."""
+        """Replace the index with an empty one, for vectors of `vector_size` numbers."""
 
     def revision(self) -> int:
-        """That of the last write that became durable, or 0."""
+        """Return the revision of the last write that was flushed to disk, or 0."""
 
     def write(
-        self, points: Sequence[Point], deleted: Sequence[int], note: int = 0, revision: int = 0
+        self,
+        points: Sequence[Point],
+        deleted: Sequence[int],
+        last_entry: int = 0,
+        revision: int = 0,
     ) -> bool:
-        """Upsert and delete, for the notes up to `note`. True if all is durable, as `revision`."""
+        """Upsert `points` and remove `deleted`, which applies the outbox up to `last_entry`.
+
+        Return whether all writes so far were flushed to disk. If so, the index is at `revision`.
+        """
 
     def nearest(
-        self,
-        vector: list[float],
-        selection: Filter,
-        limit: int,
-        factors: bool = False,
-        width: int = SEARCH_WIDTH,
+        self, vector: list[float], selection: Filter, limit: int, width: int = SEARCH_WIDTH
     ) -> list[Match]:
-        """The points with the largest dot product, best first."""
+        """Return the `limit` selected points with the largest dot product, best first."""
 
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
-        """Numbers from `first` on, rising."""
+        """Return the numbers of `limit` selected points, rising from `first`."""
 
-    def count(self, selection: Filter) -> int: ...
+    def count(self, selection: Filter) -> int:
+        """Return the number of selected points."""
 
     def label_counts(self, selection: Filter) -> dict[str, int]:
-        """How many of the selected points have each label."""
+        """Return how many of the selected points have each label."""
 
     def close(self) -> None: ...

@@ -1,26 +1,28 @@
 """A filter applied to a record, as Qdrant applies it to the record's point.
 
-A record can change between the index's answer and its own reading, so each hit is asked again.
+A record can change between the index's answer and its own reading, so each hit is checked again.
 """
 
 import operator
 from typing import Any
 
 from codir.store.index.filters import Filter
-from codir.store.index.interface import filtered_by
+from codir.store.index.interface import payload_of
 from codir.store.records.record import Record
 
 _COMPARE = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
 
 def matches(selection: Filter, record: Record) -> bool:
-    # Most filters name only labels, and a record's terms take longer to spell than to fetch.
-    plain = all(x.get("key") == "labels" for clause in selection.values() for x in clause)
-    payload = {"labels": [*record.labels]} if plain else filtered_by(record)
+    """Return whether `record` passes the filter `selection`."""
+    # Most filters name only labels, and a record's terms take longer to build than to fetch.
+    labels_only = all(x.get("key") == "labels" for clause in selection.values() for x in clause)
+    payload = {"labels": [*record.labels]} if labels_only else payload_of(record)
     return _holds(selection, payload, record.number)
 
 
 def _holds(condition: Filter, payload: dict[str, Any], number: int) -> bool:
+    """Return whether the point with this payload and number meets `condition`."""
     match condition:
         case {"key": key, "match": {"any": wanted}}:
             values = payload[key] if isinstance(payload[key], list) else [payload[key]]

@@ -11,10 +11,10 @@ LAST_ROUND = 12_288
 def ranked(
     index: Index, vector: list[float], selection: Filter, count: int, width: int = SEARCH_WIDTH
 ) -> list[Match]:
-    """The best `count` points or more, in an order that does not depend on `count`.
+    """Return the best `count` points or more, in an order that does not depend on `count`.
 
     An approximate search finds other points when it is asked for more, and orders tied scores
-    freely. So every page asks the same questions: rounds of fixed, growing sizes, each leaving out
+    freely. So every page runs the same searches: rounds of fixed, growing sizes, each leaving out
     what the earlier ones gave.
     """
     ranking: list[Match] = []
@@ -31,4 +31,5 @@ def ranked(
 
 
 def best_first(matches: list[Match]) -> list[Match]:
+    """Sort by falling score, and ties by order of arrival."""
     return sorted(matches, key=lambda match: (-match.score, match.number))

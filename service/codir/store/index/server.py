@@ -14,7 +14,7 @@ from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.breaker import CircuitBreaker
 from codir.store.index.filters import Filter, without
-from codir.store.index.interface import MOST_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+from codir.store.index.interface import MAX_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
 from codir.store.index.transport import Transport
 
 TIMEOUT_SECONDS = 20
@@ -25,6 +25,8 @@ _REVISION_POINT = 0
 
 
 class ServerIndex:
+    """An `Index` in one Qdrant collection, where every write is durable at once."""
+
     seen = 0
 
     def __init__(self, settings: Settings, collection_id: str) -> None:
@@ -50,38 +52,46 @@ class ServerIndex:
         self.place = f"{url.rstrip('/')}/collections/{self._name}"
 
     def exists(self) -> bool:
-        with self._asking():
+        with self._request():
             return self._client.collection_exists(self._name)
 
     def reset(self, vector_size: int) -> None:
         copies = self._settings.qdrant_replication
-        with self._asking():
+        with self._request():
             self._client.delete_collection(self._name)
             self._client.create_collection(
                 self._name,
                 vectors_config=models.VectorParams(size=vector_size, distance=models.Distance.DOT),
                 shard_number=self._settings.qdrant_shards,
                 replication_factor=copies,
-                # Half of the copies have each write before its note is cleared. One of two is
+                # Half of the copies have each write before it leaves the outbox. One of two is
                 # enough, since two are kept in order to go on while one is down.
                 write_consistency_factor=(copies + 1) // 2,
             )
-            for field, kind in PAYLOAD_INDEXES.items():
-                schema = models.PayloadSchemaType(kind)
+            for field, kind, nested in PAYLOAD_INDEXES:
+                params = models.FloatIndexParams if kind == "float" else models.KeywordIndexParams
+                # A server from before `nested` ignores it, as it does any unknown parameter.
+                schema = params.model_validate({"type": kind, "nested": nested})
                 self._client.create_payload_index(self._name, field, schema, wait=True)
 
     def revision(self) -> int:
-        with self._asking():
+        with self._request():
             found = self._client.retrieve(self._name, [_REVISION_POINT])
         return (found[0].payload or {})["revision"] if found else 0
 
     def write(
-        self, points: Sequence[Point], deleted: Sequence[int], note: int = 0, revision: int = 0
+        self,
+        points: Sequence[Point],
+        deleted: Sequence[int],
+        last_entry: int = 0,
+        revision: int = 0,
     ) -> bool:
-        structs = [models.PointStruct(id=id, vector=x, payload=data) for id, x, data in points]
+        structs = [
+            models.PointStruct(id=id, vector=x.tolist(), payload=data) for id, x, data in points
+        ]
         last = models.PointStruct(id=_REVISION_POINT, vector={}, payload={"revision": revision})
         structs.append(last)
-        with self._asking():
+        with self._request():
             for start in range(0, len(structs), POINTS_PER_REQUEST):
                 batch = structs[start : start + POINTS_PER_REQUEST]
                 self._client.upsert(self._name, batch, wait=True)
@@ -90,51 +100,47 @@ class ServerIndex:
         return True
 
     def nearest(
-        self,
-        vector: list[float],
-        selection: Filter,
-        limit: int,
-        factors: bool = False,
-        width: int = SEARCH_WIDTH,
+        self, vector: list[float], selection: Filter, limit: int, width: int = SEARCH_WIDTH
     ) -> list[Match]:
-        with self._asking():
+        with self._request():
             found = self._client.query_points(
                 self._name,
                 query=vector,
                 query_filter=models.Filter(**selection),
                 search_params=models.SearchParams(hnsw_ef=width),
                 limit=limit,
-                with_payload=["factors"] if factors else False,
+                with_payload=False,
             )
-        return [Match.of(point.id, point.score, point.payload) for point in found.points]
+        return [Match(int(point.id), point.score) for point in found.points]
 
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
-        with self._asking():
+        with self._request():
             points, _ = self._client.scroll(
                 self._name, _images(selection), limit, offset=first, with_payload=False
             )
         return [int(point.id) for point in points]
 
     def count(self, selection: Filter) -> int:
-        with self._asking():
+        with self._request():
             return self._client.count(self._name, _images(selection), exact=True).count
 
     def label_counts(self, selection: Filter) -> dict[str, int]:
         within = models.Filter(**selection)
-        with self._asking():
-            found = self._client.facet(self._name, "labels", within, MOST_LABELS, exact=True)
+        with self._request():
+            found = self._client.facet(self._name, "labels", within, MAX_LABELS, exact=True)
         return {str(hit.value): hit.count for hit in found.hits}
 
     def close(self) -> None:
         self._client.close()
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
-        with self._breaker.guarding(), self._explaining():
+    def _request(self) -> Iterator[None]:
+        """Guard calls to the server: fail at once while it is down, and explain any failure."""
+        with self._breaker.guarding(), self._errors_as_unavailable():
             yield
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _errors_as_unavailable(self) -> Iterator[None]:
         try:
             yield
         except UnexpectedResponse as error:
@@ -150,4 +156,5 @@ class ServerIndex:
 
 
 def _images(selection: Filter) -> models.Filter:
+    """Return `selection` for the client, without the point that holds the revision."""
     return models.Filter(**without(selection, [_REVISION_POINT]))

@@ -25,6 +25,7 @@ class Transport(httpx.HTTPTransport):
         super().__init__(socket_options=options, proxy=proxy)
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
+        """Send `request`, and once more if the connection fails before the read timeout."""
         limits, began = request.extensions["timeout"], time.monotonic()
         limits["connect"] = _CONNECT_SECONDS
         try:
