@@ -99,6 +99,7 @@ def test_a_kill_keeps_the_last_flush_and_later_writes_can_be_replayed(index, wor
     assert index.write(points(range(1, 301)), [], revision=4)
     for _ in range(3):
         assert not index.write(points([1, 301], "lost"), [2], last_entry=9)
+    assert labelled(index, "lost") == [1, 301]
     worker.kill()
     with pytest.raises(Unavailable):
         index.count(EVERYTHING)
@@ -107,6 +108,13 @@ def test_a_kill_keeps_the_last_flush_and_later_writes_can_be_replayed(index, wor
     assert labelled(index, "old") == [*range(3, 301)]
     assert (labelled(index, "new"), labelled(index, "lost")) == ([1, 301], [])
     assert index.label_counts(EVERYTHING) == {"old": 298, "new": 2}
+
+
+def test_a_write_that_fails_in_the_worker_fails_the_next_call_and_counts_as_not_applied(index):
+    index.write([Point(1, VECTORS[0][:-1], {})], [], last_entry=5)
+    with pytest.raises(Unavailable, match="dimension"):
+        index.nearest(X, EVERYTHING, 1)
+    assert index.exists() and index.seen == 0
 
 
 def test_a_large_index_is_flushed_less_often(index):

@@ -28,21 +28,38 @@ class EdgeProcess:
             # Otherwise it maps each file twice, and the file counts twice as resident memory.
             env=os.environ | {"QDRANT_NO_MULTI_MMAP": "1"},
         )
+        self._busy = False
 
     def call(self, shard: Path, method: str, *arguments: Any) -> Any:
         """Run a method of the `edge_worker.Shard` in the folder `shard`, and return its result."""
-        assert self._child.stdin and self._child.stdout
+        self.start_call(shard, method, *arguments)
+        return self._result()
+
+    def start_call(self, shard: Path, method: str, *arguments: Any) -> None:
+        """Begin a call without waiting for it. The next one waits, and raises if this failed."""
+        assert self._child.stdin
+        if self._busy:
+            self._result()
+        self._busy = True
         try:
             self._child.stdin.write(pickle.dumps((str(shard), method, arguments)))
             self._child.stdin.flush()
-            failure, result = pickle.load(self._child.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError:
             raise EdgeFailed("its process ended") from None
-        if failure:
-            raise EdgeFailed(failure)
-        return result
 
     def kill(self) -> None:
         """End the process without a flush, and wait until it is gone."""
         with suppress(OSError), self._child:
             self._child.kill()
+
+    def _result(self) -> Any:
+        """Wait for the call that was begun last, and return its result."""
+        assert self._child.stdout
+        try:
+            failure, result = pickle.load(self._child.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            raise EdgeFailed("its process ended") from None
+        self._busy = False
+        if failure:
+            raise EdgeFailed(failure)
+        return result

@@ -37,6 +37,7 @@ class EmbeddedIndex:
         self._shard = folder
         self._open = False
         self.seen = self._unflushed = self._revision = 0
+        self._flush_at = FLUSH_EVERY
 
     def exists(self) -> bool:
         if self._open:
@@ -70,14 +71,15 @@ class EmbeddedIndex:
     ) -> bool:
         packed = [(id, vector.astype("f4").tobytes(), payload) for id, vector, payload in points]
         with self._locked():
-            self._call("write", packed, [*deleted])
+            # The caller prepares its next batch meanwhile. Any later call waits for this one.
+            self._running().start_call(self._shard, "write", packed, [*deleted])
             self._unflushed += len(points) + len(deleted)
-            flushed = self._flush_is_due() and self._flush(revision)
+            flushed = self._unflushed >= self._flush_at and self._flush(revision)
             self.seen, self._unflushed = (0, 0) if flushed else (last_entry, self._unflushed)
             return flushed
 
     def nearest(
-        self, vector: list[float], selection: Filter, limit: int, width: int = SEARCH_WIDTH
+        self, vector: list[float], selection: Filter, limit: int, *, width: int = SEARCH_WIDTH
     ) -> list[Match]:
         with self._locked():
             return [Match(*hit) for hit in self._call("nearest", vector, selection, limit)]
@@ -112,14 +114,10 @@ class EmbeddedIndex:
         self._open = not problem
         return problem
 
-    def _flush_is_due(self) -> bool:
-        if self._unflushed < FLUSH_EVERY:
-            return False
-        return self._unflushed >= min(self._call("size") // 50, MAX_UNFLUSHED)
-
     def _flush(self, revision: int) -> bool:
         """Put the writes so far on disk as `revision`. Return False if the disk has no room."""
         self._call("flush")
+        self._flush_at = min(max(self._call("size") // 50, FLUSH_EVERY), MAX_UNFLUSHED)
         with suppress(OSError):
             self._save_manifest(revision)
             return True
@@ -132,9 +130,13 @@ class EmbeddedIndex:
 
     def _call(self, method: str, *arguments: Any) -> Any:
         """Run a method of the shard, and return its result. The caller holds the lock."""
-        if not self._process:  # It was closed, or failed for another thread.
+        return self._running().call(self._shard, method, *arguments)
+
+    def _running(self) -> EdgeProcess:
+        """Return the process, unless the index was closed or has failed for another thread."""
+        if not self._process:
             raise EdgeFailed("its process ended")
-        return self._process.call(self._shard, method, *arguments)
+        return self._process
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -160,6 +162,7 @@ class EmbeddedIndex:
         """End the process, and forget the writes that were not flushed."""
         self._open = False
         self.seen = self._unflushed = self._revision = 0
+        self._flush_at = FLUSH_EVERY
         if self._process:
             self._process.kill()
             self._process = None

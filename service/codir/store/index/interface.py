@@ -82,7 +82,7 @@ class Index(Protocol):
         """
 
     def nearest(
-        self, vector: list[float], selection: Filter, limit: int, width: int = SEARCH_WIDTH
+        self, vector: list[float], selection: Filter, limit: int, *, width: int = SEARCH_WIDTH
     ) -> list[Match]:
         """Return the `limit` selected points with the largest dot product, best first."""
 

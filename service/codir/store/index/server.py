@@ -100,7 +100,7 @@ class ServerIndex:
         return True
 
     def nearest(
-        self, vector: list[float], selection: Filter, limit: int, width: int = SEARCH_WIDTH
+        self, vector: list[float], selection: Filter, limit: int, *, width: int = SEARCH_WIDTH
     ) -> list[Match]:
         with self._request():
             found = self._client.query_points(
