@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codir.method.taught import SUSPECT, SUSPECT_WITH_TEXT, fit, logits
+from codir.method.taught import LIKELY_POSITIVE, LIKELY_POSITIVE_WITH_TEXT, fit, logits
 from codir.method.vectors import unit
 
 SIZE = 48
@@ -18,8 +18,8 @@ def test_five_marks_find_their_kind_however_much_of_the_library_it_is(seed, shar
     rng = np.random.default_rng(seed)
     centre = unit(rng.normal(size=SIZE))
     kind, others = around(rng, centre, int(400 * share)), around(rng, 0, int(400 * (1 - share)))
-    suspect = SUSPECT_WITH_TEXT if text else SUSPECT
-    classifier = fit(around(rng, centre, 5), NONE, np.vstack([kind, others]), suspect=suspect)
+    margin = LIKELY_POSITIVE_WITH_TEXT if text else LIKELY_POSITIVE
+    classifier = fit(around(rng, centre, 5), NONE, np.vstack([kind, others]), margin=margin)
     assert (logits(around(rng, centre, 100), classifier) > 0).mean() > 0.9
     assert (logits(others, classifier) > 0).mean() < 0.03
 

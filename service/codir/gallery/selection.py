@@ -28,6 +28,8 @@ _WITHOUT_VALUE = re.compile(rf"{metadata.KEY.pattern}\s*(?:[:<>]|[=!<>]=)")
 
 @dataclass(frozen=True)
 class Conditions:
+    """A request's filters: labels to have and to lack, `where` expressions and a file name."""
+
     must: list[str]
     exclude: list[str]
     where: list[str]
@@ -42,6 +44,7 @@ class Conditions:
         where: Words = (),
         name: str | None = None,
     ) -> Self:
+        """Return the filters with their labels as `taxonomy` spells them. Refuse unknown ones."""
         must, exclude = (sorted({*map(taxonomy.spelled, listed(x))}) for x in (must, exclude))
         check_range("The length of name", len(name or ""), 0, MAX_NAME)
         return cls(must, exclude, listed(where), (name or "").strip())
@@ -50,6 +53,7 @@ class Conditions:
         return bool(self.must or self.exclude or self.where or self.name)
 
     def filter(self, records: Records) -> tuple[filters.Filter, list[str]]:
+        """Return the index's filter for these conditions, and its warnings."""
         in_use = partial(records.tally, "field")
         built, warnings = filters.build(self.must, self.exclude, self.where, in_use)
         if self.name:
@@ -67,6 +71,7 @@ class Selection:
 
     @classmethod
     def of(cls, collection: Collection, conditions: Conditions) -> Self:
+        """Build the filter for `conditions`, and count its matches in the `collection`."""
         must = conditions.must
         with collection.database.read() as records:
             built, warnings = conditions.filter(records)
@@ -78,6 +83,10 @@ class Selection:
     def places(
         self, collection: Collection, order: Order, first: Place | None, wanted: int
     ) -> Iterator[Place]:
+        """Yield the matches' sort positions in `order`, from `first` on.
+
+        `wanted` is how many the caller expects to read.
+        """
         return ordering.places(collection, self.filter, order, first, wanted, self.total)
 
 
@@ -111,7 +120,7 @@ def check_for_write(
 def still_matching(
     records: Records, numbers: Iterable[int], selection: filters.Filter
 ) -> dict[int, Record]:
-    """The records of the index's answer, but for those that have changed out of it since."""
+    """Return the records of the index's answer, but for those that no longer match it."""
     found = records.by_numbers(numbers)
     return {number: record for number, record in found.items() if matches(selection, record)}
 
@@ -119,6 +128,7 @@ def still_matching(
 def listing(
     collection: Collection, conditions: Conditions, order: Order, limit: int, cursor: str | None
 ) -> Listing:
+    """Return one page of the matching images, with their total and the next cursor."""
     check_range("limit", limit, 1, MAX_LIMIT)
     first = ordering.place_of(cursor, order) if cursor else None
     selection = Selection.of(collection, conditions)
@@ -132,7 +142,7 @@ def listing(
 
 
 def matching(collection: Collection, conditions: Conditions, order: Order) -> Iterator[Record]:
-    """Every match. Wrong conditions are refused at once, and records are read as needed."""
+    """Return every match, read as needed. Wrong conditions are refused at once."""
     selection = Selection.of(collection, conditions)
     places = selection.places(collection, order, None, MAX_LIMIT)
     pages = iter(lambda: list(islice(places, MAX_LIMIT)), [])
@@ -140,6 +150,7 @@ def matching(collection: Collection, conditions: Conditions, order: Order) -> It
 
 
 def _read(collection: Collection, selection: Selection, places: list[Place]) -> list[Record]:
+    """Return the records at these positions, in their order."""
     with collection.database.read() as records:
         found = still_matching(records, (place.number for place in places), selection.filter)
     return [found[place.number] for place in places if place.number in found]

@@ -20,28 +20,31 @@ def tags(
     threshold: float | None,
     absent_too: bool,
 ) -> list[Tag]:
-    """Best first, after the marks. A word of the vocabulary is listed only where it is present."""
+    """Return a photo's labels after its marks, best first, and with `absent_too` all others.
+
+    A word of the vocabulary is listed only where it is present.
+    """
     own = taxonomy.readout.tags(encoding.factors, method, threshold)
     taught = taxonomy.taught_scores(encoding.embedding)
     seen = {tag.label: tag.score for tag in own if tag.present}
-    found = taxonomy.with_words(seen, encoding.embedding)
+    found = taxonomy.with_vocabulary(seen, encoding.embedding)
     if threshold is not None or method not in (None, "calibrated"):
         # The caller asks for the model's own scores, so the vocabulary overrules none of them.
         cut = threshold or 0
         found = {x: score for x, score in found.items() if x in taxonomy.words and score > cut}
         found |= seen
     found |= taxonomy.taught_scores(encoding.embedding, 0.5 if threshold is None else threshold)
-    shown = taxonomy.amended(found, marks) if marks or found.keys() & taught else found
+    effective = taxonomy.apply_marks(found, marks) if marks or found.keys() & taught else found
     scores = dict.fromkeys(taxonomy.taught, 0.0) | taught | {tag.label: tag.score for tag in own}
     # A near miss keeps its place among the absent labels.
     scores |= dict.fromkeys(seen.keys() - found.keys(), taxonomy.readout.method(method).cut)
-    scores |= dict.fromkeys((found.keys() | marks.keys()) & scores.keys(), 0.0) | shown
-    ranked = sorted((x for x in scores if absent_too or x in shown), key=lambda x: -scores[x])
-    return [Tag(label=label, score=scores[label], present=label in shown) for label in ranked]
+    scores |= dict.fromkeys((found.keys() | marks.keys()) & scores.keys(), 0.0) | effective
+    ranked = sorted((x for x in scores if absent_too or x in effective), key=lambda x: -scores[x])
+    return [Tag(label=label, score=scores[label], present=label in effective) for label in ranked]
 
 
 def explained(model: Model, found: list[Tag], heatmaps: np.ndarray | None) -> list[Tag]:
-    """With a heat map for each present label of the model's own."""
+    """Return the tags with a heat map on each present label of the model's own."""
     if heatmaps is None:
         name = model.description.name
         raise InvalidInput(f"The model '{name}' gives no heat maps. Leave out explain.")
@@ -55,7 +58,7 @@ def explained(model: Model, found: list[Tag], heatmaps: np.ndarray | None) -> li
 
 
 def embedding(model: Model, encoding: Encoding, rank: int | None = None) -> Embedding:
-    """`rank` cuts a stored image's factors further."""
+    """Return a photo's search vector and factors. `rank` truncates a stored image's factors."""
     factors = encoding.factors
     if rank is not None and rank != len(factors.s):
         check_range("The rank of a stored image", rank, 1, len(factors.s))

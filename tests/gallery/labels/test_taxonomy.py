@@ -40,7 +40,7 @@ def test_marks_and_groups_follow_the_rules_under_any_parents(readout):
         taxonomy = Taxonomy(readout, labels)
         found = {x: chance.randint(51, 99) / 100 for x in own + taught if chance.random() < 0.4}
         marks = {x: chance.random() < 0.4 for x in chance.sample(own + taught, 4)}
-        assert taxonomy.amended(found, marks) == by_the_rules(taxonomy, found, marks)
+        assert taxonomy.apply_marks(found, marks) == by_the_rules(taxonomy, found, marks)
 
 
 def test_a_chain_is_walked_in_steps_that_grow_with_its_length(readout):
@@ -55,5 +55,5 @@ def test_a_chain_is_walked_in_steps_that_grow_with_its_length(readout):
     taxonomy = Taxonomy(readout, [*map(TaughtLabel, names, [None, *names])])
     taxonomy.parents = Counting(taxonomy.parents)
     found = {name: 0.5 + n / 2000 for n, name in enumerate(names)}
-    assert taxonomy.amended(found, {"link 500": False}).keys() == {*names[:500]}
+    assert taxonomy.apply_marks(found, {"link 500": False}).keys() == {*names[:500]}
     assert taxonomy.parents.steps < 10 * len(names)

@@ -23,7 +23,7 @@ from codir.store.records import (
     trash,
 )
 from codir.store.records.record import Source
-from codir.store.records.taught import Lesson, TaughtLabel
+from codir.store.records.taught import LinearProbe, TaughtLabel
 from tests.store.made import record
 
 
@@ -71,10 +71,10 @@ def test_marks_and_taught_labels_are_kept(records):
     a, b = (records.save(record(id), b"") for id in "ab")
     records.mark(a, {"Rex": True})
     records.mark(b, {"Rex": False})
-    taught.save(records, TaughtLabel("Rex", lesson=Lesson(np.ones(3), np.zeros(2), ["dog"])))
+    taught.save(records, TaughtLabel("Rex", probe=LinearProbe(np.ones(3), np.zeros(2), ["dog"])))
     taught.touch(records, ["Rex"])
     [label] = taught.unready(records)
-    assert (label.lesson.classifier.tolist(), label.lesson.implied) == ([1, 1, 1], ["dog"])
+    assert (label.probe.classifier.tolist(), label.probe.implied) == ([1, 1, 1], ["dog"])
     assert taught.mark_counts(records, "Rex") == (1, 1)
     assert embeddings.sample(records, 9).numbers.tolist() == [a.number, b.number]
     taught.finish(records, "Rex", 1, [b.number])

@@ -1,4 +1,4 @@
-"""Edits on words and taught labels. They are no rows of the factors, and move the look instead."""
+"""Edits on words and taught labels, which have no factor rows and shift the embedding instead."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,6 +11,8 @@ from codir.gallery.labels.taxonomy import Taxonomy
 
 @dataclass(frozen=True, eq=False)
 class SplitEdits:
+    """A search's edits, split into those that the model makes and those that it does not know."""
+
     add: list[str]  # What is left for the model...
     remove: list[str]
     added: list[str]  # ...and the vocabulary's words and the taught labels.
@@ -21,8 +23,8 @@ class SplitEdits:
     implied: list[str]
     shift: np.ndarray | None
 
-    def pull(self, taxonomy: Taxonomy) -> np.ndarray | None:
-        """What the added words add to the search vector: as much as free text would.
+    def word_vector(self, taxonomy: Taxonomy) -> np.ndarray | None:
+        """Return what the added words add to the search vector: as much as free text would.
 
         A shift alone loses to the photo's scene wherever no filter holds the word.
         """
@@ -33,35 +35,41 @@ class SplitEdits:
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, add: list[str], remove: list[str]) -> Self:
-        def label(word: str) -> str | None:
+        """Split the words to `add` and to `remove` by their origin, and sum the shift."""
+
+        def label_of(word: str) -> str | None:
             # Only a text side takes words that are no labels. Otherwise this names the nearest.
             unknown = taxonomy.readout.description.text and word not in taxonomy.labels
             return None if unknown else taxonomy.spelled(word)
 
-        def beyond(words: list[str]) -> list[str]:
-            labels = dict.fromkeys(filter(None, map(label, words)))
+        def outside_model(words: list[str]) -> list[str]:
+            labels = dict.fromkeys(filter(None, map(label_of, words)))
             return [x for x in labels if taxonomy.origin(x) != "model"]
 
-        def rest(words: list[str], taken: list[str]) -> list[str]:
-            return [word for word in words if label(word) not in taken]
+        def without(words: list[str], taken: list[str]) -> list[str]:
+            return [word for word in words if label_of(word) not in taken]
 
-        added, removed = beyond(add), beyond(remove)
+        added, removed = outside_model(add), outside_model(remove)
         if both := set(added) & set(removed):
             raise InvalidInput(
                 f"'{min(both)}' is both added and removed. Leave it out of one side."
             )
-        lessons = {name: label.lesson for name, label in taxonomy.taught.items() if label.lesson}
+        probes = {name: label.probe for name, label in taxonomy.taught.items() if label.probe}
         brought = {x for name in added for x in taxonomy.ancestors(name)}
-        brought |= {x for name in added if name in lessons for x in lessons[name].implied}
-        spared = list(dict.fromkeys(x for x in map(label, remove) if x and x in brought))
+        brought |= {x for name in added if name in probes for x in probes[name].implied}
+        spared = list(dict.fromkeys(x for x in map(label_of, remove) if x and x in brought))
         removed = [name for name in removed if name not in spared]
-        looks = {name: lesson.centre for name, lesson in lessons.items()}
-        looks |= {
+        directions = {name: probe.centroid for name, probe in probes.items()}
+        directions |= {
             x: taxonomy.readout.vocabulary.shift(x) for x in added + removed if x in taxonomy.words
         }
-        moves = [looks[x] if x in added else -looks[x] for x in added + removed if x in looks]
-        shift = np.sum(moves, axis=0) if moves else None
-        named = brought | set(map(label, add + remove))
+        shifts = [
+            directions[x] if x in added else -directions[x]
+            for x in added + removed
+            if x in directions
+        ]
+        shift = np.sum(shifts, axis=0) if shifts else None
+        named = brought | set(map(label_of, add + remove))
         above = {
             x
             for name in removed
@@ -69,5 +77,5 @@ class SplitEdits:
             for x in taxonomy.ancestors(name)
         }
         implied = sorted(above & taxonomy.objects - named)
-        left = rest(remove, removed + spared) + implied
-        return cls(rest(add, added), left, added, removed, spared, implied, shift)
+        left = without(remove, removed + spared) + implied
+        return cls(without(add, added), left, added, removed, spared, implied, shift)

@@ -20,21 +20,23 @@ from codir.store.collection import Collection
 from codir.store.records import embeddings, examples, taught
 from codir.store.records.embeddings import Embeddings
 from codir.store.records.examples import Example
-from codir.store.records.taught import Lesson, TaughtLabel
+from codir.store.records.taught import LinearProbe, TaughtLabel
 
-QUESTIONS = 500
-_PAGE = 2048
+REVIEW_QUEUE_SIZE = 500
+_PAGE_SIZE = 2048
 # A search first waits for the index to take what has been written, so writes stay small.
-_WRITE = 128
+_WRITE_BATCH = 128
 
 
 class Learner:
+    """Brings the taught labels' probes, and the images' labels, up to date with the marks."""
+
     def __init__(self, collection: Collection, model: Model) -> None:
         self._collection, self._database = collection, collection.database
         self._model, self._readout = model, model.readout
 
     def steps(self) -> Iterator[None]:
-        """Until every label is ready."""
+        """Fit and apply labels until all are ready, yielding wherever the work can stop."""
         while labels := self._unready():
             with self._database.write() as records:
                 self._collection.check_model(records)
@@ -55,56 +57,62 @@ class Learner:
             return taught.unready(records)
 
     def _learn(self, label: TaughtLabel) -> TaughtLabel:
-        """Images that are stored from now on get the new lesson."""
+        """Fit a label and store its probe, which tags every image that is stored from now on."""
         usable = self._readout.has_look and label.name not in self._readout.labels
-        lesson = self._fit(label) if usable and not label.deleted else None
+        probe = self._fit(label) if usable and not label.deleted else None
         with self._database.write() as records:
             self._collection.check_model(records)
             if latest := taught.find(records, label.name):
-                taught.save(records, replace(latest, lesson=lesson))
-        return replace(label, lesson=lesson)
+                taught.save(records, replace(latest, probe=probe))
+        return replace(label, probe=probe)
 
-    def _fit(self, label: TaughtLabel) -> Lesson | None:
+    def _fit(self, label: TaughtLabel) -> LinearProbe | None:
+        """Return a label's probe, or None if it has no positive example and no description."""
         with self._database.read() as records:
             yes, no = (
                 examples.of_label(records, label.name, x, MAX_EXAMPLES) for x in (True, False)
             )
             sample = embeddings.sample(records, MAX_EXAMPLES)
         marked = {example.hash for example in yes + no}
-        library = self._looks(list(sample.values[[x not in marked for x in sample.hashes]]))
+        library = self._centred(sample.values[[x not in marked for x in sample.hashes]])
         # A small library says little of what else there is to see.
-        general = self._readout.background[: MAX_EXAMPLES - len(library)].astype(np.float32)
+        background = self._readout.background[: MAX_EXAMPLES - len(library)].astype(np.float32)
         prior = direction = None
         if label.description and self._model.text:
             direction = self._model.text.embed(PROMPT.format(label.description))
-            prior = method.described(direction, self._readout.text_floor(direction), library)
+            prior = method.zero_shot(direction, self._readout.text_floor(direction), library)
         if not yes and direction is None:
             return None
         positives, negatives = (stand_ins.centred(self._readout, x) for x in (yes, no))
-        suspect = method.SUSPECT_WITH_TEXT if self._model.text else method.SUSPECT
-        classifier = method.fit(positives, negatives, np.vstack([library, general]), prior, suspect)
-        centre = positives.sum(axis=0) if yes or direction is None else direction
-        return Lesson(classifier, unit(centre), _implied(yes))
+        margin = method.LIKELY_POSITIVE_WITH_TEXT if self._model.text else method.LIKELY_POSITIVE
+        classifier = method.fit(
+            positives, negatives, np.vstack([library, background]), prior, margin
+        )
+        centroid = positives.sum(axis=0) if yes or direction is None else direction
+        return LinearProbe(classifier, unit(centroid), _implied_labels(yes))
 
-    def _looks(self, values: list) -> np.ndarray:
-        if not values:
+    def _centred(self, values: np.ndarray) -> np.ndarray:
+        """Return stored embeddings centred, (n, d), even if there are none."""
+        if not len(values):
             return self._readout.background[:0].astype(np.float32)
-        return self._readout.look(np.array(values))
+        return self._readout.look(values)
 
     def _retag(self, labels: list[TaughtLabel]) -> Iterator[None]:
-        """One pass over the collection. It is given up when all its labels have changed again."""
-        doubts = {label.name: Shortlist(QUESTIONS) for label in labels}
+        """Apply the labels to every image, in one pass. Give up if they all change again."""
+        least_sure = {label.name: Shortlist(REVIEW_QUEUE_SIZE) for label in labels}
         last, overtaken = 0, False
         while not overtaken:
             with self._database.read() as records:
-                page = embeddings.after(records, last, _PAGE)
+                page = embeddings.after(records, last, _PAGE_SIZE)
                 if not len(page.numbers):
                     break
                 changes = {label.name: label.changes for label in taught.unready(records)}
-            touched = self._touched(page, labels, doubts)
-            for start in range(0, len(touched), _WRITE):
+            affected = self._affected(page, labels, least_sure)
+            for start in range(0, len(affected), _WRITE_BATCH):
                 with self._collection.write() as records:
-                    for record in records.by_numbers(touched[start : start + _WRITE]).values():
+                    for record in records.by_numbers(
+                        affected[start : start + _WRITE_BATCH]
+                    ).values():
                         records.mark(record, record.marks)
                 yield
             last = int(page.numbers[-1])
@@ -113,32 +121,35 @@ class Learner:
         with self._database.write() as records:
             for label in labels:
                 applied = label.applied if overtaken else label.changes
-                taught.finish(records, label.name, applied, doubts[label.name].numbers.tolist())
+                taught.finish(records, label.name, applied, least_sure[label.name].numbers.tolist())
 
-    def _touched(
-        self, page: Embeddings, labels: list[TaughtLabel], doubts: dict[str, Shortlist]
+    def _affected(
+        self, page: Embeddings, labels: list[TaughtLabel], least_sure: dict[str, Shortlist]
     ) -> list[int]:
-        """The images that show one of the labels, or that should."""
+        """Return the images that show one of the labels, or should. Also fill `least_sure`."""
         names = {label.name for label in labels}
-        touched = np.array([bool(x) and not names.isdisjoint(json.loads(x)) for x in page.shown])
+        affected = np.array(
+            [bool(x) and not names.isdisjoint(json.loads(x)) for x in page.effective_labels]
+        )
         if words := [f"{json.dumps(x)}:" for x in self._words_among(labels)]:
             # A word that is switched on again may have marks, or taught labels inside it.
-            touched |= [bool(x) for x in page.shown]
-            touched |= [any(key in x for key in words) for x in page.own]
-        if lessons := {label.name: label.lesson for label in labels if label.lesson}:
-            classifiers = np.array([lesson.classifier for lesson in lessons.values()])
+            affected |= [bool(x) for x in page.effective_labels]
+            affected |= [any(key in x for key in words) for x in page.model_labels]
+        if probes := {label.name: label.probe for label in labels if label.probe}:
+            classifiers = np.array([probe.classifier for probe in probes.values()])
             logits = method.logits(self._readout.look(page.values), classifiers)
-            touched |= (logits > -1e-3).any(axis=1)
-            for name, column in zip(lessons, logits.T, strict=True):
-                doubts[name].consider(page.numbers, np.abs(column))
-        return page.numbers[touched].tolist()
+            affected |= (logits > -1e-3).any(axis=1)
+            for name, column in zip(probes, logits.T, strict=True):
+                least_sure[name].consider(page.numbers, np.abs(column))
+        return page.numbers[affected].tolist()
 
     def _words_among(self, labels: list[TaughtLabel]) -> list[str]:
-        """Those that were switched, or whose name a taught label has taken or given back."""
+        """Return the words that were switched, or whose name a taught label took or gave back."""
         keys = {label_key(label.name) for label in labels}
         return [word for word in self._readout.vocabulary.facets if label_key(word) in keys]
 
 
-def _implied(positives: list[Example]) -> list[str]:
+def _implied_labels(positives: list[Example]) -> list[str]:
+    """Return the labels that more than half of the positive examples show."""
     counts = Counter(label for example in positives for label in example.labels)
     return sorted(label for label, count in counts.items() if 2 * count > len(positives))

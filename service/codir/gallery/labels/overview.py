@@ -1,4 +1,4 @@
-"""What there is to tell about labels: their counts, their state, and whom to ask about."""
+"""Read-only views of the labels: their counts, their state, and the images to review."""
 
 from codir.gallery import stored_images
 from codir.gallery.labels.taxonomy import Taxonomy
@@ -9,23 +9,25 @@ from codir.store.records import taught
 from codir.store.records.queries import Records
 
 MAX_QUESTIONS = 100
-_DOUBTED_AMONG = 1000
+_REVIEW_CANDIDATES = 1000
 
 
 def counts(collection: Collection, taxonomy: Taxonomy, within: Conditions) -> LabelCounts:
+    """Return every label with the number of images that show it, `within` the conditions."""
     with collection.database.read() as records:
         tallies, (selection, _) = records.tallies("label"), within.filter(records)
     if within:
         tallies = collection.index().label_counts(selection)
-    labels = [_count(taxonomy, x, tallies.get(x, 0)) for x in taxonomy.parents]
+    labels = [_label_count(taxonomy, x, tallies.get(x, 0)) for x in taxonomy.parents]
     return LabelCounts(labels=labels, off=sorted(taxonomy.off.values()))
 
 
 def state(records: Records, taxonomy: Taxonomy, name: str) -> LabelState:
+    """Return a label with the counts of its marks, and whether every image reflects them."""
     label = taught.find(records, name) if taxonomy.origin(name) != "model" else None
     yes, no = taught.mark_counts(records, name)
     return LabelState(
-        **_count(taxonomy, name, records.tally("label", name)).model_dump(),
+        **_label_count(taxonomy, name, records.tally("label", name)).model_dump(),
         description=label.description if label and not label.deleted else None,
         yes=yes,
         no=no,
@@ -34,11 +36,16 @@ def state(records: Records, taxonomy: Taxonomy, name: str) -> LabelState:
 
 
 def review(collection: Collection, taxonomy: Taxonomy, name: str, limit: int) -> Review:
-    """For a taught label, the images nearest its cut. For the model's, its least sure ones."""
+    """Return the unmarked images that a label is least sure of.
+
+    For a taught label those lie nearest its decision boundary, on either side.
+    """
     with collection.database.read() as records:
         label = taught.find(records, name) if name in taxonomy.taught else None
         selection, _ = Conditions([name], [], []).filter(records)
-    numbers = label.questions if label else collection.index().page(selection, 0, _DOUBTED_AMONG)
+    numbers = (
+        label.review_queue if label else collection.index().page(selection, 0, _REVIEW_CANDIDATES)
+    )
     with collection.database.read() as records:
         found = records.by_numbers(numbers)
     unmarked = [found[x] for x in numbers if x in found and name not in found[x].marks]
@@ -47,7 +54,7 @@ def review(collection: Collection, taxonomy: Taxonomy, name: str, limit: int) ->
     return Review(images=[stored_images.image(record) for record in unmarked[:limit]])
 
 
-def _count(taxonomy: Taxonomy, name: str, count: int) -> LabelCount:
+def _label_count(taxonomy: Taxonomy, name: str, count: int) -> LabelCount:
     return LabelCount(
         label=name,
         parent=taxonomy.parents[name],

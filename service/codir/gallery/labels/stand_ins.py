@@ -32,7 +32,7 @@ _PAGE = 2048
 
 
 class _Vacancy(NamedTuple):
-    """Room for `size` photos on one side of a label's cut, the furthest along `direction`."""
+    """Room for `size` photos on one side of a probe's boundary, furthest along `direction`."""
 
     label: str
     classifier: np.ndarray
@@ -57,13 +57,13 @@ def recover_once(records: Records, readout: Readout) -> None:
         return
     vacancies = []
     for label in taught.everything(records):
-        if label.lesson and _has_lost_examples(records, readout, label):
-            lesson = label.lesson
-            centroid, implied = lesson.centre.astype("<f2").tobytes(), json.dumps(lesson.implied)
+        if label.probe and _has_lost_examples(records, readout, label):
+            probe = label.probe
+            centroid, implied = probe.centroid.astype("<f2").tobytes(), json.dumps(probe.implied)
             row = RetiredExample(label.name, CENTROID, True, centroid, implied)
             examples.save_retired(records, [row])
-            weights = lesson.classifier[:-1]
-            vacancies.append(_Vacancy(label.name, lesson.classifier, True, weights, _UNKNOWN_COUNT))
+            weights = probe.classifier[:-1]
+            vacancies.append(_Vacancy(label.name, probe.classifier, True, weights, _UNKNOWN_COUNT))
     _fill(records, readout, vacancies)
     records.set_fact(_RECOVERED, "true")
 
@@ -86,8 +86,8 @@ def replace_lost(records: Records, readout: Readout) -> None:
                 for row in rows
                 if row.yes == yes and row.hash not in kept and row.embedding
             ]
-            if lost and label.lesson:
-                classifier = label.lesson.classifier
+            if lost and label.probe:
+                classifier = label.probe.classifier
                 # The photos that it is surest of, or those most like the ones that it was denied.
                 direction = classifier[:-1] if yes else centred(readout, lost).mean(axis=0)
                 vacancies.append(_Vacancy(label.name, classifier, yes, direction, len(lost)))
@@ -101,12 +101,12 @@ def replace_lost(records: Records, readout: Readout) -> None:
 
 def _has_lost_examples(records: Records, readout: Readout, label: TaughtLabel) -> bool:
     """Return whether the label was fitted to other positive examples than it has now."""
-    assert label.lesson
+    assert label.probe
     if positives := examples.of_label(records, label.name, True, MAX_EXAMPLES):
         centroid = unit(centred(readout, positives).sum(axis=0))
-        return bool(centroid @ label.lesson.centre < _SAME_CENTROID)
+        return bool(centroid @ label.probe.centroid < _SAME_CENTROID)
     # One that was taught by its description alone never had any.
-    return not label.description or bool(label.lesson.implied)
+    return not label.description or bool(label.probe.implied)
 
 
 def _fill(records: Records, readout: Readout, vacancies: list[_Vacancy]) -> None:

@@ -16,27 +16,30 @@ from codir.store.records import embeddings, taught
 from codir.store.records.record import Record
 
 MAX_GROUPS = 100
-SHOWN = 12
+MAX_PREVIEWS = 12
 # Clustering takes the square of its photos in time and memory, so a large library is sampled.
-SAMPLE = 3000
-SMALLEST = 5
+SAMPLE_SIZE = 3000
+MIN_CLUSTER_SIZE = 5
 
 
 class Suggester:
+    """Clusters a sample of the photos, and caches the clusters while the sample is the same."""
+
     def __init__(self, database: Database, model: Model) -> None:
         self._database, self._model = database, model
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._latest: tuple[bytes, list[list[int]]] = b"", []
 
     def suggest(self, taxonomy: Taxonomy, limit: int) -> Suggestions:
+        """Return up to `limit` clusters that no label of the `taxonomy` describes."""
         taxonomy.need_look("Suggesting labels")
         groups: list[Suggestion] = []
         for numbers in self._clusters(taxonomy):
             with self._database.read() as records:
                 found = records.by_numbers(numbers)
             members = [found[number] for number in numbers if number in found]
-            if members and not self._described(taxonomy, members[:SHOWN]):
-                images = [stored_images.image(record) for record in members[:SHOWN]]
+            if members and not self._is_described(taxonomy, members[:MAX_PREVIEWS]):
+                images = [stored_images.image(record) for record in members[:MAX_PREVIEWS]]
                 ids = [record.id for record in members]
                 groups.append(Suggestion(size=len(members), images=images, ids=ids))
             if len(groups) == limit:
@@ -45,24 +48,27 @@ class Suggester:
             return Suggestions(groups=groups, ready=not taught.unready(records))
 
     def _clusters(self, taxonomy: Taxonomy) -> list[list[int]]:
-        """Among the photos without a taught label: the largest first, each from its middle out."""
+        """Cluster the photos without a taught label. Return their numbers, the largest first."""
         with self._database.read() as records:
-            sample = embeddings.sample(records, 3 * SAMPLE)
+            sample = embeddings.sample(records, 3 * SAMPLE_SIZE)
         names = taxonomy.taught.keys()
-        free = np.flatnonzero([not x or names.isdisjoint(json.loads(x)) for x in sample.shown])
-        numbers, values = sample.numbers[free[:SAMPLE]], sample.values[free[:SAMPLE]]
-        if len(numbers) <= SMALLEST:
+        free = np.flatnonzero(
+            [not x or names.isdisjoint(json.loads(x)) for x in sample.effective_labels]
+        )
+        numbers, values = sample.numbers[free[:SAMPLE_SIZE]], sample.values[free[:SAMPLE_SIZE]]
+        if len(numbers) <= MIN_CLUSTER_SIZE:
             return []
-        with self._turn:
+        with self._lock:
             if self._latest[0] != (key := values.tobytes() + numbers.tobytes()):
                 rows = clusters(taxonomy.readout.look(values))
                 self._latest = key, [numbers[x].tolist() for x in rows]
             return self._latest[1]
 
-    def _described(self, taxonomy: Taxonomy, members: list[Record]) -> bool:
-        """Whether most show one word, or one label of the model's that accounts for their look.
+    def _is_described(self, taxonomy: Taxonomy, members: list[Record]) -> bool:
+        """Return whether most members show one word, or a model's label that explains them.
 
-        Dolphins are all tagged surfboard. A search then leans on their look, which gives that away.
+        Dolphins are all tagged surfboard. A search then leans on their embedding, which gives
+        that away.
         """
         words = Counter(x for record in members for x in record.labels if x in taxonomy.words)
         if 2 * max(words.values(), default=0) > len(members):
@@ -71,19 +77,24 @@ class Suggester:
         counts = Counter(x for record in members for x in record.labels if x not in groups)
         if 2 * max(counts.values(), default=0) <= len(members):
             return False
-        leaning = [self._model.query(stored_images.encoding(x)).context for x in members]
+        contexts = [self._model.query(stored_images.encoding(x)).context for x in members]
         usual = self._model.description.ranking.context
-        return statistics.median(leaning) < (usual + 1) / 2
+        return statistics.median(contexts) < (usual + 1) / 2
 
 
-def clusters(looks: np.ndarray) -> list[np.ndarray]:
-    """The rows of each dense group among looks, (n, d). Most photos are in none."""
+def clusters(centred: np.ndarray) -> list[np.ndarray]:
+    """Return the rows of each HDBSCAN cluster among centred embeddings, (n, d).
+
+    The largest comes first, each from its centroid out. Most photos are in none.
+    """
     from sklearn.cluster import HDBSCAN  # It takes a second to import.
 
-    distances = np.sqrt((2 - 2 * (looks @ looks.T).astype(np.float64)).clip(0))
+    distances = np.sqrt((2 - 2 * (centred @ centred.T).astype(np.float64)).clip(0))
     np.fill_diagonal(distances, 0)
-    finder = HDBSCAN(SMALLEST, metric="precomputed", cluster_selection_method="leaf", copy=False)
+    finder = HDBSCAN(
+        MIN_CLUSTER_SIZE, metric="precomputed", cluster_selection_method="leaf", copy=False
+    )
     found = finder.fit_predict((distances + distances.T) / 2)
     groups = [np.flatnonzero(found == group) for group in range(found.max() + 1)]
-    groups = [rows[np.argsort(-looks[rows] @ looks[rows].mean(axis=0))] for rows in groups]
+    groups = [rows[np.argsort(-centred[rows] @ centred[rows].mean(axis=0))] for rows in groups]
     return sorted(groups, key=len, reverse=True)

@@ -11,11 +11,12 @@ _OFF = "words off"
 
 
 def off(records: Records) -> list[str]:
+    """Return the words that are switched off."""
     return json.loads(records.fact(_OFF) or "[]")
 
 
 def switch(records: Records, word: str, on: bool) -> None:
-    """Its marks stay, and count again once it is on."""
+    """Switch a word on or off. Its marks stay, and count again once it is on."""
     others = set(off(records)) - {word}
     records.set_fact(_OFF, json.dumps(sorted(others if on else others | {word})))
     # As for a deleted label, this row has the images tagged anew and then goes.

@@ -34,25 +34,25 @@ class Taxonomy:
         free = [word for word in vocabulary.facets if label_key(word) not in taken]
         self.off = {label_key(word): word for word in free if word in off}
         self.words = {word: vocabulary.facets[word] for word in free if word not in off}
-        self._silent = vocabulary.facets.keys() - self.words.keys()
+        self._inactive_words = vocabulary.facets.keys() - self.words.keys()
         names = [*readout.labels.names, *self.words, *self.taught]
         self.labels = Labels([KnownLabel(name=x) for x in names])
         self._names = set(names)
         self.parents = {x.name: x.parent for x in readout.description.labels}
         for word in self.words:
-            heard = (x for x in vocabulary.ancestors(word) if x not in self._silent)
-            self.parents[word] = next(heard, None)
+            active = (x for x in vocabulary.ancestors(word) if x not in self._inactive_words)
+            self.parents[word] = next(active, None)
         for name, label in self.taught.items():
             self.parents[name] = self._find(label.parent)
         _break_cycles(self.parents)
         # The model's labels but for its groups. It sees these itself, whatever their members do.
         self.objects = set(compress(readout.labels.names, ~readout.labels.is_group))
-        lessons = {x.name: x.lesson for x in self.taught.values() if x.lesson}
-        self._learned = list(lessons)
-        self._classifiers = np.array([lesson.classifier for lesson in lessons.values()])
+        probes = {x.name: x.probe for x in self.taught.values() if x.probe}
+        self._learned = list(probes)
+        self._classifiers = np.array([probe.classifier for probe in probes.values()])
 
     def spelled(self, text: str) -> str:
-        """The label as the collection spells it. Raises InvalidInput if there is none."""
+        """Return the label as the collection spells it. Raise InvalidInput if there is none."""
         if word := self.off.get(label_key(text)):
             raise InvalidInput(
                 f"The word '{word}' is switched off in this collection. "
@@ -65,12 +65,13 @@ class Taxonomy:
         return {self._find(x) or x: yes for x, yes in marks.items()}
 
     def origin(self, label: str) -> Literal["model", "vocabulary", "taught"]:
+        """Return where a known `label` comes from."""
         return (
             "taught" if label in self.taught else "vocabulary" if label in self.words else "model"
         )
 
     def ancestors(self, label: str) -> Iterator[str]:
-        """Its parent, that one's parent, and so on."""
+        """Yield the parent of `label`, that one's parent, and so on."""
         while parent := self.parents.get(label):
             yield (label := parent)
 
@@ -92,6 +93,7 @@ class Taxonomy:
         return [name for name, x in self.taught.items() if label_key(x.parent or "") == key]
 
     def need_look(self, job: str) -> None:
+        """Raise InvalidInput, naming the `job`, if the model keeps no embeddings."""
         if not self.readout.has_look:
             raise InvalidInput(
                 f"{job} needs each photo's look, and this collection's model keeps none. Move to a "
@@ -100,27 +102,29 @@ class Taxonomy:
             )
 
     def taught_scores(self, embedding: np.ndarray | None, above: float = -1) -> dict[str, float]:
-        """Those of the taught labels' scores for a photo that are `above`."""
+        """Return the taught labels' probabilities for an `embedding`, where they are `above`."""
         if embedding is None or not self._learned:
             return {}
         scores = chance(logits(self.readout.look(embedding), self._classifiers))
         rows = np.flatnonzero(scores > above)
         return {self._learned[row]: round(float(scores[row]), 2) for row in rows}
 
-    def with_words(
+    def with_vocabulary(
         self, own: Mapping[str, float], embedding: np.ndarray | None
     ) -> dict[str, float]:
-        """A photo's labels from the model's `own`, as they are stored, less the silent words."""
-        return self._heard(self.readout.vocabulary.amended(own, embedding))
+        """Return the model's `own` labels with the active words that fit the `embedding`."""
+        return self._without_inactive(self.readout.vocabulary.amended(own, embedding))
 
     def shown(self, record: Record) -> dict[str, float]:
-        """A stored image's labels, best first."""
-        own = self._heard(record.content.analysis.labels)
+        """Return a stored image's effective labels, best first: with taught labels and marks."""
+        own = self._without_inactive(record.content.analysis.labels)
         found = self.taught_scores(stored_images.embedding(record), above=0.5)
-        return self.amended(own | found, record.marks) if found or record.marks else own
+        return self.apply_marks(own | found, record.marks) if found or record.marks else own
 
-    def amended(self, found: Mapping[str, float], marks: Mapping[str, bool]) -> dict[str, float]:
-        """The labels `found`, once marks have overruled them and groups have followed."""
+    def apply_marks(
+        self, found: Mapping[str, float], marks: Mapping[str, bool]
+    ) -> dict[str, float]:
+        """Return the labels `found`, overruled by `marks` and with their groups, best first."""
         # A mark on a label of an earlier model waits for a model that knows it.
         marks = {label: yes for label, yes in marks.items() if label in self.parents}
         refused = {label for label, yes in marks.items() if not yes}
@@ -166,8 +170,11 @@ class Taxonomy:
                 inside.update(path)
         return inside.intersection(labels)
 
-    def _heard(self, labels: dict[str, float]) -> dict[str, float]:
-        return {label: score for label, score in labels.items() if label not in self._silent}
+    def _without_inactive(self, labels: dict[str, float]) -> dict[str, float]:
+        """Drop the words that are switched off, or whose name a taught label has taken."""
+        return {
+            label: score for label, score in labels.items() if label not in self._inactive_words
+        }
 
 
 def _break_cycles(parents: dict[str, str | None]) -> None:
@@ -190,6 +197,7 @@ class TaxonomyCache:
         self._latest: tuple[str | None, Taxonomy] = None, Taxonomy(readout)
 
     def current(self, records: Records) -> Taxonomy:
+        """Return the taxonomy as the transaction of `records` sees it."""
         revision, taxonomy = self._latest
         if revision != (now := taught.revision(records)):
             taxonomy = Taxonomy(self._readout, taught.everything(records), switches.off(records))

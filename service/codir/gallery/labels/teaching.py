@@ -1,4 +1,4 @@
-"""What users say about labels: marks on images, and labels of their own."""
+"""The writes on labels: marking images, and making, changing and deleting taught labels."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -45,8 +45,8 @@ class Teaching:
 
 
 def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching) -> str:
-    """Do all of it or nothing. Returns the label's name as the collection spells it."""
-    name = _tidy(teaching.name)
+    """Apply a request's marks and definition, all or nothing. Return the label's spelling."""
+    name = _checked_name(teaching.name)
     with collection.database.read() as records:
         check_for_write(records, where=teaching.where)
         selection, _ = Conditions([], [], teaching.where).filter(records)
@@ -64,8 +64,8 @@ def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching)
             for record in chosen
             if refused not in [(label_key(x), yes) for x, yes in record.marks.items()]
         }
-        answers |= {id: (_stored(records, id), True) for id in teaching.yes}
-        answers |= {id: (_stored(records, id), False) for id in teaching.no}
+        answers |= {id: (_find_image(records, id), True) for id in teaching.yes}
+        answers |= {id: (_find_image(records, id), False) for id in teaching.no}
         has_yes = any(yes for _, yes in answers.values())
         taxonomy = taxonomies.current(records)
         stand_ins.recover_once(records, taxonomy.readout)
@@ -79,7 +79,7 @@ def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching)
 def mark(
     records: Records, taxonomy: Taxonomy, record: Record, labels: Mapping[str, bool | None]
 ) -> Record:
-    """Set marks on one image. None takes one back."""
+    """Set marks on one image, and return it. None takes a mark back."""
     example = 'Marks look like {"heron": true, "cat": false}, and null takes one back.'
     if not isinstance(labels, Mapping) or not all(isinstance(x, str) for x in labels):
         raise InvalidInput(example)
@@ -117,24 +117,27 @@ def forget(records: Records, taxonomy: Taxonomy, text: str) -> None:
     taught.drop_marks(records, name)
     for label in taught.everything(records):
         if label.name == name:
-            gone = replace(label, deleted=True, lesson=None, changes=label.changes + 1)
+            gone = replace(label, deleted=True, probe=None, changes=label.changes + 1)
             taught.save(records, gone)
         elif label_key(label.parent or "") == label_key(name):
             taught.save(records, replace(label, parent=None, changes=label.changes + 1))
 
 
 def known(taxonomy: Taxonomy, text: str) -> str:
+    """Return the label as the collection spells it. Raise NotFound if there is none."""
     try:
         return taxonomy.spelled(text)
     except InvalidInput as error:
         raise NotFound(*error.args) from None
 
 
-def _define(records: Records, taxonomy: Taxonomy, name: str, told: Teaching, has_yes: bool) -> str:
-    """Make the taught label, or note that it has changed. A word is switched on."""
+def _define(
+    records: Records, taxonomy: Taxonomy, name: str, request: Teaching, has_yes: bool
+) -> str:
+    """Create or update a taught label, or switch a word on. Return the label's spelling."""
     off = taxonomy.off.get(label_key(name))
     if off or (name in taxonomy.labels and taxonomy.spelled(name) not in taxonomy.taught):
-        if told.description or told.parent:
+        if request.description or request.parent:
             raise InvalidInput(f"'{name}' is the model's own. It takes marks, and nothing else.")
         if off:
             switches.switch(records, off, on=True)
@@ -142,19 +145,21 @@ def _define(records: Records, taxonomy: Taxonomy, name: str, told: Teaching, has
     if name in taxonomy.labels:
         [label] = filter(None, [taught.find(records, taxonomy.spelled(name))])
     else:
-        _check_new(records, taxonomy, name, has_yes or bool((told.description or "").strip()))
+        _check_new_label(
+            records, taxonomy, name, has_yes or bool((request.description or "").strip())
+        )
         label = TaughtLabel(name)
         # Labels whose parent went with an earlier model have one of that name again.
         taught.touch(records, taxonomy.children_by_name(name))
-    if told.description is not None:
-        label = replace(label, description=told.description.strip() or None)
+    if request.description is not None:
+        label = replace(label, description=request.description.strip() or None)
         if label.description and not taxonomy.readout.description.text:
             raise InvalidInput(
                 "This model has no text side, so it cannot learn from a description. Mark some "
                 "photos, or move to a model that has: `codir reindex --model accurate`."
             )
-    if told.parent is not None:
-        parent = taxonomy.spelled(told.parent) if told.parent else None
+    if request.parent is not None:
+        parent = taxonomy.spelled(request.parent) if request.parent else None
         if parent and taxonomy.is_within(parent, label.name):
             raise InvalidInput(f"'{label.name}' cannot be inside '{parent}', which is inside it.")
         label = replace(label, parent=parent)
@@ -162,7 +167,8 @@ def _define(records: Records, taxonomy: Taxonomy, name: str, told: Teaching, has
     return label.name
 
 
-def _check_new(records: Records, taxonomy: Taxonomy, name: str, has_example: bool) -> None:
+def _check_new_label(records: Records, taxonomy: Taxonomy, name: str, has_example: bool) -> None:
+    """Raise unless a label of this name can be created now."""
     taxonomy.need_look("Teaching a label")
     if not has_example:
         raise InvalidInput(f"'{name}' is a new label, and needs a yes mark or a description.")
@@ -172,7 +178,8 @@ def _check_new(records: Records, taxonomy: Taxonomy, name: str, has_example: boo
         raise Unavailable(f"'{name}' is still being deleted. Try again in a moment.")
 
 
-def _tidy(text: str) -> str:
+def _checked_name(text: str) -> str:
+    """Return a label's name in NFC with single spaces. Raise InvalidInput if it is unusable."""
     name = " ".join(unicodedata.normalize("NFC", text).split())
     # A browser would read the name ".." as a step up in the label's address.
     readable = label_key(name).strip(".") and one_line(name) == name
@@ -184,7 +191,8 @@ def _tidy(text: str) -> str:
     return name
 
 
-def _stored(records: Records, id: str) -> Record:
+def _find_image(records: Records, id: str) -> Record:
+    """Return the image with this id. An unknown one is a fault of the request, and no 404."""
     if record := records.by_id(printable(id)):
         return record
     raise InvalidInput(f"No image has the id {id!r:.140}, so nothing was marked.")

@@ -26,7 +26,7 @@ DONE = "move done"
 
 
 class Reindexed(BaseModel):
-    """Without a change of model, no image is read again."""
+    """The counts of a reindex. Without a change of model, no image is read again."""
 
     images: int
     from_files: int = 0
@@ -49,7 +49,7 @@ def stage(database: Database, model: Model, settings: Settings) -> Generator[int
     with database.read() as records:
         count = staging.count(records, model.bundle.id)
     with closing(Analyser(model, database, settings)) as analyser:
-        for batch in analyser.batches(partial(_again, database, analyser, settings), unseen()):
+        for batch in analyser.batches(partial(_reanalyse, database, analyser, settings), unseen()):
             with database.write() as records:
                 for record, result in batch:
                     if isinstance(result, InvalidInput):
@@ -70,21 +70,22 @@ def stage(database: Database, model: Model, settings: Settings) -> Generator[int
 
 
 def change_over(database: Database, model: Model, settings: Settings) -> Reindexed:
+    """Switch the collection to the staged analyses and the new model, in one transaction."""
     images = from_files = last = 0
     with database.write() as records, closing(Analyser(model, database, settings)) as analyser:
         if old := bundles.own_bundle(database, records):
             stand_ins.replace_lost(records, Readout(old.manifest, old.arrays))
-        for label in taught.everything(records):  # A lesson means nothing to another model.
-            taught.save(records, replace(label, lesson=None, changes=label.changes + 1))
+        for label in taught.everything(records):  # A probe means nothing to another model.
+            taught.save(records, replace(label, probe=None, changes=label.changes + 1))
         taxonomy = TaxonomyCache(model.readout).current(records)
         records.labeller = taxonomy.shown
         while page := records.after(last, BATCH_SIZE):
             for record in page:
                 found = staging.find(records, model.bundle.id, record.content.hash)
                 # Another process may have stored it between the two steps.
-                found = found or _again(database, analyser, settings, record)
+                found = found or _reanalyse(database, analyser, settings, record)
                 assert found, "nothing is deleted while this writes"
-                records.save(_with(record, found[0], taxonomy))
+                records.save(_with_analysis(record, found[0], taxonomy))
                 from_files += found[1]
             images, last = images + len(page), page[-1].number
         _embed_retired_examples(records, analyser, model, settings)
@@ -121,15 +122,15 @@ def _analyse_trashed(
     return None
 
 
-def _again(
+def _reanalyse(
     database: Database, analyser: Analyser, settings: Settings, record: Record
 ) -> tuple[Analysis, bool] | None:
-    """The new analysis, and whether it was made from a file rather than from the preview."""
+    """Return an image's new analysis, and whether it is of a file rather than of the preview."""
     with database.read() as records:
-        if not (twins := records.by_hash(record.content.hash)):
+        if not (same_bytes := records.by_hash(record.content.hash)):
             return None  # Deleted, or given another picture, meanwhile.
-        preview = records.preview(twins[0])
-    for source in (source for twin in twins for source in twin.sources):
+        preview = records.preview(same_bytes[0])
+    for source in (source for image in same_bytes for source in image.sources):
         with suppress(InvalidInput):
             file = Loaded.of(source.path, settings)
             if file.hash() == record.content.hash:
@@ -137,6 +138,7 @@ def _again(
     return analyser.analyse(Loaded.of(Upload(record.name, preview), settings))[0], False
 
 
-def _with(record: Record, analysis: Analysis, taxonomy: Taxonomy) -> Record:
+def _with_analysis(record: Record, analysis: Analysis, taxonomy: Taxonomy) -> Record:
+    """Return a record with the new model's analysis, and its marks in that model's spelling."""
     marks = taxonomy.respelled(record.marks)
     return replace(record, content=replace(record.content, analysis=analysis), marks=marks)

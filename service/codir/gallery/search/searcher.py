@@ -28,7 +28,7 @@ Swaps = Mapping[str, str] | Iterable[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Question:
-    """What is looked for: a photo, edits to it, and text."""
+    """A search request: a photo, edits to it, and text."""
 
     image: ImageLike | None
     id: str | None
@@ -51,15 +51,18 @@ class Question:
 
     @property
     def width(self) -> int:
-        """An edited query lies away from every stored vector, so the index must look harder,
-        and harder still where no filter leads it to the new label."""
+        """How widely the index searches.
+
+        An edited query lies away from every stored vector, so the index must look harder, and
+        harder still where no filter leads it to the new label.
+        """
         if self.add or self.remove:
             return SEARCH_WIDTH if self.strict else 2 * SEARCH_WIDTH
         return SEARCH_WIDTH if self.text else SEARCH_WIDTH // 2
 
 
 def edits(replace: Swaps, add: Words, remove: Words) -> tuple[list[str], list[str]]:
-    """All that is to be added, and all that is to be removed."""
+    """Return all labels to add and all to remove, with each swap split into its two sides."""
     swaps = list(replace.items() if isinstance(replace, Mapping) else replace)
     if any(isinstance(swap, str) or len(swap) != 2 for swap in swaps):
         raise InvalidInput('replace takes each label with its replacement: {"dog": "cat"}.')
@@ -68,7 +71,7 @@ def edits(replace: Swaps, add: Words, remove: Words) -> tuple[list[str], list[st
 
 @dataclass(frozen=True)
 class Window:
-    """The part of a ranking that the caller wants."""
+    """The page of a ranking that the caller wants."""
 
     limit: int
     offset: int
@@ -84,19 +87,23 @@ class Window:
         return self.offset + self.limit
 
     def of(self, ranking: list[Match]) -> list[Match]:
+        """Return this page of a `ranking`, without the matches below `min_score`."""
         floor = -math.inf if self.min_score is None else self.min_score
         return [match for match in ranking[self.offset : self.end] if match.score >= floor]
 
 
 class Searcher:
+    """Runs searches on one collection, with one model."""
+
     def __init__(self, collection: Collection, model: Model, settings: Settings) -> None:
         self._collection, self._model, self._settings = collection, model, settings
 
     def search(
         self, taxonomy: Taxonomy, question: Question, conditions: Conditions, window: Window
     ) -> SearchResults:
+        """Return the `window` of hits for a `question` that meet the `conditions`, and warnings."""
         split = SplitEdits.of(taxonomy, question.add, question.remove)
-        photo, marks, itself = self._photo(question)
+        photo, marks, own_numbers = self._query_photo(question)
         query = self._model.query(
             photo,
             add=split.add,
@@ -106,51 +113,57 @@ class Searcher:
             context=question.context,
             method=question.method,
         )
-        pull = split.pull(taxonomy)
+        word_vector = split.word_vector(taxonomy)
         query = replace(
             query,
-            vector=query.vector if pull is None else query.vector + pull,
+            vector=query.vector if word_vector is None else query.vector + word_vector,
             removed=[x for x in query.removed if x not in split.implied],
             edits=[x for x in query.edits if x.word not in split.implied],
         )
-        described = _describe(taxonomy, query, split, photo, marks)
+        described = _describe_query(taxonomy, query, split, photo, marks)
         wanted = [*conditions.must, *query.added, *split.added]
         unwanted = [*conditions.exclude, *query.removed, *split.removed]
         asked = replace(conditions, must=wanted, exclude=unwanted)
         asked = asked if question.strict else conditions
-        for tried, loosened in _attempts(taxonomy, asked, conditions):  # noqa: B007
+        for tried, loosened in _filter_fallbacks(taxonomy, asked, conditions):  # noqa: B007
             with self._collection.database.read() as records:
-                selection, warnings = tried.filter(records)
-            if ranking := self._rank(query, selection, itself, window.end, question.width):
+                selection, filter_warnings = tried.filter(records)
+            if ranking := self._rank(query, selection, own_numbers, window.end, question.width):
                 break
         matches = window.of(ranking)
 
-        told = notices.other([*query.warnings, *warnings])
+        warnings = notices.other([*query.warnings, *filter_warnings])
         if ranking and loosened:
-            told.append(notices.nearest(loosened))
-        told += notices.conflicts(taxonomy, wanted, unwanted)
+            warnings.append(notices.nearest(loosened))
+        warnings += notices.conflicts(taxonomy, wanted, unwanted)
         if photo and question.add:
-            shown = {x.label for x in described.labels}
-            told += [notices.not_shown(x) for x in query.removed + split.removed if x not in shown]
+            present = {x.label for x in described.labels}
+            warnings += [
+                notices.not_shown(x) for x in query.removed + split.removed if x not in present
+            ]
         if query.rescore and window.end > len(ranking) == CANDIDATES:
-            told.append(notices.PAPER_LIMIT)
+            warnings.append(notices.PAPER_LIMIT)
         if ranking and query.close is not None and ranking[0].score < query.close:
-            told.append(notices.FAR)
+            warnings.append(notices.FAR)
         with self._collection.database.read() as records:
             found = still_matching(records, (match.number for match in matches), selection)
             if not ranking:
-                told.append(notices.why_nothing(records, tried, edits_count=tried != conditions))
+                warnings.append(
+                    notices.why_nothing(records, tried, edits_count=tried != conditions)
+                )
         return SearchResults(
             query=described,
             hits=[
                 stored_images.hit(found[x.number], x.score) for x in matches if x.number in found
             ],
-            warnings=[x.text for x in told],
-            notices=[x.notice for x in told],
+            warnings=[x.text for x in warnings],
+            notices=[x.notice for x in warnings],
         )
 
-    def _photo(self, question: Question) -> tuple[Encoding | None, dict[str, bool], list[int]]:
-        """The query photo's encoding, its marks, and the numbers of the images that are itself."""
+    def _query_photo(
+        self, question: Question
+    ) -> tuple[Encoding | None, dict[str, bool], list[int]]:
+        """Return the query photo's encoding, its marks, and the numbers of its stored copies."""
         if question.id is not None:
             with self._collection.database.read() as records:
                 record = stored_images.find(records, question.id)
@@ -163,26 +176,32 @@ class Searcher:
             return encoding, {}, [record.number for record in records.by_hash(loaded.hash())]
 
     def _rank(
-        self, query: Query, selection: filters.Filter, itself: list[int], count: int, width: int
+        self,
+        query: Query,
+        selection: filters.Filter,
+        own_numbers: list[int],
+        count: int,
+        width: int,
     ) -> list[Match]:
+        """Return the best matches of a query within a selection, without the query photo."""
         index, vector = self._collection.index(), query.vector.tolist()
         if query.rescore is None:
             # Dropped afterwards, since a filter would test every point that the index visits.
-            ranking = ranked(index, vector, selection, count + len(itself), width)
-            return [match for match in ranking if match.number not in itself]
-        nearest = index.nearest(vector, filters.without(selection, itself), CANDIDATES, True)
+            ranking = ranked(index, vector, selection, count + len(own_numbers), width)
+            return [match for match in ranking if match.number not in own_numbers]
+        nearest = index.nearest(vector, filters.without(selection, own_numbers), CANDIDATES, True)
         if not nearest:
             return []
         scores = query.rescore([Factors.from_bytes(match.factors) for match in nearest]).tolist()
         return best_first([x._replace(score=y) for x, y in zip(nearest, scores, strict=True)])
 
 
-def _attempts(
+def _filter_fallbacks(
     taxonomy: Taxonomy, asked: Conditions, given: Conditions
 ) -> Iterator[tuple[Conditions, list[str]]]:
-    """What is asked, and then the same where edits on vocabulary words only rank, with those words.
+    """Yield the conditions to try in turn, each with the words that it no longer filters on.
 
-    A word is given to few photos, so there may be good hits that lack it.
+    A vocabulary word is given to few photos, so there may be good hits that lack it.
     """
     yield asked, []
     edited = (x for x in asked.must + asked.exclude if x not in given.must + given.exclude)
@@ -193,27 +212,28 @@ def _attempts(
         yield replace(asked, must=must, exclude=exclude), words
 
 
-def _describe(
+def _describe_query(
     taxonomy: Taxonomy,
     query: Query,
     split: SplitEdits,
     photo: Encoding | None,
     marks: dict[str, bool],
 ) -> SearchQuery:
+    """Return how the query was read: the photo's labels before and after, and the edits."""
     before, after = (
         {x.label: x.score for x in tags} for tags in (query.labels, query.edited_labels)
     )
     embedding = photo.embedding if photo else None
     taught = taxonomy.taught_scores(embedding, above=0.5)
-    named = taxonomy.with_words(before, embedding)
+    named = taxonomy.with_vocabulary(before, embedding)
     if taught or marks or split.added or named != before:
         edited = dict.fromkeys((before.keys() - after.keys()) & taxonomy.objects, False)
         edited |= dict.fromkeys(query.removed + split.removed, False)
         edited |= dict.fromkeys(query.added + split.added, True)
         kept = {x: score for x, score in after.items() if x in named or x not in before}
         words = {x: score for x, score in named.items() if x not in before}
-        before = taxonomy.amended(named | taught, marks)
-        after = taxonomy.amended(words | kept | taught, marks | edited)
+        before = taxonomy.apply_marks(named | taught, marks)
+        after = taxonomy.apply_marks(words | kept | taught, marks | edited)
     return SearchQuery(
         labels=[Label(label=label, score=score) for label, score in before.items()],
         edited_labels=[Label(label=label, score=score) for label, score in after.items()],

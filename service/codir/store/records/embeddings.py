@@ -14,24 +14,28 @@ _PAGE = select(
 
 
 class Embeddings(NamedTuple):
+    """The embeddings and labels of n images, column by column."""
+
     numbers: np.ndarray  # (n,)
     hashes: list[str]
     values: np.ndarray  # (n, d) in float16. d is 0 if the model keeps none.
-    own: list[str]  # The labels that the model gave each, as JSON.
-    shown: list[str]  # Each image's labels as JSON, or "" where they are just the model's.
+    model_labels: list[str]  # The labels that the model gave each, as JSON.
+    effective_labels: list[str]  # As JSON, or "" where they are just the model's.
 
 
 def after(records: Records, number: int, limit: int) -> Embeddings:
+    """Return the next `limit` images after the one with this `number`."""
     later = _PAGE.where(images.c.number > number)
     return _read(records, later.order_by(images.c.number).limit(limit))
 
 
 def sample(records: Records, limit: int) -> Embeddings:
-    """In the order of their hashes, which is as good as random, and the same each time."""
+    """Return the first images by hash: a sample that is as good as random, and repeatable."""
     return _read(records, _PAGE.order_by(images.c.hash).limit(limit))
 
 
 def _read(records: Records, statement: Select[Any]) -> Embeddings:
+    """Run a statement on `_PAGE`, and unpack its rows."""
     rows = records.db.execute(statement).all()
     numbers, hashes, packed, own, labels = zip(*rows, strict=True) if rows else [()] * 5
     values = np.frombuffer(b"".join(filter(None, packed)), "<f2")
