@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from codir.method import fingerprints
-from codir.method.edits import is_edit
+from codir.method.edits import are_identical, is_edit
 from codir.method.resampling import grey
 
 FINGERPRINT_BYTES = fingerprints.LENGTH + 3
-_LEAST_COSINE = 0.8
+_LEAST_COSINE = 0.72
 # What a level of difference in mean colour takes off the cosine: just enough to settle ties.
 _COLOUR_WEIGHT = 0.0002
 
@@ -26,7 +26,7 @@ def same_picture(one: bytes, other: bytes, taken: tuple[object, object] = (None,
         return True
     a, b = pixels(one), pixels(other)
     if None not in taken and taken[0] != taken[1]:
-        return a.shape == b.shape and bool(np.abs(a - b).max() <= 4)
+        return are_identical(a, b)
     return is_edit(a, b)
 
 

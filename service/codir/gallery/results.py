@@ -117,8 +117,17 @@ class Suggestions(Result):
     ready: bool = Field(description="False while a taught label is being applied.")
 
 
+class Copy(StoredImage):
+    kept: Literal["file", "away", "preview"] = Field(
+        description="What there is of it: a `file` that can be reached, a file that is `away`, "
+        "or only the `preview` of an upload."
+    )
+    kept_width: int = Field(description="Of the file if it can be reached, else of the preview.")
+    kept_height: int
+
+
 class DuplicateGroup(Result):
-    images: list[StoredImage] = Field(description="Copies of one picture, the largest first.")
+    images: list[Copy] = Field(description="Copies of one picture, the best to keep first.")
 
 
 class Duplicates(Result):

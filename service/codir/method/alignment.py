@@ -5,58 +5,68 @@ affine warp, from coarse to fine, on local contrast, which a change of tone leav
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import scipy
 
 from codir.method import fingerprints
-from codir.method.resampling import grey, grid, resize, sample
+from codir.method.resampling import IDENTITY, grey, grid, resize, sample
 
 _SIDES = (32, 64, 128)
+_LARGE = 512  # A picture with a longer side needs a further fit, at this one.
 _LEAST_COSINE = 0.6
 _LEAST_CORRELATION = 0.5
 _LEAST_AREA = 0.45
 _MOST_STRETCH = 1.03
 _MOST_TILT = np.radians(4)
 _MOST_OVERHANG = 0.012  # Of half a side. A camera that moved shows something new at an edge.
-_IDENTITY = np.eye(2, 3)
 
 
 @dataclass(frozen=True)
 class Alignment:
-    """Two RGB pictures, turned alike: `inner` at p shows what `outer` does at `warp @ (p, 1)`."""
+    """Two pictures, turned alike: `inner` at p shows what `outer` does at `warp @ (p, 1)`."""
 
     inner: np.ndarray
     outer: np.ndarray
     warp: np.ndarray
+    is_turned: bool
 
     @property
     def is_cropped(self) -> bool:
         """Whether the two frames differ by more than rounding."""
-        return bool(np.abs(self.warp - _IDENTITY).sum(axis=1).max() > _MOST_OVERHANG)
+        return bool(np.abs(self.warp - IDENTITY).sum(axis=1).max() > _MOST_OVERHANG)
 
     @property
-    def side(self) -> int:
-        """The number of pixels along the inner picture's long side, in the coarser of the two."""
+    def sides(self) -> list[int]:
+        """The pixels along the shared part's long side, in the coarser picture and the finer."""
         within = np.abs(self.warp.diagonal()) * self.outer.shape[:2]
-        return max(1, round(min(max(self.inner.shape[:2]), within.max())))
+        return sorted([max(self.inner.shape[:2]), max(1, round(within.max()))])
 
-    def overlay(self, side: int, blur: float = 0.8, order: int = 1) -> np.ndarray:
-        """Return the inner picture and that part of the outer, (2, height, width, 3), equally soft.
+    def overlay(self, side: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the inner picture and that part of the outer, on one grid and equally soft.
 
-        The long side has `side` pixels. Where the outer picture ends, the inner one stands in.
+        Its long side has at most `side` pixels. Where the outer picture ends, the inner stands in.
         """
-        inner, outer = _resize_both(self.inner, self.outer, self.warp, side, blur)
-        points = np.tensordot(self.warp, grid(inner.shape), 1)
-        outer = sample(outer, points, order)
+        shape = _shape(self.inner, min(side, self.sides[0]))
+        inner = resize(self.inner, shape)
+        points = np.tensordot(self.warp.astype(np.float32), grid(shape), 1)
+        if (np.abs(self.warp[[0, 1], [1, 0]]) * shape).max() < 0.5:  # Upright, to a quarter pixel.
+            outer = resize(self.outer, shape, warp=self.warp)
+        else:
+            outer = sample(resize(self.outer, _whole(shape, self.warp)), points, order=3)
         outside = (np.abs(points) > 1).any(axis=0)
         outer[outside] = inner[outside]
-        return np.stack([inner, outer])
+        return inner, outer
+
+    def in_grey(self) -> Self:
+        """Return the same alignment of the pictures' luma."""
+        return replace(self, inner=grey(self.inner), outer=grey(self.outer))
 
 
 def alignments(one: np.ndarray, other: np.ndarray) -> Iterator[Alignment]:
-    """Yield the few ways in which one RGB picture could be a crop of the other, or all of it."""
+    """Yield the few ways in which one picture could be a crop of the other, or all of it."""
     greys = grey(one), grey(other)
     thumbnails = [resize(x, (fingerprints.SIDE,) * 2, 0.5) for x in greys]
     middles = fingerprints.quarter_turns(fingerprints.describe(thumbnails[0]))
@@ -69,33 +79,32 @@ def alignments(one: np.ndarray, other: np.ndarray) -> Iterator[Alignment]:
             continue
         low, high = fingerprints.WINDOWS[window].T
         warp = np.column_stack([np.diag((high - low) / 2 / fingerprints.MIDDLE), (high + low) / 2])
-        fitted = refine(np.rot90(greys[0], turn), greys[1], warp, _SIDES)
+        fitted = _refine(np.rot90(greys[0], turn), greys[1], warp)
         if fitted is None:
             continue
-        found = Alignment(np.rot90(one, turn), other, fitted)
+        found = Alignment(np.rot90(one, turn), other, fitted, turn > 0)
         if np.linalg.det(fitted[:, :2]) > 1:
             inverse = np.linalg.inv(np.vstack([fitted, [0, 0, 1]]))[:2]
-            found = Alignment(found.outer, found.inner, inverse)
+            found = Alignment(found.outer, found.inner, inverse, found.is_turned)
         if _is_crop(found):
             yield found
 
 
-def refine(
-    one: np.ndarray, other: np.ndarray, warp: np.ndarray, sides: tuple[int, ...]
-) -> np.ndarray | None:
-    """Return the warp, (2, 3), from one grey picture to the other, fitted at each of `sides`.
+def _refine(one: np.ndarray, other: np.ndarray, warp: np.ndarray) -> np.ndarray | None:
+    """Return the warp, (2, 3), from one grey picture to the other, fitted from a first guess.
 
     It is None as soon as it is plain that nothing fits, which is how most pairs end.
     """
-    for side in sides:
-        side = min(side, max(one.shape), max(other.shape))
-        target, moving = map(_local_contrast, _resize_both(one, other, warp, side, 0.8))
-        if min(target.shape) < 8:
+    for side in _SIDES if max(one.shape) <= _LARGE else (*_SIDES, _LARGE):
+        shape = _shape(one, min(side, max(one.shape), max(other.shape)))
+        if min(shape) < 8:
             continue
-        points = grid(target.shape)
-        down, across = np.gradient(target, 2 / target.shape[0], 2 / target.shape[1])
+        target = _local_contrast(resize(one, shape))
+        moving = _local_contrast(resize(other, _whole(shape, warp)))
+        points = grid(shape)
+        down, across = np.gradient(target, 2 / shape[0], 2 / shape[1])
         slopes = np.concatenate([down * points, across * points]).reshape(6, -1)
-        margin = 1 - 4 / np.array(target.shape)[:, None, None]
+        margin = 1 - 4 / np.array(shape)[:, None, None]
         for _ in range(12):
             moved = np.tensordot(warp, points, 1)
             inside = ((np.abs(moved) < margin) & (np.abs(points[:2]) < margin)).all(axis=0)
@@ -104,7 +113,7 @@ def refine(
             # Damped, so that a picture without edges stays where it is.
             step = np.linalg.solve(weighted @ slopes.T + side**2 * np.eye(6), weighted @ error.flat)
             warp = warp - warp[:, :2] @ step.reshape(2, 3)
-            if np.abs(warp - _IDENTITY).max() > 0.7:
+            if np.abs(warp - IDENTITY).max() > 0.7:
                 return None
             if np.abs(step).max() < 0.03 / side:
                 break
@@ -129,13 +138,14 @@ def _is_crop(found: Alignment) -> bool:
     )
 
 
-def _resize_both(
-    one: np.ndarray, other: np.ndarray, warp: np.ndarray, side: int, blur: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return `one` with `side` pixels along its long side, and `other` at the same scale."""
-    shape = np.array(one.shape[:2]) * side / max(one.shape[:2])
-    shapes = (np.rint(x).clip(1).astype(int) for x in (shape, shape / np.abs(warp.diagonal())))
-    return resize(one, tuple(next(shapes)), blur), resize(other, tuple(next(shapes)), blur)
+def _shape(picture: np.ndarray, side: int) -> tuple[int, ...]:
+    """Return the picture's height and width when its long side has `side` pixels."""
+    return tuple(max(1, round(x * side / max(picture.shape[:2]))) for x in picture.shape[:2])
+
+
+def _whole(shape: tuple[int, ...], warp: np.ndarray) -> tuple[int, ...]:
+    """Return the shape of a picture whose part under `warp` has `shape`."""
+    return tuple(max(1, round(x)) for x in shape / warp.diagonal())
 
 
 def _local_contrast(picture: np.ndarray) -> np.ndarray:

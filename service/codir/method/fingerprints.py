@@ -27,7 +27,7 @@ _FLAT = 0.1
 
 _KEY_BITS = 15
 _HASHED = np.argsort(_RADII, kind="stable")[1:65]
-_MOST_BITS_APART = 16
+_MOST_BITS_APART = 18
 _SHORTLIST = 64
 
 

@@ -1,14 +1,17 @@
 """Resampling pictures. Coordinates run from -1 to 1 across a picture, down first."""
 
+from functools import lru_cache
+
 import numpy as np
 import scipy
 
+IDENTITY = np.eye(2, 3)
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def grey(picture: np.ndarray) -> np.ndarray:
-    """Return the luma, (height, width), of an RGB picture."""
-    return picture @ _LUMA
+    """Return the luma, (height, width), of an RGB picture, or a grey one as it is."""
+    return picture @ _LUMA if picture.ndim == 3 else picture
 
 
 def centres(count: int) -> np.ndarray:
@@ -22,15 +25,18 @@ def grid(shape: tuple[int, ...]) -> np.ndarray:
     return np.stack([down, across, np.ones_like(down)])
 
 
-def resize(picture: np.ndarray, shape: tuple[int, ...], blur: float = 0.8) -> np.ndarray:
-    """Return the picture at `shape`, under a Gaussian of `blur` of the coarser of the pixels."""
-    for count in shape:
-        sigma = 2 * blur / min(count, len(picture))
-        distances = np.abs(centres(count)[:, None] - centres(len(picture))) / sigma
-        weights = np.exp(-0.5 * distances.clip(max=6) ** 2)
-        weights /= weights.sum(axis=1, keepdims=True)
-        picture = np.tensordot(weights, picture, 1).swapaxes(0, 1)
-    return picture
+def resize(
+    picture: np.ndarray, shape: tuple[int, ...], blur: float = 0.8, warp: np.ndarray = IDENTITY
+) -> np.ndarray:
+    """Return the picture at `shape`, under a Gaussian of `blur` of the coarser of the pixels.
+
+    The scales and shifts of `warp`, (2, 3), choose a part of it.
+    """
+    for count, scale, shift in zip(shape, warp.diagonal(), warp[:, 2], strict=True):
+        weights = _gaussian_weights(len(picture), int(count), blur, float(scale), float(shift))
+        rows = weights @ picture.reshape(len(picture), -1)
+        picture = rows.reshape(count, *picture.shape[1:]).swapaxes(0, 1)
+    return np.ascontiguousarray(picture)
 
 
 def sample(picture: np.ndarray, points: np.ndarray, order: int = 1) -> np.ndarray:
@@ -39,3 +45,20 @@ def sample(picture: np.ndarray, points: np.ndarray, order: int = 1) -> np.ndarra
         return np.dstack([sample(x, points, order) for x in np.moveaxis(picture, 2, 0)])
     pixels = [(x + 1) * (count / 2) - 0.5 for x, count in zip(points, picture.shape, strict=True)]
     return scipy.ndimage.map_coordinates(picture, pixels, order=order, mode="nearest")
+
+
+@lru_cache(maxsize=64)
+def _gaussian_weights(
+    before: int, after: int, blur: float, scale: float, shift: float
+) -> "scipy.sparse.csr_array":
+    """Return the matrix, (after, before), that resamples a row of pixels."""
+    sigma = blur * max(1, scale * before / after)
+    middles = (scale * centres(after)[:, None] + shift + 1) * (before / 2) - 0.5
+    reach = int(3 * sigma) + 1
+    taps = np.rint(middles) + np.arange(-reach, reach + 1, dtype=np.float32)
+    weights = np.exp(-0.5 * ((taps - middles) / sigma) ** 2)
+    weights /= weights.sum(axis=1, keepdims=True)
+    first, last = ((x + shift + 1) * before / 2 for x in (-scale, scale))
+    columns = taps.clip(round(first), round(last) - 1).clip(0, before - 1).astype(int)
+    starts = np.arange(after + 1) * taps.shape[1]
+    return scipy.sparse.csr_array((weights.ravel(), columns.ravel(), starts), (after, before))

@@ -1,14 +1,11 @@
-"""Comparing each new image with the few that look most like it."""
+"""Comparing each new image with the few whose embeddings are nearest."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from io import BytesIO
 
 import numpy as np
-from PIL import Image
 
 from codir.gallery import stored_images
-from codir.method.copies import are_copies
+from codir.gallery.duplicates.comparing import Candidate, are_duplicates
 from codir.runtime.readout.readout import Readout
 from codir.store.collection import Collection
 from codir.store.index import filters
@@ -17,18 +14,21 @@ from codir.store.records.record import Record
 
 CANDIDATES = 8
 LEAST_COSINE = 0.7
-# A copy lies next to its original, and a narrow walk of the index's graph finds it.
-_SEARCH_WIDTH = 64
 _BATCH = 64
 
 
 class CopyFinder:
+    """Finds the pairs of copies among the images that are not yet compared, and stores them."""
+
     def __init__(self, collection: Collection, readout: Readout) -> None:
         self._collection, self._database, self._readout = collection, collection.database, readout
+        # By the two files' hashes, for one batch: a pair comes up twice, mostly soon after.
+        self._verdicts: dict[frozenset[str], bool] = {}
 
     def steps(self) -> Iterator[None]:
-        """Until every image has been compared."""
+        """Compare every waiting image, and yield after each."""
         while True:
+            self._verdicts.clear()
             with self._database.read() as records:
                 waiting = duplicates.waiting(records, _BATCH)
             if not waiting:
@@ -41,38 +41,49 @@ class CopyFinder:
                 now = records.by_numbers({x.number for group in found for x in group})
                 for group in found:
                     # Not those that were deleted or given another picture meanwhile.
-                    same = [x for x in group if _same_picture(x, now.get(x.number))]
+                    same = [x for x in group if _is_unchanged(x, now.get(x.number))]
                     if same[:1] == group[:1]:
                         duplicates.settle(records, group[0].number, [x.number for x in same[1:]])
 
     def _copies(self, record: Record) -> list[Record]:
-        look = self._look(record)
-        vector = self._readout.look_query(look).tolist()
-        index = self._collection.index()
-        nearest = index.nearest(vector, filters.EVERYTHING, CANDIDATES + 1, width=_SEARCH_WIDTH)
+        """Return the copies of an image among its nearest neighbours."""
+        embedding = self._embedding(record)
+        vector = self._readout.look_query(embedding).tolist()
+        nearest = self._collection.index().nearest(vector, filters.EVERYTHING, CANDIDATES + 1)
         with self._database.read() as records:
             found = records.by_numbers(match.number for match in nearest)
             found.pop(record.number, None)
-            alike = [x for x in found.values() if self._look(x) @ look > LEAST_COSINE]
+            alike = [x for x in found.values() if self._embedding(x) @ embedding > LEAST_COSINE]
             if not alike or not records.by_numbers([record.number]):
                 return []
-            own, previews = records.preview(record), [records.preview(x) for x in alike]
+            own, *others = (Candidate(x, records.preview(x)) for x in (record, *alike))
         return [
-            x
-            for x, preview in zip(alike, previews, strict=True)
-            if _compare(*sorted([own, preview]))
+            x.record
+            for x in others
+            if self._are_copies(own, x) and not self._is_ambiguous(own, x, others)
         ]
 
-    def _look(self, record: Record) -> np.ndarray:
+    def _is_ambiguous(self, one: Candidate, other: Candidate, neighbours: list[Candidate]) -> bool:
+        """Return whether a document's poorer copy also fits another, and would link the two."""
+        small, large = sorted([one, other], key=lambda x: x.side)
+        return large.is_document and any(
+            self._are_copies(small, third) and not self._are_copies(large, third)
+            for third in neighbours
+            if third is not other and third.side >= small.side
+        )
+
+    def _are_copies(self, one: Candidate, other: Candidate) -> bool:
+        key = frozenset(x.record.content.hash for x in (one, other))
+        if key not in self._verdicts:
+            self._verdicts[key] = len(key) == 1 or are_duplicates(one, other)
+        return self._verdicts[key]
+
+    def _embedding(self, record: Record) -> np.ndarray:
+        """Return the image's centred embedding."""
         embedding = stored_images.embedding(record)
         assert embedding is not None
         return self._readout.look(embedding)
 
 
-def _same_picture(then: Record, now: Record | None) -> bool:
+def _is_unchanged(then: Record, now: Record | None) -> bool:
     return now is not None and now.content.hash == then.content.hash
-
-
-@lru_cache(maxsize=64)  # A pair comes up twice, mostly soon after each other.
-def _compare(one: bytes, other: bytes) -> bool:
-    return one == other or are_copies(*(np.asarray(Image.open(BytesIO(x))) for x in (one, other)))
