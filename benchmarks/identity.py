@@ -1,6 +1,6 @@
 """Edit photos, and see how often `same_picture` knows them, and how often it takes another.
 
-    python -m benchmarks.identity PHOTOS [--photos 200] [--seed 1000]
+    python -m benchmarks.identity PHOTOS [--photos 100] [--seed 1000]
 
 PHOTOS is a folder of real photos. The constants were chosen with `--seed 0`.
 """
@@ -22,6 +22,7 @@ from tests import look_alikes, pictures
 
 CANDIDATES = 4
 STORED = 100_000
+CHANGED = [(99, ", a digit in each line"), (3, ", three digits"), (1, ", one digit")]
 
 
 def preview(image):
@@ -142,11 +143,15 @@ def different_pairs(photos, seeds, rng):
         for changed, words in [(99, "")] if name == "skies" else CHANGED:
             sets = ([draw(seed, number, changed) for number in range(3)] for seed in seeds)
             yield name + words, (pair for three in sets for pair in combinations(three, 2))
+    pages = (
+        [draw(seed, number, 1) for number in (0, 1)]
+        for name, draw in look_alikes.KINDS.items()
+        if name != "skies"
+        for seed in seeds
+    )
+    yield "documents, one digit, one recompressed", ((x, recompressed(y, rng)) for x, y in pages)
     yield "flat colours", (flat(rng) for _ in photos)
     yield "drawn shapes", (drawn(rng) for _ in 5 * photos)
-
-
-CHANGED = [(99, ", a digit in each line"), (3, ", three digits"), (1, ", one digit")]
 
 
 def filler(real, count, rng):
@@ -178,8 +183,8 @@ def milliseconds(function, arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--photos", type=int, default=200, help="How many are edited.")
-    parser.add_argument("--templates", type=int, default=12, help="Of each kind of look-alike.")
+    parser.add_argument("--photos", type=int, default=100, help="How many are edited.")
+    parser.add_argument("--templates", type=int, default=5, help="Of each kind of look-alike.")
     parser.add_argument("--seed", type=int, default=1000)
     options = parser.parse_args()
     rng, seeds = random.Random(options.seed), range(options.seed, options.seed + options.templates)

@@ -1,8 +1,8 @@
 """Whether one picture is an edit of another: aligned, and with its tones matched, it must agree.
 
-The less a picture holds, the less may change. A photo may be retouched in a small part. Print, and
-a picture that is mostly plain ground, must agree at every pixel. A flat colour must be that colour.
-The constants were chosen on training photos and on drawn documents.
+The less a picture holds, the less may change. A photo may be retouched in a small part. A document,
+or a picture that is mostly plain ground, must agree at every pixel. A flat colour must be that
+colour. The constants were chosen on training photos and on drawn documents.
 """
 
 import numpy as np
@@ -52,18 +52,10 @@ def _agree(found: Alignment) -> bool:
     # Any shape on a plain ground is some crop of a like shape, in some other light.
     if parts.is_plain and (changed.any() or (found.is_cropped and not same_tones)):
         return False
-    return _agree_in_marks(found, parts)
-
-
-def _agree_in_marks(found: Alignment, parts: Layout) -> bool:
-    """Return whether the print, or all of a plain picture, agrees at the preview's full size."""
     if not (parts.is_plain or parts.is_document):
         return True
-    changed = _toned_differences(*found.overlay(found.sides[0]))
-    outliers = changed.outliers(_FINE_TIMES_NOISE, _FINE_DIFFERENCE)
-    if not parts.is_plain:
-        outliers &= resize(parts.ink.astype(np.float32), outliers.shape, 1.5) > 0.1
-    return not outliers.any()
+    fine = _toned_differences(*found.overlay(found.sides[0]))
+    return not fine.outliers(_FINE_TIMES_NOISE, _FINE_DIFFERENCE).any()
 
 
 def _toned_differences(one: np.ndarray, other: np.ndarray) -> Differences:
