@@ -1,6 +1,8 @@
-"""The promised surface. `surface.txt` lists it: a release adds lines, and never takes one away.
+"""What the manual of a release showed keeps working. `surface.txt` lists it.
 
-`python -m tests.test_surface` adds what is new.
+A line names a route, a command, a Python name or a setting, and after ` | ` its documented
+parameters, options or fields. A positional one has its place before it, as in `1:image`.
+Before a release, `python -m tests.test_surface` adds what the manual shows by then.
 """
 
 import inspect
@@ -16,112 +18,108 @@ import codir.tabular
 from codir.cli import app
 from codir.gallery import results
 from codir.gallery.library.library import Library
+from codir.gallery.trash.trash import Trash
+from codir.runtime.bundle.manifest import Card
 from codir.settings import Settings
 from codir.tabular import results as table_results
 
+ROOT = Path(__file__).parents[1]
 PROMISED = Path(__file__).with_name("surface.txt")
-SPEC = Path(__file__).parents[1] / "openapi/openapi.json"  # Another test keeps it current.
+MANUAL = "".join(x.read_text("utf-8") for x in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+SETTINGS = [f"CODIR_{name.upper()}" for name in Settings.model_fields]
 
 
-def arguments(name, function):
-    yield name
-    for place, x in enumerate(inspect.signature(function).parameters.values()):
-        default = "" if x.default is x.empty else f" = {x.default!r}"
-        where = f"{place}: " if x.kind is x.POSITIONAL_OR_KEYWORD else ""
-        if x.name != "self":
-            yield f"{name}({where}{x.name}{default})"
+def arguments(function):
+    return {
+        f"{place}:{x.name}" if x.kind is x.POSITIONAL_OR_KEYWORD else x.name
+        for place, x in enumerate(inspect.signature(function).parameters.values())
+        if x.name != "self" and x.kind is not x.VAR_KEYWORD
+    }
 
 
 def python_names():
-    for module in codir, codir.tabular:
-        for name in module.__all__:
-            kind, name = getattr(module, name), f"{module.__name__}.{name}"
-            yield name
-            if issubclass(kind, Exception):
-                yield from (f"{name} is {base.__name__}" for base in kind.__mro__[1:-3])
-            elif kind is not codir.Gallery:  # Which is made by `open`.
-                yield from arguments(name, kind)
-            for member, value in vars(kind).items():
-                # scikit-learn adds set_*_request methods of its own.
-                if not member.startswith(("_", "set_")):
-                    value, member = getattr(kind, member), f"{name}.{member}"
-                    yield from arguments(member, value) if callable(value) else [member]
-    for member, value in vars(Library).items():
-        if not member.startswith("_"):
-            yield from arguments(f"codir.Gallery.library.{member}", value)
+    public = {f"{m.__name__}.{x}": getattr(m, x) for m in (codir, codir.tabular) for x in m.__all__}
+    public |= {"codir.Gallery.library": Library, "codir.Gallery.trash": Trash}
+    for name, thing in public.items():
+        if inspect.isclass(thing) and issubclass(thing, Exception):
+            yield name, {base.__name__ for base in thing.__mro__[1:-3]}
+            continue
+        made_by_us = name.startswith("codir.Gallery")
+        yield name, set() if made_by_us else arguments(thing)
+        ours = [x for x in getattr(thing, "__mro__", ()) if x.__module__.startswith("codir")]
+        for member in {member for base in ours for member in vars(base)}:
+            if not member.startswith("_"):
+                value = getattr(thing, member)
+                yield f"{name}.{member}", arguments(value) if callable(value) else set()
+
+
+def result_fields():
     for module in results, table_results:
         for kind in vars(module).values():
-            if isinstance(kind, type) and issubclass(kind, BaseModel):
-                yield from (f"{module.__name__}.{kind.__name__}.{x}" for x in kind.model_fields)
+            if inspect.isclass(kind) and issubclass(kind, BaseModel) and kind.model_fields:
+                yield f"{module.__name__}.{kind.__name__}", set(kind.model_fields)
+    yield "codir.Gallery.card()", set(Card.model_fields)
 
 
-def flags(command, name="codir"):
-    yield name
-    for place, x in enumerate(command.params):
-        spellings = [f"argument {place}"] if x.param_type_name == "argument" else x.opts
-        for flag in [*spellings, *x.secondary_opts]:
-            yield f"{name} {flag}{' (required)' * x.required}"
+def commands(command, name="codir"):
+    options = [x for x in command.params if x.param_type_name == "option"]
+    yield name, {flag for x in options for flag in [*x.opts, *x.secondary_opts]}
     for word, inner in getattr(command, "commands", {}).items():
-        yield from flags(inner, f"{name} {word}")
+        yield from commands(inner, f"{name} {word}")
 
 
 def routes():
-    spec = json.loads(SPEC.read_text("utf-8"))
+    # Another test keeps this file current.
+    spec = json.loads((ROOT / "openapi/openapi.json").read_text("utf-8"))
     for path, operations in spec["paths"].items():
         for method, operation in operations.items():
-            route = f"{method.upper()} {path}"
-            yield f"{route} is {operation['operationId']}"
-            for x in operation.get("parameters", ()):
-                default = f" = {x['schema']['default']}" if "default" in x["schema"] else ""
-                yield f"{route} takes {x['name']}{default}{' (required)' * x.get('required', 0)}"
-            for kind, body in operation.get("requestBody", {}).get("content", {}).items():
-                fields = body["schema"].get("properties", ["whole"])
-                yield from (f"{route} takes {kind}: {field}" for field in fields)
-    for name, schema in spec["components"]["schemas"].items():
-        yield from (f"schema {name}.{field}" for field in schema.get("properties", ()))
+            takes = {x["name"] for x in operation.get("parameters", ()) if x["in"] == "query"}
+            for body in operation.get("requestBody", {}).get("content", {}).values():
+                model = body["schema"].get("$ref", "").rpartition("/")[2]
+                takes |= {
+                    *spec["components"]["schemas"].get(model, body["schema"]).get("properties", ())
+                }
+            yield f"{method.upper()} {path}", takes
 
 
 def surface():
-    settings = [f"CODIR_{name.upper()}" for name in Settings.model_fields]
-    return {*python_names(), *flags(typer.main.get_command(app)), *routes(), *settings}
+    """Everything that there is, as each name's members."""
+    found = [*python_names(), *result_fields(), *commands(typer.main.get_command(app)), *routes()]
+    return dict(found) | {name: set() for name in SETTINGS}
+
+
+def shown_in_the_manual():
+    """The part of the surface whose words stand in the manual's code spans and examples."""
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", MANUAL, re.DOTALL))
+    words = {word.replace("-", "_") for word in re.findall(r"\w[\w-]*", code)}
+    words |= {*Settings.model_fields}  # The manual says that each is a keyword, or an option.
+
+    def shown(text):
+        return re.findall(r"[A-Za-z_]\w*", text.lstrip("-").replace("-", "_"))[-1] in words
+
+    named = {
+        name: set(filter(shown, members)) for name, members in surface().items() if shown(name)
+    }
+    return named | dict(result_fields())  # The manual names the result classes as a whole.
 
 
 def promised():
-    return {*PROMISED.read_text("utf-8").splitlines()}
-
-
-def kept(lines):
-    """What callers can rely on. Those who give an argument do not mind that it became optional."""
-    as_required = {re.sub(r" = .*\)$", ")", line) for line in lines if line.startswith("codir.")}
-    return lines | as_required | {f"{re.sub(' = .*', '', line)} (required)" for line in lines}
+    lines = (line.partition(" | ") for line in PROMISED.read_text("utf-8").splitlines())
+    return {name: set(members.split()) for name, _, members in lines}
 
 
 def test_nothing_promised_is_gone():
-    assert promised() - kept(surface()) == set()
-
-
-def test_a_required_argument_may_become_optional_but_not_the_reverse():
-    for required, optional in [
-        ("codir.Gallery.embed(1: image)", "codir.Gallery.embed(1: image = None)"),
-        ("codir train --out (required)", "codir train --out"),
-        ("GET /a takes b (required)", "GET /a takes b = 1"),
-    ]:
-        assert required in kept({optional}) and optional not in kept({required})
-
-
-def test_nothing_becomes_public_by_accident():
-    assert surface() - promised() == set(), "if it is meant: python -m tests.test_surface"
-
-
-def test_a_gallery_has_no_public_attributes_beyond_its_methods(tmp_path, bundle):
-    with codir.Gallery.open(tmp_path, bundle) as gallery:
-        assert [name for name in vars(gallery) if not name.startswith("_")] == []
+    now = surface()
+    gone = {name: members - now.get(name, set()) for name, members in promised().items()}
+    assert {name: members for name, members in gone.items() if members or name not in now} == {}
 
 
 def test_the_manual_names_every_setting():
-    manual = "".join(page.read_text("utf-8") for page in SPEC.parents[1].glob("docs/*.md"))
-    assert [x for x in surface() if x.startswith("CODIR_") and x not in manual] == []
+    assert [name for name in SETTINGS if name not in MANUAL] == []
 
 
 if __name__ == "__main__":
-    PROMISED.write_text("\n".join(sorted(promised() | surface())) + "\n", "utf-8")
+    old, new = promised(), shown_in_the_manual()
+    merged = {name: old.get(name, set()) | new.get(name, set()) for name in old | new}
+    lines = (f"{name} | {' '.join(sorted(merged[name]))}".rstrip("| ") for name in sorted(merged))
+    PROMISED.write_text("".join(f"{line}\n" for line in lines), "utf-8")

@@ -24,7 +24,7 @@ from PIL import Image
 from benchmarks.printing import show
 from benchmarks.speed.cameras import KINDS
 from benchmarks.speed.services import CLIENTS, classify_rate, litserve, resident_mb
-from codir.cli.remote import reach
+from codir.client.same_host import SameHostGallery
 from codir.runtime.imaging import walk
 from codir.runtime.model import squash
 from codir.settings import Settings
@@ -52,7 +52,7 @@ def index_rate(service, files, count, suffix=".jpg"):
         for number, data in enumerate(islice(files, count)):
             Path(folder, f"{number}{suffix}").write_bytes(data)
         os.sync()
-        with reach(Settings(data_dir=service.data_dir)) as gallery:
+        with SameHostGallery.find(Settings(data_dir=service.data_dir)) as gallery:
             began = time.perf_counter()
             added = gallery.index(Path(folder), prune=False, progress=lambda _: None).added
             seconds = time.perf_counter() - began

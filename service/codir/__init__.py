@@ -10,11 +10,21 @@ from typing import TYPE_CHECKING, Any
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
 
 if TYPE_CHECKING:
+    from codir.client.gallery import connect
     from codir.gallery.gallery import Gallery
     from codir.gallery.inputs import Upload
     from codir.tabular.tables import Tables
 
-__all__ = ["CodirError", "Gallery", "InvalidInput", "NotFound", "Tables", "Unavailable", "Upload"]
+__all__ = [
+    "CodirError",
+    "Gallery",
+    "InvalidInput",
+    "NotFound",
+    "Tables",
+    "Unavailable",
+    "Upload",
+    "connect",
+]
 
 # Both libraries report to their makers unless told not to, and read this when they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -25,6 +35,7 @@ _MODULES = {
     "Gallery": "codir.gallery.gallery",
     "Tables": "codir.tabular.tables",
     "Upload": "codir.gallery.inputs",
+    "connect": "codir.client.gallery",
 }
 
 

@@ -1,6 +1,7 @@
 """Every setting. Each is also an environment variable: `data_dir` is `CODIR_DATA_DIR`."""
 
 import hashlib
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -82,6 +83,17 @@ class Settings(BaseSettings):
         default=256, ge=1, description="Requests that may wait for their turn before a 429."
     )
 
+    @field_validator("data_dir")
+    @classmethod
+    def _not_a_url(cls, folder: Path) -> Path:
+        # As a path, http://host has become http:/host. One letter would be a Windows drive.
+        if re.match(r"[a-z][a-z0-9+]+:[/\\]", str(folder), re.IGNORECASE):
+            raise ValueError(
+                "this is a URL, not a folder. Reach a running service with codir.connect(url), or "
+                "with --url in the shell, and PostgreSQL with CODIR_DATABASE_URL"
+            )
+        return folder
+
     @field_validator("data_dir", "cache_dir")
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
@@ -89,8 +101,8 @@ class Settings(BaseSettings):
 
     @field_validator("api_key", "qdrant_api_key")
     @classmethod
-    def _sendable(cls, key: SecretStr | None) -> SecretStr | None:
-        """A key read from a file often ends in a line break, which no header can carry."""
+    def _strip_key(cls, key: SecretStr | None) -> SecretStr | None:
+        """Strip a key. One read from a file often ends in a line break, which no header takes."""
         if not key:
             return None
         if not (text := key.get_secret_value().strip()):
@@ -99,8 +111,8 @@ class Settings(BaseSettings):
 
     @field_validator("database_url")
     @classmethod
-    def _unambiguous(cls, url: SecretStr | None) -> SecretStr | None:
-        """Otherwise part of a password would be taken for the host, and shown in errors."""
+    def _check_database_url(cls, url: SecretStr | None) -> SecretStr | None:
+        """Refuse a URL in which part of the password would be taken for the host, and shown."""
         if not url:
             return None
         with suppress(ValueError):
@@ -142,4 +154,5 @@ class Settings(BaseSettings):
         except ValidationError as error:
             first = error.errors()[0]
             name = str(first["loc"][0])
-            raise InvalidInput(f"Setting {name} (CODIR_{name.upper()}): {first['msg']}.") from None
+            cause = first["msg"].removeprefix("Value error, ")
+            raise InvalidInput(f"Setting {name} (CODIR_{name.upper()}): {cause}.") from None

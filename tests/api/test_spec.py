@@ -56,14 +56,20 @@ def test_the_reference_forms_succeed_as_they_are_filled_in(http, spec):
     refused |= {("post", "/metadata"): 415}  # It takes no photo.
     # Nor does one choose a table's target, or a model to move to.
     refused |= {("post", "/tabular/ifl-predict"): 422, ("put", "/model"): 422}
+    refused |= {("post", "/tabular/evaluate"): 422}
+    # Or a copy to keep, or what to erase. The photo is not yet in the trash when that is read.
+    refused |= {("post", "/duplicates/keep"): 422, ("post", "/trash/restore"): 422}
+    refused |= {("delete", "/trash"): 422, ("get", "/trash/{id}/preview"): 404}
     for method, path, operation in operations(spec):
         filled = {"path": {}, "query": {}}
         for parameter in operation.get("parameters", ()):
             for example in parameter.get("examples", {}).values():
                 filled[parameter["in"]][parameter["name"]] = example["value"]
         content, body = operation.get("requestBody", {}).get("content", {}), {}
-        if "application/json" in content:
-            body = {"json": content["application/json"].get("example", {})}
+        if as_json := content.get("application/json"):
+            model = as_json["schema"].get("$ref", "").rpartition("/")[2]
+            [example] = spec["components"]["schemas"].get(model, {}).get("examples", [{}])
+            body = {"json": as_json.get("example", example)}
         elif form := content.get("multipart/form-data"):
             (field, _), *others = form["schema"]["properties"].items()
             body = {"files": {field: encoded("dog")}}

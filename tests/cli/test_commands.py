@@ -42,15 +42,19 @@ def test_classify_goes_on_past_a_bad_file_and_says_so_in_its_status(run):
     assert "broken.jpg" in result.stderr
 
 
-def test_index_names_failures_and_removes_missing_images_only_when_told(run):
+def test_index_names_failures_and_erases_missing_images_only_when_told(run):
     Path("photos/broken.jpg").write_text("words")
     result = run("index", "photos")
     assert result.returncode == 1 and "broken.jpg" in result.stderr
     Path("photos/broken.jpg").unlink()
     Path("photos/cat+person.png").unlink()
-    assert "--prune" in run("index", "photos").stderr
     assert json.loads(run("index", "photos", "--prune", "--json").stdout)["pruned"] == 1
-    assert run("reindex").stdout == "Rebuilt the index of 2 images.\n"
+    Path("photos/cat+chair.png").unlink()
+    assert "1 moved to the trash" in run("index", "photos").stdout
+    assert "cat+chair.png" in run("trash", "list").stdout
+    assert run("trash", "erase", "--all").returncode == 0
+    assert run("trash", "list").stderr == "The trash is empty.\n"
+    assert run("reindex").stdout == "Rebuilt the index of 1 images.\n"
 
 
 def test_a_files_name_is_printed_as_text(run):

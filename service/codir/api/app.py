@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from fastapi import Depends, FastAPI
+from fastapi import FastAPI
 from fastapi.middleware import Middleware
 from fastapi_offline import FastAPIOffline
 
@@ -16,7 +16,6 @@ from codir.api.middleware.limits import Limits
 from codir.api.middleware.metrics import Metrics
 from codir.api.middleware.observe import Observe
 from codir.api.pools import Pools
-from codir.api.requests.parameters import refuse_unknown
 from codir.api.routes import (
     duplicates,
     images,
@@ -53,7 +52,6 @@ def create_app(settings: Settings, folders: Sequence[Path] = ()) -> FastAPI:
             Middleware(Access, settings),
             Middleware(Limits, settings, metrics),
         ],
-        dependencies=[Depends(refuse_unknown)],
     )
     app.state.settings, app.state.metrics = settings, metrics
     app.state.loader = loader = Loader(settings, folders)

@@ -11,7 +11,15 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from codir.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable, UnreadableFile
+from codir.errors import (
+    CodirError,
+    Conflict,
+    InvalidInput,
+    NotFound,
+    TooLarge,
+    Unavailable,
+    UnreadableFile,
+)
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +54,7 @@ class Problem(BaseModel):
 def problem(
     status: int, detail: str, headers: Mapping[str, str] | None = None, **members: Any
 ) -> JSONResponse:
+    """Return an error's answer. `members` are added to its body."""
     title = HTTPStatus(status).phrase
     body = Problem(type="about:blank", title=title, status=status, detail=detail)
     return JSONResponse(
@@ -57,6 +66,7 @@ def problem(
 
 
 def install(app: FastAPI) -> None:
+    """Have `app` answer every error with a problem."""
     for kind in STATUS:
         app.add_exception_handler(kind, _own_error)
     app.exception_handler(RequestValidationError)(_wrong_parameters)
@@ -72,6 +82,8 @@ async def _own_error(request: Request, error: Exception) -> JSONResponse:
 
 
 async def _wrong_parameters(request: Request, error: RequestValidationError) -> JSONResponse:
+    if isinstance(own := error.errors()[0].get("ctx", {}).get("error"), CodirError):
+        return await _own_error(request, own)
     causes = [
         f"`{'.'.join(map(str, cause['loc'][1:] or cause['loc']))}`: {cause['msg']}."
         for cause in error.errors()[:5]

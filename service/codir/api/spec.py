@@ -7,8 +7,9 @@ from codir.api.middleware.access import is_public
 from codir.api.problems import MEDIA_TYPE, Problem
 
 DESCRIPTION = """\
-Options are query parameters, and an unknown one is an error. Errors are
-`application/problem+json`, whose `detail` names the cause and the way out.
+Options are query parameters, and an unknown one is an error, as is a second value for one that
+takes only one. Errors are `application/problem+json`, whose `detail` names the cause and the way
+out.
 
 The examples run in order, deleting last, beside any `photo.jpg`. If the service has a key,
 press *Authorize* here, and give `curl` the option `--oauth2-bearer KEY`.
@@ -28,6 +29,7 @@ _ERRORS = {
 
 
 def completed(generated: dict[str, Any]) -> dict[str, Any]:
+    """Return the spec that FastAPI `generated`, with every route's errors and the key."""
     spec = deepcopy(generated)
     components = spec["components"]
     for unused in "HTTPValidationError", "ValidationError":
@@ -45,6 +47,9 @@ def completed(generated: dict[str, Any]) -> dict[str, Any]:
             operation["responses"] = dict(sorted(operation["responses"].items()))
             for parameter in operation.get("parameters", ()):
                 _drop_null(parameter["schema"])
+                # /docs fills its form from the parameter's examples, and not from its schema's.
+                if examples := parameter["schema"].pop("examples", None):
+                    parameter["examples"] = {x: {"value": x} for x in examples}
             _loosen_body(operation)
             if not is_public(path):
                 operation["security"] = [{}, {"key": []}]
@@ -52,7 +57,7 @@ def completed(generated: dict[str, Any]) -> dict[str, Any]:
 
 
 def _drop_null(schema: dict[str, Any]) -> None:
-    """A query parameter can be left out, but a URL has no way to say null."""
+    """Take null out of a parameter's types: it can be left out, but a URL cannot say null."""
     kinds = [kind for kind in schema.get("anyOf", ()) if kind != {"type": "null"}]
     if len(kinds) == 1:
         del schema["anyOf"]
@@ -60,18 +65,22 @@ def _drop_null(schema: dict[str, Any]) -> None:
 
 
 def _loosen_body(operation: dict[str, Any]) -> None:
-    """Where a body has several types and nothing is optional, openapi-python-client 0.29 writes
-    a module that cannot be imported."""
+    """Mark a body of several types as optional, where nothing else of its route is.
+
+    Otherwise openapi-python-client 0.29 writes a module that cannot be imported.
+    """
     body = operation.get("requestBody", {"content": {}})
     if len(body["content"]) > 1 and all(x["required"] for x in operation.get("parameters", ())):
         body["required"] = False
 
 
 def _statuses(path: str, operation: dict[str, Any]) -> list[str]:
+    """Return the error statuses that a route may answer with."""
     if is_public(path):
         return ["422", "503"] if path == "/ready" else ["422"]
     has_body = "requestBody" in operation
     takes_an_id = any(x["name"] == "id" for x in operation.get("parameters", ()))
     names_a_thing = ["404"] if "{" in path or has_body or takes_an_id else []
     of_the_body = ["408", "413", "415"] if has_body else []
-    return ["401", "403", "422", "429", "503", *names_a_thing, *of_the_body]
+    conflict = ["409"] if path == "/trash/restore" else []
+    return ["401", "403", "422", "429", "503", *names_a_thing, *of_the_body, *conflict]

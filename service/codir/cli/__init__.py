@@ -8,10 +8,11 @@ from typing import Annotated
 import typer
 
 from codir.cli import collection, labels, library, photos, service, tabular, training, trash
-from codir.cli.output import LogNotes, complain
+from codir.cli.options import App
+from codir.cli.output import StderrLogHandler, print_error
 from codir.errors import CodirError, Unavailable
 
-app = typer.Typer(
+app = App(
     name="codir",
     help="Tag photos, search them with an object swapped, and predict a column of a table.",
     epilog="Exit status: 0 done, 1 some files failed, 2 wrong input, 3 something is unavailable.",
@@ -22,15 +23,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
+app.add(service.serve)
+app.add(collection.index)
+app.add(photos.classify, without=("id", "explain"))
 for command in (
-    service.serve,
-    collection.index,
-    photos.classify,
     photos.search,
     library.sidecars,
     library.attach,
     library.update,
-    library.delete,
     library.ignored,
     labels.duplicates,
     collection.backup,
@@ -40,8 +40,9 @@ for command in (
     training.evaluate,
     training.export,
 ):
-    app.command()(command)
-app.command("list")(library.list_images)
+    app.add(command)
+app.add(library.delete, without=("deletion",))
+app.add(library.list_images, "list")
 app.add_typer(labels.app, name="labels")
 app.add_typer(trash.app, name="trash")
 app.add_typer(tabular.app, name="tabular")
@@ -69,12 +70,12 @@ def _start(
 
 def main() -> None:
     """The one place where an error becomes a message and an exit status."""
-    logging.lastResort = LogNotes(logging.WARNING)
+    logging.lastResort = StderrLogHandler(logging.WARNING)
     try:
         app(prog_name="codir")
     except CodirError as error:
-        complain(str(error))
+        print_error(str(error))
         sys.exit(3 if isinstance(error, Unavailable) else 2)
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        print_error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(2 if error.filename else 3)

@@ -1,19 +1,22 @@
 """The commands that fill, keep and move a collection."""
 
 import json
-from contextlib import closing
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from codir.cli import options
-from codir.cli.output import complain, note, progress_bar
+from codir.cli.location import Location, LocationAndModel
+from codir.cli.output import print_error, print_note, progress_bar
+from codir.errors import InvalidInput, Unavailable
 from codir.escaping import one_line
 
 
 def index(
     folder: Annotated[Path, typer.Argument(help="Nothing is written there.", file_okay=False)],
+    location: LocationAndModel,
     prune: Annotated[
         bool,
         typer.Option(
@@ -21,15 +24,11 @@ def index(
         ),
     ] = False,
     as_json: options.AsJson = False,
-    data_dir: options.DataDir = None,
-    model: options.Model = None,
 ) -> None:
     """Add a folder's photos. A second run does only what is new, changed or moved."""
-    from codir.cli.remote import reach
     from codir.gallery.indexing.summary import summary, text_hint
 
-    settings = options.settings(data_dir=data_dir, model=model)
-    with reach(settings) as gallery, progress_bar("Indexing") as advance:
+    with location.any_gallery() as gallery, progress_bar("Indexing") as advance:
         done = gallery.index(
             folder,
             prune=prune,
@@ -37,12 +36,12 @@ def index(
         )
         card = gallery.card()
     for failure in done.errors:
-        complain(failure)
+        print_error(failure)
     print(done.model_dump_json() if as_json else summary(done))
     for warning in done.warnings:
-        note(f"Warning: {warning}")
+        print_note(f"Warning: {warning}")
     if hint := text_hint(done, card):
-        note(hint)
+        print_note(hint)
     raise typer.Exit(int(done.failed > 0))
 
 
@@ -57,9 +56,9 @@ def backup(
     """
     from codir.gallery.backup import backup
 
-    images = backup(options.settings(data_dir=data_dir), file)
-    told = f"Saved {images:,} images in {file}."
-    print(json.dumps({"images": images}) if as_json else one_line(told))
+    images = backup(Location(data_dir=data_dir).settings(), file)
+    summary = f"Saved {images:,} images in {file}."
+    print(json.dumps({"images": images}) if as_json else one_line(summary))
 
 
 def restore(
@@ -70,36 +69,44 @@ def restore(
     """Fill an empty data folder, or an empty database, from a backup."""
     from codir.gallery.backup import restore
 
-    settings = options.settings(data_dir=data_dir)
+    settings = Location(data_dir=data_dir).settings()
     images = restore(settings, file)
-    told = f"Restored {images:,} images into {settings.place}."
-    print(json.dumps({"images": images}) if as_json else one_line(told))
+    summary = f"Restored {images:,} images into {settings.place}."
+    print(json.dumps({"images": images}) if as_json else one_line(summary))
 
 
 def reindex(
+    location: Location,
     model: Annotated[
         str | None, typer.Option(help="The model to move to: small, accurate, or a folder.")
     ] = None,
     as_json: options.AsJson = False,
-    data_dir: options.DataDir = None,
 ) -> None:
     """Rebuild the search index, or move to another model.
 
     A running service moves to a shipped model by itself, and goes on answering.
     """
-    from codir.cli.remote import Remote
-    from codir.gallery.indexing.jobs import JobQueue
     from codir.gallery.moving.reindex import reindex
     from codir.runtime.bundle.files import shipped
 
-    settings = options.settings(data_dir=data_dir, model=model)
-    if model in shipped() and (url := JobQueue(settings.host_dir).service_url()):
-        service = Remote(url, settings.model_copy(update={"model": None}))
-        with closing(service), progress_bar("Moving") as advance:
-            service.move(model, advance)
+    if model in shipped() and (service := location.service()):
+        with service, progress_bar("Moving") as advance:
+            card = service.move(model, wait=False)
+            while card.moving:
+                advance(card.moving.done, card.moving.total)
+                time.sleep(0.2)
+                card = service.card()
+            if card.move_error:
+                raise Unavailable(card.move_error)
             images = service.images(limit=1).total
         print(json.dumps({"images": images}) if as_json else f"Moved {images:,} images to {model}.")
         return
+    if location.url is not None:
+        raise InvalidInput(
+            "With --url, --model must name a shipped model. Any other reindexing needs the data "
+            "folder to itself."
+        )
+    settings = LocationAndModel(data_dir=location.data_dir, model=model).settings()
     with progress_bar("Reindexing") as advance:
         done = reindex(settings, advance)
     if as_json:

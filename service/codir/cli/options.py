@@ -1,16 +1,17 @@
-"""Options that several commands share."""
+"""Options that several commands share, and options made from the fields of a request model."""
 
+import inspect
+from collections.abc import Callable, Collection
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+from pydantic.fields import FieldInfo
 
-if TYPE_CHECKING:
-    from contextlib import closing
+from codir.request_model import RequestModel
 
-    from codir.cli.remote import Remote
-    from codir.gallery.gallery import Gallery
-    from codir.settings import Settings
+Command = Callable[..., None]
 
 DataDir = Annotated[
     Path | None,
@@ -24,29 +25,49 @@ Model = Annotated[
     typer.Option(help="small, accurate, or a bundle's folder. Default: the collection's own."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-Must = Annotated[
-    list[str] | None, typer.Option(metavar="LABEL", help="A label that they must carry.")
-]
-Exclude = Annotated[
-    list[str] | None, typer.Option(metavar="LABEL", help="A label that they must not.")
-]
-Where = Annotated[
-    list[str] | None,
-    typer.Option(metavar="FILTER", help="A metadata filter: album:trips, 'taken_at>=2020-06-01'."),
-]
-Name = Annotated[str | None, typer.Option(help="Part of a file's name, or a pattern: 'IMG_*.cr3'.")]
+
+_METAVARS = dict.fromkeys(("must", "exclude", "replace", "with", "add", "remove"), "LABEL")
+_METAVARS |= {"where": "FILTER", "id": "ID", "yes": "ID", "no": "ID"}
+_METAVARS |= {"keep-label": "LABEL"}
 
 
-def settings(**given: Any) -> "Settings":
-    from codir.settings import Settings
+class App(typer.Typer):
+    """A group of commands, in which a parameter that is a request model becomes its options."""
 
-    return Settings.read(**given)
+    def add(self, command: Command, name: str | None = None, without: Collection[str] = ()) -> None:
+        """Add a command. The fields named in `without` get no option, and keep their defaults."""
+        parameters, models = [], {}
+        for argument, parameter in inspect.signature(command).parameters.items():
+            model = parameter.annotation
+            if isinstance(model, type) and issubclass(model, RequestModel):
+                fields = {x: field for x, field in model.model_fields.items() if x not in without}
+                models[argument] = model, fields
+                parameters += [_option(x, field) for x, field in fields.items()]
+            else:
+                parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+        @wraps(command)
+        def with_options(**values: Any) -> None:
+            built = {}
+            for argument, (model, fields) in models.items():
+                given = {x: value for x in fields if (value := values.pop(x)) is not None}
+                built[argument] = model.of(**given)
+            command(**values, **built)
+
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {x.name: x.annotation for x in parameters}
+        self.command(name)(with_options)
 
 
-def collection(data_dir: Path | None) -> "closing[Gallery | Remote]":
-    """The one that `--data-dir` names. A mistyped folder does not start a new one."""
-    from codir.cli.remote import reach
-    from codir.store.databases.choice import need_collection
-
-    need_collection(chosen := settings(data_dir=data_dir))
-    return reach(chosen)
+def _option(name: str, field: FieldInfo) -> inspect.Parameter:
+    """Return the parameter that makes Typer offer a model's field as an option."""
+    word = (field.alias or name).replace("_", "-")
+    flags = f"--{word}/--no-{word}" if field.default is True else f"--{word}"
+    option = typer.Option(flags, help=field.description, metavar=_METAVARS.get(word))
+    own = [x for x in field.metadata if isinstance(x, typer.models.OptionInfo)]
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None if field.default == [] else field.default,
+        annotation=Annotated[field.annotation, own[0] if own else option],
+    )

@@ -2,33 +2,38 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any
 
 from codir.escaping import one_line
 
 
-class Advance(Protocol):
-    def __call__(self, done: int, total: int) -> None: ...
+def pages(fetch: Callable[..., Any], **options: Any) -> Iterator[Any]:
+    """Yield every page of a listing, which `fetch` gives for a `cursor` and `options`."""
+    yield (page := fetch(**options))
+    while page.next:
+        yield (page := fetch(cursor=page.next, **options))
 
 
-def note(message: str) -> None:
+def print_note(message: str) -> None:
+    """Print one line to standard error."""
     print(one_line(message), file=sys.stderr)
 
 
-class LogNotes(logging.Handler):
+class StderrLogHandler(logging.Handler):
     """Shows the log of a command that sets up none of its own."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        print_note(record.getMessage())
 
 
-def complain(message: str) -> None:
-    note(f"Error: {message}")
+def print_error(message: str) -> None:
+    print_note(f"Error: {message}")
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print rows in aligned columns. Cells are text, and never Rich's markup."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -45,7 +50,8 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Advance]:
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a bar on a terminal, and yield a function that sets its `done` and `total`."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 

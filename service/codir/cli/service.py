@@ -27,16 +27,15 @@ def serve(
     model: options.Model = None,
 ) -> None:
     """Run the service and its web page."""
-    from codir.gallery.indexing.jobs import JobQueue
+    from codir.client.same_host import service_url
+    from codir.settings import Settings
 
-    settings = options.settings(
-        host=host, port=port, workers=workers, data_dir=data_dir, model=model
-    )
+    settings = Settings.read(host=host, port=port, workers=workers, data_dir=data_dir, model=model)
     # A collection may know the folder from a drive that is not mounted now, and is served anyway.
     for folder in folders or ():
         if not folder.exists() and not settings.data_dir.exists():
             raise InvalidInput(f"{folder} is not a folder. Check the path.")
-    if not settings.qdrant_url and (url := JobQueue(settings.host_dir).service_url()):
+    if not settings.qdrant_url and (url := service_url(settings)):
         raise Unavailable(
             f"The service at {url} already holds {settings.data_dir}. "
             "Give it more photos with `codir index FOLDER`, or choose another --data-dir."

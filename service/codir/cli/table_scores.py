@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from codir.cli.output import note, table
+from codir.cli.output import print_note, print_table
 
 if TYPE_CHECKING:
     from codir.tabular.results import RegressionValidation, Validation
@@ -14,7 +14,7 @@ def print_scores(validation: "Validation | RegressionValidation | None") -> None
     from codir.tabular.results import Validation
 
     if validation is None:
-        note("There are too few rows to hold any out, so there are no scores.")
+        print_note("There are too few rows to hold any out, so there are no scores.")
     elif isinstance(validation, Validation):
         _print_classification(validation)
     else:
@@ -31,7 +31,7 @@ def _print_regression(found: "RegressionValidation") -> None:
         ("interval holds the truth", f"{found.coverage:.1%}", "-"),
         ("interval's median width", f"{found.width:{digits}}", "-"),
     ]
-    table([f"on {found.row_count:,} held-out rows", "codir", "plain LightGBM"], rows)
+    print_table([f"on {found.row_count:,} held-out rows", "codir", "plain LightGBM"], rows)
 
 
 def _print_classification(found: "Validation") -> None:
@@ -44,7 +44,7 @@ def _print_classification(found: "Validation") -> None:
     for label in ours.recall:
         scores[f"recall of {label}"] = ours.recall[label], plain.recall[label]
         scores[f"precision of {label}"] = ours.precision.get(label), plain.precision.get(label)
-    table(
+    print_table(
         [f"on {found.row_count:,} held-out rows", "codir", "plain LightGBM"],
         [(name, *map(_figure, pair)) for name, pair in scores.items()],
     )
@@ -53,10 +53,12 @@ def _print_classification(found: "Validation") -> None:
     if found.confusion and len(labels := found.confusion.labels) <= CONFUSION_CLASSES:
         print()
         counts = zip(labels, found.confusion.counts, strict=True)
-        table(["truth, answered as", *labels], [(name, *map(str, row)) for name, row in counts])
+        print_table(
+            ["truth, answered as", *labels], [(name, *map(str, row)) for name, row in counts]
+        )
     if found.thresholds:
         print()
-        table(
+        print_table(
             [f"threshold for {found.thresholds[0].positive}", "rows", "precision", "recall"],
             [
                 (f"{at.threshold:g}", f"{at.flagged:,}", _figure(at.precision), _figure(at.recall))

@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from codir.cli.options import AsJson
-from codir.cli.output import note, table
+from codir.cli.output import print_note, print_table
 from codir.errors import Unavailable
 
 Photos = Annotated[
@@ -71,7 +71,7 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Train a model on labelled photos. After an interruption, the same command carries on."""
-    given = dict(locals())  # Most of the parameters are options of the same name.
+    arguments = dict(locals())  # Most of the parameters are options of the same name.
     _need_extra()
     from codir_training.data import read_photos
     from codir_training.evaluation.report import REPORT
@@ -79,13 +79,15 @@ def train(
     from codir_training.run import train as run
     from codir_training.world import join
 
-    options = Options.of(**{name: given[name] for name in given.keys() & Options.model_fields})
+    options = Options.of(
+        **{name: arguments[name] for name in arguments.keys() & Options.model_fields}
+    )
     with join(device) as world:
         bundle = run(read_photos(photos, split), out, options, world)
     if bundle:
         _print_figures(bundle.manifest.scores, f"{bundle.manifest.training.held_out} held out")
-        note(f"Report: {out / REPORT}")
-        note(f"Serve it: codir serve --model {out} --data-dir NEW_FOLDER")
+        print_note(f"Report: {out / REPORT}")
+        print_note(f"Serve it: codir serve --model {out} --data-dir NEW_FOLDER")
 
 
 def evaluate(
@@ -106,7 +108,7 @@ def evaluate(
         print(json.dumps({method: x.model_dump() for method, x in results.items()}))
         return
     default = next(iter(results.values()))
-    table(
+    print_table(
         ["label", "photos", "precision", "recall", "f1", "average precision"],
         (
             [x.label, str(x.photos)]
@@ -115,7 +117,7 @@ def evaluate(
         ),
     )
     print()
-    table(
+    print_table(
         ["figure", *results],
         ([name, *(f"{x.figures[name]:.3f}" for x in results.values())] for name in default.figures),
     )
@@ -134,11 +136,11 @@ def export(
     from codir_training.export.checkpoint import Checkpoint
 
     run(Checkpoint.load(shipped().get(model, Path(model))), out, thin=False)
-    note(f"Serve it: codir serve --model {out}")
+    print_note(f"Serve it: codir serve --model {out}")
 
 
 def _print_figures(figures: dict[str, float], title: str) -> None:
-    table(["figure", title], ([name, f"{value:.3f}"] for name, value in figures.items()))
+    print_table(["figure", title], ([name, f"{value:.3f}"] for name, value in figures.items()))
 
 
 def _need_extra() -> None:

@@ -1,30 +1,22 @@
 """`codir trash`."""
 
-from typing import Annotated
-
 import typer
 
 from codir.cli import options
-from codir.cli.output import note, table
+from codir.cli.location import Location
+from codir.cli.output import pages, print_note, print_table
+from codir.gallery.requests import EraseRequest, RestoreRequest
 
-app = typer.Typer(help="List, restore or erase deleted images.", no_args_is_help=True)
-
-Ids = Annotated[list[str] | None, typer.Option(help="This image. May be repeated.")]
-All = Annotated[bool, typer.Option("--all", help="Every image but those that are kept out.")]
+app = options.App(help="List, restore or erase deleted images.", no_args_is_help=True)
 
 
-@app.command("list")
-def list_trash(as_json: options.AsJson = False, data_dir: options.DataDir = None) -> None:
+def list_trash(location: Location, as_json: options.AsJson = False) -> None:
     """List the images that were deleted or have lost their files, the latest first.
 
     With --json, each is one object on a line of its own.
     """
-    with options.collection(data_dir) as gallery:
-        page = gallery.trash.images(limit=1000)
-        images = [*page.images]
-        while page.next:
-            page = gallery.trash.images(limit=1000, cursor=page.next)
-            images += page.images
+    with location.gallery() as gallery:
+        images = [x for page in pages(gallery.trash.images, limit=1000) for x in page.images]
     if as_json:
         print("".join(f"{image.model_dump_json()}\n" for image in images), end="")
     elif images:
@@ -38,29 +30,27 @@ def list_trash(as_json: options.AsJson = False, data_dir: options.DataDir = None
             )
             for image in images
         ]
-        table(("photo", "why", "since", "erased", "id"), rows)
+        print_table(("photo", "why", "since", "erased", "id"), rows)
     else:
-        note("The trash is empty.")
+        print_note("The trash is empty.")
 
 
-@app.command()
-def restore(
-    id: Ids = None,
-    all: All = False,
-    as_json: options.AsJson = False,
-    data_dir: options.DataDir = None,
-) -> None:
+app.add(list_trash, "list")
+
+
+@app.add
+def restore(request: RestoreRequest, location: Location, as_json: options.AsJson = False) -> None:
     """Bring images back, with their metadata and marks."""
-    with options.collection(data_dir) as gallery:
-        done = gallery.trash.restore(id or (), all=all)
+    with location.gallery() as gallery:
+        done = gallery.trash.restore(**request.keywords())
     for warning in done.warnings:
-        note(f"Warning: {warning}")
+        print_note(f"Warning: {warning}")
     print(done.model_dump_json() if as_json else f"Restored {done.restored:,} images.")
     raise typer.Exit(int(bool(done.warnings)))
 
 
-@app.command()
-def erase(id: Ids = None, all: All = False, data_dir: options.DataDir = None) -> None:
+@app.add
+def erase(request: EraseRequest, location: Location) -> None:
     """Erase images for good. Their files are not touched."""
-    with options.collection(data_dir) as gallery:
-        gallery.trash.erase(id or (), all=all)
+    with location.gallery() as gallery:
+        gallery.trash.erase(**request.keywords())

@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import httpx
@@ -7,7 +8,7 @@ from fastapi import Request
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codir.api.requests.body import received
+from codir.api.requests.body import FileForm
 from tests.api.asking import refusal
 from tests.pictures import encoded
 
@@ -28,9 +29,8 @@ def test_files_come_out_as_they_went_in_however_the_stream_is_cut(files, step):
     async def parts():
         app = SimpleNamespace(state=SimpleNamespace(settings=SimpleNamespace(max_files=4)))
         headers = [(name.lower(), value) for name, value in sent.headers.raw]
-        async with received(
-            Request({"type": "http", "headers": headers, "app": app}, receive)
-        ) as got:
+        request = Request({"type": "http", "headers": headers, "app": app}, receive)
+        async with asynccontextmanager(FileForm({"files": {"type": "array"}}, {}))(request) as got:
             return [(part.name, part.read()) for part in got.files("files")]
 
     assert asyncio.run(parts()) == files

@@ -50,7 +50,7 @@ def test_groups_follow_their_members_marks(library, marks, left):
 )
 def test_a_wrong_mark_changes_nothing(library, marks):
     with pytest.raises(InvalidInput):
-        library._patch("dog-snow", {"stars": 5}, marks)
+        library.patch("dog-snow", {"stars": 5}, marks)
     assert (library.get("dog-snow").marks, library.get("dog-snow").metadata) == (
         {},
         {"scene": "snow"},

@@ -1,1 +1,1 @@
-"""What routes take: parameters and bodies, and how the spec describes them."""
+"""How the routes receive what they take: query parameters, JSON and files."""

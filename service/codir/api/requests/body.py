@@ -1,14 +1,15 @@
-"""A request's body, received into one temporary file.
+"""A body with files, received into one temporary file.
 
 However many files a request carries, it waits its turn with one descriptor and at most 1 MB of
-memory. Starlette's form parser would hold that much for each of them.
+memory. FastAPI's form parser would hold that much for each of them, and takes no raw body.
 """
 
 import threading
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
+from typing import Any
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
@@ -16,12 +17,15 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from codir.errors import InvalidInput, TooLarge, Unavailable
 
-MAX_TEXT_BYTES = 2**20
+FILE = {"type": "string", "format": "binary"}
+# Generators of clients know bytes only by this type.
+BYTES = {"application/octet-stream": {"schema": FILE}}
+
 _MAX_TEXT_FIELDS = 32
 
 
 @dataclass
-class Part:
+class BodyPart:
     """One part of a multipart body, or the whole of any other body."""
 
     field: str
@@ -31,36 +35,31 @@ class Part:
     _read: Callable[[int, int], bytes]
 
     def read(self, size: int = -1, /) -> bytes:
-        """The part from its start, or only the first `size` bytes of it."""
+        """Return the part from its start, or only the first `size` bytes of it."""
         return self._read(self.start, self.size if size < 0 else min(size, self.size))
-
-    def text(self) -> str:
-        what = f"The field `{self.field}`" if self.field else "The body"
-        if self.size > MAX_TEXT_BYTES:
-            raise TooLarge(f"{what} is over the limit of 1 MB for text. Send less.")
-        try:
-            return self.read().decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise InvalidInput(f"{what} is not text. Send it as UTF-8.") from None
 
 
 class Body:
+    """The parts of a multipart body or, as `raw`, the whole of any other."""
+
     def __init__(self) -> None:
-        self.raw: Part | None = None
+        self.raw: BodyPart | None = None
         self._spool = SpooledTemporaryFile(max_size=2**20)  # noqa: SIM115
-        self._parts: list[Part] = []
+        self._parts: list[BodyPart] = []
         self._reading = threading.Lock()
 
-    def files(self, field: str) -> list[Part]:
+    def files(self, field: str) -> list[BodyPart]:
+        """Return the parts of `field`, in the order sent."""
         # A form sends an input that was left blank as an empty part without a name.
         return [part for part in self._parts if part.field == field and (part.name or part.size)]
 
-    def text(self, field: str) -> str | None:
-        parts = self.files(field)
-        return parts[-1].text() if parts else None
+    def file(self, field: str = "file") -> BodyPart | None:
+        """Return the whole body or else the one part of `field`, if either came."""
+        return self.raw or next(iter(self.files(field)), None)
 
-    def begin(self, field: str = "", name: str = "") -> Part:
-        self._parts.append(Part(field, name, self._spool.tell(), 0, self._read))
+    def begin(self, field: str = "", name: str = "") -> BodyPart:
+        """Start a new part, to which `write` then adds."""
+        self._parts.append(BodyPart(field, name, self._spool.tell(), 0, self._read))
         return self._parts[-1]
 
     def write(self, data: bytes) -> None:
@@ -84,26 +83,52 @@ class Body:
             return self._spool.read(size)
 
 
-@asynccontextmanager
-async def received(request: Request, *fields: str) -> AsyncIterator[Body]:
-    """Receive the body. Where `fields` are named, any other multipart field is refused."""
-    kind, options = parse_options_header(request.headers.get("content-type"))
-    with closing(Body()) as body:
-        if kind.lower() == b"multipart/form-data":
-            splitter = _Splitter(body, fields, request.app.state.settings.max_files)
-            await splitter.split(request.stream(), options.get(b"boundary", b""))
-        else:
-            raw = body.begin()
-            async for chunk in request.stream():
-                body.write(chunk)
-            body.raw = raw if raw.size else None
-        yield body
+@dataclass(frozen=True, eq=False)
+class FileForm:
+    """A route's dependency that receives its `Body`, and describes that in the spec.
+
+    `fields` holds the schema of each multipart field, and `other_types` the spec's other ways to
+    send the body. `required` says whether the first field is.
+    """
+
+    fields: Mapping[str, Mapping[str, Any]]
+    other_types: Mapping[str, Any]
+    required: bool = True
+
+    async def __call__(self, request: Request) -> AsyncIterator[Body]:
+        kind, options = parse_options_header(request.headers.get("content-type"))
+        with closing(Body()) as body:
+            if kind.lower() == b"multipart/form-data":
+                splitter = _MultipartSplitter(
+                    body, self.fields, request.app.state.settings.max_files
+                )
+                await splitter.split(request.stream(), options.get(b"boundary", b""))
+            else:
+                raw = body.begin()
+                async for chunk in request.stream():
+                    body.write(chunk)
+                body.raw = raw if raw.size else None
+            for field, schema in self.fields.items():
+                if schema["type"] != "array" and (count := len(body.files(field))) > 1:
+                    raise InvalidInput(
+                        f"`{field}` takes one value, and {count} came. Send only one."
+                    )
+            yield body
+
+    def spec(self) -> dict[str, Any]:
+        """Return the `requestBody` of the route's entry in the OpenAPI spec."""
+        schema: dict[str, Any] = {"type": "object", "properties": self.fields}
+        if self.required:
+            schema["required"] = list(self.fields)[:1]
+        # The form comes first, so that /docs opens on it, and sends no example unasked.
+        content = {"multipart/form-data": {"schema": schema}, **self.other_types}
+        return {"required": self.required, "content": content}
 
 
-class _Splitter:
+class _MultipartSplitter:
     """Writes the parts of a multipart stream into a `Body`, counting them as they come."""
 
-    def __init__(self, body: Body, fields: Sequence[str], max_files: int) -> None:
+    def __init__(self, body: Body, fields: Collection[str], max_files: int) -> None:
         self._body, self._fields, self._max_files = body, fields, max_files
         self._files = self._texts = 0
         self._headers = bytearray()
@@ -141,7 +166,7 @@ class _Splitter:
         field = options.get(b"name", b"").decode(errors="replace")
         # Browsers and curl write a quote in a file's name as %22.
         name = options.get(b"filename", b"").decode(errors="replace").replace("%22", '"')
-        if self._fields and field not in self._fields:
+        if field not in self._fields:
             known = " and ".join(f"`{known}`" for known in self._fields)
             raise InvalidInput(f"Unknown multipart field `{field}`. This route takes {known}.")
         self._files += bool(name)

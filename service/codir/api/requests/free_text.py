@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from fastapi import Request
 
 from codir.api.pools import run
-from codir.api.requests.images import gallery_of
+from codir.gallery.gallery import Gallery
 from codir.runtime.readout.labels import label_key
 
 
-async def wait_for_tower(request: Request, text: str | None, words: Sequence[str] = ()) -> None:
-    """Returns at once unless there is `text`, or one of the `words` is no label."""
-    gallery, needed = gallery_of(request), bool(text and text.strip())
-    if not (needed or words) or not gallery._lacks_text_tower():
+async def wait_for_tower(
+    request: Request, gallery: Gallery, text: str | None, words: Sequence[str] = ()
+) -> None:
+    """Wait until the text tower is ready, if there is `text` or one of `words` is no label."""
+    needed = bool(text and text.strip())
+    if not (needed or words) or not gallery.text_tower_pending:
         return
     if not needed:
         known = await run(request, "lookups", gallery.labels)

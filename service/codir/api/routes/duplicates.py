@@ -1,22 +1,19 @@
 """Routes that find copies of one picture, and keep one of them."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request
+from fastapi import Request, Response
 
 from codir.api.pools import run
-from codir.api.requests.images import Cursor, DeletionName, gallery_of
-from codir.gallery.duplicates.groups import MAX_GROUPS
+from codir.api.requests.images import OpenGallery, named
+from codir.api.requests.route import Params, new_router
+from codir.gallery.requests import DuplicatesRequest, KeepRequest
 from codir.gallery.results import Duplicates, StoredImage
 
-router = APIRouter(tags=["collection"])
+router = new_router("collection")
 
 
 @router.get("/duplicates")
 async def list_duplicates(
-    request: Request,
-    limit: Annotated[int, Query(ge=1, le=MAX_GROUPS, description="Groups on a page.")] = 50,
-    cursor: Cursor = None,
+    request: Request, gallery: OpenGallery, query: Params[DuplicatesRequest]
 ) -> Duplicates:
     """Copies of one picture: resized, recompressed or lightly cropped.
 
@@ -26,21 +23,16 @@ async def list_duplicates(
     curl 'http://127.0.0.1:8000/duplicates?limit=10'
     ```
     """
-    find = gallery_of(request).duplicates
-    return await run(request, "lookups", find, limit=limit, cursor=cursor, wait=False)
+    return await run(request, "lookups", gallery.duplicates, **query.keywords(), wait=False)
 
 
 @router.post("/duplicates/keep")
 async def keep_duplicate(
-    request: Request,
-    id: Annotated[str, Query(description="The copy to keep.")],
-    remove: Annotated[list[str], Query(description="The other copies.")],
-    deletion: DeletionName,
+    request: Request, gallery: OpenGallery, query: Params[KeepRequest], response: Response
 ) -> StoredImage:
     """Keep one copy, which gains the others' marks and metadata.
 
     The others go to the trash, and their files are kept out. The header `Codir-Deletion` of the
     answer names that deletion for `POST /trash/restore`.
     """
-    keep = gallery_of(request).keep
-    return await run(request, "index", keep, id, remove=remove, deletion=deletion)
+    return await run(request, "index", gallery.keep, **named(query, response))

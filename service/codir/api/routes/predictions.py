@@ -3,14 +3,16 @@
 import json
 import re
 import uuid
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Request, Response
+from pydantic import Field
 
-from codir.api.requests import tables as inputs
-from codir.api.requests.body import Part, received
-from codir.api.requests.tables import Fitting, Reading, Sent, call
-from codir.tabular.results import Method, Predictions
+from codir.api.requests.body import FILE, BodyPart
+from codir.api.requests.route import Params, new_router
+from codir.api.requests.tables import RequestTables, RowsAndTrain, run_on_tables
+from codir.tabular.requests import PredictRequest
+from codir.tabular.results import Predictions
 
 if TYPE_CHECKING:
     from codir.tabular.formats.writing import File
@@ -18,9 +20,8 @@ if TYPE_CHECKING:
 
 # A request this small takes milliseconds with a stored model, and must not wait for large ones.
 QUICK_BYTES = 64_000
-_FILE = {"schema": {"type": "string", "format": "binary"}}
 _OTHER_ANSWERS = {
-    "content": {"text/csv": {"schema": {"type": "string"}}, "*/*": _FILE},
+    "content": {"text/csv": {"schema": {"type": "string"}}, "*/*": {"schema": FILE}},
     "headers": {
         "Codir-Warnings": {
             "description": "With CSV or another file: the first warnings, as a JSON list.",
@@ -29,37 +30,20 @@ _OTHER_ANSWERS = {
     },
 }
 
-router = APIRouter(prefix="/tabular", tags=["tables"])
+router = new_router("tables", prefix="/tabular")
 
 
-@router.post(
-    "/ifl-predict",
-    response_model=Predictions,
-    responses={200: _OTHER_ANSWERS},
-    openapi_extra=inputs.body(
-        {"rows": inputs.ROWS_EXAMPLE, "train": inputs.TRAIN_EXAMPLE}, "rows", "train"
-    ),
-)
+class PredictQuery(PredictRequest):
+    format: Literal["same", "preview"] | None = Field(
+        default=None,
+        description="`same`: a file in the form of `rows`, with further columns. `preview`: "
+        "form data with that `file`, and a JSON `preview` of its first rows with their reasons.",
+    )
+
+
+@router.post("/ifl-predict", response_model=Predictions, responses={200: _OTHER_ANSWERS})
 async def predict_rows(
-    request: Request,
-    fitting: Fitting,
-    reading: Reading,
-    target: Annotated[str | None, Query(description="With `train`: the column to predict.")] = None,
-    model: Annotated[str | None, Query(description="A stored model, for no `train`.")] = None,
-    method: Annotated[Method | None, Query(description="Default: `blend`.")] = None,
-    positive: Annotated[str | None, Query(description="The label that `threshold` is for.")] = None,
-    threshold: Annotated[
-        float | None, Query(ge=0, le=1, description="Answer `positive` from this probability up.")
-    ] = None,
-    reasons: Annotated[bool, Query(description="Add the columns that moved each answer.")] = False,
-    explain: Annotated[bool, Query(description="Add the distance to each class.")] = False,
-    format: Annotated[
-        Literal["same", "preview"] | None,
-        Query(
-            description="`same`: a file in the form of `rows`, with further columns. `preview`: "
-            "form data with that `file`, and a JSON `preview` of its first rows with their reasons."
-        ),
-    ] = None,
+    request: Request, query: Params[PredictQuery], body: RowsAndTrain
 ) -> Response:
     """Predict `rows`, with a stored `model` or with one fitted on `train` there and then.
 
@@ -74,20 +58,9 @@ async def predict_rows(
     """
 
     def respond(tables: "Tables") -> Response:
-        sent = Sent(body, "rows", "train")
-        answers = tables.predict(
-            sent.table("rows"),
-            model,
-            train=sent.optional("train"),
-            target=target,
-            method=method,
-            positive=positive,
-            threshold=threshold,
-            reasons=reasons,
-            explain=explain,
-            **fitting,
-            **reading,
-        )
+        sent, options = RequestTables(body, "rows", "train"), query.keywords()
+        format = options.pop("format")
+        answers = tables.predict(sent.table("rows"), train=sent.optional("train"), **options)
         if format == "preview":
             return _with_preview(answers.preview(), answers.file())
         if format is None and not _wants_csv(request.headers.get("accept", "")):
@@ -100,17 +73,14 @@ async def predict_rows(
         headers["Content-Disposition"] = f'attachment; filename="predicted.{file.suffix}"'
         return Response(file.data, headers=headers, media_type=file.media_type)
 
-    async with received(request, "rows", "train") as body:
-        if model is None:
-            return await call(request, "fits", respond)
-        quick = not (reasons or format) and _is_small(
-            [body.raw] if body.raw else body.files("rows")
-        )
-        return await call(request, "lookups" if quick else "tables", respond)
+    if query.model is None:
+        return await run_on_tables(request, "fits", respond)
+    quick = not (query.reasons or query.format) and _is_small(body.file("rows"))
+    return await run_on_tables(request, "lookups" if quick else "tables", respond)
 
 
 def _with_preview(preview: bytes, file: "File") -> Response:
-    """One answer, so that what a page shows and what it saves cannot differ."""
+    """Return both as one form, so that what a page shows and what it saves cannot differ."""
     boundary = uuid.uuid4().hex
     start = f"--{boundary}\r\nContent-Disposition: form-data; name="
     head = (
@@ -122,12 +92,13 @@ def _with_preview(preview: bytes, file: "File") -> Response:
     return Response(content, media_type=f"multipart/form-data; boundary={boundary}")
 
 
-def _is_small(parts: list[Part]) -> bool:
-    """XLSX and Parquet are compressed, so their size says little."""
-    return all(p.size < QUICK_BYTES and p.read(4) not in (b"PK\x03\x04", b"PAR1") for p in parts)
+def _is_small(table: BodyPart | None) -> bool:
+    """Return whether a table is surely small. XLSX and Parquet are compressed, so may not be."""
+    return not table or (table.size < QUICK_BYTES and table.read(4) not in (b"PK\x03\x04", b"PAR1"))
 
 
 def _wants_csv(accept: str) -> bool:
+    """Return whether an `Accept` header prefers CSV to JSON."""
     quality = {"text/csv": 0.0, "application/json": 0.0}
     for choice in accept.lower().replace(" ", "").split(","):
         given = re.search(r";q=(\d(\.\d*)?)", choice)

@@ -1,42 +1,45 @@
 """Routes that fit and store table models."""
 
-from typing import Annotated
+from fastapi import Request
 
-from fastapi import APIRouter, Query, Request
+from codir.api.pools import Pool
+from codir.api.requests.route import Params, new_router
+from codir.api.requests.tables import ModelName, MoreRows, OneTable, one_table, run_on_tables
+from codir.tabular.requests import AddRowsRequest, EvaluateRequest, FitRequest, InspectRequest
+from codir.tabular.results import Evaluation, Inspection, TableCard, TableCards
 
-from codir.api.requests import tables as inputs
-from codir.api.requests.body import received
-from codir.api.requests.tables import Fitting, Name, Reading, Sent, call
-from codir.tabular.results import Inspection, TableCard, TableCards
-
-router = APIRouter(prefix="/tabular", tags=["tables"])
+router = new_router("tables", prefix="/tabular")
 
 
-@router.post("/inspect", openapi_extra=inputs.body({"rows": inputs.TRAIN_EXAMPLE}, "file"))
-async def inspect_table(request: Request, reading: Reading) -> Inspection:
+@router.post("/inspect")
+async def inspect_table(
+    request: Request, query: Params[InspectRequest], body: OneTable
+) -> Inspection:
     """How a table is read: its columns, their types, and the first rows.
 
     ```sh
     curl -F file=@train.csv 'http://127.0.0.1:8000/tabular/inspect'
     ```
     """
-    async with received(request, "file") as body:
-        return await call(
-            request,
-            "tables",
-            lambda tables: tables.inspect(Sent(body, "rows").table(), **reading),
-        )
+    return await run_on_tables(
+        request, "tables", lambda tables: tables.inspect(one_table(body), **query.keywords())
+    )
 
 
-@router.put("/models/{name}", openapi_extra=inputs.body({"rows": inputs.TRAIN_EXAMPLE}, "file"))
+@router.post("/evaluate")
+async def evaluate_table(
+    request: Request, query: Params[EvaluateRequest], body: OneTable
+) -> Evaluation:
+    """Score a stored `model` on labelled rows, or else cross-validate a fit for `target`."""
+    pool: Pool = "fits" if query.model is None else "tables"
+    return await run_on_tables(
+        request, pool, lambda tables: tables.evaluate(one_table(body), **query.keywords())
+    )
+
+
+@router.put("/models/{name}")
 async def fit_table_model(
-    request: Request,
-    name: Name,
-    target: inputs.Target,
-    fitting: Fitting,
-    reading: Reading,
-    method: inputs.Method = "blend",
-    replace: Annotated[bool, Query(description="False refuses a name that is taken.")] = True,
+    request: Request, name: ModelName, query: Params[FitRequest], body: OneTable
 ) -> TableCard:
     """Fit a model and store it, with its training rows. It predicts classes, or a number.
 
@@ -44,31 +47,14 @@ async def fit_table_model(
     curl -X PUT -F file=@train.csv 'http://127.0.0.1:8000/tabular/models/fruit?target=fruit'
     ```
     """
-    async with received(request, "file") as body:
-        return await call(
-            request,
-            "fits",
-            lambda tables: tables.fit(
-                name,
-                Sent(body, "rows").table(),
-                target,
-                method=method,
-                replace=replace,
-                **fitting,
-                **reading,
-            ),
-        )
+    return await run_on_tables(
+        request, "fits", lambda tables: tables.fit(name, one_table(body), **query.keywords())
+    )
 
 
-@router.post(
-    "/models/{name}/rows", openapi_extra=inputs.body({"rows": inputs.MORE_EXAMPLE}, "file")
-)
+@router.post("/models/{name}/rows")
 async def add_table_rows(
-    request: Request,
-    name: Name,
-    keep_label: inputs.KeepLabel,
-    reading: Reading,
-    target: Annotated[str | None, Query(description="Default: the model's own.")] = None,
+    request: Request, name: ModelName, query: Params[AddRowsRequest], body: MoreRows
 ) -> TableCard:
     """Learn from more labelled rows, new classes included.
 
@@ -79,14 +65,9 @@ async def add_table_rows(
     curl -F file=@more.csv 'http://127.0.0.1:8000/tabular/models/fruit/rows'
     ```
     """
-    async with received(request, "file") as body:
-        return await call(
-            request,
-            "fits",
-            lambda tables: tables.add_rows(
-                name, Sent(body, "rows").table(), target, keep_label=keep_label, **reading
-            ),
-        )
+    return await run_on_tables(
+        request, "fits", lambda tables: tables.add_rows(name, one_table(body), **query.keywords())
+    )
 
 
 @router.get("/models")
@@ -97,26 +78,26 @@ async def list_table_models(request: Request) -> TableCards:
     curl 'http://127.0.0.1:8000/tabular/models'
     ```
     """
-    return await call(request, "lookups", lambda tables: tables.cards())
+    return await run_on_tables(request, "lookups", lambda tables: tables.cards())
 
 
 @router.get("/models/{name}")
-async def get_table_model(request: Request, name: Name) -> TableCard:
+async def get_table_model(request: Request, name: ModelName) -> TableCard:
     """One model's card.
 
     ```sh
     curl 'http://127.0.0.1:8000/tabular/models/fruit'
     ```
     """
-    return await call(request, "lookups", lambda tables: tables.card(name))
+    return await run_on_tables(request, "lookups", lambda tables: tables.card(name))
 
 
 @router.delete("/models/{name}", status_code=204)
-async def delete_table_model(request: Request, name: Name) -> None:
+async def delete_table_model(request: Request, name: ModelName) -> None:
     """Remove a model and its training rows.
 
     ```sh
     curl -X DELETE 'http://127.0.0.1:8000/tabular/models/fruit'
     ```
     """
-    await call(request, "tables", lambda tables: tables.delete(name))
+    await run_on_tables(request, "tables", lambda tables: tables.delete(name))

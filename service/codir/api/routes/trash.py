@@ -1,23 +1,19 @@
 """Routes that list, restore and erase the images in the trash."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Request, Response
 
 from codir.api.pools import run
-from codir.api.requests import images as inputs
-from codir.api.requests.images import ImageId, gallery_of
+from codir.api.requests.images import JPEG, ImageId, OpenGallery
+from codir.api.requests.route import Params, new_router
+from codir.gallery.requests import EraseRequest, PageRequest, RestoreRequest
 from codir.gallery.results import Restored, TrashListing
 
-router = APIRouter(prefix="/trash", tags=["trash"])
-
-Ids = Annotated[list[str], Query(default_factory=list, description="These images.")]
-All = Annotated[bool, Query(description="Every image but those whose files are kept out.")]
+router = new_router("trash", prefix="/trash")
 
 
 @router.get("")
 async def list_trash(
-    request: Request, limit: inputs.Limit = 50, cursor: inputs.Cursor = None
+    request: Request, gallery: OpenGallery, query: Params[PageRequest]
 ) -> TrashListing:
     """A page of the images that were deleted or have lost their files, the latest first.
 
@@ -25,27 +21,19 @@ async def list_trash(
     curl 'http://127.0.0.1:8000/trash'
     ```
     """
-    trash = gallery_of(request).trash
-    return await run(request, "lookups", trash.images, limit=limit, cursor=cursor)
+    return await run(request, "lookups", gallery.trash.images, **query.keywords())
 
 
-@router.get("/{id}/preview", response_class=Response, responses={200: {"content": inputs.JPEG}})
-async def get_trashed_preview(request: Request, id: ImageId) -> Response:
+@router.get("/{id}/preview", response_class=Response, responses={200: {"content": JPEG}})
+async def get_trashed_preview(request: Request, gallery: OpenGallery, id: ImageId) -> Response:
     """The preview of an image in the trash."""
-    jpeg = await run(request, "previews", gallery_of(request).trash.preview, id)
+    jpeg = await run(request, "previews", gallery.trash.preview, id)
     return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, no-cache"})
 
 
-@router.post(
-    "/restore", openapi_extra={"responses": {"409": {"$ref": "#/components/responses/409"}}}
-)
+@router.post("/restore")
 async def restore_images(
-    request: Request,
-    id: Ids,
-    all: All = False,
-    deletion: Annotated[
-        str | None, Query(description="All that one deletion removed, by its `Codir-Deletion`.")
-    ] = None,
+    request: Request, gallery: OpenGallery, query: Params[RestoreRequest]
 ) -> Restored:
     """Bring images back, with their metadata and marks, and let their files in again.
 
@@ -53,11 +41,10 @@ async def restore_images(
     curl -X POST 'http://127.0.0.1:8000/trash/restore?all=true'
     ```
     """
-    trash = gallery_of(request).trash
-    return await run(request, "index", trash.restore, id, all=all, deletion=deletion)
+    return await run(request, "index", gallery.trash.restore, **query.keywords())
 
 
 @router.delete("", status_code=204)
-async def erase_images(request: Request, id: Ids, all: All = False) -> None:
+async def erase_images(request: Request, gallery: OpenGallery, query: Params[EraseRequest]) -> None:
     """Erase images for good. Files that are kept out stay out."""
-    await run(request, "index", gallery_of(request).trash.erase, id, all=all)
+    await run(request, "index", gallery.trash.erase, **query.keywords())

@@ -1,19 +1,19 @@
 """`gallery.library`."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Unpack
 
-from codir.errors import InvalidInput, TooLarge
-from codir.gallery import ordering, selection, stored_images
+from codir.errors import TooLarge
+from codir.gallery import ordering, requests, selection, stored_images
 from codir.gallery.indexing.indexer import Indexer
 from codir.gallery.indexing.jobs import Job
 from codir.gallery.indexing.watcher import Watcher
-from codir.gallery.inputs import Upload, Words, check_range, listed
+from codir.gallery.inputs import Upload
 from codir.gallery.library import bulk, files, sidecars, spreadsheet
+from codir.gallery.library.interface import BaseLibrary, FilterArguments, StrPath
 from codir.gallery.moving.gate import Gate
 from codir.gallery.parts import Parts
 from codir.gallery.results import (
@@ -36,16 +36,11 @@ from codir.store.index.filters import values_sought
 from codir.store.metadata import printable
 from codir.store.records import exclusions
 
-StrPath = str | os.PathLike[str]
 _POLL_SECONDS = 0.25
 
 
-class Library:
-    """A gallery's photos in bulk, and as files.
-
-    Where a method takes `filters`, those are `must`, `exclude`, `where` and `name`, as for
-    `Gallery.images`.
-    """
+class Library(BaseLibrary):
+    """The library of a gallery in this process. `BaseLibrary` describes the methods."""
 
     def __init__(
         self,
@@ -58,19 +53,17 @@ class Library:
         self._parts, self._collection, self._indexer = parts, parts.collection, indexer
         self._gate, self._settings, self._conditions = gate, settings, conditions
 
-    def images(self, *, order: str = "added", **filters: Any) -> Iterator[StoredImage]:
-        """Every match, read a page at a time."""
-        conditions, order_by = self._conditions(**filters), ordering.order_of(order)
+    def _images(self, request: requests.OrderedFilters) -> Iterator[StoredImage]:
+        conditions = self._conditions(**request.filters())
+        order_by = ordering.order_of(request.order)
         return map(stored_images.image, selection.matching(self._collection, conditions, order_by))
 
-    def csv(self, *, order: str = "added", **filters: Any) -> Iterator[str]:
-        """Every match as a row, in pieces of text."""
+    def _csv(self, request: requests.OrderedFilters) -> Iterator[str]:
         with self._collection.database.read() as records:
             keys = [key for key in records.tallies("field") if ":" not in key]
-        return spreadsheet.rows(self.images(order=order, **filters), keys)
+        return spreadsheet.rows(self._images(request), keys)
 
     def folders(self) -> Folders:
-        """The `folder` values, each with the number of images that it matches."""
         with self._collection.database.read() as records:
             counts = records.tallies("folder")
             roots = {PurePath(root).name for root in records.tallies("root")}
@@ -79,49 +72,24 @@ class Library:
         return Folders(folders=found)
 
     def original(self, id: str) -> Original:
-        """An indexed file of the image that still has the same bytes."""
         with self._collection.database.read() as records:
             record = stored_images.find(records, id)
         return files.original(record, self._settings)
 
-    def update(
-        self,
-        metadata: Mapping[str, Any] | None = None,
-        *,
-        append: Mapping[str, Any] | None = None,
-        id: Words = (),
-        all: bool = False,
-        **filters: Any,
-    ) -> Changes:
-        """Merge `metadata` into each chosen image, and `append` values to its lists."""
-        if metadata is None and append is None:
-            raise InvalidInput('Give `metadata` to set, or `append`, such as {"keywords": ["a"]}.')
-        chosen = bulk.choose(self._collection, self._conditions, filters, id, all)
-        patch, more = ({} if part is None else part for part in (metadata, append))
-        return bulk.update(self._collection, chosen, patch, more)
+    def _update(self, selection: requests.SelectionRequest, patch: requests.BulkPatch) -> Changes:
+        chosen = self._choose(selection)
+        return bulk.update(self._collection, chosen, patch.metadata or {}, patch.append or {})
 
-    def delete(
-        self,
-        *,
-        id: Words = (),
-        all: bool = False,
-        ignore: bool = False,
-        permanent: bool = False,
-        deletion: str | None = None,
-        **filters: Any,
-    ) -> int:
-        """Move the chosen images to the trash, and return how many were chosen.
+    def _delete(self, request: requests.BulkDeleteRequest) -> int:
+        chosen, folders = self._choose(request), values_sought(request.where, "folder")
+        deletion = Deletion(request.ignore, request.permanent, request.deletion)
+        return bulk.delete(self._collection, chosen, deletion, folders)
 
-        `ignore`, `permanent` and `deletion` are as for `Gallery.delete`. With a filter on `folder`,
-        an image that also lies elsewhere stays, and loses only its files in that folder.
-        """
-        filters["where"] = listed(filters.get("where", ()))
-        chosen = bulk.choose(self._collection, self._conditions, filters, id, all)
-        folders = values_sought(filters["where"], "folder")
-        return bulk.delete(self._collection, chosen, Deletion(ignore, permanent, deletion), folders)
+    def _choose(self, request: requests.SelectionRequest) -> selection.Selection:
+        filters = request.filters()
+        return bulk.choose(self._collection, self._conditions, filters, request.id, request.all)
 
     def attach(self, file: StrPath | Upload) -> Attached:
-        """Merge in the metadata of a CSV or JSON Lines file, whose rows have an `id` or `path`."""
         from codir.gallery.library import attaching  # It loads the tables' readers.
 
         most = self._settings.max_bytes
@@ -136,14 +104,16 @@ class Library:
         return attaching.attach(self._collection, data, printable(name))
 
     def sidecars(
-        self, out: StrPath | None = None, *, in_place: bool = False, **filters: Any
+        self,
+        out: StrPath | None = None,
+        *,
+        in_place: bool = False,
+        **filters: Unpack[FilterArguments],
     ) -> Sidecars:
-        """Write an XMP file for each match, into the folder `out` or else beside the photos."""
         return sidecars.write(self.images(**filters), out, in_place, self.folders())
 
-    def ignored(self, *, limit: int = 50, cursor: str | None = None) -> IgnoredFiles:
-        """A page of the files that indexing leaves out."""
-        check_range("limit", limit, 1, selection.MAX_LIMIT)
+    def _ignored(self, page: requests.PageRequest) -> IgnoredFiles:
+        limit, cursor = page.limit, page.cursor
         with self._collection.database.read() as records:
             found = exclusions.page(records, printable(cursor or ""), limit + 1)
             total = exclusions.count(records)
@@ -157,11 +127,9 @@ class Library:
         )
 
     def readmit(self, id: str) -> None:
-        """Let an ignored image back in. It returns with what the user had said of it."""
         restoring.readmit(self._parts, self._indexer, self._gate, id)
 
     def watch(self, *folders: StrPath) -> Iterator[Indexing]:
-        """Index folders and keep doing so, yielding after the first run and each with changes."""
         job: Job | None = Job(folders=[*map(Path, folders)])
         with closing(Watcher([*map(Path, folders)], self._settings)) as watcher:
             watcher.start()

@@ -8,14 +8,14 @@ from datetime import UTC, datetime, timedelta
 from PIL import Image
 
 from codir.errors import InvalidInput
-from codir.gallery import stored_images
+from codir.gallery import requests, stored_images
 from codir.gallery.indexing.indexer import Indexer
-from codir.gallery.inputs import Loaded, Words, check_range, listed
+from codir.gallery.inputs import Loaded
 from codir.gallery.moving.gate import Gate
 from codir.gallery.parts import Parts
 from codir.gallery.results import Restored, TrashedImage, TrashListing
-from codir.gallery.selection import MAX_LIMIT
 from codir.gallery.trash import restoring, transitions
+from codir.gallery.trash.interface import BaseTrash
 from codir.settings import Settings
 from codir.store.databases.interface import Database
 from codir.store.metadata import printable
@@ -23,16 +23,15 @@ from codir.store.records import exclusions, trash
 from codir.store.records.trash import TrashEntry
 
 
-class Trash:
-    """The images that were deleted, or whose files have gone."""
+class Trash(BaseTrash):
+    """The trash of a gallery in this process. `BaseTrash` describes the methods."""
 
     def __init__(self, parts: Parts, indexer: Indexer, gate: Gate, settings: Settings) -> None:
         self._parts, self._indexer, self._gate, self._settings = parts, indexer, gate, settings
         self._database = parts.collection.database
 
-    def images(self, *, limit: int = 50, cursor: str | None = None) -> TrashListing:
-        """Return a page of up to `limit` images, the latest first, from a page's `next` on."""
-        check_range("limit", limit, 1, MAX_LIMIT)
+    def _images(self, page: requests.PageRequest) -> TrashListing:
+        limit, cursor = page.limit, page.cursor
         first = re.fullmatch(r"([0-9]{1,19})_([\w.-]+)", cursor or "", re.ASCII)
         if cursor and not (first and int(first[1]) < 2**63):
             raise InvalidInput("The cursor must be the `next` of the page before, as it was given.")
@@ -52,7 +51,6 @@ class Trash:
         return TrashListing(images=images, total=total, next=next)
 
     def preview(self, id: str) -> bytes:
-        """Return the JPEG preview of the trashed image `id`."""
         with self._database.read() as records:
             entry = trash.by_id(records, printable(id))
         if entry is None:
@@ -62,15 +60,9 @@ class Trash:
         # Release 0.2 kept no preview of what it ignored. The next run of the indexer makes one.
         return Loaded.of(Image.new("RGB", (64, 48), "grey"), self._settings).picture().preview()
 
-    def restore(
-        self, id: Words = (), *, all: bool = False, deletion: str | None = None
-    ) -> Restored:
-        """Bring images back with their metadata and marks, and let their files in again.
-
-        Name them by `id`, or by the `deletion` that removed them. `all` is every one but those
-        that are kept out.
-        """
-        _check_one_choice(id=bool(ids := listed(id)), all=all, deletion=deletion is not None)
+    def _restore(self, request: requests.RestoreRequest) -> Restored:
+        ids, all, deletion = request.id, request.all, request.deletion
+        _check_one_choice(id=bool(ids), all=all, deletion=deletion is not None)
         with self._database.read() as records:
             if all:
                 ids = trash.ids_not_ignored(records)
@@ -82,12 +74,9 @@ class Trash:
                 ids = [restoring.check_restorable(records, x) for x in ids]
         return restoring.restore(self._parts, self._indexer, self._gate, [*dict.fromkeys(ids)])
 
-    def erase(self, id: Words = (), *, all: bool = False) -> None:
-        """Erase images for good: by `id`, or `all` but those that are kept out.
-
-        Files that are kept out stay out.
-        """
-        _check_one_choice(id=bool(ids := listed(id)), all=all)
+    def _erase(self, request: requests.EraseRequest) -> None:
+        ids, all = request.id, request.all
+        _check_one_choice(id=bool(ids), all=all)
         with self._database.read() as records:
             for unknown in (x for x in ids if not trash.by_id(records, printable(x))):
                 raise restoring.not_in_trash(unknown)

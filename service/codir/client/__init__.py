@@ -1,0 +1,1 @@
+"""`codir.connect`: a gallery and table models behind a running service."""

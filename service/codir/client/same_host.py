@@ -1,0 +1,63 @@
+"""The service that holds a data folder on this machine, as the shell sees it.
+
+It is asked over HTTP like any other, but can also do the jobs that name a path.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self, Unpack
+
+from codir.client.connection import Connection
+from codir.client.gallery import RemoteGallery
+from codir.client.library import RemoteLibrary
+from codir.gallery.indexing.jobs import Job, JobQueue
+from codir.gallery.library.interface import FilterArguments, StrPath
+from codir.gallery.results import Indexing, Sidecars
+from codir.settings import Settings
+
+
+def service_url(settings: Settings) -> str | None:
+    """Return the address of the service that holds the data folder, if one does."""
+    return JobQueue(settings.host_dir).service_url()
+
+
+class SameHostGallery(RemoteGallery):
+    def __init__(self, connection: Connection, settings: Settings) -> None:
+        super().__init__(connection)
+        self._settings = settings
+
+    @classmethod
+    def find(cls, settings: Settings, key: str | None = None) -> Self | None:
+        """Return the gallery of the service that holds the data folder, if one does."""
+        url = service_url(settings)
+        return cls(Connection(url, key, direct=True), settings) if url else None
+
+    @property
+    def library(self) -> RemoteLibrary:
+        return _SameHostLibrary(self._http)
+
+    def index(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        prune: bool = False,
+        progress: Callable[[Indexing], object] | None = None,
+    ) -> Indexing:
+        """Leave the job in the data folder, and wait until the service has done it."""
+        job = Job(folders=[Path(folder).absolute()], prune=prune)
+        return JobQueue(self._settings.host_dir).run(job, progress or (lambda _: None))
+
+
+class _SameHostLibrary(RemoteLibrary):
+    def sidecars(
+        self,
+        out: StrPath | None = None,
+        *,
+        in_place: bool = False,
+        **filters: Unpack[FilterArguments],
+    ) -> Sidecars:
+        """Write the sidecars in this process, from the service's records."""
+        from codir.gallery.library import sidecars
+
+        return sidecars.write(self.images(**filters), out, in_place, self.folders())

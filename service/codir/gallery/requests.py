@@ -1,0 +1,236 @@
+"""What can be asked of a gallery. The routes' parameters and the shell's options come from here."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+
+from codir.errors import InvalidInput
+from codir.request_model import RequestModel
+from codir.store.metadata import checked
+
+MAX_PAGE_SIZE = 1000
+
+Order = Literal["added", "-added", "taken_at", "-taken_at"]
+MetadataPatch = Annotated[dict[str, Any], BeforeValidator(checked)]
+StoredId = Annotated[str | None, Field(description="A stored image, in place of a file.")]
+ChosenMethod = Annotated[
+    Literal["calibrated", "paper"] | None, Field(description="Default: the model's own.")
+]
+Cursor = Annotated[str | None, Field(description="The last page's `next`.")]
+
+
+class Filters(RequestModel):
+    must: list[str] = Field(default=[], description="A label that an image must carry.")
+    exclude: list[str] = Field(default=[], description="A label that it must not carry.")
+    where: list[str] = Field(
+        default=[],
+        description="A metadata filter: `album:trips`, `album!=trips`, `taken_at>=2020-06-01` "
+        "(or `>`, `<`, `<=`). Matches on one key mean any of them. All else must hold together, "
+        "so `keywords==sea` and `keywords==dog` ask for both.",
+    )
+    name: str | None = Field(
+        default=None,
+        description="Part of a file's name, in any case. With `*` or `?`, the whole name.",
+    )
+
+    def filters(self) -> dict[str, Any]:
+        """Return the filters alone, without what a subclass adds."""
+        return {name: getattr(self, name) for name in Filters.model_fields}
+
+
+class OrderedFilters(Filters):
+    order: Order = Field(
+        default="added", description="With `-`, the newest first. Undated images come last."
+    )
+
+
+class PageRequest(RequestModel):
+    limit: int = Field(default=50, ge=1, le=MAX_PAGE_SIZE, description="Images on a page.")
+    cursor: Cursor = None
+
+
+class ListRequest(PageRequest, OrderedFilters):
+    pass
+
+
+class SelectionRequest(Filters):
+    id: list[str] = Field(default=[], description="Only this image. May be repeated.")
+    all: bool = Field(default=False, description="Every image, where no filter or id is given.")
+
+
+class NamedDeletion(RequestModel):
+    deletion: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z0-9._-]{1,128}$",
+        description="A name of your own, by which a restore can undo this deletion.",
+    )
+
+
+class DeleteRequest(NamedDeletion):
+    ignore: bool = Field(
+        default=False, description="Later runs of the indexer leave the files out."
+    )
+    permanent: bool = Field(default=False, description="Erase at once, without the trash.")
+
+
+class BulkDeleteRequest(DeleteRequest, SelectionRequest):
+    pass
+
+
+class KeepRequest(NamedDeletion):
+    id: str = Field(description="The copy to keep.")
+    remove: list[str] = Field(description="The other copies.")
+
+
+class EraseRequest(RequestModel):
+    id: list[str] = Field(default=[], description="This image. May be repeated.")
+    all: bool = Field(default=False, description="Every image but those whose files are kept out.")
+
+
+class RestoreRequest(EraseRequest):
+    deletion: str | None = Field(default=None, description="All that this deletion removed.")
+
+
+class ClassifyRequest(RequestModel):
+    id: StoredId = None
+    all: bool = Field(default=False, description="List the absent labels too.")
+    threshold: float | None = Field(
+        default=None, description="The score from which a label is present."
+    )
+    method: ChosenMethod = None
+    explain: bool = Field(default=False, description="Add each present label's heat map.")
+
+
+class EmbedRequest(RequestModel):
+    id: StoredId = None
+    rank: int | None = Field(default=None, ge=1, description="Default: the model's own.")
+
+
+class SearchRequest(Filters):
+    id: StoredId = None
+    replace: list[str] = Field(default=[], description="A label to swap out; needs `with`.")
+    with_: list[str] = Field(default=[], alias="with", description="The label to swap in.")
+    add: list[str] = Field(default=[], description="A label to add to the query.")
+    remove: list[str] = Field(default=[], description="A label to take out of it.")
+    text: str | None = Field(default=None, description="Free text, if the model reads it.")
+    strict: bool = Field(
+        default=True, description="Hits must carry the added labels and not the removed ones."
+    )
+    context: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="From 0, the objects alone, to 1, the look alone. Default: chosen for each "
+        "query.",
+    )
+    limit: int = Field(default=20, ge=1, le=MAX_PAGE_SIZE, description="How many hits.")
+    offset: int = Field(default=0, ge=0, le=10_000, description="Hits to skip.")
+    min_score: float | None = Field(default=None, description="Leave out weaker hits.")
+    method: ChosenMethod = None
+
+    @model_validator(mode="after")
+    def _check_pairs(self) -> Self:
+        if len(self.replace) != len(self.with_):
+            raise InvalidInput(
+                f"`replace` and `with` come in pairs, as in replace=dog&with=cat or --replace dog "
+                f"--with cat, but {len(self.replace)} and {len(self.with_)} came. "
+                "To edit one side only, use `remove` or `add`."
+            )
+        return self
+
+    @property
+    def swaps(self) -> list[tuple[str, str]]:
+        """Each label to replace, with its replacement."""
+        return list(zip(self.replace, self.with_, strict=True))
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name != "with_"} | {"replace": self.swaps}
+
+
+class ReviewRequest(RequestModel):
+    limit: int = Field(default=10, ge=1, le=100, description="How many images.")
+
+
+class SuggestionsRequest(RequestModel):
+    limit: int = Field(default=20, ge=1, le=100, description="How many groups.")
+
+
+class DuplicatesRequest(RequestModel):
+    limit: int = Field(default=50, ge=1, le=200, description="Groups on a page.")
+    cursor: Cursor = None
+
+
+def _in_spec(title: str, example: dict[str, Any]) -> ConfigDict:
+    """Return a body's config: the name of its class in generated clients, and /docs' example."""
+    return ConfigDict(title=title, json_schema_extra={"examples": [example]})
+
+
+class JsonBody(RequestModel):
+    """A request that travels as JSON."""
+
+    max_bytes: ClassVar[int] = 2**20
+
+
+# Left out, it stays as it is. Null in JSON removes it, as the empty string does.
+_Removable = Annotated[str | None, BeforeValidator(lambda text: "" if text is None else text)]
+
+
+class TeachRequest(JsonBody):
+    model_config = _in_spec("TeachLabelBody", {"yes": ["sofa-1"]})
+
+    yes: list[str] = Field(default=[], description="Ids of images that show it.")
+    no: list[str] = Field(default=[], description="Ids of images that do not.")
+    where: Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)] = (
+        Field(default=[], description="Filters whose matches are marked yes: `folder:herons`.")
+    )
+    description: _Removable = Field(default=None, description="For a model with a text side.")
+    parent: _Removable = Field(default=None, description="A label that it brings with it.")
+
+
+class ImagePatch(JsonBody):
+    model_config = _in_spec("UpdateImageBody", {"metadata": {"stars": 5, "album": None}})
+
+    metadata: MetadataPatch | None = Field(
+        default={}, description="A merge patch. Null as the whole removes every key."
+    )
+    labels: dict[str, StrictBool | None] = Field(
+        default={}, description="Yes or no by label. Null takes a mark back."
+    )
+
+    @model_validator(mode="after")
+    def _check_not_empty(self) -> Self:
+        if not self.model_fields_set:
+            raise InvalidInput(
+                'Send {"metadata": {"album": "trips"}} or {"labels": {"cat": false}}.'
+            )
+        return self
+
+
+class BulkPatch(JsonBody):
+    model_config = _in_spec(
+        "UpdateImagesBody", {"metadata": {"album": "trips"}, "append": {"tag": ["sofa"]}}
+    )
+
+    metadata: MetadataPatch | None = Field(default=None, description="A merge patch.")
+    append: MetadataPatch | None = Field(default=None, description="Values to add to lists.")
+
+    @model_validator(mode="after")
+    def _check_not_empty(self) -> Self:
+        if self.metadata is None and self.append is None:
+            raise InvalidInput('Give `metadata` to set, or `append`, such as {"keywords": ["a"]}.')
+        return self
+
+
+class MoveRequest(JsonBody):
+    model_config = ConfigDict(title="MoveModelBody")
+
+    name: str = Field(description="A shipped model: `small` or `accurate`.")
+
+
+class UploadPlanRequest(JsonBody):
+    model_config = _in_spec(
+        "PlanUploadBody", {"paths": ["trip/a.jpe", "trip/a.mov", "trip/Thumbs.db"]}
+    )
+    max_bytes: ClassVar[int] = 64 * 2**20
+
+    paths: list[str] = Field(description="The files' paths within a folder.")
