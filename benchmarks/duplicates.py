@@ -76,10 +76,10 @@ def found_by_codir(gallery):
 
 def found_by_embedding(gallery, made):
     """The nearest pairs by the backbone's embedding, cut where that gives it its best F1."""
-    with gallery._database.read() as records:
+    with gallery.core.database.read() as records:
         page = embeddings.after(records, 0, 20_000)
         ids = [x.id for _, x in sorted(records.by_numbers(page.numbers.tolist()).items())]
-    size = gallery._model.readout.background.shape[1]
+    size = gallery.core.model.readout.background.shape[1]
     values = page.values[:, :size].astype(np.float32)
     cosines = np.triu(values @ values.T, 1)
     nearest = np.unravel_index(np.argsort(-cosines, axis=None)[: 5 * len(made)], cosines.shape)

@@ -30,7 +30,7 @@ def cpu_seconds(work):
 
 def store_unlearned(gallery, names, parents, ids):
     """Store labels and their yes marks in one transaction, which no request can do."""
-    with gallery._collection.write() as records:
+    with gallery.core.write() as records:
         for name, parent in zip(names, parents, strict=False):
             taught.save(records, TaughtLabel(name, parent, changes=1))
         for id in ids:

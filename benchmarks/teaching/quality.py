@@ -47,7 +47,7 @@ def taught_and_reviewed(gallery, ids, examples):
 
 @contextmanager
 def scratch_gallery(gallery):
-    model = gallery._model.bundle.folder
+    model = gallery.core.model.bundle.folder
     with tempfile.TemporaryDirectory() as folder, Gallery.open(folder, model) as scratch:
         yield scratch
 
@@ -56,7 +56,7 @@ def in_library(gallery, scratch, ids, examples, own, others):
     """In a library of `own` photos of the kind, repeated if need be, and `others`."""
     chosen = [*islice(cycle([*examples, *(x for x in ids if x not in examples)]), own), *others]
     names = [f"{id}-{n}" if id in chosen[:n] else id for n, id in enumerate(chosen)]
-    with gallery._database.read() as source, scratch._collection.write() as records:
+    with gallery.core.database.read() as source, scratch.core.write() as records:
         for record in records.after(0, 10_000):
             records.delete(record)
         for id, name in zip(chosen, names, strict=True):

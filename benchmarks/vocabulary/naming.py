@@ -63,9 +63,9 @@ def coco_rows(gallery: Gallery, coco: PhotoSet, ids: list[str], others: Iterable
 
 def search_rows(gallery: Gallery, coco: PhotoSet, ids: list[str]):
     """The figures of `codir evaluate`, without running the network again."""
-    with gallery._database.read() as records:
+    with gallery.core.database.read() as records:
         encodings = [stored_images.encoding(records.by_id(id)) for id in ids]
-    readout = gallery._model.readout
+    readout = gallery.core.model.readout
     ours, paper = (Evaluation(readout, coco, encodings, x).figures() for x in (None, "paper"))
     return [[name, float(ours[name]), float(paper[name])] for name in ours]
 

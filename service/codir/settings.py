@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import socket
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -139,6 +140,12 @@ class Settings(BaseSettings):
         if not self.database_url:
             return self.data_dir
         return self.data_dir / "postgresql" / hashlib.sha256(self.place.encode()).hexdigest()[:16]
+
+    @property
+    def host_id(self) -> str:
+        """What tells this host's jobs from those of other hosts on the same database."""
+        host = f"{socket.gethostname()} {self.host_dir}" if self.database_url else ""
+        return hashlib.sha256(ascii(host).encode()).hexdigest()[:8]
 
     @property
     def url(self) -> str:

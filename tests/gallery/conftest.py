@@ -24,7 +24,7 @@ def empty(gallery):
         gallery.delete(image.id, permanent=True)
     for image in gallery.trash.images(limit=1000).images:
         gallery.trash.erase(image.id)
-    with gallery._database.write() as records:
+    with gallery.core.database.write() as records:
         for exclusion in exclusions.page(records, "", 1000):
             exclusions.remove(records, exclusion.id)
     return gallery

@@ -34,7 +34,9 @@ def by_name(gallery, **filters):
 
 
 def counts(progress):
-    return progress.model_dump(exclude_defaults=True, exclude={"errors", "warnings", "total"})
+    return progress.model_dump(
+        exclude_defaults=True, exclude={"errors", "warnings", "total", "finished_at"}
+    )
 
 
 def photo(seed, brighter=0, crop=0, **options):

@@ -36,15 +36,15 @@ def answers(gallery):
 @pytest.fixture
 def backup_file(gallery, tmp_path):
     fill(gallery, tmp_path / "photos")
-    assert backup(gallery._settings, tmp_path / "backup.zip") == 4
+    assert backup(gallery.core.settings, tmp_path / "backup.zip") == 4
     return tmp_path / "backup.zip"
 
 
 def test_a_backup_of_an_open_collection_restores_to_the_same_answers(gallery, tmp_path):
     fill(gallery, tmp_path / "photos")
-    (gallery._settings.data_dir / "tables").mkdir(exist_ok=True)
-    (gallery._settings.data_dir / "tables/iris").write_text("a table model")
-    backup(gallery._settings, tmp_path / "backup.zip")
+    (gallery.core.settings.data_dir / "tables").mkdir(exist_ok=True)
+    (gallery.core.settings.data_dir / "tables/iris").write_text("a table model")
+    backup(gallery.core.settings, tmp_path / "backup.zip")
     assert restore(Settings(data_dir=tmp_path / "new"), tmp_path / "backup.zip") == 4
     assert (tmp_path / "new/tables/iris").read_text() == "a table model"
     with Gallery.open(tmp_path / "new") as restored:
@@ -65,9 +65,9 @@ def test_a_backup_moves_a_collection_to_postgresql_and_back(
     gallery, backup_file, tmp_path, postgres, server
 ):
     gallery.mark("mine", {"cat": True})
-    (gallery._settings.data_dir / "tables").mkdir(exist_ok=True)
-    (gallery._settings.data_dir / "tables/iris.model").write_bytes(MODEL)
-    backup(gallery._settings, backup_file)
+    (gallery.core.settings.data_dir / "tables").mkdir(exist_ok=True)
+    (gallery.core.settings.data_dir / "tables/iris.model").write_bytes(MODEL)
+    backup(gallery.core.settings, backup_file)
     there = Settings(data_dir=tmp_path / "host", database_url=postgres, qdrant_url=server.url)
     assert restore(there, backup_file) == 4
     with pytest.raises(InvalidInput, match="overwrites nothing"):
@@ -86,12 +86,12 @@ def test_a_backup_moves_a_collection_to_postgresql_and_back(
 
 def test_neither_backup_nor_restore_overwrites_what_is_not_theirs(gallery, backup_file, tmp_path):
     with pytest.raises(InvalidInput, match="overwrites nothing"):
-        restore(gallery._settings, backup_file)
+        restore(gallery.core.settings, backup_file)
     with pytest.raises(InvalidInput, match="is not a backup"):
-        backup(gallery._settings, tmp_path / "photos/dog.png")
+        backup(gallery.core.settings, tmp_path / "photos/dog.png")
     with pytest.raises(InvalidInput, match="nothing to back up"):
         backup(Settings(data_dir=tmp_path / "typo"), backup_file)
-    assert backup(gallery._settings, backup_file) == 4
+    assert backup(gallery.core.settings, backup_file) == 4
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,7 @@ def test_the_next_run_clears_what_a_killed_backup_or_restore_left(gallery, backu
         folder.mkdir(parents=True)
         (folder / file).touch()
     with scratch(new, RESTORE) as running:
-        backup(gallery._settings, tmp_path / "another name.zip")
+        backup(gallery.core.settings, tmp_path / "another name.zip")
         restore(Settings(data_dir=new), backup_file)
         assert {*tmp_path.glob(".*"), *new.glob(".*")} == {theirs, running}
 
@@ -211,7 +211,7 @@ def test_a_backup_without_room_blames_its_own_folder(gallery, backup_file):
         "import resource, codir.cli; resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2);"
         "codir.cli.main()"
     )
-    before, data = backup_file.read_bytes(), gallery._settings.data_dir
+    before, data = backup_file.read_bytes(), gallery.core.settings.data_dir
     command = [sys.executable, "-B", "-c", limited, "backup", backup_file, "--data-dir", data]
     told = subprocess.run(command, capture_output=True, text=True).stderr
     assert f"Cannot write the backup {backup_file}" in told and str(data) not in told

@@ -70,7 +70,7 @@ def test_an_upload_gets_it_at_once(gallery, folder, photo, known):
     (folder / "a.heic").unlink()
     for id in gallery.put("own", photo).id, gallery.add(photo).results[0].id:
         assert size(gallery.preview(id)) == FULL
-    with gallery._database.read() as records:
+    with gallery.core.database.read() as records:
         assert not rough.after(records, 0, 1)
 
 

@@ -12,7 +12,8 @@ from uvicorn.config import STARTUP_FAILURE
 
 from codir.errors import CodirError, Unavailable
 from codir.gallery.gallery import Gallery
-from codir.gallery.indexing.worker import IndexWorker
+from codir.gallery.results import Indexing
+from codir.gallery.scheduler import Scheduler
 from codir.settings import Settings
 from codir.store.databases.choice import open_database
 
@@ -22,11 +23,13 @@ _RETRY_SECONDS = 2
 
 
 class Loader:
+    """Holds the service's gallery, once it is open, and the scheduler of its background work."""
+
     def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
-        self._settings = settings
+        self._settings, self._folders = settings, folders
         self._gallery: Gallery | None = None
         self._why_not = _LOADING
-        self.worker = IndexWorker(settings, folders)
+        self._scheduler: Scheduler | None = None
 
     @property
     def gallery(self) -> Gallery:
@@ -39,9 +42,13 @@ class Loader:
         threading.Thread(target=self._load, name="loader", daemon=True).start()
 
     def stop(self) -> None:
-        self.worker.stop()
-        if self._gallery is not None:
+        if self._scheduler and self._gallery:
+            self._scheduler.close()
             self._gallery.close()
+
+    def indexing(self) -> Indexing:
+        """Return how indexing is going. While the model loads, the folders count as running."""
+        return self._gallery.indexing() if self._gallery else Indexing(running=bool(self._folders))
 
     def _wait_for_postgres(self) -> None:
         while self._settings.database_url:
@@ -65,7 +72,7 @@ class Loader:
             os._exit(STARTUP_FAILURE)
         # What is loaded by now stays. Walking it would pause every request at each full collection.
         gc.freeze()
-        self.worker.start(gallery)
-        gallery._take_up_work()
+        self._scheduler = Scheduler(gallery.core, self._folders)
+        self._scheduler.start()
         self._gallery = gallery
         log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.place)

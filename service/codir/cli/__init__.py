@@ -33,6 +33,7 @@ for command in (
     library.update,
     library.ignored,
     labels.duplicates,
+    collection.jobs,
     collection.backup,
     collection.restore,
     collection.reindex,

@@ -9,7 +9,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.location import Location, LocationAndModel
-from codir.cli.output import print_error, print_note, progress_bar
+from codir.cli.output import print_error, print_note, print_table, progress_bar
 from codir.errors import InvalidInput, Unavailable
 from codir.escaping import one_line
 
@@ -43,6 +43,17 @@ def index(
     if hint := text_hint(done, card):
         print_note(hint)
     raise typer.Exit(int(done.failed > 0))
+
+
+def jobs(location: Location, as_json: options.AsJson = False) -> None:
+    """List the background work, and why any of it failed."""
+    with location.gallery() as gallery:
+        found = gallery.jobs()
+    if as_json:
+        print(found.model_dump_json())
+    else:
+        rows = [(job.kind, job.state, job.updated_at, job.error or "") for job in found.jobs]
+        print_table(("job", "state", "since", "error"), rows)
 
 
 def backup(

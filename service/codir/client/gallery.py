@@ -115,6 +115,9 @@ class RemoteGallery(BaseGallery):
     def indexing(self) -> results.Indexing:
         return self._http.fetch(results.Indexing, "GET", "/indexing")
 
+    def jobs(self) -> results.Jobs:
+        return self._http.fetch(results.Jobs, "GET", "/jobs")
+
     def _classify(
         self, image: "ImageLike | None", request: requests.ClassifyRequest
     ) -> results.Classification:

@@ -11,15 +11,16 @@ from typing import Self, Unpack
 from codir.client.connection import Connection
 from codir.client.gallery import RemoteGallery
 from codir.client.library import RemoteLibrary
-from codir.gallery.indexing.jobs import Job, JobQueue
+from codir.gallery.indexing.scope import ScanScope
 from codir.gallery.library.interface import FilterArguments, StrPath
 from codir.gallery.results import Indexing, Sidecars
+from codir.gallery.same_host import ServiceLock, index_through_service
 from codir.settings import Settings
 
 
 def service_url(settings: Settings) -> str | None:
     """Return the address of the service that holds the data folder, if one does."""
-    return JobQueue(settings.host_dir).service_url()
+    return ServiceLock(settings).service_url()
 
 
 class SameHostGallery(RemoteGallery):
@@ -44,9 +45,8 @@ class SameHostGallery(RemoteGallery):
         prune: bool = False,
         progress: Callable[[Indexing], object] | None = None,
     ) -> Indexing:
-        """Leave the job in the data folder, and wait until the service has done it."""
-        job = Job(folders=[Path(folder).absolute()], prune=prune)
-        return JobQueue(self._settings.host_dir).run(job, progress or (lambda _: None))
+        """Put the job in the service's jobs table, and wait until it is done."""
+        return index_through_service(self._settings, ScanScope([Path(folder)], prune), progress)
 
 
 class _SameHostLibrary(RemoteLibrary):

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,9 +13,9 @@ import numpy as np
 
 from codir.errors import InvalidInput, UnreadableFile
 from codir.gallery.inputs import ImageLike, Loaded, Upload, name_of
+from codir.gallery.process import Process
 from codir.runtime.imaging.picture import Picture
 from codir.runtime.model import Model
-from codir.settings import Settings
 from codir.store.databases.interface import Database
 from codir.store.records import rough, trash
 from codir.store.records.record import Analysis, Content, Record
@@ -45,9 +45,11 @@ class Reading:
 
 
 class Analyser:
-    def __init__(self, model: Model, database: Database, settings: Settings) -> None:
-        self._model, self._database, self._settings = model, database, settings
-        self._pool = ThreadPoolExecutor(model.workers, "codir-analyser")
+    """Reads images with one model, in the process's pool for that model."""
+
+    def __init__(self, model: Model, database: Database, process: Process) -> None:
+        self._model, self._database, self._settings = model, database, process.settings
+        self._pool = process.pool(model)
 
     def read(self, image: ImageLike) -> Reading:
         """An upload, whose preview cannot be made later."""
@@ -119,9 +121,6 @@ class Analyser:
         finally:
             for _, future in running:
                 future.cancel()
-
-    def close(self) -> None:
-        self._pool.shutdown()
 
     def _read(self, loaded: Loaded, name: str) -> Reading:
         hash, exif = loaded.hash(), loaded.metadata()

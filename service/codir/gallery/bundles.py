@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from codir.errors import InvalidInput, Unavailable
+from codir.gallery.process import Process
 from codir.runtime.bundle.files import Bundle, names, shipped
 from codir.runtime.model import Model
-from codir.settings import Settings
 from codir.store.databases.interface import Database
 from codir.store.records.queries import Records
 
@@ -17,16 +17,17 @@ log = logging.getLogger(__name__)
 DEFAULT_MODEL = "small"
 
 
-def open_model(database: Database, settings: Settings) -> Model:
+def open_model(database: Database, process: Process) -> Model:
     """The collection's model. An empty collection takes the one that the settings name."""
     with database.read() as records:
         own, empty = own_bundle(database, records), not records.tally("image")
+    settings = process.settings
     named = settings.model
     if own and (not named or names(named, own.manifest)):
         # A named folder may be the self-contained form of a thin copy, for use without a network.
         whole = named and Path(named).expanduser().is_dir() and Bundle.find(named)
         tell_of_newer_model(database, own)
-        return Model(whole or own, settings)
+        return process.model(whole or own)
     # With a Qdrant server, another process may be about to store images with the old model.
     if own and (not empty or settings.qdrant_url):
         raise InvalidInput(
@@ -35,12 +36,12 @@ def open_model(database: Database, settings: Settings) -> Model:
             f"open it as it is, or move it over with `codir reindex --model {named}`."
         )
     # Loaded before it is adopted, so that a failed download binds the collection to nothing.
-    model = Model(Bundle.find(named or DEFAULT_MODEL), settings)
+    model = process.model(Bundle.find(named or DEFAULT_MODEL))
     with database.write() as records:
         if unchanged := records.fact("bundle") == (own and own.id):
             adopt(database, records, model.bundle)
     if not unchanged:  # Another process chose meanwhile.
-        return open_model(database, settings)
+        return open_model(database, process)
     database.drop_other_bundles(model.bundle.id)
     return model
 

@@ -1,90 +1,64 @@
 """A collection of photos and the model that reads them."""
 
 import logging
-import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
-from functools import wraps
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Self
 
-from codir.errors import InvalidInput, Unavailable
-from codir.gallery import ordering, requests, results, stored_images, tagging
-from codir.gallery.bundles import newer_model, open_model
-from codir.gallery.duplicates import groups, keeping
-from codir.gallery.indexing.indexer import Indexer
-from codir.gallery.indexing.jobs import Job
-from codir.gallery.inputs import ImageLike, Loaded, check_range, each
+from codir.errors import Unavailable
+from codir.gallery import editing, ordering, previews, requests, results, stored_images, tagging
+from codir.gallery.bundles import newer_model
+from codir.gallery.collection import Collection
+from codir.gallery.duplicates import finding, groups, keeping
+from codir.gallery.indexing import indexer
+from codir.gallery.indexing.scope import ScanScope
+from codir.gallery.inputs import ImageLike, Loaded
 from codir.gallery.interface import BaseGallery
-from codir.gallery.labels import overview, teaching
-from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.jobs import job_state
+from codir.gallery.labels import learning, overview, teaching
+from codir.gallery.labels.learning import LEARN
+from codir.gallery.labels.suggestions import Suggester
 from codir.gallery.library.library import Library
-from codir.gallery.moving.follower import Follower
-from codir.gallery.moving.gate import Gate
-from codir.gallery.moving.host import Host
-from codir.gallery.moving.mover import Mover
-from codir.gallery.parts import Parts
-from codir.gallery.previews import Previews
-from codir.gallery.search.searcher import Question, Window, edits
+from codir.gallery.moving import move
+from codir.gallery.process import Process
+from codir.gallery.search.searcher import Question, Searcher, Window, edits
 from codir.gallery.selection import Conditions, listing
 from codir.gallery.trash import transitions
 from codir.gallery.trash.transitions import Deletion
 from codir.gallery.trash.trash import Trash, erase_expired
 from codir.runtime.bundle.manifest import Card
-from codir.runtime.model import Encoding, Model
 from codir.settings import Settings
-from codir.store.collection import Collection
-from codir.store.metadata import checked
-from codir.store.records.record import Record
+from codir.store.collection import Collection as Store
 
 log = logging.getLogger(__name__)
 
-P = ParamSpec("P")
-T = TypeVar("T")
-_TAKE_OVER_SECONDS = 5
-
-
-def _on_one_model(
-    method: Callable[Concatenate["Gallery", P], T],
-) -> Callable[Concatenate["Gallery", P], T]:
-    """A move does not exchange the model in the middle of such a method."""
-
-    @wraps(method)
-    def gated(self: "Gallery", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        with self._gate.passing():
-            return method(self, *args, **kwargs)
-
-    return gated
+# In a large library, a review makes do with the questions of the round before.
+_REVIEW_WAIT_SECONDS = 3
 
 
 class Gallery(BaseGallery):
-    """A gallery in this process, made by `Gallery.open`. `BaseGallery` describes the methods."""
+    """A gallery in this process, made by `Gallery.open`. `BaseGallery` describes the methods.
+
+    Each hands its request to a use case, which works on the open collection `core`.
+    """
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
         with ExitStack() as opened:
-            self._collection = opened.enter_context(closing(Collection(settings)))
-            self._database = self._collection.database
-            model = open_model(self._database, settings)
-            self._parts = opened.enter_context(closing(Parts(self._collection, settings, model)))
-            self._gate, self._previews = Gate(), Previews(self._database, settings)
-            self._indexer = Indexer(self._parts, self._gate)
-            opened.callback(self._indexer.close)
-            self._library = Library(
-                self._parts, self._indexer, self._gate, settings, self._conditions
-            )
-            self._trash = Trash(self._parts, self._indexer, self._gate, settings)
-            host = Host(self._gate, self._indexer, self._parts)
-            self._mover = opened.enter_context(closing(Mover(self._collection, settings, host)))
-            follower = opened.enter_context(closing(Follower(self._database, settings, host)))
-            self._collection.check_model = follower.check
+            store = opened.enter_context(closing(Store(settings)))
+            process = opened.enter_context(closing(Process(settings)))
+            self.core = core = Collection(process, store)
+            # One for each model, since it keeps its last clusters.
+            self._suggester = lru_cache(maxsize=1)(partial(Suggester, core.database))
             try:
-                erase_expired(self._database, settings)
-                self.check()
+                erase_expired(core)
+                core.check()
             except Unavailable as error:
                 log.warning("Only classify and embed work for now. %s", error)
-            self._opened = opened.pop_all()
+            core.runner.wake(core, LEARN)
+            opened.pop_all()
 
     @classmethod
     def open(
@@ -101,182 +75,147 @@ class Gallery(BaseGallery):
         return cls(Settings.read(data_dir=data_dir, model=model and os.fspath(model), **settings))
 
     def close(self) -> None:
-        self._opened.close()
+        self.core.runner.close()
+        self.core.close()
+        self.core.process.close()
 
     def check(self) -> None:
-        self._collection.check()
+        self.core.check()
 
     def card(self) -> Card:
         # In this order, so that the card after a move never names the old model.
-        moving, error = self._mover.state()
-        with self._database.read() as records:
-            self._collection.check_model(records)
-        told = {"moving": moving, "move_error": error, "newer": newer_model(self._model.bundle)}
-        return self._model.card().model_copy(update=told)
+        moving, error = move.state(self.core)
+        with self.core.database.read() as records:
+            self.core.check_model(records)
+        model = self.core.model
+        state = {"moving": moving, "move_error": error, "newer": newer_model(model.bundle)}
+        return model.card().model_copy(update=state)
 
     def move(self, name: str, *, wait: bool = True) -> Card:
-        self._mover.start(name, wait)
-        if (card := self.card()).move_error and wait:
-            raise Unavailable(card.move_error)
-        return card
+        move.start(self.core, name, wait)
+        return self.card()
 
     def prepare_text(self) -> None:
-        if tower := self._model.text:
+        if tower := self.core.model.text:
             tower.prepare()
 
     @property
     def text_tower_pending(self) -> bool:
         """Whether free text would have to wait. It asks no database, so it never blocks."""
-        return self._model.text is not None and not self._model.text.ready
+        tower = self.core.model.text
+        return tower is not None and not tower.ready
 
     @property
     def concurrency(self) -> int:
-        return self._model.workers
+        return self.core.model.workers
 
     @property
     def library(self) -> Library:
-        return self._library
+        return Library(self.core)
 
     @property
     def trash(self) -> Trash:
-        return self._trash
+        return Trash(self.core)
 
-    @_on_one_model
     def _classify(
         self, image: ImageLike | None, request: requests.ClassifyRequest
     ) -> results.Classification:
-        check_range("threshold", request.threshold, -math.inf, math.inf)
-        encoding, record = self._look_at(image, request.id)
-        marks = record.marks if record else {}
-        found = tagging.tags(
-            self._taxonomy(), encoding, marks, request.method, request.threshold, request.all
-        )
-        if request.explain and record:  # Heat maps are not stored.
-            encoding, _ = self._look_at(self.preview(record.id), None)
-        if request.explain:
-            found = tagging.explained(self._model, found, encoding.heatmaps)
-        return results.Classification(model=self._model.description.name, labels=found)
+        with self.core.using_model():
+            return tagging.classify(self.core, image, request)
 
-    @_on_one_model
     def _embed(self, image: ImageLike | None, request: requests.EmbedRequest) -> results.Embedding:
-        encoding, _ = self._look_at(image, request.id, request.rank)
-        return tagging.embedding(self._model, encoding, request.rank)
+        with self.core.using_model():
+            return tagging.embed(self.core, image, request)
 
-    @_on_one_model
     def add(
         self, images: ImageLike | Iterable[ImageLike], metadata: Mapping[str, Any] | None = None
     ) -> results.Outcomes:
-        patch = checked({} if metadata is None else metadata)
-        analyser, outcomes = self._parts.analyser, []
-        for batch in analyser.batches(analyser.read, each(images)):
-            with self._collection.write() as records:
-                outcomes += [stored_images.add(records, *pair, patch) for pair in batch]
-        return results.Outcomes(results=outcomes)
+        with self.core.using_model():
+            return editing.add(self.core, images, metadata)
 
-    @_on_one_model
     def put(
         self, id: str, image: ImageLike, metadata: Mapping[str, Any] | None = None
     ) -> results.StoredImage:
-        stored_images.check_id(id)
-        given = None if metadata is None else checked(metadata)
-        reading = self._parts.analyser.read(image)
-        with self._collection.write() as records:
-            return stored_images.image(stored_images.put(records, id, reading, given))
+        with self.core.using_model():
+            return editing.put(self.core, id, image, metadata)
 
     def get(self, id: str) -> results.StoredImage:
-        with self._database.read() as records:
+        with self.core.database.read() as records:
             return stored_images.image(stored_images.find(records, id))
 
     def _patch(self, id: str, request: requests.ImagePatch) -> results.StoredImage:
-        with self._collection.write() as records:
-            record = stored_images.find(records, id)
-            if request.labels:
-                taxonomy = self._parts.taxonomies.current(records)
-                record = teaching.mark(records, taxonomy, record, request.labels)
-            patch = dict.fromkeys(record.metadata) if request.metadata is None else request.metadata
-            if patch:
-                record = records.save(record.patched(patch))
-        if request.labels:
-            self._parts.learning.wake()
-        return stored_images.image(record)
+        return editing.patch(self.core, id, request)
 
     def _delete(self, id: str, request: requests.DeleteRequest) -> None:
-        with self._collection.write() as records:
+        with self.core.write() as records:
             deletion = Deletion(request.ignore, request.permanent, request.deletion)
             transitions.delete(records, stored_images.find(records, id), deletion)
 
     def _keep(self, request: requests.KeepRequest) -> results.StoredImage:
-        with self._collection.write() as records:
+        with self.core.write() as records:
             kept = keeping.keep(records, request.id, request.remove, request.deletion)
-        self._parts.learning.wake()
+        self.core.runner.wake(self.core, LEARN)
         return stored_images.image(kept)
 
     def preview(self, id: str | None = None, *, image: ImageLike | None = None) -> bytes:
         if image is not None:
-            return Loaded.of(image, self._settings).picture().preview()
-        return self._previews.of(id or "")
+            return Loaded.of(image, self.core.settings).picture().preview()
+        return previews.preview(self.core, id or "")
 
     def _images(self, request: requests.ListRequest) -> results.Listing:
-        conditions, order = self._conditions(**request.filters()), ordering.order_of(request.order)
-        return listing(self._collection, conditions, order, request.limit, request.cursor)
+        conditions = Conditions.of(self.core.taxonomy(), **request.filters())
+        order = ordering.order_of(request.order)
+        return listing(self.core, conditions, order, request.limit, request.cursor)
 
     def _labels(self, filters: requests.Filters) -> results.LabelCounts:
-        taxonomy = self._taxonomy()
-        within = Conditions.of(taxonomy, **filters.filters())
-        return overview.counts(self._collection, taxonomy, within)
+        taxonomy = self.core.taxonomy()
+        return overview.counts(self.core, taxonomy, Conditions.of(taxonomy, **filters.filters()))
 
     def label(self, name: str) -> results.LabelState:
-        with self._database.read() as records:
-            taxonomy = self._parts.taxonomies.current(records)
+        with self.core.database.read() as records:
+            taxonomy = self.core.taxonomies.current(records)
             return overview.state(records, taxonomy, teaching.known(taxonomy, name))
 
     def _teach(self, name: str, request: requests.TeachRequest, wait: bool) -> results.LabelState:
         told = teaching.Teaching(name, **request.keywords())
-        with self._gate.passing():
-            name = teaching.teach(self._collection, self._parts.taxonomies, told)
-        if wait:
-            self._parts.learning.finish()
-        else:
-            self._parts.learning.wake()
+        with self.core.using_model():
+            name = teaching.teach(self.core, self.core.taxonomies, told)
+        (self.core.runner.run if wait else self.core.runner.wake)(self.core, LEARN)
         return self.label(name)
 
     def _review(self, name: str, request: requests.ReviewRequest) -> results.Review:
-        if not (label := self.label(name)).ready:
-            # In a large library, the questions of the round before have to do.
-            self._parts.learning.finish(seconds=3)
-        return overview.review(self._collection, self._taxonomy(), label.label, request.limit)
+        name = self.label(name).label
+        learning.wait_until_ready(self.core, name, _REVIEW_WAIT_SECONDS)
+        return overview.review(self.core, self.core.taxonomy(), name, request.limit)
 
     def delete_label(self, name: str) -> None:
-        with self._collection.write() as records:
-            teaching.forget(records, self._parts.taxonomies.current(records), name)
-        self._parts.learning.finish()
+        with self.core.write() as records:
+            teaching.forget(records, self.core.taxonomies.current(records), name)
+        self.core.runner.run(self.core, LEARN)
 
-    @_on_one_model
     def _suggestions(self, request: requests.SuggestionsRequest) -> results.Suggestions:
-        return self._parts.suggester.suggest(self._taxonomy(), request.limit)
+        with self.core.using_model():
+            return self._suggester(self.core.model).suggest(self.core.taxonomy(), request.limit)
 
     def _duplicates(self, request: requests.DuplicatesRequest, wait: bool) -> results.Duplicates:
-        self._taxonomy().need_look("Finding duplicates")
-        if wait:
-            self._parts.comparing.finish()
-        else:
-            self._parts.comparing.wake()
-        with self._database.read() as records:
+        finding.compare_new_images(self.core, wait)
+        with self.core.database.read() as records:
             return groups.page(records, request.limit, request.cursor)
 
-    @_on_one_model
     def _search(
         self, image: ImageLike | None, request: requests.SearchRequest
     ) -> results.SearchResults:
         window = Window(request.limit, request.offset, request.min_score)
-        taxonomy = self._taxonomy()
-        conditions = Conditions.of(taxonomy, **request.filters())
         text = (request.text or "").strip() or None
         add, remove = edits(request.swaps, request.add, request.remove)
         question = Question(
             image, request.id, text, add, remove, request.strict, request.context, request.method
         )
-        return self._parts.searcher.search(taxonomy, question, conditions, window)
+        with self.core.using_model():
+            taxonomy = self.core.taxonomy()
+            conditions = Conditions.of(taxonomy, **request.filters())
+            searcher = Searcher(self.core, self.core.model, self.core.settings)
+            return searcher.search(taxonomy, question, conditions, window)
 
     def index(
         self,
@@ -285,37 +224,10 @@ class Gallery(BaseGallery):
         prune: bool = False,
         progress: Callable[[results.Indexing], object] | None = None,
     ) -> results.Indexing:
-        return self._indexer.run(Job(folders=[Path(folder)], prune=prune), progress)
+        return indexer.index(self.core, ScanScope([Path(folder)], prune), progress)
 
     def indexing(self) -> results.Indexing:
-        return self._indexer.progress
+        return indexer.latest_progress(self.core)
 
-    @property
-    def _model(self) -> Model:
-        return self._parts.model
-
-    def _take_up_work(self) -> None:
-        """In a service: go on with a move, and with whatever another process leaves undone."""
-        period = _TAKE_OVER_SECONDS if self._settings.qdrant_url else None
-        self._parts.serve(period)
-        self._mover.resume(period)
-
-    def _conditions(self, **filters: Any) -> Conditions:
-        return Conditions.of(self._taxonomy(), **filters)
-
-    def _taxonomy(self) -> Taxonomy:
-        with self._database.read() as records:
-            self._collection.check_model(records)
-            return self._parts.taxonomies.current(records)
-
-    def _look_at(
-        self, image: ImageLike | None, id: str | None, rank: int | None = None
-    ) -> tuple[Encoding, Record | None]:
-        if (image is None) == (id is None):
-            raise InvalidInput("Give either an image or the id of a stored one.")
-        if image is not None:
-            picture = Loaded.of(image, self._settings).picture(self._model.description.image_size)
-            return self._model.encode(picture.image, rank), None
-        with self._database.read() as records:
-            record = stored_images.find(records, id or "")
-        return stored_images.encoding(record), record
+    def jobs(self) -> results.Jobs:
+        return results.Jobs(jobs=[*map(job_state, self.core.runner.jobs(self.core.database))][::-1])

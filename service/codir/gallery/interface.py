@@ -272,6 +272,10 @@ class BaseGallery(ABC):
     def indexing(self) -> results.Indexing:
         """Return how far the current or the last run of indexing got."""
 
+    @abstractmethod
+    def jobs(self) -> results.Jobs:
+        """Return the background work, each with its state and, if it failed, the cause."""
+
     # What a subclass does with each request, once that is checked.
 
     @abstractmethod

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from typing import Literal, get_args
 
 from codir.errors import InvalidInput
-from codir.store.collection import Collection
+from codir.gallery.collection import Collection
 from codir.store.index import filters
 from codir.store.records import catalog
 from codir.store.records.catalog import Order, Place

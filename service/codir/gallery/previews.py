@@ -1,64 +1,81 @@
-"""Previews that indexing left rough, since it read only a thumbnail, are made from their files."""
+"""Replacing the placeholder previews that indexing made from a file's thumbnail."""
 
+import time
 from contextlib import suppress
 
 from codir.errors import CodirError, Unavailable
 from codir.gallery import stored_images
+from codir.gallery.collection import Collection
 from codir.gallery.inputs import Loaded, Upload
+from codir.gallery.jobs import JobKind, Steps
 from codir.gallery.library import files
 from codir.runtime.imaging import links
 from codir.settings import Settings
 from codir.store.databases.interface import Database
-from codir.store.records import rough
+from codir.store.records import jobs, rough
+from codir.store.records.jobs import Job
 from codir.store.records.record import Record
 
 _PAGE = 64
+_PAUSE_SECONDS = 0.25
+_IDLE_SHARE = 0.1  # Of one core. A service that used less during a pause has nothing else to do.
 
 
-class Previews:
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database, self._settings = database, settings
-        self._last = 0
+def preview(collection: Collection, id: str) -> bytes:
+    """Return an image's preview. The placeholder stands in while no file can be read."""
+    with collection.database.read() as records:
+        record = stored_images.find(records, id)
+        stored, is_placeholder = records.preview(record), rough.holds(records, record)
+    if not is_placeholder or (made := _make(record, collection.settings)) is None:
+        return stored
+    with suppress(Unavailable):  # A full disk does not cost the answer.
+        _keep(collection.database, record, made)
+    return made
 
-    def of(self, id: str) -> bytes:
-        """Return an image's preview. The placeholder stands in while no file can be read."""
-        with self._database.read() as records:
-            record = stored_images.find(records, id)
-            stored, is_rough = records.preview(record), rough.holds(records, record)
-        if not is_rough or (made := self._make(record)) is None:
-            return stored
-        with suppress(Unavailable):  # A full disk does not cost the answer.
-            self._keep(record, made)
-        return made
 
-    def make_next(self) -> bool:
-        """Make one preview, or pass over a few whose files are away. False when all were tried."""
-        with self._database.read() as records:
-            page = rough.after(records, self._last, _PAGE)
-        for record in page:
-            self._last = record.number
-            if made := self._make(record):
-                self._keep(record, made)
-                break
+def request_previews(database: Database) -> None:
+    """Queue the job for a service, if there are placeholders."""
+    with database.read() as records:
+        if not rough.after(records, 0, 1):
+            return
+    with database.write() as records:
+        jobs.save(records, Job(PREVIEWS.name, PREVIEWS.name))
+
+
+def _replace_placeholders(collection: Collection, job: Job) -> Steps:
+    """Make each preview whose file can be read, one at a time, whenever the process is idle."""
+    last = 0
+    while True:
+        with collection.database.read() as records:
+            page = rough.after(records, last, _PAGE)
         if not page:
-            self._last = 0
-        return bool(page)
+            return
+        used = time.process_time()
+        collection.runner.closing.wait(_PAUSE_SECONDS)
+        is_idle = time.process_time() - used < _IDLE_SHARE * _PAUSE_SECONDS
+        for record in page if is_idle else ():
+            last = record.number
+            if made := _make(record, collection.settings):
+                _keep(collection.database, record, made)
+                break
+        yield None
 
-    def _make(self, record: Record) -> bytes | None:
-        """Return a full preview from one of the image's files, or None if none can be read."""
-        for source in record.sources:
-            if source.raw_hash:
-                continue
-            if data := files.read_unchanged(
-                links.real(source.path), source, record, self._settings
-            ):
-                with suppress(CodirError):
-                    return Loaded.of(Upload(record.name, data), self._settings).picture().preview()
-        return None
 
-    def _keep(self, record: Record, preview: bytes) -> None:
-        """Store the preview, unless the id has been given another picture meanwhile."""
-        with self._database.write() as records:
-            now = records.by_id(record.id)
-            if now and now.content.hash == record.content.hash:
-                records.save_preview(now, preview)
+def _make(record: Record, settings: Settings) -> bytes | None:
+    """Return a full preview from one of the image's files, or None if none can be read."""
+    for source in (source for source in record.sources if not source.raw_hash):
+        if data := files.read_unchanged(links.real(source.path), source, record, settings):
+            with suppress(CodirError):
+                return Loaded.of(Upload(record.name, data), settings).picture().preview()
+    return None
+
+
+def _keep(database: Database, record: Record, preview: bytes) -> None:
+    """Store the preview, unless the id has been given another picture meanwhile."""
+    with database.write() as records:
+        now = records.by_id(record.id)
+        if now and now.content.hash == record.content.hash:
+            records.save_preview(now, preview)
+
+
+PREVIEWS = JobKind("previews", _replace_placeholders)

@@ -204,6 +204,19 @@ class Indexing(Result):
     finished_at: str | None = Field(default=None, description="When the service's last run ended.")
 
 
+class JobState(Result):
+    """Some background work, and how it is going."""
+
+    kind: str = Field(description="index, watch, learn, compare, previews, move or upkeep.")
+    state: Literal["queued", "running", "done", "failed", "cancelled"]
+    error: str | None = Field(description="Why it failed. All but `index` and `move` try again.")
+    updated_at: str = Field(description="When it last changed, in UTC.")
+
+
+class Jobs(Result):
+    jobs: list[JobState] = Field(description="The latest first.")
+
+
 class FolderCount(Result):
     folder: str
     count: int = Field(description="What `where=folder:…` finds, subfolders included.")

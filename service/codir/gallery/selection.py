@@ -9,11 +9,11 @@ from typing import Self
 
 from codir.errors import InvalidInput
 from codir.gallery import ordering, stored_images
+from codir.gallery.collection import Collection
 from codir.gallery.inputs import Words, check_range, listed
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Listing
 from codir.store import metadata
-from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.matching import matches
 from codir.store.records import catalog

@@ -1,15 +1,56 @@
 """A photo's encoding, as the answers of `classify` and `embed`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from codir.errors import InvalidInput
-from codir.gallery.inputs import check_range
+from codir.gallery import previews, stored_images
+from codir.gallery.collection import Collection
+from codir.gallery.inputs import ImageLike, Loaded, check_range
 from codir.gallery.labels.taxonomy import Taxonomy
-from codir.gallery.results import Embedding, Factors, Tag
+from codir.gallery.requests import ClassifyRequest, EmbedRequest
+from codir.gallery.results import Classification, Embedding, Factors, Tag
 from codir.runtime.model import Encoding, Model
+from codir.store.records.record import Record
+
+
+def classify(
+    collection: Collection, image: ImageLike | None, request: ClassifyRequest
+) -> Classification:
+    """Return the labels of an image, or of the stored one that the request names."""
+    check_range("threshold", request.threshold, -math.inf, math.inf)
+    encoding, record = _encode(collection, image, request.id)
+    marks, taxonomy = record.marks if record else {}, collection.taxonomy()
+    found = tags(taxonomy, encoding, marks, request.method, request.threshold, request.all)
+    if request.explain and record:  # Heat maps are not stored.
+        encoding, _ = _encode(collection, previews.preview(collection, record.id), None)
+    if request.explain:
+        found = explained(collection.model, found, encoding.heatmaps)
+    return Classification(model=collection.model.description.name, labels=found)
+
+
+def embed(collection: Collection, image: ImageLike | None, request: EmbedRequest) -> Embedding:
+    """Return the vector and factors of an image, or of the stored one that the request names."""
+    encoding, _ = _encode(collection, image, request.id, request.rank)
+    return embedding(collection.model, encoding, request.rank)
+
+
+def _encode(
+    collection: Collection, image: ImageLike | None, id: str | None, rank: int | None = None
+) -> tuple[Encoding, Record | None]:
+    """Return an image's encoding, or a stored one's with its record."""
+    if (image is None) == (id is None):
+        raise InvalidInput("Give either an image or the id of a stored one.")
+    if image is not None:
+        model = collection.model
+        picture = Loaded.of(image, collection.settings).picture(model.description.image_size)
+        return model.encode(picture.image, rank), None
+    with collection.database.read() as records:
+        record = stored_images.find(records, id or "")
+    return stored_images.encoding(record), record
 
 
 def tags(

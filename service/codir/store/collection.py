@@ -20,11 +20,18 @@ from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
 from codir.store.index.factors import WithFactors
 from codir.store.index.interface import Index, Point
-from codir.store.records.queries import Labeller, Records
+from codir.store.records.queries import LabellerSource, Records
 
 log = logging.getLogger(__name__)
 
 NOTES_PER_STEP = 1024
+
+Verify = Callable[[Records], None]
+"""Raises Unavailable if the caller cannot work with the records as they are."""
+
+
+def _accept(records: Records) -> None:
+    """Verify nothing, for a caller that needs no model."""
 
 
 class Collection:
@@ -48,18 +55,15 @@ class Collection:
         self._with_factors = WithFactors(self._index, self.database)
         self._threads = threading.Lock()
         self._audited = self._placed = False
-        self.labeller: Callable[[Records], Labeller] | None = None
-        """Gives each write the labeller that is current in its transaction."""
-        self.check_model: Callable[[Records], None] = lambda records: None
-        """Raises Unavailable if another process has moved the collection to another model."""
 
     @contextmanager
-    def write(self) -> Iterator[Records]:
+    def write(
+        self, verify: Verify = _accept, labeller: LabellerSource | None = None
+    ) -> Iterator[Records]:
         """A transaction whose changes reach the index. If it raises, nothing was stored."""
-        self.check()
-        with self.database.write() as records:
-            self.check_model(records)
-            records.labeller = self.labeller(records) if self.labeller else None
+        self.check(verify)
+        with self.database.write(labeller) as records:
+            verify(records)
             yield records
         try:
             self.catch_up()
@@ -68,18 +72,18 @@ class Collection:
             self._audited = False
             log.warning("The index is behind: %s", error)
 
-    def index(self) -> WithFactors:
+    def index(self, verify: Verify = _accept) -> WithFactors:
         """The index, holding every write that was acknowledged before this call."""
-        self.check()
+        self.check(verify)
         return self._with_factors
 
-    def check(self) -> None:
+    def check(self, verify: Verify = _accept) -> None:
         """Bring the index up to date if it is not. Raises Unavailable if that cannot be done."""
         try:
             # Asked first, or an index that another process has begun to refill could pass as whole.
             exists = self._index.exists()
             with self.database.read() as records:
-                self.check_model(records)
+                verify(records)
                 moved = self._moved(records)
                 behind = records.notes(self._index.seen, 1)
             if moved or behind or not exists or not self._audited:

@@ -4,7 +4,9 @@ import socket
 
 import pytest
 
-from codir.gallery.indexing.jobs import Job, JobQueue
+from codir.gallery.indexing.scope import ScanScope
+from codir.gallery.same_host import index_through_service
+from codir.settings import Settings
 from tests.gallery.shoots import NOON, jpeg, lay_out
 from tests.serving import codir, serving, until
 
@@ -107,8 +109,14 @@ def test_the_shell_goes_through_the_service(served):
 def test_a_run_that_is_called_off_says_that_it_stopped(served):
     service, top = served
     lay_out(top, {f"big/{seed}.jpg": jpeg("person", seed=seed) for seed in range(1500)})
-    ticket = JobQueue(service.data_dir).post(Job(folders=[top / "big"]))
-    until(ticket.with_suffix(".report").exists)
-    ticket.unlink()
+
+    def interrupt(progress):
+        if progress.added:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        index_through_service(
+            Settings(data_dir=service.data_dir), ScanScope([top / "big"]), interrupt
+        )
     assert "stopped" in until(lambda: service.http.get("/indexing").json()["stopped"])
     assert not service.http.get("/indexing").json()["running"]

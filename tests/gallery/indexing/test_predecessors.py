@@ -90,6 +90,12 @@ def test_another_card_at_the_same_place_inherits_nothing_and_erases_nothing(gall
     assert work(at(gallery, drawer / "a.jpg")) == WORK
 
 
+def test_an_edit_that_trades_names_with_another_picture_leaves_no_old_version(gallery, root):
+    for number, (edited, other) in enumerate([("other.jpg", "a.jpg"), ("a.jpg", "other.jpg")], 1):
+        gallery.index(lay_out(root, {edited: photo(1, brighter=4 * number), other: photo(2)}))
+        assert (work(at(gallery, root / edited)), gallery.trash.images().total) == (WORK, 0)
+
+
 def test_a_second_version_beside_the_first_is_an_image_of_its_own(gallery, root):
     gallery.index(lay_out(root, {"export.jpg": photo(1, quality=50)}))
     assert [work(at(gallery, root / x)) for x in ("a.jpg", "export.jpg")] == [WORK, NO_WORK]

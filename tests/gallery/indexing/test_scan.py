@@ -7,6 +7,7 @@ import pytest
 
 from codir import Gallery, InvalidInput
 from codir.gallery.analysis import Analyser
+from tests.gallery.shoots import counts
 from tests.pictures import encoded
 
 
@@ -23,10 +24,6 @@ def folder(tmp_path):
         (tmp_path / "Pictures" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "Pictures" / name).write_bytes(data)
     return tmp_path / "Pictures"
-
-
-def counts(progress):
-    return progress.model_dump(exclude_defaults=True, exclude={"errors", "total"})
 
 
 def showing(gallery, label):

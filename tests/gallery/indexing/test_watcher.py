@@ -6,8 +6,8 @@ import pytest
 import watchfiles
 
 from codir import Gallery
-from codir.gallery.indexing import watcher
-from codir.gallery.indexing.jobs import Job
+from codir.gallery.indexing import indexer, watcher
+from codir.gallery.indexing.scope import ScanScope
 from tests.gallery.shoots import by_name, counts, jpeg, lay_out
 from tests.runtime.imaging.files import xmp
 from tests.serving import until
@@ -44,9 +44,9 @@ def test_what_arrives_changes_or_moves_in_any_folder_is_noticed(watching, tmp_pa
 
 def test_a_drive_that_goes_away_deletes_nothing_and_is_watched_when_back(watching, tmp_path):
     drive = lay_out(tmp_path / "drive", {"a.jpg": jpeg("dog")})
-    with watching(drive) as (gallery, _):
+    with watching(drive) as (gallery, runs):
         away = drive.rename(tmp_path / "away")
-        until(lambda: gallery.indexing().missing == 1)
+        until(lambda: runs[-1].away == 1)
         assert gallery.images().total == 1
         shutil.copytree(lay_out(away, {"b.jpg": jpeg("cat")}), drive)
         until(lambda: gallery.images().total == 2)
@@ -125,6 +125,6 @@ def test_a_change_is_looked_for_only_where_it_lies_and_a_busy_file_waits(gallery
     files = {"x/a.jpg": jpeg("dog"), "x/copying.jpg": jpeg("cat")[:700], "x/y/b.jpg": jpeg("bird")}
     lay_out(tmp_path, files | {"x/@eaDir/c.jpg": jpeg("chair")})
     changed = [tmp_path / "x/a.jpg", tmp_path / "x/@eaDir/c.jpg"]
-    job = Job(folders=[tmp_path], changed=changed, busy=[tmp_path / "x/copying.jpg"])
-    assert counts(gallery._indexer.run(job)) == {"added": 1}
+    scope = ScanScope([tmp_path], changed=changed, busy=[tmp_path / "x/copying.jpg"])
+    assert counts([*indexer.scan(gallery.core, scope)][-1]) == {"added": 1}
     assert by_name(gallery)["a.jpg"].metadata == {"folder": "x"}

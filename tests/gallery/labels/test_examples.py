@@ -31,13 +31,13 @@ def erase(gallery, ids):
 
 
 def as_in_format_2(gallery):
-    with gallery._collection.write() as records:
+    with gallery.core.write() as records:
         records.db.execute(delete(schema.retired_examples))
         records.pop_fact(stand_ins._RECOVERED)
 
 
 def retired(gallery, label="Rex"):
-    with gallery._collection.database.read() as records:
+    with gallery.core.database.read() as records:
         return examples.retired(records, label)
 
 
@@ -99,7 +99,7 @@ def test_only_taught_labels_retire_examples_and_a_recall_or_a_deletion_drops_the
     erase(library, EXAMPLES)
     first, *others = retired(library)
     assert len(others) == 2 and not retired(library, "cat")
-    with library._collection.write() as records:
+    with library.core.write() as records:
         examples.recall(records, others[0].hash, ["another label"])
         examples.recall(records, first.hash)
     assert retired(library) == others
@@ -120,7 +120,7 @@ def test_labels_without_their_examples_outlive_a_move(tmp_path, look_bundle, bun
         assert gallery.teach("trashed", yes="crowd", no=others + EXAMPLES).count == 1
         gallery.delete("crowd")
         erase(gallery, EXAMPLES)
-        with gallery._collection.write() as records:
+        with gallery.core.write() as records:
             examples.drop_retired(records, "of format 2")
             records.pop_fact(stand_ins._RECOVERED)
     for model in bundle, text_bundle:  # The first keeps no embeddings.
@@ -133,7 +133,7 @@ def test_labels_without_their_examples_outlive_a_move(tmp_path, look_bundle, bun
 
 def test_a_parent_that_went_with_a_move_cannot_be_taught_inside_its_child(library):
     library.teach("Tom", yes=["cat-snow", "cat-grass"])
-    with library._collection.write() as records:
+    with library.core.write() as records:
         taught.save(records, replace(taught.find(records, "Tom"), parent="horse"))
     with pytest.raises(InvalidInput, match="inside it"):
         library.teach("Horse", yes="dog-snow", parent="Tom")
@@ -144,7 +144,7 @@ def test_a_parent_that_went_with_a_move_cannot_be_taught_inside_its_child(librar
 def test_a_stored_cycle_is_cut_and_marks_are_respelled(library):
     parents = {"a": "b", "b": "C", "c": "a", "d": "c", "self": "self"}
     labels = [TaughtLabel(name, parent) for name, parent in parents.items()]
-    taxonomy = Taxonomy(library._model.readout, labels)
+    taxonomy = Taxonomy(library.core.model.readout, labels)
     assert [taxonomy.parents[x] for x in parents] == ["b", "c", None, "c", None]
     assert taxonomy.is_within("d", "b") and not taxonomy.is_within("a", "d")
     assert taxonomy.respelled({"DOG": True, "A": False, "Unicorn": True}) == {

@@ -134,7 +134,7 @@ def test_a_description_teaches_and_what_a_stop_left_undone_is_done_next(tmp_path
     with Gallery.open(tmp_path, text_bundle) as gallery:
         for thing in "bird", "dog", "cat", "chair", "person":
             gallery.put(thing, encoded(thing))
-        gallery._parts.learning.close()  # As if killed before it could begin.
+        gallery.core.runner.close()  # As if killed before it could begin.
         assert not gallery.teach("fowl", description="bird", wait=False).ready
     with Gallery.open(tmp_path) as gallery:
         until(lambda: gallery.label("fowl").ready)

@@ -49,7 +49,7 @@ def test_a_folder_that_is_swapped_for_a_link_gives_and_takes_nothing(gallery, se
 
 def test_a_source_without_a_root_is_handed_out_unless_it_is_behind_a_link(gallery, served):
     def of_release_0_1(name):
-        with gallery._database.read() as records:
+        with gallery.core.database.read() as records:
             record = records.by_id(by_name(gallery)[name].id)
         return replace(record, sources=tuple(replace(x, root="") for x in record.sources))
 

@@ -130,7 +130,7 @@ def test_each_warning_has_a_code_for_clients_with_words_of_their_own(album, aske
 
 
 def test_no_hit_contradicts_its_filter_though_it_changes_meanwhile(gallery, monkeypatch):
-    index = gallery._collection.index()
+    index = gallery.core.index()
 
     def overtaken(ask):
         def asked(*arguments, **options):

@@ -1,11 +1,15 @@
 """Free text, and edits on words that are no label."""
 
+from contextlib import closing
+
 import pytest
 
 from codir import Gallery, InvalidInput
 from codir.gallery.moving.reindex import reindex
+from codir.gallery.scheduler import Scheduler
 from codir.settings import Settings
 from tests.pictures import encoded
+from tests.serving import until
 
 STORED = {
     "dog-chair": (["dog", "chair"], "grass"),
@@ -39,7 +43,7 @@ def test_text_alone_finds_what_no_label_names(gallery):
 
 
 def test_text_alone_leans_on_the_label_that_it_describes(gallery):
-    model = gallery._model
+    model = gallery.core.model
     asked = model.query(None, text="dog").vector[: len(model.readout.labels.names)]
     assert asked.argmax() == model.readout.labels.row("dog") and asked.max() > 0.3
     assert model.query(None, text="night").vector[: len(asked)].max() < 0.05
@@ -66,7 +70,7 @@ def test_a_swap_to_any_word_keeps_the_other_objects_and_says_which_way_it_went(g
 
 
 def test_a_word_goes_further_from_the_label_that_it_replaces(gallery):
-    model, words = gallery._model, gallery._model.text.embed("a photo of dog.")
+    model, words = gallery.core.model, gallery.core.model.text.embed("a photo of dog.")
     added, swapped = (model.query(None, add=["bird"], remove=x).vector for x in ([], ["dog"]))
     assert (swapped - added)[-len(words) :] @ words < -1
 
@@ -111,17 +115,19 @@ def test_what_cannot_be_asked_is_named(gallery, asked, message):
 def test_the_text_tower_loads_only_when_text_comes(tmp_path, text_bundle):
     with Gallery.open(tmp_path, text_bundle) as gallery:
         gallery.search(encoded("dog"), replace={"dog": "cat"})
-        assert gallery._model.text._loaded is None
+        assert gallery.core.model.text._loaded is None
         gallery.search(text="snow")
-        assert gallery._model.text._loaded
+        assert gallery.core.model.text._loaded
 
 
 @pytest.mark.parametrize("prefetch", [True, False])
 def test_a_service_gets_the_tower_ahead_unless_told_not_to(tmp_path, text_bundle, prefetch):
     with Gallery.open(tmp_path, text_bundle, prefetch_text=prefetch) as gallery:
         asked = []
-        gallery._model.text.prepare_soon = lambda: asked.append(True)
-        gallery._take_up_work()
+        gallery.core.model.text.prepare_soon = lambda: asked.append(True)
+        with closing(Scheduler(gallery.core, [])) as scheduler:
+            scheduler.start()
+            until(lambda: gallery.jobs().jobs)
         assert bool(asked) == prefetch
 
 

@@ -133,4 +133,4 @@ async def delete_image(
 @router.get("/indexing")
 async def get_indexing(request: Request) -> Indexing:
     """How the current or the last run went: the watcher's, or one handed over by `codir index`."""
-    return await run(request, "lookups", request.app.state.loader.worker.progress)
+    return await run(request, "lookups", request.app.state.loader.indexing)

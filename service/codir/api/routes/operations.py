@@ -12,6 +12,7 @@ from codir.api.pools import run
 from codir.api.requests.images import OpenGallery
 from codir.api.requests.route import new_router
 from codir.gallery.requests import MoveRequest
+from codir.gallery.results import Jobs
 from codir.runtime.bundle.manifest import Card
 
 router = new_router("operations")
@@ -55,6 +56,12 @@ async def move_model(request: Request, gallery: OpenGallery, body: MoveRequest) 
     of the model in use calls a move off.
     """
     return await run(request, "lookups", gallery.move, body.name, wait=False)
+
+
+@router.get("/jobs")
+async def list_jobs(request: Request, gallery: OpenGallery) -> Jobs:
+    """The background work: indexing, learning, comparing, previews and moves, and what failed."""
+    return await run(request, "lookups", gallery.jobs)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

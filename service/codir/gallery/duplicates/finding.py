@@ -1,15 +1,13 @@
 """Comparing each new image with the few whose embeddings are nearest."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from codir.gallery import stored_images
+from codir.gallery.collection import Collection
 from codir.gallery.duplicates.comparing import Candidate, are_duplicates
-from codir.runtime.readout.readout import Readout
-from codir.store.collection import Collection
+from codir.gallery.jobs import JobKind, Steps
 from codir.store.index import filters
-from codir.store.records import duplicates
+from codir.store.records import duplicates, jobs
 from codir.store.records.record import Record
 
 CANDIDATES = 8
@@ -20,12 +18,13 @@ _BATCH = 64
 class CopyFinder:
     """Finds the pairs of copies among the images that are not yet compared, and stores them."""
 
-    def __init__(self, collection: Collection, readout: Readout) -> None:
-        self._collection, self._database, self._readout = collection, collection.database, readout
+    def __init__(self, collection: Collection) -> None:
+        self._collection, self._database = collection, collection.database
+        self._readout = collection.model.readout
         # By the two files' hashes, for one batch: a pair comes up twice, mostly soon after.
         self._verdicts: dict[frozenset[str], bool] = {}
 
-    def steps(self) -> Iterator[None]:
+    def steps(self) -> Steps:
         """Compare every waiting image, and yield after each."""
         while True:
             self._verdicts.clear()
@@ -87,3 +86,21 @@ class CopyFinder:
 
 def _is_unchanged(then: Record, now: Record | None) -> bool:
     return now is not None and now.content.hash == then.content.hash
+
+
+def compare_new_images(collection: Collection, wait: bool) -> None:
+    """Have the images compared that have not been yet: in the background, unless `wait`."""
+    collection.taxonomy().need_look("Finding duplicates")
+    with collection.database.read() as records:
+        job, is_owed = jobs.by_key(records, COMPARE.name), duplicates.waiting(records, 1)
+    if is_owed and wait:
+        collection.runner.run(collection, COMPARE)
+    elif is_owed and job and job.state in ("queued", "running", "failed"):
+        collection.runner.wake(collection, COMPARE)
+    elif is_owed:
+        collection.runner.submit(collection, COMPARE)
+
+
+COMPARE = JobKind(
+    "compare", lambda collection, _: collection.stepwise(lambda: CopyFinder(collection).steps())
+)

@@ -125,12 +125,19 @@ class Reconciler:
         excluded_files.keep_out(records, exclusion, source, reading)
         return "ignored"
 
-    def release(self, records: Records, record: Record, paths: Collection[str]) -> None:
-        """Take files off an image. If nothing else holds it, it goes to the trash."""
+    def release(
+        self, records: Records, record: Record, paths: Collection[str], new: Record | None = None
+    ) -> None:
+        """Take files off an image. If nothing else holds it, it goes to the trash, unless an
+        edited version, such as `new`, has taken its place."""
         rest = record.without(paths)
         self._predecessors.note_lost_file(record)
         if rest.sources or rest.uploaded:
             records.save(rest)
+            return
+        new = new or records.by_id(self._predecessors.successor_by_number.get(record.number, ""))
+        if new and self._replaces(new, record):
+            records.delete(record)
         else:
             transitions.move_to_trash(records, record, "missing")
             self.trashed.add(record.id)
@@ -167,10 +174,7 @@ class Reconciler:
         if all(file in left or file.raw_hash for file in old.sources):
             raws = [file for file in old.sources if file.raw_hash and file.path != path]
             new, left = replace(new, sources=(*new.sources, *raws)), [*old.sources]
-        if len(left) == len(old.sources) and not old.uploaded and self._replaces(new, old, path):
-            records.delete(old)
-        else:
-            self.release(records, old, [file.path for file in left])
+        self.release(records, old, [file.path for file in left], new)
         return new
 
     def _revived(self, records: Records, entry: TrashEntry, new: Record) -> Record:
@@ -184,16 +188,16 @@ class Reconciler:
         old = transitions.with_current_labels(entry, self._taxonomies.current(records))
         new = new.inheriting(old)
         self._predecessors.note_successor(old, new)
-        if self._replaces(new, old, ""):
+        if self._replaces(new, old):
             transitions.erase_for_return(records, entry)
             self.trashed.discard(old.id)
         return new
 
-    def _replaces(self, new: Record, old: Record, path: str) -> bool:
+    def _replaces(self, new: Record, old: Record) -> bool:
         """Return whether nothing is lost if `old` is erased: `new` has all of its work, and it
         cannot come back with a drive."""
-        others = (file for file in old.sources if file.path != path and is_gone(file.path))
-        return new.holds_work_of(old) and not any(map(self._drives.absent_one, others))
+        gone = (file for file in old.sources if is_gone(file.path))
+        return new.holds_work_of(old) and not any(map(self._drives.absent_one, gone))
 
 
 def _trashed_with(records: Records, hash: str) -> TrashEntry | None:

@@ -4,6 +4,7 @@ import random
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,16 +13,17 @@ from typing import Any
 from codir.errors import InvalidInput
 from codir.gallery import identity
 from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.collection import Collection
 from codir.gallery.indexing.drives import Drives, is_gone
 from codir.gallery.indexing.file_metadata import read_embedded, read_sidecar
 from codir.gallery.indexing.folder_diff import FolderDiff, FoundFile, file_status
-from codir.gallery.indexing.jobs import Job
 from codir.gallery.indexing.predecessors import PredecessorFinder
 from codir.gallery.indexing.reconcile import Reconciler, Status
-from codir.gallery.parts import Parts
+from codir.gallery.indexing.scope import ScanScope
 from codir.gallery.results import Indexing
 from codir.gallery.trash import transitions
 from codir.runtime.imaging.metadata.values import Fields
+from codir.store.databases.interface import Busy
 from codir.store.metadata import printable
 from codir.store.records import exclusions, sources, trash
 from codir.store.records.queries import Records
@@ -36,26 +38,26 @@ Change = Callable[[Records], Status]
 class Scan:
     """One pass over some folders. It can stop after any step, and the next pass goes on."""
 
-    def __init__(self, parts: Parts, job: Job) -> None:
-        self._collection, self._database = parts.collection, parts.collection.database
-        self._analyser, self._job = parts.analyser, job
+    def __init__(self, collection: Collection, scope: ScanScope) -> None:
+        self._collection, self._database = collection, collection.database
+        self._analyser, self._scope = collection.analyser, scope
         with self._database.read() as records:
-            self._drives = Drives({*job.roots()}, sources.known_mount_points(records))
+            self._drives = Drives({*scope.roots()}, sources.known_mount_points(records))
         self._changed_paths: list[str] = []
         self._predecessors = PredecessorFinder(self._database, self._changed_paths)
-        self._reconciler = Reconciler(parts.taxonomies, self._predecessors, self._drives)
+        self._reconciler = Reconciler(collection.taxonomies, self._predecessors, self._drives)
         self._diffs: list[FolderDiff] = []
         self._counts: Counter[str] = Counter()
         self._errors: list[str] = []
         self._away: Counter[Path] = Counter()
 
-    def progress(self, running: bool) -> Indexing:
+    def _progress(self) -> Indexing:
         """Return the counts so far."""
         counts: dict[str, Any] = dict(self._counts)
         counts["ignored"] = self._counts["ignored"] + sum(diff.ignored for diff in self._diffs)
         skipped = sum((diff.skipped for diff in self._diffs), Counter[str]())
         return Indexing(
-            running=running,
+            running=True,
             trashed=len(self._reconciler.trashed),
             away=self._away.total(),
             errors=[*self._errors],
@@ -64,15 +66,29 @@ class Scan:
             **counts,
         )
 
-    def steps(self, lead: Callable[[], bool]) -> Generator[None, None, None]:
-        """Do the pass, yielding wherever it can stop.
+    def steps(self) -> Generator[Indexing, None, None]:
+        """Do the pass, and yield its counts wherever it can stop."""
+        with ExitStack() as held:
+            is_leading = False
 
-        `lead` says whether this is now the one scan that may change what is already stored.
-        """
+            def lead() -> bool:
+                nonlocal is_leading
+                if not is_leading:
+                    with suppress(Busy):
+                        held.enter_context(self._database.lock("indexing"))
+                        is_leading = True
+                return is_leading
+
+            for _ in held.enter_context(closing(self._steps(lead))):
+                yield self._progress()
+        yield self._progress()
+
+    def _steps(self, lead: Callable[[], bool]) -> Generator[None, None, None]:
+        """`lead` says whether this is now the one scan that may change what is already stored."""
         lead()
         self._diffs = self._start_diffs()
         yield
-        todo, busy = [], set(map(str, self._job.busy))
+        todo, busy = [], set(map(str, self._scope.busy))
         for found in (found for diff in self._diffs for found in diff.files()):
             if found.source.path in busy:
                 continue
@@ -101,22 +117,22 @@ class Scan:
         yield from self._store(todo)
         for diff in self._diffs:
             yield from self._release_missing(diff, busy)
-        if self._job.prune:
+        if self._scope.prune:
             self._prune()
 
     def only_changed(self) -> None:
-        """Store the job's changed files and nothing else, which is safe beside another scan."""
-        wanted = set(map(str, self._job.changed))
+        """Store the scope's changed files and nothing else, which is safe beside another scan."""
+        wanted = set(map(str, self._scope.changed))
         found = (file for diff in self._start_diffs() for file in diff.files())
         deque(self._store([file for file in found if file.source.path in wanted]), maxlen=0)
 
     def _start_diffs(self) -> list[FolderDiff]:
-        diffs, job = [], self._job
-        for folder in job.roots():
-            if job.changed and not any(path.is_relative_to(folder) for path in job.changed):
+        diffs, scope = [], self._scope
+        for folder in scope.roots():
+            if scope.changed and not any(path.is_relative_to(folder) for path in scope.changed):
                 continue
-            diff = FolderDiff(self._database, folder, job.changed)
-            if diff.exists or job.changed:
+            diff = FolderDiff(self._database, folder, scope.changed)
+            if diff.exists or scope.changed:
                 diffs.append(diff)
             else:
                 self._errors.append(printable(f"{folder} is not a folder. Check the path."))
@@ -230,7 +246,7 @@ class Scan:
     def _prune(self) -> None:
         """Erase from the trash the images whose files are gone, unless they carry a user's work."""
         with self._database.read() as records:
-            ids = [id for root in self._job.roots() for id in trash.ids_prunable(records, root)]
+            ids = [id for root in self._scope.roots() for id in trash.ids_prunable(records, root)]
         transitions.erase(self._database, ids)
         self._counts["pruned"] = len(ids)
         self._reconciler.trashed.difference_update(ids)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import watchfiles
 
-from codir.gallery.indexing.jobs import Job
+from codir.gallery.indexing.scope import ScanScope
 from codir.runtime.imaging import links
 from codir.settings import Settings
 
@@ -25,10 +25,10 @@ _MOST_CHANGES = 2000  # Past this, one pass over everything is quicker.
 
 
 class Watcher:
-    """Gathers changes in threads of its own. `due` hands them out as jobs."""
+    """Gathers changes in threads of its own. `due` hands them out as scans."""
 
     def __init__(self, folders: Sequence[Path], settings: Settings) -> None:
-        self._folders = Job(folders=[*folders]).roots()
+        self._folders = ScanScope([*folders]).roots()
         self._settings, self._data_dir = settings, settings.data_dir.resolve()
         self._changes: dict[Path, float] = {}  # Each with the time of its last event.
         self._lock, self._stopping = threading.Lock(), threading.Event()
@@ -57,25 +57,25 @@ class Watcher:
         pause = rescan_pause(files) if chosen is None else chosen
         self._rescan_at = time.monotonic() + (pause or math.inf)
 
-    def due(self) -> Job | None:
-        """Return a job for the changes that have settled, or for a rescan, if either is due."""
+    def due(self) -> ScanScope | None:
+        """Return the changes that have settled, or a rescan, if either is due."""
         now = time.monotonic()
         with self._lock:
             quiet = [path for path, at in self._changes.items() if now - at >= QUIET_SECONDS]
+            # A file that is gone waits longer, or one that moved would pass through the trash.
+            quiet = [
+                path
+                for path in quiet
+                if now - self._changes[path] >= QUIET_SECONDS + 2 * _LOOK_SECONDS
+                or os.path.lexists(path)
+            ]
             for path in quiet:
                 del self._changes[path]
             busy = [*self._changes]
         if now >= self._rescan_at or len(quiet) > _MOST_CHANGES:
             self._rescan_at = math.inf
-            return Job(folders=self._folders, busy=busy)
-        return Job(folders=self._folders, changed=quiet, busy=busy) if quiet else None
-
-    def again(self, job: Job) -> None:
-        """Take back a job that could not be done now."""
-        if job.changed:
-            self._note(job.changed)
-        else:
-            self._rescan_at = 0
+            return ScanScope(self._folders, busy=busy)
+        return ScanScope(self._folders, changed=quiet, busy=busy) if quiet else None
 
     def _note(self, paths: Sequence[Path]) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """Fitting the taught labels whose marks have changed, and tagging the stored images anew."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,15 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from codir.errors import Unavailable
+from codir.gallery.collection import Collection
+from codir.gallery.jobs import JobKind, Steps
 from codir.gallery.labels import stand_ins
 from codir.gallery.labels.shortlist import Shortlist
 from codir.gallery.labels.stand_ins import MAX_EXAMPLES
 from codir.method import taught as method
 from codir.method.vectors import unit
-from codir.runtime.model import Model
 from codir.runtime.readout.labels import label_key
 from codir.runtime.readout.terms import PROMPT
-from codir.store.collection import Collection
 from codir.store.records import embeddings, examples, taught
 from codir.store.records.embeddings import Embeddings
 from codir.store.records.examples import Example
@@ -31,11 +32,11 @@ _WRITE_BATCH = 128
 class Learner:
     """Brings the taught labels' probes, and the images' labels, up to date with the marks."""
 
-    def __init__(self, collection: Collection, model: Model) -> None:
+    def __init__(self, collection: Collection) -> None:
         self._collection, self._database = collection, collection.database
-        self._model, self._readout = model, model.readout
+        self._model, self._readout = collection.model, collection.model.readout
 
-    def steps(self) -> Iterator[None]:
+    def steps(self) -> Steps:
         """Fit and apply labels until all are ready, yielding wherever the work can stop."""
         while labels := self._unready():
             with self._database.write() as records:
@@ -153,3 +154,21 @@ def _implied_labels(positives: list[Example]) -> list[str]:
     """Return the labels that more than half of the positive examples show."""
     counts = Counter(label for example in positives for label in example.labels)
     return sorted(label for label, count in counts.items() if 2 * count > len(positives))
+
+
+def wait_until_ready(collection: Collection, name: str, seconds: float) -> None:
+    """Wait for every image to reflect a label's marks, but no longer than `seconds`."""
+    collection.runner.wake(collection, LEARN)
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with collection.database.read() as records:
+            if (label := taught.find(records, name)) is None or label.ready:
+                return
+        time.sleep(0.02)
+
+
+LEARN = JobKind(
+    "learn",
+    lambda collection, _: collection.stepwise(lambda: Learner(collection).steps()),
+    is_owed=taught.unready,
+)

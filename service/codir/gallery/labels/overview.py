@@ -1,10 +1,10 @@
 """Read-only views of the labels: their counts, their state, and the images to review."""
 
 from codir.gallery import stored_images
+from codir.gallery.collection import Collection
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import LabelCount, LabelCounts, LabelState, Review
 from codir.gallery.selection import Conditions
-from codir.store.collection import Collection
 from codir.store.records import taught
 from codir.store.records.queries import Records
 

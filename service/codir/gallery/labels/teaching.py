@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from codir.escaping import one_line
+from codir.gallery.collection import Collection
 from codir.gallery.labels import stand_ins, switches
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.selection import Conditions, check_for_write, still_matching
 from codir.runtime.readout.labels import label_key
-from codir.store.collection import Collection
 from codir.store.metadata import printable
 from codir.store.records import examples, taught
 from codir.store.records.queries import Records
@@ -70,7 +70,6 @@ def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching)
         taxonomy = taxonomies.current(records)
         stand_ins.recover_once(records, taxonomy.readout)
         name = _define(records, taxonomy, name, teaching, has_yes)
-        records.labeller = taxonomies.current(records).shown
         for record, yes in answers.values():
             records.mark(record, record.marks | {name: yes})
     return name

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from codir.escaping import normalize
 from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.collection import Collection
 from codir.gallery.library import bulk, sheets
 from codir.gallery.library.sheets import Row
 from codir.gallery.library.spreadsheet import cell
 from codir.gallery.results import Attached
-from codir.store.collection import Collection
 from codir.store.metadata import Value, printable
 from codir.store.records import sources
 from codir.store.records.queries import Records

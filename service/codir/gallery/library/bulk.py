@@ -9,12 +9,12 @@ from typing import Any
 from codir.errors import InvalidInput
 from codir.gallery import ordering, stored_images
 from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.collection import Collection
 from codir.gallery.inputs import Words, listed
 from codir.gallery.results import Changes
 from codir.gallery.selection import Conditions, Selection, check_for_write, still_matching
 from codir.gallery.trash import transitions
 from codir.gallery.trash.transitions import Deletion
-from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.metadata import Value, checked, joined, terms, terms_matching
 from codir.store.records.queries import Records

@@ -1,21 +1,17 @@
 """`gallery.library`."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path, PurePath
-from typing import Unpack
+from typing import Any, Unpack
 
 from codir.errors import TooLarge
 from codir.gallery import ordering, requests, selection, stored_images
-from codir.gallery.indexing.indexer import Indexer
-from codir.gallery.indexing.jobs import Job
-from codir.gallery.indexing.watcher import Watcher
+from codir.gallery.collection import Collection
+from codir.gallery.indexing import indexer
 from codir.gallery.inputs import Upload
 from codir.gallery.library import bulk, files, sidecars, spreadsheet
 from codir.gallery.library.interface import BaseLibrary, FilterArguments, StrPath
-from codir.gallery.moving.gate import Gate
-from codir.gallery.parts import Parts
 from codir.gallery.results import (
     Attached,
     Changes,
@@ -31,27 +27,16 @@ from codir.gallery.results import (
 from codir.gallery.selection import Conditions
 from codir.gallery.trash import restoring
 from codir.gallery.trash.transitions import Deletion
-from codir.settings import Settings
 from codir.store.index.filters import values_sought
 from codir.store.metadata import printable
 from codir.store.records import exclusions
-
-_POLL_SECONDS = 0.25
 
 
 class Library(BaseLibrary):
     """The library of a gallery in this process. `BaseLibrary` describes the methods."""
 
-    def __init__(
-        self,
-        parts: Parts,
-        indexer: Indexer,
-        gate: Gate,
-        settings: Settings,
-        conditions: Callable[..., Conditions],
-    ) -> None:
-        self._parts, self._collection, self._indexer = parts, parts.collection, indexer
-        self._gate, self._settings, self._conditions = gate, settings, conditions
+    def __init__(self, collection: Collection) -> None:
+        self._collection, self._settings = collection, collection.settings
 
     def _images(self, request: requests.OrderedFilters) -> Iterator[StoredImage]:
         conditions = self._conditions(**request.filters())
@@ -127,19 +112,11 @@ class Library(BaseLibrary):
         )
 
     def readmit(self, id: str) -> None:
-        restoring.readmit(self._parts, self._indexer, self._gate, id)
+        restoring.readmit(self._collection, id)
 
     def watch(self, *folders: StrPath) -> Iterator[Indexing]:
-        job: Job | None = Job(folders=[*map(Path, folders)])
-        with closing(Watcher([*map(Path, folders)], self._settings)) as watcher:
-            watcher.start()
-            first = True
-            while not self._indexer.closed:
-                if job:
-                    done = self._indexer.run(job)
-                    if not job.changed:
-                        watcher.scanned(done.total)
-                    if first or done.added or done.updated or done.trashed:
-                        yield done
-                time.sleep(_POLL_SECONDS)
-                job, first = watcher.due(), False
+        with closing(indexer.watch(self._collection, [*map(Path, folders)])) as steps:
+            yield from (progress for progress in steps if progress and not progress.running)
+
+    def _conditions(self, **filters: Any) -> Conditions:
+        return Conditions.of(self._collection.taxonomy(), **filters)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,9 +10,10 @@ from pydantic import BaseModel
 from codir.errors import InvalidInput
 from codir.gallery import bundles
 from codir.gallery.analysis import BATCH_SIZE, Analyser
-from codir.gallery.inputs import Loaded, Upload
+from codir.gallery.inputs import Loaded
 from codir.gallery.labels import stand_ins
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
+from codir.gallery.process import Process
 from codir.runtime.model import Model
 from codir.runtime.readout.readout import Readout
 from codir.settings import Settings
@@ -21,8 +21,6 @@ from codir.store.databases.interface import Database
 from codir.store.records import examples, staging, taught
 from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Record
-
-DONE = "move done"
 
 
 class Reindexed(BaseModel):
@@ -33,7 +31,7 @@ class Reindexed(BaseModel):
     from_previews: int = 0  # Uploaded, or their files are gone.
 
 
-def stage(database: Database, model: Model, settings: Settings) -> Generator[int, None, None]:
+def stage(database: Database, model: Model, process: Process) -> Generator[int, None, None]:
     """Analyse the images that the new model has not seen yet, yielding how many it has."""
 
     def unseen() -> Iterator[Record]:
@@ -48,51 +46,48 @@ def stage(database: Database, model: Model, settings: Settings) -> Generator[int
 
     with database.read() as records:
         count = staging.count(records, model.bundle.id)
-    with closing(Analyser(model, database, settings)) as analyser:
-        for batch in analyser.batches(partial(_reanalyse, database, analyser, settings), unseen()):
-            with database.write() as records:
-                for record, result in batch:
-                    if isinstance(result, InvalidInput):
-                        raise InvalidInput(f"{result} Delete the image {record.id} and run again.")
-                    if result:
-                        staging.stage(records, model.bundle.id, record.content.hash, *result)
-                records.set_fact(DONE, str(count := count + len(batch)))
-            yield count
+    analyser = Analyser(model, database, process)
+    for batch in analyser.batches(partial(_analyse_again, database, analyser), unseen()):
+        with database.write() as records:
+            for record, result in batch:
+                if isinstance(result, InvalidInput):
+                    raise InvalidInput(f"{result} Delete the image {record.id} and run again.")
+                if result:
+                    staging.stage(records, model.bundle.id, record.content.hash, *result)
+        yield (count := count + len(batch))
+    with database.read() as records:
+        trashed = examples.hashes_in_trash(records)
+    for hash in trashed:
         with database.read() as records:
-            trashed = examples.hashes_in_trash(records)
-        for hash in trashed:
-            with database.read() as records:
-                analysis = _analyse_trashed(records, analyser, model, settings, hash)
-            if analysis:
-                with database.write() as records:
-                    staging.stage(records, model.bundle.id, hash, analysis, from_file=False)
-            yield count
+            analysis = _analyse_trashed(records, analyser, model, process.settings, hash)
+        if analysis:
+            with database.write() as records:
+                staging.stage(records, model.bundle.id, hash, analysis, from_file=False)
+        yield count
 
 
-def change_over(database: Database, model: Model, settings: Settings) -> Reindexed:
-    """Switch the collection to the staged analyses and the new model, in one transaction."""
+def change_over(database: Database, model: Model, process: Process) -> Reindexed:
+    """Give every record its staged analysis, and the collection the model, in one transaction."""
     images = from_files = last = 0
-    with database.write() as records, closing(Analyser(model, database, settings)) as analyser:
+    analyser, taxonomies = Analyser(model, database, process), TaxonomyCache(model.readout)
+    with database.write(lambda records: taxonomies.current(records).shown) as records:
         if old := bundles.own_bundle(database, records):
             stand_ins.replace_lost(records, Readout(old.manifest, old.arrays))
         for label in taught.everything(records):  # A probe means nothing to another model.
             taught.save(records, replace(label, probe=None, changes=label.changes + 1))
-        taxonomy = TaxonomyCache(model.readout).current(records)
-        records.labeller = taxonomy.shown
+        taxonomy = taxonomies.current(records)
         while page := records.after(last, BATCH_SIZE):
             for record in page:
                 found = staging.find(records, model.bundle.id, record.content.hash)
                 # Another process may have stored it between the two steps.
-                found = found or _reanalyse(database, analyser, settings, record)
+                found = found or _analyse_again(database, analyser, record)
                 assert found, "nothing is deleted while this writes"
                 records.save(_with_analysis(record, found[0], taxonomy))
                 from_files += found[1]
             images, last = images + len(page), page[-1].number
-        _embed_retired_examples(records, analyser, model, settings)
+        _embed_retired_examples(records, analyser, model, process.settings)
         staging.clear(records)
-        records.pop_fact(DONE)
         bundles.adopt(database, records, model.bundle)
-    database.drop_other_bundles(model.bundle.id)
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
 
 
@@ -122,20 +117,16 @@ def _analyse_trashed(
     return None
 
 
-def _reanalyse(
-    database: Database, analyser: Analyser, settings: Settings, record: Record
+def _analyse_again(
+    database: Database, analyser: Analyser, record: Record
 ) -> tuple[Analysis, bool] | None:
-    """Return an image's new analysis, and whether it is of a file rather than of the preview."""
+    """Return the new analysis, and whether it was made from a file and not from the preview."""
     with database.read() as records:
-        if not (same_bytes := records.by_hash(record.content.hash)):
+        if not (images := records.by_hash(record.content.hash)):
             return None  # Deleted, or given another picture, meanwhile.
-        preview = records.preview(same_bytes[0])
-    for source in (source for image in same_bytes for source in image.sources):
-        with suppress(InvalidInput):
-            file = Loaded.of(source.path, settings)
-            if file.hash() == record.content.hash:
-                return analyser.analyse(file)[0], True
-    return analyser.analyse(Loaded.of(Upload(record.name, preview), settings))[0], False
+        preview = records.preview(images[0])
+    files = tuple(file for image in images for file in image.sources)
+    return analyser.analyse_again(replace(record, sources=files), preview)
 
 
 def _with_analysis(record: Record, analysis: Analysis, taxonomy: Taxonomy) -> Record:

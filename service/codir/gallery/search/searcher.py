@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from codir.errors import InvalidInput
 from codir.gallery import stored_images
+from codir.gallery.collection import Collection
 from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, listed
 from codir.gallery.labels.edits import SplitEdits
 from codir.gallery.labels.taxonomy import Taxonomy
@@ -16,7 +17,6 @@ from codir.method.factors import Factors
 from codir.runtime.model import Encoding, Model
 from codir.runtime.readout.query import CANDIDATES, Query
 from codir.settings import Settings
-from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.interface import SEARCH_WIDTH, Match
 from codir.store.index.ranking import best_first, ranked

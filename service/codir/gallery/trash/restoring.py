@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from codir.errors import Conflict, InvalidInput, NotFound
-from codir.gallery.indexing.indexer import Indexer
-from codir.gallery.moving.gate import Gate
-from codir.gallery.parts import Parts
+from codir.gallery.collection import Collection
+from codir.gallery.indexing.indexer import index_files
 from codir.gallery.results import Restored
 from codir.gallery.trash import transitions
 from codir.store.metadata import printable
@@ -34,9 +33,9 @@ def check_restorable(records: Records, id: str) -> str:
     return id
 
 
-def restore(parts: Parts, indexer: Indexer, gate: Gate, ids: Sequence[str]) -> Restored:
+def restore(collection: Collection, ids: Sequence[str]) -> Restored:
     """Restore trashed images and lift their exclusions. One that cannot return gets a warning."""
-    database = parts.collection.database
+    database = collection.database
 
     def analyse(id: str) -> Analysis | None:
         """Return a new analysis, if the collection has changed its model meanwhile."""
@@ -44,35 +43,35 @@ def restore(parts: Parts, indexer: Indexer, gate: Gate, ids: Sequence[str]) -> R
             entry, bundle = trash.by_id(records, id), records.fact("bundle")
         if entry is None or entry.bundle == bundle or not entry.preview:
             return None
-        return parts.analyser.analyse_again(entry.record, entry.preview)[0]
+        return collection.analyser.analyse_again(entry.record, entry.preview)[0]
 
     count, warnings, files = 0, [], []
-    with gate.passing():
-        for batch in parts.analyser.batches(analyse, ids):
-            with parts.collection.write() as records:
+    with collection.using_model():
+        for batch in collection.analyser.batches(analyse, ids):
+            with collection.write() as records:
                 for id, analysis in batch:
                     try:
                         if isinstance(analysis, InvalidInput):
                             raise analysis
-                        files += _restore_one(records, parts, id, analysis)
+                        files += _restore_one(records, collection, id, analysis)
                         count += 1
                     except (InvalidInput, NotFound) as error:
                         warnings.append(str(error))
-    _index(indexer, files)
+    _index(collection, files)
     return Restored(restored=count, warnings=warnings[:_MAX_WARNINGS])
 
 
-def readmit(parts: Parts, indexer: Indexer, gate: Gate, id: str) -> None:
+def readmit(collection: Collection, id: str) -> None:
     """Let an exclusion's files in again, with the work of their image if the trash has it."""
-    with parts.collection.database.write() as records:
+    with collection.database.write() as records:
         if exclusions.by_id(records, printable(id)) is None:
             raise NotFound(f"No ignored file has the id {id!r:.140}. GET /ignored lists them.")
         entry = trash.by_id(records, id)
         files = None if entry and entry.ignored else _lift_exclusion(records, id)
     if files is None:
-        restore(parts, indexer, gate, [id])
+        restore(collection, [id])
     else:
-        _index(indexer, files)
+        _index(collection, files)
 
 
 def _lift_exclusion(records: Records, id: str) -> list[Source]:
@@ -82,17 +81,17 @@ def _lift_exclusion(records: Records, id: str) -> list[Source]:
     return [*exclusion.files] if exclusion else []
 
 
-def _index(indexer: Indexer, files: Sequence[Source]) -> None:
+def _index(collection: Collection, files: Sequence[Source]) -> None:
     """Index files that were kept out, and may have changed meanwhile."""
     by_root = defaultdict(list)
     for file in files:
         by_root[Path(file.root or Path(file.path).parent)].append(Path(file.path))
     for root, paths in by_root.items():
-        indexer.index_files(root, paths)
+        index_files(collection, root, paths)
 
 
 def _restore_one(
-    records: Records, parts: Parts, id: str, analysis: Analysis | None
+    records: Records, collection: Collection, id: str, analysis: Analysis | None
 ) -> list[Source]:
     """Restore one id, and return the files that are no longer kept out."""
     entry = trash.by_id(records, id)
@@ -106,7 +105,7 @@ def _restore_one(
         # It has no picture, or an upload of it has its id. Its files bring its work back.
         trash.save(records, replace(entry, ignored=False, reason="missing"))
         return files
-    record = transitions.with_current_labels(entry, parts.taxonomies.current(records))
+    record = transitions.with_current_labels(entry, collection.taxonomies.current(records))
     # Without its lost files, or the next run would send it straight back.
     own = record.sources if entry.reason == "deleted" else ()
     record = replace(record, sources=tuple(x for x in own if not records.by_path(x.path)))

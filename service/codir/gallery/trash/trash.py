@@ -9,15 +9,11 @@ from PIL import Image
 
 from codir.errors import InvalidInput
 from codir.gallery import requests, stored_images
-from codir.gallery.indexing.indexer import Indexer
+from codir.gallery.collection import Collection
 from codir.gallery.inputs import Loaded
-from codir.gallery.moving.gate import Gate
-from codir.gallery.parts import Parts
 from codir.gallery.results import Restored, TrashedImage, TrashListing
 from codir.gallery.trash import restoring, transitions
 from codir.gallery.trash.interface import BaseTrash
-from codir.settings import Settings
-from codir.store.databases.interface import Database
 from codir.store.metadata import printable
 from codir.store.records import exclusions, trash
 from codir.store.records.trash import TrashEntry
@@ -26,19 +22,19 @@ from codir.store.records.trash import TrashEntry
 class Trash(BaseTrash):
     """The trash of a gallery in this process. `BaseTrash` describes the methods."""
 
-    def __init__(self, parts: Parts, indexer: Indexer, gate: Gate, settings: Settings) -> None:
-        self._parts, self._indexer, self._gate, self._settings = parts, indexer, gate, settings
-        self._database = parts.collection.database
+    def __init__(self, collection: Collection) -> None:
+        self._collection, self._database = collection, collection.database
+        self._settings = collection.settings
 
     def _images(self, page: requests.PageRequest) -> TrashListing:
         limit, cursor = page.limit, page.cursor
         first = re.fullmatch(r"([0-9]{1,19})_([\w.-]+)", cursor or "", re.ASCII)
         if cursor and not (first and int(first[1]) < 2**63):
             raise InvalidInput("The cursor must be the `next` of the page before, as it was given.")
-        erase_expired(self._database, self._settings)
+        erase_expired(self._collection)
         with self._database.read() as records:
             entries = trash.page(records, first and (int(first[1]), first[2]), limit + 1)
-            taxonomy, total = self._parts.taxonomies.current(records), trash.count(records)
+            taxonomy, total = self._collection.taxonomies.current(records), trash.count(records)
             bundle = records.fact("bundle")
         images = []
         for entry in entries[:limit]:
@@ -72,7 +68,7 @@ class Trash(BaseTrash):
                 ids += exclusions.ids_of_deletion(records, name)
             else:
                 ids = [restoring.check_restorable(records, x) for x in ids]
-        return restoring.restore(self._parts, self._indexer, self._gate, [*dict.fromkeys(ids)])
+        return restoring.restore(self._collection, [*dict.fromkeys(ids)])
 
     def _erase(self, request: requests.EraseRequest) -> None:
         ids, all = request.id, request.all
@@ -97,12 +93,12 @@ class Trash(BaseTrash):
         )
 
 
-def erase_expired(database: Database, settings: Settings) -> None:
+def erase_expired(collection: Collection) -> None:
     """Erase the entries that age erases, once they are older than the settings allow."""
-    oldest_ns = time.time_ns() - round(settings.trash_days * 86_400e9)
-    with database.read() as records:
+    oldest_ns = time.time_ns() - round(collection.settings.trash_days * 86_400e9)
+    with collection.database.read() as records:
         ids = trash.ids_expired(records, oldest_ns)
-    transitions.erase(database, ids)
+    transitions.erase(collection.database, ids)
 
 
 def _check_one_choice(**given: bool) -> None:

@@ -22,6 +22,7 @@ from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken
 from codir.store.databases.interface import BUNDLES
 from codir.store.databases.sqlite import SqliteDatabase
+from codir.store.records import jobs
 from codir.store.shelves.choice import TABLES
 
 BACKUP_FORMAT = Format[Path]()  # The zip's own layout. What it holds has versions of its own.
@@ -162,6 +163,7 @@ def _extract(file: Path, work: Path) -> None:
         # A new id, so that the copy never touches the original's points on a server.
         records.set_fact("id", uuid.uuid4().hex)
         records.set_fact("index", "")
+        jobs.remove_those_of_hosts(records)
 
 
 def _check_free(data_dir: Path, names: Sequence[str]) -> None:

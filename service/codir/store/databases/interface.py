@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from codir.errors import Unavailable
-from codir.store.records.queries import Records
+from codir.store.records.queries import LabellerSource, Records
 
 WAIT_SECONDS = 60
 BUNDLES = "bundles"
@@ -22,7 +22,7 @@ class Database(Protocol):
     def read(self) -> AbstractContextManager[Records]:
         """Yield the records as they were at one moment."""
 
-    def write(self) -> AbstractContextManager[Records]:
+    def write(self, labeller: LabellerSource | None = None) -> AbstractContextManager[Records]:
         """Yield the records in a transaction, which is on disk when the block ends."""
 
     def lock(self, name: str, seconds: float = 0) -> AbstractContextManager[None]:

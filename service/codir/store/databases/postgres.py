@@ -31,7 +31,7 @@ from codir.store.databases.postgres_connection import (
 )
 from codir.store.records import migrations
 from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
-from codir.store.records.queries import Records
+from codir.store.records.queries import LabellerSource, Records
 
 # Behind a pooler, each idle connection takes a session from all other processes.
 IDLE_CONNECTIONS = 2
@@ -103,11 +103,11 @@ class PostgresDatabase:
             yield Records(db)
 
     @contextmanager
-    def write(self) -> Iterator[Records]:
+    def write(self, labeller: LabellerSource | None = None) -> Iterator[Records]:
         with self._writer, self._connection() as db, db.begin():
             begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
             _driver(db).execute(f"{begin}; SELECT pg_advisory_xact_lock({_key('writer')})")
-            records = Records(db)
+            records = Records(db, labeller)
             yield records
             records.flush()
 

@@ -19,7 +19,7 @@ from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken, h
 from codir.store.databases.interface import BUNDLES, WAIT_SECONDS, Busy
 from codir.store.records import migrations
 from codir.store.records.migrations import COLLECTION_FORMAT
-from codir.store.records.queries import Records
+from codir.store.records.queries import LabellerSource, Records
 
 log = logging.getLogger(__name__)
 
@@ -66,10 +66,10 @@ class SqliteDatabase:
             yield Records(db)
 
     @contextmanager
-    def write(self) -> Iterator[Records]:
+    def write(self, labeller: LabellerSource | None = None) -> Iterator[Records]:
         with self._writer, self._connection() as db, db.begin():
             _driver(db).execute("BEGIN IMMEDIATE")
-            records = Records(db)
+            records = Records(db, labeller)
             yield records
             records.flush()
 

@@ -40,6 +40,8 @@ from codir.store.records.statements import Prepared, among, equals, upsert
 
 Labeller = Callable[[Record], dict[str, float]]
 """The labels that an image shows, once its marks and the taught labels have had their say."""
+LabellerSource = Callable[["Records"], Labeller]
+"""Gives the labeller that is current in a transaction."""
 
 IMAGES = select(images, shown.c.labels.label("shown")).outerjoin(shown)
 _BY_ID, _BY_HASH = IMAGES.where(equals(images.c.id)), IMAGES.where(equals(images.c.hash))
@@ -66,9 +68,10 @@ _DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, mar
 class Records:
     """The tables, inside one transaction. Other subjects' queries use its `db`."""
 
-    def __init__(self, db: Connection) -> None:
-        self.db = db
-        self.labeller: Labeller | None = None  # Without one, an image shows what it is given.
+    def __init__(self, db: Connection, labeller_source: LabellerSource | None = None) -> None:
+        """Without a `labeller_source`, an image that is saved shows the labels that it is given."""
+        self.db, self._labeller_source = db, labeller_source
+        self._labeller: Labeller | None = None
         # Written together at the end, since a statement costs more than its rows do.
         self._counts: Counter[tuple[str, str]] = Counter()
         self._behind: list[int] = []
@@ -81,6 +84,7 @@ class Records:
 
     def set_fact(self, name: str, value: str) -> None:
         upsert(self.db, facts, [{"name": name, "value": value}])
+        self._labeller = None  # The labels' revision is a fact.
 
     def pop_fact(self, name: str) -> str | None:
         if (value := self.fact(name)) is not None:
@@ -228,9 +232,10 @@ class Records:
         return {x for pair in pairs for x in pair} - {number}
 
     def _labelled(self, record: Record) -> Record:
-        if self.labeller is None:
+        if self._labeller_source is None:
             return record
-        labels = self.labeller(record)
+        self._labeller = self._labeller or self._labeller_source(self)
+        labels = self._labeller(record)
         return replace(record, shown=None if labels == record.content.analysis.labels else labels)
 
     def _replace_parts(self, old: Record | None, new: Record) -> None:

@@ -204,6 +204,16 @@ copies = Table(
 )
 uncompared = Table("uncompared", TABLES, image_number())
 
+jobs = Table(
+    "jobs",
+    TABLES,
+    Column("key", Text, primary_key=True),
+    *(required(name, Text) for name in ("kind", "host", "payload", "state", "progress")),
+    Column("error", Text),
+    required("is_wrong_input", Boolean),
+    required("updated_ns", BigInteger),
+)
+
 # Images that changed and may not be in the index yet.
 behind = Table(
     "behind", TABLES, Column("note", Serial, primary_key=True), required("number", Serial)

@@ -1,4 +1,4 @@
-"""Version 3 adds the trash, and what tells whether two files are the same picture."""
+"""Version 3 adds the trash, the jobs, and what tells whether two files are the same picture."""
 
 import ast
 import json
@@ -61,6 +61,14 @@ _STATEMENTS = """
         embedding {blob} NOT NULL, labels {text} NOT NULL, PRIMARY KEY (label, hash)
     );
     CREATE INDEX retired_examples_by_hash ON retired_examples (hash);
+    CREATE TABLE jobs (
+        key {text} NOT NULL PRIMARY KEY, kind {text} NOT NULL, host {text} NOT NULL,
+        payload {text} NOT NULL, state {text} NOT NULL, progress {text} NOT NULL, error {text},
+        is_wrong_input BOOLEAN NOT NULL, updated_ns BIGINT NOT NULL
+    );
+    INSERT INTO jobs SELECT 'move', 'move', '', '{{"name": "' || value || '", "bundle": ""}}',
+        'queued', 'null', NULL, false, 0 FROM facts WHERE name = 'moving to' AND value != '';
+    DELETE FROM facts WHERE name IN ('moving to', 'move done', 'move error', 'indexing report');
     DELETE FROM copies;
     DELETE FROM uncompared;
     INSERT INTO uncompared SELECT number FROM images

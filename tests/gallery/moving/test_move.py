@@ -8,7 +8,8 @@ import pytest
 
 from codir import Gallery, InvalidInput, Unavailable
 from codir.gallery.analysis import Analyser
-from codir.gallery.moving import mover
+from codir.gallery.collection import Collection
+from codir.gallery.moving import move
 from codir.gallery.moving.reindex import reindex
 from codir.runtime.bundle import files
 from codir.settings import Settings
@@ -20,7 +21,7 @@ from tests.serving import codir, serving, until
 @pytest.fixture
 def held(monkeypatch, bundle, look_bundle):
     """The new model reads no image until this is set. It lists those that it has read."""
-    for module in mover, files:
+    for module in move, files:
         monkeypatch.setattr(module, "shipped", lambda: {"old": bundle, "new": look_bundle})
     go, analyse = threading.Event(), Analyser.analyse
     go.read = []
@@ -44,14 +45,14 @@ def filled(folder, **settings):
 
 
 def test_a_card_that_names_the_new_model_tells_of_no_move(tmp_path, held, monkeypatch):
-    cards, exchange = [], mover.Mover._exchange
+    cards, exchange = [], Collection.exchange_model
 
-    def exchange_and_ask(self, model):
-        done = exchange(self, model)
+    def exchange_and_ask(*arguments):
+        done = exchange(*arguments)
         cards.append(gallery.card())
         return done
 
-    monkeypatch.setattr(mover.Mover, "_exchange", exchange_and_ask)
+    monkeypatch.setattr(Collection, "exchange_model", exchange_and_ask)
     held.set()
     with filled(tmp_path) as gallery:
         gallery.move("new")
@@ -96,8 +97,9 @@ def test_a_move_can_be_called_off_and_goes_on_later_from_where_it_was(tmp_path, 
 
 def test_reindex_overrules_a_move_that_was_left_unfinished(tmp_path, held, text_bundle):
     held.set()
-    with filled(tmp_path) as gallery, gallery._database.write() as records:
-        records.set_fact(mover.TARGET, "new")  # As a service that was killed leaves it.
+    with filled(tmp_path) as gallery:
+        gallery.core.runner.close()  # As if killed before it could begin.
+        assert gallery.move("new", wait=False).moving
     reindex(Settings(data_dir=tmp_path, model=str(text_bundle)))
     with Gallery.open(tmp_path) as gallery:
         assert gallery.card().text and gallery.card().moving is None

@@ -1,0 +1,225 @@
+"""The one runner of background work: indexing, learning, comparing, previews and moves.
+
+A job is a row in the jobs table and a generator of steps, each of which leaves the records whole.
+Whoever runs it holds its kind's lock, which dies with the process. So a row that says `running`
+while the lock is free was killed, and is simply run again.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from codir.errors import CodirError, InvalidInput, Unavailable
+from codir.gallery.results import JobState
+from codir.store.databases.interface import Busy, Database
+from codir.store.metadata import printable
+from codir.store.records import jobs
+from codir.store.records.jobs import UNFINISHED, Job
+from codir.store.records.queries import Records
+
+if TYPE_CHECKING:
+    from codir.gallery.collection import Collection
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 5
+_BUSY_SECONDS = 0.1
+_CHECKPOINT_SECONDS = 0.5
+
+# A step yields the job's progress, or None if there is nothing new to say.
+Steps = Generator[Any, None, None]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """A kind of background work. Jobs of one kind run one at a time."""
+
+    name: str
+    steps: Callable[["Collection", Job], Steps]
+    retries: bool = True  # A job that fails is tried again, until it succeeds.
+    # For work that the records themselves show to be owed, and that so needs no submitting.
+    is_owed: Callable[[Records], object] = lambda records: False
+
+
+class JobRunner:
+    """Runs jobs in the caller's thread, or in a thread for each kind that has some waiting."""
+
+    def __init__(self) -> None:
+        self.closing = threading.Event()
+        self._lock = threading.Lock()
+        self._threads: dict[tuple[Collection, str], threading.Thread] = {}
+        # The latest state of the jobs whose rows could not be written, as on a full disk.
+        self._unsaved: dict[tuple[Database, str], Job] = {}
+
+    def submit(self, collection: "Collection", kind: JobKind, job: Job | None = None) -> None:
+        """Queue a job, by default the kind's only one, and run it in the background."""
+        with collection.database.write() as records:
+            jobs.save(records, job or Job(kind.name, kind.name))
+        self.wake(collection, kind)
+
+    def wake(self, collection: "Collection", kind: JobKind) -> None:
+        """Start a thread for a kind's waiting jobs, if there are any and it has none."""
+        with self._lock, suppress(Unavailable):  # A service wakes every kind again and again.
+            is_idle = (collection, kind.name) not in self._threads and not self.closing.is_set()
+            if is_idle and _waiting(collection, kind):
+                thread = threading.Thread(
+                    target=self._work, args=[collection, kind], name=kind.name, daemon=True
+                )
+                self._threads[collection, kind.name] = thread
+                thread.start()
+
+    def run(
+        self,
+        collection: "Collection",
+        kind: JobKind,
+        job: Job | None = None,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Run a job in this thread, once no other of its kind runs, and raise what it raises."""
+        job = job or Job(kind.name, kind.name)
+        with self._turn(collection.database, job) as has_turn:
+            if has_turn:
+                self._execute(collection, kind, job, on_progress)
+
+    def jobs(self, database: Database) -> list[Job]:
+        """Return every job, the least recently changed first. A killed one counts as queued."""
+        with database.read() as records:
+            found = {job.key: job for job in jobs.everything(records)}
+        found |= {key: job for (own, key), job in [*self._unsaved.items()] if own is database}
+        return [_as_it_stands(database, job) for job in found.values()]
+
+    def close(self) -> None:
+        """Stop every job after its current step. Their rows stay, so that they resume."""
+        with self._lock:
+            self.closing.set()
+            threads = [*self._threads.values()]
+        for thread in threads:
+            thread.join()
+
+    def _work(self, collection: "Collection", kind: JobKind) -> None:
+        """Run a kind's jobs until none is waiting. No failure ends this."""
+        logged = ""
+        while not self.closing.is_set():
+            try:
+                with self._lock:
+                    if not (job := _waiting(collection, kind)):
+                        del self._threads[collection, kind.name]
+                        return
+                with self._turn(collection.database, job) as has_turn:
+                    # Whoever had the turn before may have done it.
+                    if has_turn and (job := _waiting(collection, kind)):
+                        self._execute(collection, kind, job)
+                        if (collection.database, job.key) in self._unsaved:
+                            self.closing.wait(RETRY_SECONDS)
+            except Exception as error:
+                if str(error) != logged:
+                    logged, is_foreseen = str(error), isinstance(error, CodirError | OSError)
+                    log.error("The job '%s' failed. %s", kind.name, error, exc_info=not is_foreseen)
+                if kind.retries or not isinstance(error, InvalidInput):
+                    self.closing.wait(RETRY_SECONDS)
+
+    @contextmanager
+    def _turn(self, database: Database, job: Job) -> Iterator[bool]:
+        """Wait for a job's lock and hold it. Yields False if the runner closes first."""
+        with ExitStack() as held:
+            while not self.closing.is_set():
+                try:
+                    held.enter_context(database.lock(_lock_name(job)))
+                    break
+                except Busy:
+                    self.closing.wait(_BUSY_SECONDS)
+            yield not self.closing.is_set()
+
+    def _execute(
+        self,
+        collection: "Collection",
+        kind: JobKind,
+        job: Job,
+        on_progress: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Do a job's steps, and keep its row up to date."""
+        database = collection.database
+        job = saved = replace(job, state="running", error=None, is_wrong_input=False)
+        self._save(database, job, is_start=True)
+        checked = time.monotonic()
+        try:
+            with closing(kind.steps(collection, job)) as steps:
+                for progress in steps:
+                    if isinstance(progress, BaseModel):
+                        job = replace(job, progress=progress.model_dump(mode="json"))
+                        if on_progress:
+                            on_progress(progress)
+                    if self.closing.is_set():
+                        break
+                    if time.monotonic() - checked > _CHECKPOINT_SECONDS:
+                        if not is_wanted(database, job):
+                            return
+                        if job != saved:
+                            self._save(database, saved := job)
+                        checked = time.monotonic()
+        except Exception as error:
+            job = replace(job, state="failed", error=printable(str(error) or repr(error)))
+            self._save(database, replace(job, is_wrong_input=isinstance(error, InvalidInput)))
+            raise
+        except KeyboardInterrupt:
+            self._save(database, replace(job, state="cancelled"))
+            raise
+        self._save(database, replace(job, state="queued" if self.closing.is_set() else "done"))
+
+    def _save(self, database: Database, job: Job, is_start: bool = False) -> None:
+        """Write a job's row, without undoing a cancellation or a submission made since its start.
+
+        If the database refuses, the job goes on, and this process still shows its state.
+        """
+        try:
+            with database.write() as records:
+                now = None if is_start else jobs.by_key(records, job.key)
+                if now is None or now.state == "running" or (database, job.key) in self._unsaved:
+                    jobs.save(records, job)
+                elif now.state == "queued" and now.payload == job.payload:
+                    jobs.save(records, replace(job, state="queued"))
+            self._unsaved.pop((database, job.key), None)
+        except Unavailable:
+            self._unsaved[database, job.key] = replace(job, updated_ns=time.time_ns())
+
+
+def job_state(job: Job) -> JobState:
+    """Return what a user is shown of a job."""
+    updated_at = datetime.fromtimestamp(job.updated_ns // 10**9, UTC).isoformat()
+    return JobState(kind=job.kind, state=job.state, error=job.error, updated_at=updated_at)
+
+
+def is_wanted(database: Database, job: Job) -> bool:
+    """Return whether a running job has been neither cancelled nor replaced by another."""
+    with database.read() as records:
+        now = jobs.by_key(records, job.key) or job
+    return now.state != "cancelled" and now.payload == job.payload
+
+
+def _waiting(collection: "Collection", kind: JobKind) -> Job | None:
+    """Return the next job of a kind that this host is to run."""
+    with collection.database.read() as records:
+        for job in jobs.undone(records, collection.settings.host_id):
+            if job.kind == kind.name and (job.state in UNFINISHED or kind.retries):
+                return job
+        return Job(kind.name, kind.name) if kind.is_owed(records) else None
+
+
+def _lock_name(job: Job) -> str:
+    return f"{job.kind}-job{job.host}"
+
+
+def _as_it_stands(database: Database, job: Job) -> Job:
+    """Return a job as queued if its row says running, and nobody holds its lock."""
+    if job.state == "running":
+        with suppress(Busy), database.lock(_lock_name(job)), database.read() as records:
+            now = jobs.by_key(records, job.key) or job  # It may have ended just now.
+            return replace(now, state="queued") if now.state == "running" else now
+    return job
