@@ -52,7 +52,7 @@ class Analyser:
         self._pool = process.pool(model)
 
     def read(self, image: ImageLike) -> Reading:
-        """An upload, whose preview cannot be made later."""
+        """Read an upload, with its full preview, since that cannot be made later."""
         loaded = Loaded.of(image, self._settings)
         reading = self._read(loaded, name_of(image))
         if reading.is_rough:
@@ -60,13 +60,15 @@ class Analyser:
         return reading
 
     def read_file(self, path: str) -> Reading:
-        """A file that stays where it is, so that its preview may be rough for now."""
+        """Read a file that stays where it is, so that its preview may be a placeholder for now."""
         return self._read(Loaded.of(path, self._settings), name_of(path))
 
     def hash(self, image: ImageLike) -> str:
+        """Return the SHA-256 of an image's bytes."""
         return Loaded.of(image, self._settings).hash()
 
     def analyse(self, loaded: Loaded) -> tuple[Analysis, Picture]:
+        """Decode an image and run the model on it. Return the analysis and the decoded picture."""
         picture = loaded.picture(self._model.description.image_size)
         encoding = self._model.encode(picture.image)
         vector = self._model.readout.vector(encoding.factors, encoding.embedding)
@@ -97,7 +99,10 @@ class Analyser:
     def batches(
         self, work: Callable[[Item], Done], items: Iterable[Item]
     ) -> Iterator[list[tuple[Item, Done | InvalidInput]]]:
-        """Each item with its result or its refusal, in order, in batches worth one write."""
+        """Do `work` on every core, and yield the items in order, in batches worth one write.
+
+        Each comes with its result, or with the InvalidInput that refused it.
+        """
         waiting = iter(items)
         running: deque[tuple[Item, Future[Done]]] = deque()
 
@@ -123,6 +128,7 @@ class Analyser:
                 future.cancel()
 
     def _read(self, loaded: Loaded, name: str) -> Reading:
+        """Analyse an image, unless the collection or the trash already has these bytes."""
         hash, exif = loaded.hash(), loaded.metadata()
         with self._database.read() as records:
             for known in records.by_hash(hash):

@@ -18,7 +18,7 @@ DEFAULT_MODEL = "small"
 
 
 def open_model(database: Database, process: Process) -> Model:
-    """The collection's model. An empty collection takes the one that the settings name."""
+    """Load the collection's model. An empty collection takes the one that the settings name."""
     with database.read() as records:
         own, empty = own_bundle(database, records), not records.tally("image")
     settings = process.settings
@@ -48,12 +48,13 @@ def open_model(database: Database, process: Process) -> Model:
 
 @cache
 def _newer(name: str, labels: tuple[str, ...]) -> bool:
+    """Return whether the shipped model of this name has these labels, and keeps embeddings."""
     offered = Bundle.find(name).manifest
     return offered.ranking.space == "look" and labels == tuple(x.name for x in offered.labels)
 
 
 def newer_model(own: Bundle) -> str | None:
-    """The shipped model of the same name and labels, if it searches by look and this does not."""
+    """Return the name of the shipped model that would add embeddings to this one, if any."""
     known = own.manifest
     outdated = known.name in shipped() and known.ranking.space != "look"
     labels = tuple(label.name for label in known.labels)
@@ -61,7 +62,7 @@ def newer_model(own: Bundle) -> str | None:
 
 
 def tell_of_newer_model(database: Database, own: Bundle) -> None:
-    """Once for a collection."""
+    """Log that a better model is shipped, once in a collection's life."""
     if name := newer_model(own):
         with suppress(Unavailable), database.write() as records:
             if records.fact("told of") != name:
@@ -76,6 +77,7 @@ def tell_of_newer_model(database: Database, own: Bundle) -> None:
 
 
 def own_bundle(database: Database, records: Records) -> Bundle | None:
+    """Return the collection's copy of its model, or None if it has none yet."""
     id = records.fact("bundle")
     return Bundle.find(database.bundle_folder(records, id)) if id else None
 

@@ -32,20 +32,24 @@ Words = str | Iterable[str]
 
 
 def listed(words: Words) -> list[str]:
+    """Return one string or several as a list."""
     return [words] if isinstance(words, str) else list(words)
 
 
 def check_range(name: str, value: float | None, low: float, high: float) -> None:
+    """Raise InvalidInput if a value is given and lies outside `low` to `high`."""
     if value is not None and not low <= value <= high:
         raise InvalidInput(f"{name} must be from {low:,} to {high:,}, not {value}.")
 
 
 def each(images: ImageLike | Iterable[ImageLike]) -> Iterable[ImageLike]:
+    """Return one image or several as an iterable of images."""
     one = isinstance(images, ImageLike) or hasattr(images, "read") or hasattr(images, "shape")
     return [cast(ImageLike, images)] if one else cast(Iterable[ImageLike], images)
 
 
 def name_of(image: ImageLike) -> str:
+    """Return the file name to show for an image, or "image" if it has none."""
     if isinstance(image, Upload):
         name = image.name
     elif isinstance(image, str | os.PathLike):
@@ -67,6 +71,7 @@ class Loaded:
 
     @classmethod
     def of(cls, image: ImageLike, settings: Settings) -> Self:
+        """Read an image in any of its forms into memory, within the settings' limits."""
         name = name_of(image)
         data = image.data if isinstance(image, Upload) else image
         try:
@@ -95,10 +100,11 @@ class Loaded:
         return hashlib.sha256(shape + self.data.tobytes()).hexdigest()
 
     def metadata(self) -> dict[str, values.Value]:
+        """Return what the file's EXIF, IPTC and XMP say."""
         return reading.of_photo(BytesIO(self.data) if isinstance(self.data, bytes) else self.data)
 
     def picture(self, side: int | None = None) -> Picture:
-        """Given the network's `side`, it may be too rough for a preview."""
+        """Decode the image. Given the network's `side`, a thumbnail may stand in for it."""
         if isinstance(self.data, bytes):
             return decode(self.data, self.name, self.max_pixels, side)
         return Picture.from_image(self.data)

@@ -213,6 +213,7 @@ def _waiting(collection: "Collection", kind: JobKind) -> Job | None:
 
 
 def _lock_name(job: Job) -> str:
+    """Return the name of the lock that is held while a job of this kind and host runs."""
     return f"{job.kind}-job{job.host}"
 
 

@@ -17,17 +17,20 @@ _LARGEST_STEP = 20_000
 
 
 def order_of(name: str) -> Order:
+    """Parse the `order` parameter."""
     if name not in get_args(OrderName):
         raise InvalidInput(f"order is one of {', '.join(get_args(OrderName))}, not {name!r:.80}.")
     return Order(by_date=name.endswith("taken_at"), descending=name.startswith("-"))
 
 
 def cursor_of(place: Place, order: Order) -> str:
+    """Return the cursor of the page that starts at a place."""
     taken = "" if place.taken is None else place.taken
     return f"{taken}_{place.number}" if order.by_date else str(place.number)
 
 
 def place_of(cursor: str, order: Order) -> Place:
+    """Parse a cursor that `cursor_of` made for the same order."""
     match = re.fullmatch("(?:(-?[0-9]{1,12})?(_))?([0-9]{1,18})", cursor)
     if match is None or bool(match[2]) != order.by_date:
         raise InvalidInput(
@@ -44,7 +47,10 @@ def places(
     wanted: int,
     total: int,
 ) -> Iterator[Place]:
-    """The matches from `first` on, of `total`. The first `wanted` come with the least work."""
+    """Yield a filter's `total` matches in order, from `first` on.
+
+    The first `wanted` come with the least work.
+    """
     if order == ADDED:
         numbers = _numbers(collection, selection, first.number if first else 0, wanted)
         yield from (Place(None, number) for number in numbers)
@@ -73,6 +79,7 @@ def places(
 def _numbers(
     collection: Collection, selection: filters.Filter, first: int, step: int
 ) -> Iterator[int]:
+    """Yield the matches' numbers from `first` on, rising, asking the index for `step` at a time."""
     while True:
         numbers = collection.index().page(selection, first, step)
         yield from numbers
@@ -84,6 +91,7 @@ def _numbers(
 def _matching(
     collection: Collection, selection: filters.Filter, stretch: list[Place]
 ) -> list[Place]:
+    """Return those of these places whose images match the filter."""
     among = filters.only(selection, [place.number for place in stretch])
     found = set(collection.index().page(among, 0, len(stretch) + 1))
     return [place for place in stretch if place.number in found]

@@ -68,6 +68,7 @@ class Scheduler:
         self._lock.release()
 
     def _run(self) -> None:
+        """Poll the jobs table until the process closes. No failure ends this."""
         logged, pause = "", 0.0
         while not self._collection.runner.closing.wait(pause):
             try:
@@ -99,6 +100,7 @@ class Scheduler:
             self._upkeep_at = now + _UPKEEP_SECONDS
 
     def _wake_jobs(self) -> None:
+        """Start each kind of job that has work waiting, and the download of a new text tower."""
         collection, model = self._collection, self._collection.model
         if self._settings.prefetch_text and model.text and model is not self._prefetched:
             model.text.prepare_soon()

@@ -14,6 +14,7 @@ from codir.store.records.record import Record
 
 
 def find(records: Records, id: str) -> Record:
+    """Return the record with an id, or raise NotFound."""
     record = records.by_id(printable(id))
     if record is None:
         raise NotFound(f"No image has the id {id!r:.140}. GET /images lists the stored ones.")
@@ -21,19 +22,23 @@ def find(records: Records, id: str) -> Record:
 
 
 def encoding(record: Record) -> Encoding:
+    """Return a stored image's factors and embedding, as the model gave them."""
     return Encoding(Factors.from_bytes(record.content.analysis.factors), embedding(record), None)
 
 
 def embedding(record: Record) -> np.ndarray | None:
+    """Return a stored image's embedding, or None if its model keeps none."""
     packed = record.content.analysis.embedding
     return np.frombuffer(packed, "<f2") if packed else None
 
 
 def image(record: Record) -> StoredImage:
+    """Return a record as the caller sees it."""
     return StoredImage(**_fields(record))
 
 
 def hit(record: Record, score: float) -> Hit:
+    """Return a record as a search's hit."""
     return Hit(**_fields(record), score=score)
 
 
@@ -52,4 +57,5 @@ def _fields(record: Record) -> dict[str, Any]:
 
 
 def labels(record: Record) -> list[Label]:
+    """Return the labels that a record shows, best first."""
     return [Label(label=label, score=score) for label, score in record.labels.items()]

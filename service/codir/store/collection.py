@@ -35,8 +35,11 @@ def _accept(records: Records) -> None:
 
 
 class Collection:
+    """A collection's records, and the index that is kept in step with them."""
+
     def __init__(self, settings: Settings, *, alone: bool = False) -> None:
-        """With a Qdrant server it is shared. A data folder can still be wanted `alone`."""
+        """Open the records and the index. With a Qdrant server, other processes may share the
+        data folder, unless it is wanted `alone`."""
         check_servers(settings)
         if settings.database_url and (settings.data_dir / FILE_NAME).is_file():
             log.warning(
@@ -60,7 +63,7 @@ class Collection:
     def write(
         self, verify: Verify = _accept, labeller: LabellerSource | None = None
     ) -> Iterator[Records]:
-        """A transaction whose changes reach the index. If it raises, nothing was stored."""
+        """Open a transaction whose changes reach the index. If it raises, nothing was stored."""
         self.check(verify)
         with self.database.write(labeller) as records:
             verify(records)
@@ -73,7 +76,7 @@ class Collection:
             log.warning("The index is behind: %s", error)
 
     def index(self, verify: Verify = _accept) -> WithFactors:
-        """The index, holding every write that was acknowledged before this call."""
+        """Return the index, holding every write that was acknowledged before this call."""
         self.check(verify)
         return self._with_factors
 
@@ -93,6 +96,7 @@ class Collection:
             raise
 
     def catch_up(self, *, rebuild: bool = False) -> None:
+        """Apply the outbox to the index. Rebuild it first if it is absent or wrong, or if asked."""
         with self._turn():
             with self.database.read() as records:
                 moved = self._moved(records)
@@ -110,7 +114,10 @@ class Collection:
             self._opened.close()
 
     def _moved(self, records: Records) -> bool:
-        """The process that started last decides where the index is, or two would take turns."""
+        """Return whether the records were last indexed somewhere else.
+
+        The process that started last decides where the index is, or two would take turns.
+        """
         place = records.fact("index")
         if self._placed and place and place != self._index.place:
             raise Unavailable(
@@ -120,6 +127,7 @@ class Collection:
         return place != self._index.place
 
     def _fails(self, test: Callable[[Index, Records], str | None]) -> bool:
+        """Return whether the index fails an audit. It is audited at a start and after an outage."""
         if self._audited:
             return False
         with self.database.read() as records:
@@ -128,11 +136,13 @@ class Collection:
         return bool(fault)
 
     def _work_off_notes(self) -> None:
+        """Apply the outbox to the index, a batch at a time."""
         # Stop after a step that was not full: later notes have writers of their own.
         while self._step() == NOTES_PER_STEP:
             pass
 
     def _step(self) -> int:
+        """Apply one batch of the outbox to the index, and return its size."""
         with self.database.read() as records:
             if not (notes := records.notes(self._index.seen, NOTES_PER_STEP)):
                 return 0
@@ -163,7 +173,7 @@ class Collection:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """One at a time, or an older state of an image could reach the index after a newer one."""
+        """Hold the lock on the index, lest an image's older state reach it after a newer one."""
         with ExitStack() as held:
             try:
                 if not self._threads.acquire(timeout=WAIT_SECONDS):
@@ -177,6 +187,7 @@ class Collection:
             yield
 
     def _adapter(self, settings: Settings) -> Index:
+        """Return the index that the settings name: the embedded one, or a server's."""
         if not settings.qdrant_url:
             return EmbeddedIndex(settings.data_dir / "index")
         from codir.store.index.server import ServerIndex  # The client takes a second to import.
@@ -186,6 +197,7 @@ class Collection:
 
 
 def check_servers(settings: Settings) -> None:
+    """Raise InvalidInput for PostgreSQL without a Qdrant server."""
     if settings.database_url and not settings.qdrant_url:
         raise InvalidInput(
             "CODIR_DATABASE_URL needs CODIR_QDRANT_URL, since the embedded index belongs to one "

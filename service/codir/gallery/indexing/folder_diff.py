@@ -105,9 +105,11 @@ class FolderDiff:
         return [file for file in unseen if self.is_refused(file.path) or is_gone(file.path)]
 
     def is_refused(self, path: str) -> bool:
+        """Return whether a path lies behind a link that the walk did not follow."""
         return any(Path(path).is_relative_to(link) for link in self.refused_links)
 
     def _folders(self) -> Iterator[walk.Folder]:
+        """Yield the folders to compare: those beside a changed file, and whole changed trees."""
         for path in self._beside:
             yield from walk.folders(self._folder, path, deep=False) if path.is_dir() else ()
         for path in self._trees:

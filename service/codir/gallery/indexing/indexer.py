@@ -110,6 +110,7 @@ def latest_progress(collection: Collection) -> Indexing:
 
 
 def progress_of(job: Job) -> Indexing:
+    """Return the counts that an indexing job last saved."""
     return Indexing.model_validate(job.progress or {})
 
 

@@ -43,6 +43,7 @@ class Candidate:
         return cls(owner, records.preview(owner), owner.content.taken_at)
 
     def is_picture_in(self, reading: Reading) -> bool:
+        """Return whether a file that was just read shows this picture."""
         # Release 0.2 kept no preview of what it ignored, and went by the path alone.
         times = self.taken_at, reading.content.taken_at
         return not self.preview or identity.same_picture(self.preview, reading.preview, times)

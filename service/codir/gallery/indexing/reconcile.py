@@ -178,13 +178,15 @@ class Reconciler:
         return new
 
     def _revived(self, records: Records, entry: TrashEntry, new: Record) -> Record:
-        """Return a trashed image as it was, under its own id if that is free."""
+        """Return a trashed image as it was, under its own id if that is free, and erase its
+        entry."""
         old = transitions.with_current_labels(entry, self._taxonomies.current(records))
         transitions.erase_for_return(records, entry)
         self.trashed.discard(old.id)
         return replace(old, id=new.id if records.by_id(old.id) else old.id, sources=())
 
     def _inherit_from_trash(self, records: Records, entry: TrashEntry, new: Record) -> Record:
+        """Return `new` with a trashed version's work, erasing that if nothing is lost."""
         old = transitions.with_current_labels(entry, self._taxonomies.current(records))
         new = new.inheriting(old)
         self._predecessors.note_successor(old, new)

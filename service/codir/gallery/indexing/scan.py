@@ -84,7 +84,10 @@ class Scan:
         yield self._progress()
 
     def _steps(self, lead: Callable[[], bool]) -> Generator[None, None, None]:
-        """`lead` says whether this is now the one scan that may change what is already stored."""
+        """Find the changes, store them, and then release the files that are gone.
+
+        `lead` says whether this is now the one scan that may change what is already stored.
+        """
         lead()
         self._diffs = self._start_diffs()
         yield
@@ -127,6 +130,7 @@ class Scan:
         deque(self._store([file for file in found if file.source.path in wanted]), maxlen=0)
 
     def _start_diffs(self) -> list[FolderDiff]:
+        """Return a comparison for each folder in scope. Raise if none of them exists."""
         diffs, scope = [], self._scope
         for folder in scope.roots():
             if scope.changed and not any(path.is_relative_to(folder) for path in scope.changed):
@@ -206,6 +210,7 @@ class Scan:
     def _pair(
         self, id: str, raw: Source, embedded: Fields, sidecar: Fields, records: Records
     ) -> Status:
+        """Add a RAW file to the image `id`, unless that was deleted since the file was read."""
         jpeg = records.by_id(id)
         return self._reconciler.pair(records, jpeg, raw, embedded, sidecar) if jpeg else "unchanged"
 
@@ -252,6 +257,7 @@ class Scan:
         self._reconciler.trashed.difference_update(ids)
 
     def _warnings(self) -> list[str]:
+        """Return a sentence for each drive that is away, and each link that was not followed."""
         away = [
             f"{drive} is empty or not there, like a drive that is not mounted. Its photos "
             f"({count:,}) were left alone, and can still be searched."

@@ -8,6 +8,7 @@ from codir.runtime.bundle.manifest import Facts
 
 
 def summary(progress: Indexing) -> str:
+    """Return a run's counts as a sentence or two."""
     kinds = "added", "updated", "unchanged", "missing", "failed", "pruned", "ignored"
     counts = {kind: getattr(progress, kind) for kind in kinds}
     counts["moved to the trash"] = progress.trashed
@@ -17,6 +18,7 @@ def summary(progress: Indexing) -> str:
 
 
 def _skipped(by_suffix: dict[str, int]) -> str:
+    """Return a sentence on the commonest suffixes of the files that are no photos."""
     counts = Counter(by_suffix)
     named = counts.most_common(8)
     parts = [f"{count:,} {one_line(suffix) or 'without a suffix'}" for suffix, count in named]
@@ -25,7 +27,7 @@ def _skipped(by_suffix: dict[str, int]) -> str:
 
 
 def text_hint(done: Indexing, model: Facts) -> str | None:
-    """Told only after a folder's first run, and not to those who trained their own labels."""
+    """Return a tip about free text, after a folder's first run with `small`."""
     if done.added and not (done.unchanged or done.missing) and model.name == "small":
         return "Searching by free text needs another model: `codir reindex --model accurate`."
     return None

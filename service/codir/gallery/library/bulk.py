@@ -48,6 +48,7 @@ def choose(
 def update(
     collection: Collection, selection: Selection, metadata: Any, append: Mapping[str, Any]
 ) -> Changes:
+    """Merge `metadata` into each selected image, and `append` values to its lists."""
     patch, additions = checked(metadata), checked(append)
     matched = changed = 0
     for numbers in _batches(collection, selection):
@@ -91,6 +92,7 @@ def _files_in(record: Record, folders: Sequence[str]) -> list[Source]:
 
 
 def change(records: Records, record: Record, patch: dict[str, Value | None]) -> bool:
+    """Merge a patch into one image's metadata, and return whether that now shows otherwise."""
     try:
         new = record.patched(patch)
     except InvalidInput as error:
@@ -102,6 +104,7 @@ def change(records: Records, record: Record, patch: dict[str, Value | None]) -> 
 
 
 def _batches(collection: Collection, selection: Selection) -> Iterator[list[int]]:
+    """Yield the selected images' numbers, as many at a time as one transaction takes."""
     places = selection.places(collection, ordering.ADDED, None, BATCH_SIZE)
     while batch := [place.number for place in islice(places, BATCH_SIZE)]:
         yield batch

@@ -50,6 +50,7 @@ def state(collection: Collection) -> tuple[Moving | None, str | None]:
 
 
 def _steps(collection: Collection, job: Job) -> Steps:
+    """Do a move, and name it in any failure, which the model's card will show."""
     try:
         yield from _move(collection, job)
     except Exception as error:

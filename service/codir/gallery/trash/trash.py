@@ -102,6 +102,7 @@ def erase_expired(collection: Collection) -> None:
 
 
 def _check_one_choice(**given: bool) -> None:
+    """Raise InvalidInput unless exactly one of these ways to choose images is used."""
     if sum(given.values()) != 1:
         raise InvalidInput(
             f"Choose the images by just one of {', '.join(f'`{x}`' for x in given)}."

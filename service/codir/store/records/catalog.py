@@ -27,10 +27,13 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Order:
+    """An order of images: by capture date or by arrival."""
+
     by_date: bool
     descending: bool
 
     def rank(self, place: Place) -> tuple[bool, int, int]:
+        """Return a key that sorts places in this order, with the undated last."""
         sign = -1 if self.descending else 1
         return place.taken is None, sign * (place.taken or 0), sign * place.number
 
@@ -38,6 +41,7 @@ class Order:
 def row(
     number: int, name: str, paths: Iterable[str | bytes], values: Mapping[str, Any]
 ) -> dict[str, Any]:
+    """Return an image's row, from its name, its files' paths and its metadata."""
     names = [name, *(os.fsdecode(path).rpartition(os.sep)[2] for path in paths)]
     taken = metadata.as_moment(str(values.get("taken_at")))
     folded = dict.fromkeys(_folded(name).replace("/", " ") for name in names)
@@ -49,7 +53,7 @@ def row(
 
 
 def page(db: Connection, order: Order, first: Place | None, limit: int) -> list[Place]:
-    """Places from `first` on. The undated follow the dated, whichever way those run."""
+    """Return up to `limit` places from `first` on. The undated always follow the dated."""
     if not order.by_date:
         return [Place(None, *x) for x in _from(db, [catalog.c.number], order, first, limit)]
     found = []
@@ -63,7 +67,7 @@ def page(db: Connection, order: Order, first: Place | None, limit: int) -> list[
 
 
 def places(db: Connection, order: Order, numbers: Sequence[int]) -> list[Place]:
-    """Those of these images, in order."""
+    """Return the places of these images, in order."""
     if not order.by_date:
         return sorted((Place(None, number) for number in numbers), key=order.rank)
     parts = (numbers[start : start + _AT_ONCE] for start in range(0, len(numbers), _AT_ONCE))
@@ -72,7 +76,7 @@ def places(db: Connection, order: Order, numbers: Sequence[int]) -> list[Place]:
 
 
 def named(db: Connection, pattern: str) -> list[int]:
-    """The images with this in a file's name or, with * or ?, with a whole name of this form."""
+    """Return the images with this in a file's name or, with * or ?, with a name of this form."""
     like = re.sub(r"[\\%_]", r"\\\g<0>", _folded(pattern))
     if "*" in like or "?" in like:
         like = f"/{re.sub('[*]+', '%', like).replace('?', '_')}/"
@@ -83,6 +87,7 @@ def named(db: Connection, pattern: str) -> list[int]:
 def _from(
     db: Connection, keys: list[Any], order: Order, first: Place | None, limit: int, *only: Any
 ) -> Sequence[Any]:
+    """Return up to `limit` rows of the `keys` from `first` on, among those that meet `only`."""
     query = select(*keys).where(*only).limit(limit)
     if first is not None:
         here, start = tuple_(*keys), tuple_(*first[-len(keys) :])
@@ -91,5 +96,8 @@ def _from(
 
 
 def _folded(name: str) -> str:
-    """SQL folds only ASCII's case, and macOS spells accents in another way than keyboards do."""
+    """Return a name in lower case and with its accents composed, for comparing.
+
+    SQL folds only ASCII's case, and macOS spells accents in another way than keyboards do.
+    """
     return unicodedata.normalize("NFC", metadata.printable(name).casefold()).replace("\0", "")

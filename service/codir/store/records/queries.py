@@ -69,7 +69,7 @@ class Records:
     """The tables, inside one transaction. Other subjects' queries use its `db`."""
 
     def __init__(self, db: Connection, labeller_source: LabellerSource | None = None) -> None:
-        """Without a `labeller_source`, an image that is saved shows the labels that it is given."""
+        """Wrap a connection. Without a `labeller_source`, a saved image keeps the labels it has."""
         self.db, self._labeller_source = db, labeller_source
         self._labeller: Labeller | None = None
         # Written together at the end, since a statement costs more than its rows do.
@@ -80,6 +80,7 @@ class Records:
         self._to_fingerprint: set[int] = set()
 
     def fact(self, name: str) -> str | None:
+        """Return one of the collection's named values, such as its id or its model's."""
         return _FACT.scalar(self.db, name=name)
 
     def set_fact(self, name: str, value: str) -> None:
@@ -87,6 +88,7 @@ class Records:
         self._labeller = None  # The labels' revision is a fact.
 
     def pop_fact(self, name: str) -> str | None:
+        """Delete a fact, and return what it was."""
         if (value := self.fact(name)) is not None:
             self.db.execute(delete(facts).where(facts.c.name == name))
         return value
@@ -97,6 +99,7 @@ class Records:
         return self.select(_BY_ID, id=id)[0]
 
     def by_hash(self, hash: str) -> list[Record]:
+        """Return every image with these bytes, under whatever id."""
         return self.select(_BY_HASH, hash=hash)
 
     def by_file_hash(self, hash: str) -> Record | None:
@@ -105,18 +108,20 @@ class Records:
         return max(found, key=lambda record: record.is_from_files, default=None)
 
     def by_path(self, path: str) -> Record | None:
+        """Return the image that an indexed file holds."""
         return next(iter(self.select(_BY_PATH, path=os.fsencode(path))), None)
 
     def by_numbers(self, numbers: Iterable[int]) -> dict[int, Record]:
-        """Those of the images that exist."""
+        """Return those of these images that exist, by number."""
         return {record.number: record for record in self.select(_BY_NUMBERS, among=[*numbers])}
 
     def after(self, number: int, limit: int) -> list[Record]:
+        """Return the next images in their order of arrival."""
         later = IMAGES.where(images.c.number > number)
         return self.select(later.order_by(images.c.number).limit(limit))
 
     def select(self, statement: Select[Any], **values: object) -> list[Record]:
-        """The records that `IMAGES`, narrowed down, finds."""
+        """Return the records that a narrowed-down `IMAGES` statement finds."""
         rows = self.db.execute(statement, values).all()
         numbers = [row.number for row in rows]
         files = self._grouped(_SOURCES, numbers)
@@ -127,12 +132,13 @@ class Records:
         return self.db.execute(_PREVIEW, {"number": record.number}).scalar_one()
 
     def tally(self, kind: str, name: str = "") -> int:
-        """How many images there are ("image"), or have a "label", "field", "folder" or "root"."""
+        """Return how many images there are ("image"), or have a "label", "field", "folder" or
+        "root"."""
         stored = _TALLY.scalar(self.db, kind=kind, name=name) or 0
         return stored + self._counts[kind, name]
 
     def tallies(self, kind: str) -> dict[str, int]:
-        """The counts of one kind that are not zero, by name."""
+        """Return the counts of one kind that are not zero, by name."""
         self.flush()
         counts = select(tallies.c.name, tallies.c["count"]).where(tallies.c.kind == kind)
         return {name: count for name, count in self.db.execute(counts) if count}
@@ -167,7 +173,7 @@ class Records:
         return record
 
     def save_preview(self, record: Record, preview: bytes) -> None:
-        """In place of a rough one."""
+        """Store a full preview in place of a placeholder."""
         upsert(self.db, previews, [{"number": record.number, "jpeg": preview}])
         self.db.execute(_DELETE[rough], {"number": record.number})
 
@@ -184,6 +190,7 @@ class Records:
         return record
 
     def delete(self, record: Record) -> None:
+        """Remove an image for good, and have its copies compared again."""
         self._uncompared.update(self._unpair(record.number))
         self._uncompared.discard(record.number)
         self._to_fingerprint.discard(record.number)
@@ -192,23 +199,27 @@ class Records:
         self._catalog.pop(record.number, None)
 
     def notes(self, after: int, limit: int) -> dict[int, int]:
-        """The oldest notes that the index is behind, each with its image's number."""
+        """Return the oldest outbox entries past `after`, each with its image's number."""
         self.flush()
         return dict(_NOTES.rows(self.db, after=after, limit=limit))
 
     def clear_notes(self, last: int) -> None:
+        """Delete the outbox entries up to `last`, which the index has on disk."""
         self.db.execute(delete(behind).where(behind.c.note <= last))
 
     def note(self, numbers: Iterable[int]) -> None:
+        """Put images in the outbox, so that the index is given them again."""
         self._behind += numbers
 
     def note_all(self) -> None:
+        """Put every image in the outbox, for a rebuild of the index."""
         self.db.execute(delete(behind))
         everything = select(images.c.number).order_by(images.c.number)
         self.db.execute(insert(behind).from_select(["number"], everything))
 
     def flush(self) -> None:
-        """Write the counts and notes of the changes so far. A transaction ends with this."""
+        """Write the counts and outbox entries of the changes so far. A transaction ends with
+        this."""
         if self._catalog:
             upsert(self.db, schema.catalog, self._catalog.values())
             self._catalog = {}
@@ -232,6 +243,7 @@ class Records:
         return {x for pair in pairs for x in pair} - {number}
 
     def _labelled(self, record: Record) -> Record:
+        """Return a record with the labels that its marks and the taught labels give it now."""
         if self._labeller_source is None:
             return record
         self._labeller = self._labeller or self._labeller_source(self)
@@ -239,6 +251,7 @@ class Records:
         return replace(record, shown=None if labels == record.content.analysis.labels else labels)
 
     def _replace_parts(self, old: Record | None, new: Record) -> None:
+        """Rewrite an image's rows in the tables beside `images`, where they have changed."""
         if _needs_fingerprint(new) and not (old and _needs_fingerprint(old)):
             self._to_fingerprint.add(new.number)
         before = part_rows(old) if old else {}
@@ -250,12 +263,14 @@ class Records:
                     upsert(self.db, table, rows)
 
     def _changed(self, number: int, old: Record | None, new: Record | None) -> None:
+        """Put an image in the outbox, and move the running counts from its old state to its new."""
         self._behind.append(number)
         self._counts.update(_counted(new))
         if old:
             self._counts.subtract(_counted(old))
 
     def _grouped(self, statement: Select[Any], numbers: list[int]) -> dict[int, list[Row[Any]]]:
+        """Return a statement's rows for these images, by number."""
         groups = defaultdict(list)
         for row in self.db.execute(statement, {"among": numbers}).all() if numbers else ():
             groups[row.number].append(row)
@@ -268,6 +283,7 @@ def _needs_fingerprint(record: Record) -> bool:
 
 
 def _counted(record: Record | None) -> list[tuple[str, str]]:
+    """Return the kind and name of each running count that an image adds one to."""
     if record is None:
         return []
     labels = [("label", label) for label in record.labels]

@@ -63,6 +63,8 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Record:
+    """One stored image: its content, its files, and what the user has said of it."""
+
     id: str
     name: str
     content: Content
@@ -80,6 +82,7 @@ class Record:
 
     @property
     def labels(self) -> dict[str, float]:
+        """The labels that it shows, with their scores."""
         return self.content.analysis.labels if self.shown is None else self.shown
 
     @property
@@ -93,6 +96,7 @@ class Record:
 
     @property
     def metadata(self) -> dict[str, Value]:
+        """What its files say, overruled by what the user has said."""
         merged = {**self.filled, **self.given}
         return {key: value for key, value in merged.items() if value is not None}
 
@@ -106,6 +110,7 @@ class Record:
         return values
 
     def hash_of(self, source: Source) -> str:
+        """Return the hash of the bytes in one of its files."""
         return source.raw_hash or self.content.hash
 
     @property
@@ -132,14 +137,15 @@ class Record:
         return replace(self, sources=tuple(x for x in self.sources if x.path not in paths))
 
     def patched(self, patch: dict[str, Value | None]) -> Self:
-        """With its metadata changed as by a JSON merge patch, where None removes a key."""
+        """Return it with its metadata changed as by a JSON merge patch, where None removes a
+        key."""
         filled, merged = self.filled, self.given | patch
         given = {key: value for key, value in merged.items() if value is not None or key in filled}
         return replace(self, given=checked(given))
 
 
 def _agreed(sources: tuple[Source, ...]) -> dict[str, Any]:
-    """Of several sidecars, the first that has a value gives it, and keywords add up."""
+    """Return several sidecars' values: the first that has one gives it, and lists add up."""
     said: dict[str, Any] = {}
     for source in sorted(sources, key=lambda source: source.path):
         for key, value in source.metadata.items():

@@ -11,10 +11,12 @@ _NUMBER = Prepared(select(rough.c.number).where(equals(rough.c.number)))
 
 
 def holds(records: Records, record: Record) -> bool:
+    """Return whether an image's preview is a placeholder."""
     return _NUMBER.scalar(records.db, number=record.number) is not None
 
 
 def after(records: Records, number: int, limit: int) -> list[Record]:
+    """Return the next images with a placeholder, in their order of arrival."""
     later = select(rough.c.number).where(rough.c.number > number).order_by(rough.c.number)
     found = IMAGES.where(images.c.number.in_(later.limit(limit)))
     return records.select(found.order_by(images.c.number))

@@ -15,6 +15,7 @@ Values = dict[str, Any]
 
 
 def image_row(record: Record) -> Values:
+    """Return a record's row in `images`, without its number."""
     content = record.content
     return analysis_row(content.analysis) | {
         "id": record.id,
@@ -29,6 +30,7 @@ def image_row(record: Record) -> Values:
 
 
 def analysis_row(analysis: Analysis) -> Values:
+    """Return the four columns in which an analysis is stored."""
     return {
         "labels": json.dumps(analysis.labels),
         "vector": analysis.vector.astype("<f4").tobytes(),
@@ -38,7 +40,7 @@ def analysis_row(analysis: Analysis) -> Values:
 
 
 def part_rows(record: Record) -> dict[Table, list[Values]]:
-    """Its rows in the tables beside `images`, but for the preview."""
+    """Return a record's rows in the tables beside `images`, but for the preview."""
     own: Values = {"number": record.number}
     amended = record.marks or record.shown is not None
     return {
@@ -49,6 +51,7 @@ def part_rows(record: Record) -> dict[Table, list[Values]]:
 
 
 def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[Any]]) -> Record:
+    """Return the record in a row of the `IMAGES` statement and its rows of files and marks."""
     number, id, name, given, uploaded, hash, width, height, exif, *analysis, shown = tuple(image)
     return Record(
         id=id,

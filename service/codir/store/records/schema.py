@@ -27,7 +27,7 @@ def required(name: str, kind: Any) -> Column[Any]:
 
 
 def image_number(name: str = "number", *, primary_key: bool = True) -> Column[int]:
-    """Ties a row to an image. The row goes when the image does."""
+    """Return a column that ties a row to an image. The row goes when the image does."""
     image = ForeignKey("images.number", ondelete="CASCADE")
     return Column(name, Serial, image, primary_key=primary_key, nullable=False)
 

@@ -13,12 +13,12 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam
 
 
 def equals(column: ColumnElement) -> ColumnElement[bool]:
-    """The column has the value of the parameter of its own name."""
+    """Return the condition that a column equals the parameter of its own name."""
     return column == bindparam(column.name)
 
 
 def among(column: ColumnElement) -> ColumnElement[bool]:
-    """The column has one of the values in the parameter `among`."""
+    """Return the condition that a column has one of the values in the parameter `among`."""
     return column.in_(bindparam("among", expanding=True))
 
 
@@ -30,22 +30,26 @@ class Prepared:
     """
 
     def __init__(self, statement: Any, columns: list[str] | None = None) -> None:
-        """`columns` are those that an insert sets, if not all."""
+        """Take a statement, and for an insert the `columns` that it sets, if not all."""
         self._statement, self._columns = statement, columns
         self._compiled: dict[str, Any] = {}
 
     def rows(self, db: Connection, **values: object) -> list[Any]:
+        """Run the statement, and return its rows as tuples."""
         cursor, sql, [parameters] = self._bound(db, [values])
         return cursor.execute(sql, parameters).fetchall()
 
     def scalar(self, db: Connection, **values: object) -> Any:
+        """Run the statement, and return the first value of its first row, or None."""
         return next((row[0] for row in self.rows(db, **values)), None)
 
     def for_each(self, db: Connection, rows: Iterable[Mapping[str, object]]) -> None:
+        """Run the statement once for each row of values."""
         cursor, sql, parameters = self._bound(db, rows)
         cursor.executemany(sql, parameters)
 
     def _bound(self, db: Connection, rows: Iterable[Mapping[str, object]]) -> tuple[Any, str, Any]:
+        """Return a cursor, the SQL for this database, and the rows as its driver takes them."""
         if (name := db.dialect.name) not in self._compiled:
             compiled = self._statement.compile(dialect=db.dialect, column_keys=self._columns)
             fixed = {k: x.value for x, k in compiled.bind_names.items() if not x.required}
@@ -65,6 +69,7 @@ def upsert(
 
 @cache
 def _upsert(dialect: str, table: Table, adding: bool) -> Prepared:
+    """Return a table's INSERT ON CONFLICT statement in a database's dialect."""
     insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table).inline()
     new = {x.name: insert.excluded[x.name] for x in table.columns if not x.primary_key}
     values = {name: table.c[name] + x for name, x in new.items()} if adding else new

@@ -95,14 +95,17 @@ def count(records: Records) -> int:
 
 
 def ids_not_ignored(records: Records) -> list[str]:
+    """Return the entries whose files are not kept out."""
     return _ids(records, ~trash.c.ignored)
 
 
 def ids_of_deletion(records: Records, deletion: str) -> list[str]:
+    """Return the entries that one deletion made."""
     return _ids(records, trash.c.deletion == deletion)
 
 
 def ids_expired(records: Records, before_ns: int) -> list[str]:
+    """Return the entries that age erases, of those that were made by this time."""
     return _ids(records, trash.c.expires.is_(True), trash.c.trashed_ns <= before_ns)
 
 
@@ -131,6 +134,7 @@ def _ids(records: Records, *conditions: ColumnElement[bool]) -> list[str]:
 def _entries(
     records: Records, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[TrashEntry]:
+    """Return the entries that meet the conditions, the latest first."""
     latest_first = select(trash).order_by(trash.c.trashed_ns.desc(), trash.c.id.desc())
     rows = records.db.execute(latest_first.where(*conditions).limit(limit)).all()
     return [_entry(row, _sources(records, row.id)) for row in rows]
