@@ -16,7 +16,7 @@ from codir.gallery.process import Process
 from codir.runtime.model import Model
 from codir.store.collection import Collection as Store
 from codir.store.databases.interface import WAIT_SECONDS
-from codir.store.index.factors import WithFactors
+from codir.store.index.interface import Index
 from codir.store.records.queries import Labeller, Records
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Collection:
         """Raise Unavailable unless images can be stored and searched right now."""
         self.store.check(self.check_model)
 
-    def index(self) -> WithFactors:
+    def index(self) -> Index:
         """Return the search index, holding every write that was acknowledged before this call."""
         return self.store.index(self.check_model)
 

@@ -18,7 +18,6 @@ from codir.store.databases.data_folder import FILE_NAME, hold
 from codir.store.databases.interface import WAIT_SECONDS, Busy
 from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
-from codir.store.index.factors import WithFactors
 from codir.store.index.interface import Index, Point
 from codir.store.records.queries import LabellerSource, Records
 
@@ -55,7 +54,6 @@ class Collection:
             sweep(settings.data_dir)
             self._index = opened.enter_context(closing(self._adapter(settings)))
             self._opened = opened.pop_all()
-        self._with_factors = WithFactors(self._index, self.database)
         self._threads = threading.Lock()
         self._audited = self._placed = False
 
@@ -75,10 +73,10 @@ class Collection:
             self._audited = False
             log.warning("The index is behind: %s", error)
 
-    def index(self, verify: Verify = _accept) -> WithFactors:
+    def index(self, verify: Verify = _accept) -> Index:
         """Return the index, holding every write that was acknowledged before this call."""
         self.check(verify)
-        return self._with_factors
+        return self._index
 
     def check(self, verify: Verify = _accept) -> None:
         """Bring the index up to date if it is not. Raises Unavailable if that cannot be done."""

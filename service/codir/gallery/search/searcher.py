@@ -189,11 +189,13 @@ class Searcher:
             # Dropped afterwards, since a filter would test every point that the index visits.
             ranking = ranked(index, vector, selection, count + len(own_numbers), width)
             return [match for match in ranking if match.number not in own_numbers]
-        nearest = index.nearest(vector, filters.without(selection, own_numbers), CANDIDATES, True)
-        if not nearest:
+        nearest = index.nearest(vector, filters.without(selection, own_numbers), CANDIDATES)
+        with self._collection.database.read() as records:
+            stored = records.by_numbers(match.number for match in nearest)
+        if not stored:
             return []
-        scores = query.rescore([Factors.from_bytes(match.factors) for match in nearest]).tolist()
-        return best_first([x._replace(score=y) for x, y in zip(nearest, scores, strict=True)])
+        factors = [Factors.from_bytes(x.content.analysis.factors) for x in stored.values()]
+        return best_first([*map(Match, stored, query.rescore(factors).tolist())])
 
 
 def _filter_fallbacks(

@@ -48,7 +48,6 @@ class Match(NamedTuple):
 
     number: int
     score: float
-    factors: bytes = b""  # Filled in by `WithFactors`.
 
 
 class Index(Protocol):
