@@ -10,7 +10,7 @@ from codir.store.metadata import checked
 
 MAX_PAGE_SIZE = 1000
 
-Order = Literal["added", "-added", "taken_at", "-taken_at"]
+OrderName = Literal["added", "-added", "taken_at", "-taken_at"]
 MetadataPatch = Annotated[dict[str, Any], BeforeValidator(checked)]
 StoredId = Annotated[str | None, Field(description="A stored image, in place of a file.")]
 ChosenMethod = Annotated[
@@ -39,7 +39,7 @@ class Filters(RequestModel):
 
 
 class OrderedFilters(Filters):
-    order: Order = Field(
+    order: OrderName = Field(
         default="added", description="With `-`, the newest first. Undated images come last."
     )
 
@@ -191,10 +191,10 @@ class ImagePatch(JsonBody):
     model_config = _in_spec("UpdateImageBody", {"metadata": {"stars": 5, "album": None}})
 
     metadata: MetadataPatch | None = Field(
-        default={}, description="A merge patch. Null as the whole removes every key."
+        default_factory=dict, description="A merge patch. Null as the whole removes every key."
     )
     labels: dict[str, StrictBool | None] = Field(
-        default={}, description="Yes or no by label. Null takes a mark back."
+        default_factory=dict, description="Yes or no by label. Null takes a mark back."
     )
 
     @model_validator(mode="after")
