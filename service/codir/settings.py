@@ -86,7 +86,7 @@ class Settings(BaseSettings):
 
     @field_validator("data_dir")
     @classmethod
-    def _not_a_url(cls, folder: Path) -> Path:
+    def _refuse_url(cls, folder: Path) -> Path:
         # As a path, http://host has become http:/host. One letter would be a Windows drive.
         if re.match(r"[a-z][a-z0-9+]+:[/\\]", str(folder), re.IGNORECASE):
             raise ValueError(
@@ -97,7 +97,7 @@ class Settings(BaseSettings):
 
     @field_validator("data_dir", "cache_dir")
     @classmethod
-    def _absolute(cls, folder: Path) -> Path:
+    def _make_absolute(cls, folder: Path) -> Path:
         return folder.expanduser().absolute()
 
     @field_validator("api_key", "qdrant_api_key")
@@ -154,10 +154,10 @@ class Settings(BaseSettings):
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
     @classmethod
-    def read(cls, **given: Any) -> Self:
-        """The environment's settings, overridden by those given that are not None."""
+    def read(cls, **overrides: Any) -> Self:
+        """Return the environment's settings, with those `overrides` that are not None."""
         try:
-            return cls(**{name: value for name, value in given.items() if value is not None})
+            return cls(**{name: value for name, value in overrides.items() if value is not None})
         except ValidationError as error:
             first = error.errors()[0]
             name = str(first["loc"][0])

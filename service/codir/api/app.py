@@ -11,10 +11,10 @@ from fastapi_offline import FastAPIOffline
 from codir.api import problems, spec
 from codir.api.lifespan import lifespan
 from codir.api.loader import Loader
-from codir.api.middleware.access import Access
-from codir.api.middleware.limits import Limits
+from codir.api.middleware.access import AccessMiddleware
+from codir.api.middleware.limits import LimitsMiddleware
 from codir.api.middleware.metrics import Metrics
-from codir.api.middleware.observe import Observe
+from codir.api.middleware.observe import ObservabilityMiddleware
 from codir.api.pools import Pools
 from codir.api.routes import (
     duplicates,
@@ -48,9 +48,9 @@ def create_app(settings: Settings, folders: Sequence[Path] = ()) -> FastAPI:
         redirect_slashes=False,
         lifespan=lifespan,
         middleware=[
-            Middleware(Observe, metrics),
-            Middleware(Access, settings),
-            Middleware(Limits, settings, metrics),
+            Middleware(ObservabilityMiddleware, metrics),
+            Middleware(AccessMiddleware, settings),
+            Middleware(LimitsMiddleware, settings, metrics),
         ],
     )
     app.state.settings, app.state.metrics = settings, metrics

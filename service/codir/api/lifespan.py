@@ -17,8 +17,9 @@ _TRIM_SECONDS = 5
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    """Start loading the gallery, and close it and the pools when the service stops."""
     app.state.loader.start()
-    trimming = asyncio.create_task(_hand_back_memory())
+    trimming = asyncio.create_task(_trim_heap())
     with suppress(asyncio.CancelledError):  # A second Ctrl+C skips the drain, but not the rest.
         yield
     trimming.cancel()
@@ -33,8 +34,8 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         os._exit(0)
 
 
-async def _hand_back_memory() -> None:
-    """glibc keeps each thread's freed heap, so resident memory would creep up to the worst peak."""
+async def _trim_heap() -> None:
+    """Hand freed memory back now and then, or glibc would keep each thread's worst peak."""
     if platform.libc_ver()[0] != "glibc":
         return
     trim = ctypes.CDLL(None).malloc_trim

@@ -38,6 +38,8 @@ T = TypeVar("T")
 
 
 class Pools:
+    """A thread pool for each kind of work, made on first use."""
+
     def __init__(self, photos_at_once: Callable[[], int]) -> None:
         """`photos_at_once` is asked on first use, since only a loaded model can say."""
         self._photos_at_once = photos_at_once
@@ -75,7 +77,7 @@ async def run(
 
 
 async def _drop_if_abandoned(request: Request, job: Future[Any]) -> None:
-    """A job that has begun cannot be stopped, and runs to its end."""
+    """Cancel a job when its client leaves. One that has begun runs to its end."""
     while (await request.receive())["type"] != "http.disconnect":
         pass
     job.cancel()

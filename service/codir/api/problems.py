@@ -68,12 +68,12 @@ def problem(
 def install(app: FastAPI) -> None:
     """Have `app` answer every error with a problem."""
     for kind in STATUS:
-        app.add_exception_handler(kind, _own_error)
-    app.exception_handler(RequestValidationError)(_wrong_parameters)
-    app.exception_handler(HTTPException)(_http_error)
+        app.add_exception_handler(kind, _handle_codir_error)
+    app.exception_handler(RequestValidationError)(_handle_validation_error)
+    app.exception_handler(HTTPException)(_handle_http_error)
 
 
-async def _own_error(request: Request, error: Exception) -> JSONResponse:
+async def _handle_codir_error(request: Request, error: Exception) -> JSONResponse:
     status = next(status for kind, status in STATUS.items() if isinstance(error, kind))
     # Probes ask for /ready all the time, and would fill the log while a model loads.
     if status == 503 and request.scope["path"] != "/ready":
@@ -81,9 +81,9 @@ async def _own_error(request: Request, error: Exception) -> JSONResponse:
     return problem(status, str(error))
 
 
-async def _wrong_parameters(request: Request, error: RequestValidationError) -> JSONResponse:
+async def _handle_validation_error(request: Request, error: RequestValidationError) -> JSONResponse:
     if isinstance(own := error.errors()[0].get("ctx", {}).get("error"), CodirError):
-        return await _own_error(request, own)
+        return await _handle_codir_error(request, own)
     causes = [
         f"`{'.'.join(map(str, cause['loc'][1:] or cause['loc']))}`: {cause['msg']}."
         for cause in error.errors()[:5]
@@ -91,7 +91,7 @@ async def _wrong_parameters(request: Request, error: RequestValidationError) -> 
     return problem(422, " ".join(causes))
 
 
-async def _http_error(request: Request, error: HTTPException) -> JSONResponse:
+async def _handle_http_error(request: Request, error: HTTPException) -> JSONResponse:
     detail = error.detail
     if detail == HTTPStatus(error.status_code).phrase:
         detail = f"There is no {request.method} {request.scope['path']}. /docs lists the routes."

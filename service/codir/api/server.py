@@ -26,6 +26,7 @@ _DRAIN_SECONDS = 20
 
 
 def serve(settings: Settings, folders: Sequence[Path]) -> None:
+    """Run the service, indexing and watching `folders`, until SIGTERM or Ctrl+C."""
     if settings.workers > 1 and not settings.qdrant_url:
         raise InvalidInput(
             "The embedded index belongs to one process, which already uses every core. "
@@ -51,9 +52,9 @@ def serve(settings: Settings, folders: Sequence[Path]) -> None:
         if not settings.api_key and not ip_address(listener.getsockname()[0]).is_loopback:
             log.warning("CODIR_API_KEY is not set: whoever reaches this port has full access.")
         if settings.workers == 1:
-            _run_alone(config, listener)
+            _run_in_process(config, listener)
         else:
-            _run_several(config, listener)
+            _run_workers(config, listener)
     log.info("Stopped")
 
 
@@ -71,7 +72,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _run_alone(config: uvicorn.Config, listener: socket.socket) -> None:
+def _run_in_process(config: uvicorn.Config, listener: socket.socket) -> None:
     server = uvicorn.Server(config)
     # After draining, uvicorn raises the signal again. Left to the default, that is no clean exit.
     for stop in signal.SIGINT, signal.SIGTERM:
@@ -79,7 +80,7 @@ def _run_alone(config: uvicorn.Config, listener: socket.socket) -> None:
     server.run([listener])
 
 
-def _run_several(config: uvicorn.Config, listener: socket.socket) -> None:
+def _run_workers(config: uvicorn.Config, listener: socket.socket) -> None:
     with TemporaryDirectory(prefix="codir-metrics-") as shared:
         os.environ[SHARED_FOLDER] = shared
         parent = Multiprocess(config, [listener])

@@ -9,7 +9,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.location import Location, LocationAndModel
-from codir.cli.output import print_error, print_note, print_table, progress_bar
+from codir.cli.output import print_error, print_note, print_table, print_warnings, progress_bar
 from codir.errors import InvalidInput, Unavailable
 from codir.escaping import one_line
 
@@ -38,8 +38,7 @@ def index(
     for failure in done.errors:
         print_error(failure)
     print(done.model_dump_json() if as_json else summary(done))
-    for warning in done.warnings:
-        print_note(f"Warning: {warning}")
+    print_warnings(done.warnings)
     if hint := text_hint(done, card):
         print_note(hint)
     raise typer.Exit(int(done.failed > 0))

@@ -8,7 +8,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.location import Location
-from codir.cli.output import pages, print_error, print_note, print_table
+from codir.cli.output import pages, print_error, print_note, print_table, print_warnings
 from codir.errors import InvalidInput
 from codir.gallery.requests import BulkDeleteRequest, Filters, OrderedFilters, SelectionRequest
 
@@ -22,8 +22,7 @@ def list_images(
 ) -> None:
     """List the stored images that match the filters."""
     with location.gallery() as gallery:
-        for warning in gallery.images(limit=1, **request.keywords()).warnings:
-            print_note(f"Warning: {warning}")
+        print_warnings(gallery.images(limit=1, **request.keywords()).warnings)
         if format == "csv":
             for piece in gallery.library.csv(**request.keywords()):
                 sys.stdout.buffer.write(piece.encode())
@@ -85,8 +84,7 @@ def attach(
     """Give each image the metadata of the row that names it."""
     with location.gallery() as gallery:
         done = gallery.library.attach(file)
-    for warning in done.warnings:
-        print_note(f"Warning: {warning}")
+    print_warnings(done.warnings)
     summary = f"{done.rows:,} rows: {done.matched:,} images matched, {done.changed:,} changed."
     print(done.model_dump_json() if as_json else summary)
     raise typer.Exit(int(done.left_out > 0))

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Location(RequestModel):
+    """The options that say which collection a command works on."""
+
     data_dir: options.DataDir = None
     url: str | None = Field(
         default=None,

@@ -28,6 +28,11 @@ class StderrLogHandler(logging.Handler):
         print_note(record.getMessage())
 
 
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print_note(f"Warning: {warning}")
+
+
 def print_error(message: str) -> None:
     print_note(f"Error: {message}")
 

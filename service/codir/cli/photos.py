@@ -9,7 +9,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.location import LocationAndModel
-from codir.cli.output import print_error, print_note, print_table
+from codir.cli.output import print_error, print_note, print_table, print_warnings
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
 from codir.gallery.requests import ClassifyRequest, SearchRequest
 
@@ -80,8 +80,7 @@ def search(
             from codir.cli import sheet
 
             sheet.draw(contact_sheet, found.hits, gallery.preview, first=request.offset + 1)
-    for warning in found.warnings:
-        print_note(f"Warning: {warning}")
+    print_warnings(found.warnings)
     if as_json:
         print(found.model_dump_json())
     else:
@@ -90,7 +89,7 @@ def search(
 
 def _print_hits(found: "SearchResults", first: int) -> None:
     """Print how the query was read, and a table of the hits, numbered from `first`."""
-    before, after = _names(found.query.labels), _names(found.query.edited_labels)
+    before, after = _label_names(found.query.labels), _label_names(found.query.edited_labels)
     if before:
         print_note(f"The photo shows: {before}")
     if after and after != before:
@@ -102,11 +101,17 @@ def _print_hits(found: "SearchResults", first: int) -> None:
         print_note("No photo matches.")
         return
     rows = [
-        (str(place), f"{hit.score:.3f}", (*hit.sources, hit.name)[0], _names(hit.labels), hit.id)
+        (
+            str(place),
+            f"{hit.score:.3f}",
+            (*hit.sources, hit.name)[0],
+            _label_names(hit.labels),
+            hit.id,
+        )
         for place, hit in enumerate(found.hits, first)
     ]
     print_table(("", "score", "photo", "labels", "id"), rows)
 
 
-def _names(labels: Sequence["Label"]) -> str:
+def _label_names(labels: Sequence["Label"]) -> str:
     return ", ".join(label.label for label in labels)

@@ -31,32 +31,32 @@ def draw(file: Path, hits: Sequence[Hit], preview: Callable[[str], bytes], first
     sheet = Image.new("RGB", (columns * width + _GAP, rows * height + _GAP), "white")
     for place, hit in enumerate(hits):
         row, column = divmod(place, columns)
-        tile = _tile(hit, Image.open(BytesIO(preview(hit.id))), first + place)
+        tile = _draw_tile(hit, Image.open(BytesIO(preview(hit.id))), first + place)
         sheet.paste(tile, (_GAP + column * width, _GAP + row * height))
     sheet.save(file, quality=90)
 
 
-def _tile(hit: Hit, picture: Image.Image, number: int) -> Image.Image:
+def _draw_tile(hit: Hit, picture: Image.Image, number: int) -> Image.Image:
     tile = Image.new("RGB", (_SIDE, _SIDE + _CAPTION), "white")
     tile.paste(ImageOps.pad(picture, (_SIDE, _SIDE), color="#eee"))
     pen = ImageDraw.Draw(tile)
-    _write(pen, _SIDE + 4, f"{number}.  {hit.score:.3f}  {hit.name}", "black", 14)
-    _write(pen, _SIDE + 22, ", ".join(x.label for x in hit.labels), "#555", 12)
+    _draw_text(pen, _SIDE + 4, f"{number}.  {hit.score:.3f}  {hit.name}", "black", 14)
+    _draw_text(pen, _SIDE + 22, ", ".join(x.label for x in hit.labels), "#555", 12)
     return tile
 
 
-def _write(pen: ImageDraw.ImageDraw, top: int, text: str, colour: str, size: int) -> None:
+def _draw_text(pen: ImageDraw.ImageDraw, top: int, text: str, colour: str, size: int) -> None:
     text, font = legible(text, size)
     pen.text((0, top), text, colour, font)
 
 
 def legible(text: str, size: int) -> tuple[str, Font]:
-    """The text and a font that has all its letters, or failing that its sound in Latin ones."""
+    """Return the text and a font that has all its letters, or else the text in Latin ones."""
     text, fonts = one_line(unicodedata.normalize("NFC", text)), _fonts(size)
     for font in fonts:
-        if all(_has(font, letter) for letter in text):
+        if all(_has_glyph(font, letter) for letter in text):
             return text, font
-    return "".join(x if _has(fonts[0], x) else anyascii(x) for x in text), fonts[0]
+    return "".join(x if _has_glyph(fonts[0], x) else anyascii(x) for x in text), fonts[0]
 
 
 @cache
@@ -69,6 +69,6 @@ def _fonts(size: int) -> list[Font]:
 
 
 @cache
-def _has(font: Font, letter: str) -> bool:
-    """A font draws every letter that it lacks as the same box."""
+def _has_glyph(font: Font, letter: str) -> bool:
+    """Return whether a font has a letter. It draws all those that it lacks as the same box."""
     return letter == " " or bytes(font.getmask(letter)) != bytes(font.getmask("\U0010ffff"))

@@ -11,6 +11,7 @@ CONFUSION_CLASSES = 12  # more do not fit across a terminal
 
 
 def print_scores(validation: "Validation | RegressionValidation | None") -> None:
+    """Print a model's scores on held-out rows, beside those of plain LightGBM."""
     from codir.tabular.results import Validation
 
     if validation is None:
@@ -27,7 +28,7 @@ def _print_regression(found: "RegressionValidation") -> None:
     rows = [
         ("RMSE", f"{ours.rmse:{digits}}", f"{plain.rmse:{digits}}"),
         ("mean absolute error", f"{ours.mae:{digits}}", f"{plain.mae:{digits}}"),
-        ("R squared", _figure(ours.r2), _figure(plain.r2)),
+        ("R squared", _format_score(ours.r2), _format_score(plain.r2)),
         ("interval holds the truth", f"{found.coverage:.1%}", "-"),
         ("interval's median width", f"{found.width:{digits}}", "-"),
     ]
@@ -46,7 +47,7 @@ def _print_classification(found: "Validation") -> None:
         scores[f"precision of {label}"] = ours.precision.get(label), plain.precision.get(label)
     print_table(
         [f"on {found.row_count:,} held-out rows", "codir", "plain LightGBM"],
-        [(name, *map(_figure, pair)) for name, pair in scores.items()],
+        [(name, *map(_format_score, pair)) for name, pair in scores.items()],
     )
     if guess := found.majority:
         print(f"Always answering {guess.label!r} has an accuracy of {guess.accuracy:.3f}.")
@@ -61,11 +62,16 @@ def _print_classification(found: "Validation") -> None:
         print_table(
             [f"threshold for {found.thresholds[0].positive}", "rows", "precision", "recall"],
             [
-                (f"{at.threshold:g}", f"{at.flagged:,}", _figure(at.precision), _figure(at.recall))
+                (
+                    f"{at.threshold:g}",
+                    f"{at.flagged:,}",
+                    _format_score(at.precision),
+                    _format_score(at.recall),
+                )
                 for at in found.thresholds
             ],
         )
 
 
-def _figure(value: float | None) -> str:
+def _format_score(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"

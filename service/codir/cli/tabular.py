@@ -9,7 +9,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.location import Location
-from codir.cli.output import print_note, print_table
+from codir.cli.output import print_note, print_table, print_warnings
 from codir.cli.table_scores import print_scores
 from codir.errors import InvalidInput
 from codir.tabular.requests import AddRowsRequest, EvaluateRequest, PredictRequest, TrainingRequest
@@ -42,7 +42,7 @@ def fit(
     if as_json:
         print(card.model_dump_json())
         return
-    _warn(card.warnings)
+    print_warnings(card.warnings)
     print_scores(card.validation)
     print()
     types = {column.name: column.type for column in card.columns}
@@ -69,7 +69,7 @@ def predict(
     with location.tables() as tables:
         answers = tables.predict(file, train=train, **request.keywords())
         if not as_json:
-            _warn(answers.warnings)
+            print_warnings(answers.warnings)
         data = answers.json() + b"\n" if as_json else _as_table(answers, file, out, bool(format))
     if out:
         out.write_bytes(data)
@@ -89,7 +89,7 @@ def evaluate(
     if as_json:
         print(found.model_dump_json())
         return
-    _warn(found.warnings)
+    print_warnings(found.warnings)
     print_scores(found.validation)
 
 
@@ -106,8 +106,3 @@ def _as_table(answers: "Answers", file: Path, out: Path | None, same: bool) -> b
             "Give --out a name that ends in .csv."
         )
     return written.data
-
-
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print_note(f"Warning: {warning}")

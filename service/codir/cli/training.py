@@ -72,7 +72,7 @@ def train(
 ) -> None:
     """Train a model on labelled photos. After an interruption, the same command carries on."""
     arguments = dict(locals())  # Most of the parameters are options of the same name.
-    _need_extra()
+    _require_train_extra()
     from codir_training.data import read_photos
     from codir_training.evaluation.report import REPORT
     from codir_training.options import Options
@@ -100,7 +100,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model's tags and searches on labelled photos, by each method that it has."""
-    _need_extra()
+    _require_train_extra()
     from codir_training.evaluation.figures import evaluate as run
 
     results = run(model, photos, split, device)
@@ -130,7 +130,7 @@ def export(
     out: Out,
 ) -> None:
     """Write a self-contained bundle, which needs no download, checked against PyTorch."""
-    _need_extra()
+    _require_train_extra()
     from codir.runtime.bundle.files import shipped
     from codir_training.export.bundle import export as run
     from codir_training.export.checkpoint import Checkpoint
@@ -143,7 +143,7 @@ def _print_figures(figures: dict[str, float], title: str) -> None:
     print_table(["figure", title], ([name, f"{value:.3f}"] for name, value in figures.items()))
 
 
-def _need_extra() -> None:
+def _require_train_extra() -> None:
     if not all(map(find_spec, ("torch", "torchvision", "transformers", "onnxscript"))):
         raise Unavailable(
             'This command needs the `train` extra. In a clone of codir: pip install ".[train]"'

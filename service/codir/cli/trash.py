@@ -4,7 +4,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.location import Location
-from codir.cli.output import pages, print_note, print_table
+from codir.cli.output import pages, print_note, print_table, print_warnings
 from codir.gallery.requests import EraseRequest, RestoreRequest
 
 app = options.App(help="List, restore or erase deleted images.", no_args_is_help=True)
@@ -43,8 +43,7 @@ def restore(request: RestoreRequest, location: Location, as_json: options.AsJson
     """Bring images back, with their metadata and marks."""
     with location.gallery() as gallery:
         done = gallery.trash.restore(**request.keywords())
-    for warning in done.warnings:
-        print_note(f"Warning: {warning}")
+    print_warnings(done.warnings)
     print(done.model_dump_json() if as_json else f"Restored {done.restored:,} images.")
     raise typer.Exit(int(bool(done.warnings)))
 

@@ -29,7 +29,7 @@ def is_public(path: str) -> bool:
 
 
 def may_get_originals(settings: Settings, scope: Scope) -> bool:
-    """Return whether a request that passed `Access` may be given the indexed files themselves."""
+    """Return whether a request that passed `AccessMiddleware` may be given the indexed files themselves."""
     if settings.originals is not None:
         return settings.originals
     return bool(settings.api_key) or (_is_loopback(settings.host) and _is_direct(scope))
@@ -56,7 +56,7 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-class Access:
+class AccessMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None
@@ -70,6 +70,7 @@ class Access:
         await (refusal or self._app)(scope, receive, send)
 
     def _refusal(self, headers: Headers) -> Response | None:
+        """Return the answer that turns a request away, or None if it may pass."""
         if self._key:
             scheme, _, key = headers.get("authorization", "").encode("latin-1").partition(b" ")
             if scheme.lower() == b"bearer" and hmac.compare_digest(key.strip(), self._key):
@@ -93,6 +94,7 @@ class Access:
         return None
 
     def _is_our_name(self, host: str) -> bool:
+        """Return whether a host name is listed, or is one that public DNS cannot point here."""
         if host in self._names or host.endswith(_PRIVATE_SUFFIXES):
             return bool(host)
         try:
@@ -102,7 +104,7 @@ class Access:
         return True
 
     def _is_from_our_page(self, headers: Headers) -> bool:
-        """True too for a client that is no browser, since it sends neither header."""
+        """Return whether a request comes from the service's own page, or from no browser."""
         if site := headers.get("sec-fetch-site"):
             return site in ("same-origin", "none")
         # Over plain HTTP to another machine, browsers send only the origin.
@@ -115,12 +117,12 @@ class Access:
 
 
 def _address(entry: str) -> str:
-    """`name` or `name:port`, also where a whole URL was listed."""
+    """Return the `name` or `name:port` in an entry, which may be a whole URL."""
     return entry.strip().lower().rpartition("://")[2].partition("/")[0]
 
 
 def _hostname(address: str) -> str:
-    """The lower-case name in `name:port`; empty where there is none."""
+    """Return the lower-case name in `name:port`, or "" where there is none."""
     try:
         return (urlsplit(f"//{address}").hostname or "").rstrip(".")
     except ValueError:

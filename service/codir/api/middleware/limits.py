@@ -15,7 +15,7 @@ from codir.settings import Settings
 _SILENCE_SECONDS = 60
 
 
-class Limits:
+class LimitsMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app = app
         self._queue_size, self._max_bytes = settings.queue_size, settings.max_bytes
@@ -43,6 +43,7 @@ class Limits:
                 self._admitted -= 1
 
     def _bounded(self, receive: Receive) -> Receive:
+        """Wrap `receive`, so that a body that stalls or grows too large ends the request."""
         size, whole = 0, False
 
         # HTTPException is the one error that FastAPI lets through while it parses a body.

@@ -34,7 +34,7 @@ _BROWSER_HEADERS = [
 _ROUTINE = re.compile(r"/(health|ready|metrics|indexing|static/.*|(images|trash)/.*/preview)")
 
 
-class Observe:
+class ObservabilityMiddleware:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
 
@@ -42,8 +42,10 @@ class Observe:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        given = Headers(scope=scope).get("x-request-id", "")
-        request_id = given if re.fullmatch(r"[A-Za-z0-9._-]{1,64}", given) else secrets.token_hex(8)
+        sent_id = Headers(scope=scope).get("x-request-id", "")
+        request_id = (
+            sent_id if re.fullmatch(r"[A-Za-z0-9._-]{1,64}", sent_id) else secrets.token_hex(8)
+        )
         token = _request_id.set(request_id)
         started, status = time.perf_counter(), 0
 
@@ -74,10 +76,10 @@ class Observe:
                 detail = f"This is a fault in codir. The service's log has it under {request_id}."
                 await problem(500, detail)(scope, receive, send_with_headers)
         finally:
-            self._record(scope, status, time.perf_counter() - started)
+            self._log_and_count(scope, status, time.perf_counter() - started)
             _request_id.reset(token)
 
-    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+    def _log_and_count(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, never the path: a client must not be able to mint series.
         route = scope.get("route")
         matched = scope["method"] in (getattr(route, "methods", None) or ())
@@ -90,7 +92,7 @@ class Observe:
             log.info("%s %s %d %.0f ms", scope["method"], path, status, 1000 * seconds)
 
 
-class _Formatter(logging.Formatter):
+class _LineFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         record.request_id = _request_id.get()
         return one_line(super().formatMessage(record))
@@ -101,7 +103,7 @@ LOGGING: dict[str, Any] = {
     "disable_existing_loggers": False,
     "formatters": {
         "line": {
-            "()": _Formatter,
+            "()": _LineFormatter,
             "fmt": "%(asctime)s %(levelname)s [%(request_id)s] %(message)s",
             "datefmt": "%Y-%m-%dT%H:%M:%S%z",
         }

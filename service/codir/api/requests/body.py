@@ -135,6 +135,7 @@ class _MultipartSplitter:
         self._ended = False
 
     async def split(self, stream: AsyncIterator[bytes], boundary: bytes) -> None:
+        """Read the stream to its end. Refuse one that is malformed or cut short."""
         started = False
         try:
             parser = MultipartParser(
@@ -161,6 +162,7 @@ class _MultipartSplitter:
             )
 
     def _begin_part(self) -> None:
+        """Start a part from its headers, unless its field is unknown or it is one too many."""
         disposition = self._headers.partition(b"\ncontent-disposition")[2].partition(b"\n")[0]
         _, options = parse_options_header(bytes(disposition))
         field = options.get(b"name", b"").decode(errors="replace")

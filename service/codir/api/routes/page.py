@@ -10,18 +10,19 @@ from fastapi.staticfiles import StaticFiles
 
 _WEB = Path(__file__).parents[2] / "web"
 # A browser asks each time whether its copy is current, so an upgrade shows at once.
-_ASK_AGAIN = {"Cache-Control": "no-cache"}
+_REVALIDATE = {"Cache-Control": "no-cache"}
 
 
-class _Files(StaticFiles):
+class _RevalidatedFiles(StaticFiles):
     def file_response(self, *args: Any, **kwargs: Any) -> Response:
         response = super().file_response(*args, **kwargs)
-        response.headers.update(_ASK_AGAIN)
+        response.headers.update(_REVALIDATE)
         return response
 
 
 def install(app: FastAPI) -> None:
+    """Serve the page at `/`, and its files under `/static`."""
     # Windows' registry may say text/plain, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
-    app.mount("/static", _Files(directory=_WEB / "static", check_dir=False))
-    app.add_route("/", lambda request: FileResponse(_WEB / "index.html", headers=_ASK_AGAIN))
+    app.mount("/static", _RevalidatedFiles(directory=_WEB / "static", check_dir=False))
+    app.add_route("/", lambda request: FileResponse(_WEB / "index.html", headers=_REVALIDATE))

@@ -101,6 +101,6 @@ def _wants_csv(accept: str) -> bool:
     """Return whether an `Accept` header prefers CSV to JSON."""
     quality = {"text/csv": 0.0, "application/json": 0.0}
     for choice in accept.lower().replace(" ", "").split(","):
-        given = re.search(r";q=(\d(\.\d*)?)", choice)
-        quality[choice.partition(";")[0]] = float(given[1]) if given else 1
+        weight = re.search(r";q=(\d(\.\d*)?)", choice)
+        quality[choice.partition(";")[0]] = float(weight[1]) if weight else 1
     return quality["text/csv"] > quality["application/json"]
