@@ -15,19 +15,19 @@ from codir.method.factors import Factors
 
 
 def absent_row(factors: Factors, means: np.ndarray) -> np.ndarray:
-    """b = 1 / (1 + e), (n_e,): the critics at p = 0, from the reference row."""
+    """Return the critics at p = 0, b = 1 / (1 + e), (n_e,), from the reference row."""
     # e >= 1 bounds b, but truncation to rank k may step outside the bounds.
     return np.clip(means[-1] - (factors.u[-1] * factors.s) @ factors.v, 1e-3, 0.5)
 
 
 def present_step(absent: np.ndarray) -> np.ndarray:
-    """How a row of D moves, (n_e,), when p goes from 0 to 1."""
+    """Return how a row of D moves, (n_e,), when p goes from 0 to 1."""
     e = 1 / absent - 1
     return absent - (e - 1) / (e * e + e + 1)
 
 
 def occupancy(factors: Factors, means: np.ndarray) -> np.ndarray:
-    """How far each class's row lies on the way from absent (0) to present (1), (n_c,).
+    """Return how far each class's row lies on the way from absent (0) to present (1), (n_c,).
 
     It is measured in the image's own basis V, where U S = D V' holds exactly at any rank. In the
     full space, the part of E that rank k drops would be read as faint objects.
@@ -38,12 +38,14 @@ def occupancy(factors: Factors, means: np.ndarray) -> np.ndarray:
 
 
 def log_odds(occupancies: np.ndarray) -> np.ndarray:
-    """The logit of occupancies, kept finite at 0 and 1."""
+    """Return the logit of occupancies, kept finite at 0 and 1."""
     return np.log((occupancies + 0.001) / (1.001 - occupancies))
 
 
 @dataclass(frozen=True, eq=False)
 class Calibrated:
+    """Label scores by Platt scaling of each class's occupancy, and edits that set it."""
+
     means: np.ndarray  # E, (n_c + 1, n_e)
     slope: float
     bias: np.ndarray  # (n_c,)
@@ -51,16 +53,16 @@ class Calibrated:
 
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """From a bundle's arrays."""
+        """Return the read-out that a bundle's `arrays` hold."""
         return cls(arrays["means"], arrays["slope"].item(), arrays["bias"], arrays["cut"].item())
 
     def scores(self, factors: Factors) -> np.ndarray:
-        """q, (n_c,): the calibrated chance that each class is in the image."""
+        """Return q, (n_c,): the calibrated chance that each class is in the image of `factors`."""
         logits = self.slope * log_odds(occupancy(factors, self.means)) + self.bias
         return 1 / (1 + np.exp(-logits))
 
     def edit(self, factors: Factors, add: Iterable[int], remove: Iterable[int]) -> Factors:
-        """Set rows of U to what this image's would be with p = 0 (remove) or p = 1 (add)."""
+        """Return `factors` with the rows of U at p = 1 for `add`, and at p = 0 for `remove`."""
         step = factors.project(present_step(absent_row(factors, self.means)))
 
         def absent(i: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def sample_environments(n_l: int, n_e: int, most_labels: int, seed: int) -> np.ndarray:
-    """Algorithm 1's V, (n_l, n_e): each column marks 1 to R labels, drawn without replacement."""
+    """Return Algorithm 1's V, (n_l, n_e): each column marks 1 to R different random labels."""
     rng = np.random.default_rng(seed)
     members = np.zeros((n_l, n_e), np.float32)
     for column in members.T:
@@ -14,7 +14,7 @@ def sample_environments(n_l: int, n_e: int, most_labels: int, seed: int) -> np.n
 
 
 def environment_mask(context: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """Algorithm 1's M^e, (n, n_e): how many of each environment's labels an image carries.
+    """Return Algorithm 1's M^e, (n, n_e): how many of each environment's labels an image carries.
 
     `context` is (n, n_l) and `members` is (n_l, n_e).
     """

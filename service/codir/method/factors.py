@@ -19,27 +19,28 @@ class Factors:
     v: np.ndarray  # (k, n_e), orthonormal rows
 
     def matrix(self) -> np.ndarray:
-        """D at rank k, (rows, n_e)."""
+        """Return D at rank k, (rows, n_e)."""
         return (self.u * self.s) @ self.v
 
     def project(self, row: np.ndarray) -> np.ndarray:
-        """The row of U, (k,), that comes nearest to giving this row of D, (n_e,)."""
+        """Return the row of U, (k,), that comes nearest to giving this `row` of D, (n_e,)."""
         return np.divide(self.v @ row, self.s, out=np.zeros_like(self.s), where=self.s > 0)
 
     def with_rows(self, rows: Mapping[int, np.ndarray]) -> Self:
-        """A copy with these rows of U replaced. S, V and the other rows stay as they are."""
+        """Return a copy with these `rows` of U replaced, and all else as it is."""
         u = self.u.copy()
         for index, row in rows.items():
             u[index] = row
         return replace(self, u=u)
 
     def to_bytes(self) -> bytes:
-        """The shape as three little-endian uint32, then U, S and V as little-endian float16."""
+        """Return the shape as three uint32, then U, S and V as float16, all little-endian."""
         values = np.concatenate([self.u.ravel(), self.s, self.v.ravel()])
         return _SHAPE.pack(*self.u.shape, self.v.shape[1]) + values.astype("<f2").tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        """Return the factors in `data`, as `to_bytes` wrote them."""
         rows, k, n_e = _SHAPE.unpack_from(data)
         values = np.frombuffer(data, "<f2", offset=_SHAPE.size).astype(np.float32)
         u, s, v = np.split(values, [rows * k, rows * k + k])
@@ -47,12 +48,12 @@ class Factors:
 
 
 def represent(critics: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """Equation 2, D = E[f] - f(x). `critics` is (..., rows, n_e) and `means` is (rows, n_e)."""
+    """Return D = E[f] - f(x), equation 2, for `critics` (..., rows, n_e), `means` (rows, n_e)."""
     return means - critics
 
 
 def compress(d: np.ndarray, rank: int) -> Factors:
-    """The best rank-k approximation of D, (rows, n_e), with k = min(rank, rows, n_e)."""
+    """Return the best rank-k approximation of D, (rows, n_e), with k = min(rank, rows, n_e)."""
     d = d.astype(np.float64)
     # The eigenvectors of the smaller of D D' and D' D give D's leading column space for a fraction
     # of the cost of a full SVD. The small SVD that follows keeps V orthonormal where D lacks rank.

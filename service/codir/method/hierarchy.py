@@ -9,7 +9,7 @@ import numpy as np
 
 
 def lift(scores: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """Scores, (n_c,), in which a group is at least as likely as each of its members."""
+    """Return scores, (n_c,), in which a group is at least as likely as each of its members."""
     lifted, members = scores.copy(), parents >= 0
     np.maximum.at(lifted, parents[members], scores[members])
     return lifted
@@ -18,7 +18,7 @@ def lift(scores: np.ndarray, parents: np.ndarray) -> np.ndarray:
 def spread_edit(
     add: Collection[int], remove: Collection[int], present: np.ndarray, parents: np.ndarray
 ) -> tuple[set[int], set[int]]:
-    """All the classes to add and to remove, given which are `present`, (n_c,), before the edit.
+    """Return all the classes to add and to remove, given those `present`, (n_c,), beforehand.
 
     An added member brings its group. A removed group takes its members with it, and a group
     goes when its last present member does.

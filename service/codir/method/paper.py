@@ -15,20 +15,22 @@ _SHARPNESS = 10.0  # Spreads cos - t over (0, 1). It never changes which labels 
 
 @dataclass(frozen=True, eq=False)
 class Paper:
+    """The paper's read-out: a class is present where its row of D is near its template."""
+
     templates: np.ndarray  # T, (n_c, n_e)
     thresholds: np.ndarray  # t, (n_c,)
     cut: ClassVar[float] = 0.5  # The score at which cos = t.
 
     def cosines(self, factors: Factors) -> np.ndarray:
-        """cos(D_i, T_i), (n_c,)."""
+        """Return cos(D_i, T_i), (n_c,), for the image of `factors`."""
         return row_cosines(self._class_rows(factors), self.templates)
 
     def scores(self, factors: Factors) -> np.ndarray:
-        """Section 3.0.3 on a scale of 0 to 1, (n_c,): above one half exactly where cos > t."""
+        """Return section 3.0.3's scores of `factors`, (n_c,), from 0 to 1: over 0.5 if cos > t."""
         return 1 / (1 + np.exp(-_SHARPNESS * (self.cosines(factors) - self.thresholds)))
 
     def edit(self, factors: Factors, add: Iterable[int], remove: Iterable[int]) -> Factors:
-        """Removed rows of U become the mean absent row; added rows become their template.
+        """Return `factors` with templates in the rows to `add`, and the mean absent in `remove`.
 
         The paper pastes a row from the templates' own SVD, whose basis is not this image's.
         Here the template is projected into the image's basis instead.
@@ -39,15 +41,16 @@ class Paper:
         return factors.with_rows(dict.fromkeys(remove, blank) | added)
 
     def relevant_rows(self, query: Factors) -> np.ndarray:
-        """The classes that count in a ranking: those near their template, or else all."""
+        """Return the classes that count for `query`: those near their template, or else all."""
         relevant = self.cosines(query) > _RELEVANT * self.thresholds
         return np.flatnonzero(relevant if relevant.any() else ~relevant)
 
     def similarities(self, query: Factors, candidates: Sequence[Factors]) -> np.ndarray:
-        """mean_cos of each candidate over the query's relevant rows."""
+        """Return mean_cos of each of the `candidates` over the relevant rows of `query`."""
         rows = self.relevant_rows(query)
         wanted = query.matrix()[rows]
         return np.array([row_cosines(wanted, (c.u[rows] * c.s) @ c.v).mean() for c in candidates])
 
     def _class_rows(self, factors: Factors) -> np.ndarray:
+        """Return D, (n_c, n_e), without any reference row."""
         return factors.matrix()[: len(self.templates)]

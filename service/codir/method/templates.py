@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 # With fewer examples than this, the best threshold for a class is mostly chance.
-_THIN = 10
+_FEW_EXAMPLES = 10
 
 
 def fit_templates(
     batches: Iterable[tuple[np.ndarray, ...]],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The environment means E and the templates T = E - (the class means), both (rows, n_e).
+    """Return the environment means E and the templates T = E - (class means), both (rows, n_e).
 
     Each batch holds the critics (n, rows, n_e), the class mask (n, rows) and the environment
     mask (n, n_e). A mean is weighted by its mask, and is zero where no image has any weight.
@@ -28,13 +28,13 @@ def fit_templates(
 
 
 def row_cosines(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The cosine of each row of `a` with the same row of `b`: (..., rows, n_e) to (..., rows)."""
+    """Return the cosine of each row of `a` with that of `b`: (..., rows, n_e) to (..., rows)."""
     lengths = np.linalg.norm(a, axis=-1) * np.linalg.norm(b, axis=-1)
     return (a * b).sum(axis=-1) / np.maximum(lengths, 1e-12)
 
 
 def best_threshold(scores: np.ndarray, truth: np.ndarray) -> float:
-    """The t for which `scores > t` has the best F1, halfway between two neighbouring scores."""
+    """Return the t for which `scores > t` has the best F1, halfway between two scores."""
     order = np.argsort(-scores)
     ranked = scores[order].astype(np.float64)
     below = np.append(ranked[1:], ranked[-1] - 1e-3)
@@ -44,15 +44,15 @@ def best_threshold(scores: np.ndarray, truth: np.ndarray) -> float:
 
 
 def fit_thresholds(cosines: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """The thresholds t, (n_c,), from template cosines and true labels, both (n, n_c).
+    """Return the thresholds t, (n_c,), from template cosines and true labels, both (n, n_c).
 
-    A thin class may tag at most twice as many images as it has. Without that guard, its one
+    A rare class may tag at most twice as many images as it has. Without that guard, its one
     hard example drags the threshold down until nearly every image passes.
     """
     thresholds = []
     for scores, present in zip(cosines.T, truth.T, strict=True):
         threshold, count = best_threshold(scores, present), int(present.sum())
-        if count < _THIN and 2 * count < len(scores):
+        if count < _FEW_EXAMPLES and 2 * count < len(scores):
             threshold = max(threshold, np.sort(scores)[-2 * count - 1])
         thresholds.append(threshold)
     return np.array(thresholds, np.float32)

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_STRAY = 0.35  # About half the F1 of a good hit, which is where one more label starts to pay.
+# About half the F1 of a good hit, which is where one more label starts to pay.
+_LABEL_COST = 0.35
 
 
 def unit(vector: np.ndarray) -> np.ndarray:
-    """Scaled to length 1 along the last axis; zero stays zero."""
+    """Return the vector scaled to length 1 along the last axis; zero stays zero."""
     return vector / np.maximum(np.linalg.norm(vector, axis=-1, keepdims=True), 1e-12)
 
 
 def stored_profile(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A stored photo's objects, (n_c + 1,), from its label scores and the labels' weights, (n_c,).
+    """Return a stored photo's object vector, (n_c + 1,), from label scores and weights, (n_c,).
 
     Dividing by the root of the expected label count, not by the length, makes the dot product an
     expected overlap, so that sure labels outrank doubtful ones.
@@ -24,7 +25,7 @@ def stored_profile(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def query_profile(
     before: np.ndarray, after: np.ndarray, weights: np.ndarray, push: float
 ) -> np.ndarray:
-    """The objects wanted, (n_c + 1,), from the scores before and after an edit.
+    """Return a query's object vector, (n_c + 1,), from the scores before and after an edit.
 
     It goes `push` further along the edit, so that a removed label counts against a hit.
     """
@@ -43,25 +44,29 @@ class SceneSpace:
 
 
 def counted(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A photo's label scores, and then how many labels it has, (n_c + 1,)."""
+    """Return a photo's label scores, and then how many labels it has, (n_c + 1,)."""
     return np.append(scores, weights**2 @ scores)
 
 
 def overlap_query(wanted: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """What each of a hit's `counted` scores is worth, so that having just `wanted` scores 1.
+    """Return the weight of each of a hit's `counted` scores, so that just `wanted` scores 1.
 
     This is F1 made linear: each wanted label adds to it, and every label takes a little off.
     """
-    return np.append(weights**2 * wanted, -_STRAY) / (1 - _STRAY) / max(weights**2 @ wanted**2, 1)
+    return (
+        np.append(weights**2 * wanted, -_LABEL_COST)
+        / (1 - _LABEL_COST)
+        / max(weights**2 @ wanted**2, 1)
+    )
 
 
 def padded(vector: np.ndarray, length: float = 1) -> np.ndarray:
-    """With one more entry to take up any slack, since the index's graph needs one length."""
+    """Return the vector with one more entry, which brings its norm up to `length`."""
     return np.append(vector, np.sqrt(max(length**2 - vector @ vector, 0)))
 
 
 def spread(vector: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """Rotated so that every number is about as large as any other. Dot products stay as they are.
+    """Return the vector randomly rotated, which evens out its entries and keeps dot products.
 
     The index rounds all numbers to one 8-bit scale, on which a label's score would dwarf the rest.
     The rotation is a Hartley transform after fixed random `signs`.
@@ -70,11 +75,11 @@ def spread(vector: np.ndarray, signs: np.ndarray) -> np.ndarray:
     return (waves.real - waves.imag).astype(np.float32)
 
 
-def leaning(likeness: np.ndarray) -> np.ndarray:
-    """How much a text asks for each label, (n_c,), from its cosine with their names, (n_c,).
+def leaning(cosines: np.ndarray) -> np.ndarray:
+    """Return how much a text asks for each label, (n_c,), from its cosines with their names.
 
     An embedding misses small objects that the labels find. A text that is near no label asks for
     none. The numbers were chosen on held-out training photos.
     """
-    weights = np.exp(50 * (likeness.astype(np.float64) - 0.75))
+    weights = np.exp(50 * (cosines.astype(np.float64) - 0.75))
     return 0.5 * weights / (1 + weights.sum())
