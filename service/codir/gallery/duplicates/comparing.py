@@ -56,12 +56,13 @@ class Candidate:
 
 def are_duplicates(one: Candidate, other: Candidate) -> bool:
     """Return whether the two are copies of one picture, so that either may stand for the other."""
-    times = {capture_time(one.record), capture_time(other.record)}
+    times = {one.record.content.taken_at, other.record.content.taken_at}
     if len(times - {None}) > 1:
         return False
     small, large = sorted([one, other], key=lambda x: (x.side, x.preview))
-    identical = small.preview == large.preview
-    if not (identical or are_copies(pixels(small.preview), pixels(large.preview))):
+    if one.preview != other.preview and not are_copies(
+        *(pixels(x.preview) for x in (small, large))
+    ):
         return False
     document = large.is_document
     if document and _MOST_REDUCTION * small.side < min(large.side, DETAIL_SIDE):
@@ -69,13 +70,8 @@ def are_duplicates(one: Candidate, other: Candidate) -> bool:
     if not document and (small.side <= PREVIEW_SIDE or times != {None}):
         return True  # The previews show all that there is, or it is a camera's photo.
     if (a := small.detail()) is None or (b := large.detail()) is None:
-        return identical or not document
+        return not document
     return are_copies(a, b, document=document)
-
-
-def capture_time(record: Record) -> object:
-    """Return the capture time that the image's own file states, or None."""
-    return record.content.exif.get("taken_at")
 
 
 def reachable_files(record: Record) -> list[Source]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from codir.errors import InvalidInput
 from codir.gallery import stored_images
-from codir.gallery.duplicates.comparing import capture_time, reachable_files
+from codir.gallery.duplicates.comparing import reachable_files
 from codir.gallery.results import Copy, DuplicateGroup, Duplicates
 from codir.runtime.imaging.picture import PREVIEW_SIDE
 from codir.store.records import duplicates
@@ -64,9 +64,9 @@ def _group(linked: Iterable[Record]) -> DuplicateGroup:
     then wait until that copy is gone.
     """
     ranked = sorted(((x, _copy(x)) for x in linked), key=lambda pair: _rank(*pair))
-    shot = next(filter(None, (capture_time(record) for record, _ in ranked)), None)
+    shot = next(filter(None, (record.content.taken_at for record, _ in ranked)), None)
     return DuplicateGroup(
-        images=[x for record, x in ranked if capture_time(record) in (None, shot)]
+        images=[x for record, x in ranked if record.content.taken_at in (None, shot)]
     )
 
 
