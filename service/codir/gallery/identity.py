@@ -70,9 +70,9 @@ class Fingerprints:
 def _thumbnail(preview: bytes) -> tuple[np.ndarray, np.ndarray]:
     """Return a preview as a small grey square, and its mean colour as three bytes."""
     size = (fingerprints.SIDE, fingerprints.SIDE)
-    image = Image.open(BytesIO(preview))
-    image.draft("RGB", size)
-    image = image.convert("RGB")
+    with Image.open(BytesIO(preview)) as jpeg:
+        jpeg.draft("RGB", size)
+        image = jpeg.convert("RGB")
     values = np.asarray(image, np.float32)
     small = Image.fromarray(grey(values)).resize(size, Image.Resampling.BILINEAR)
     return np.asarray(small), np.asarray(image.reduce(image.size)).ravel()
