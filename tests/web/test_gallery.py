@@ -27,7 +27,7 @@ def library(tmp_path, bundle):
         yield service
 
 
-def test_a_library_is_browsed_by_date_and_folder_and_a_deleted_file_let_back_in(page, library):
+def test_a_library_is_browsed_by_date_and_folder_and_a_deleted_file_restored(page, library):
     viewer, side = page.get_by_role("dialog", name="Photo"), page.get_by_label("Library")
     page.goto(library.url)
     expect(page.locator(".sections h2")).to_have_text(["January 2023", "June 2021", "No date"])
@@ -58,8 +58,8 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_deleted_file_let_back_in(
     expect(page.get_by_role("link", name="Clear the filter in trips")).to_be_visible()
     expect(tile(page, "dog.png")).to_be_focused()
 
-    side.get_by_role("link", name="Ignored files").click()
-    button(page, "Let back in: bird.png").click()
+    side.get_by_role("link", name="Trash").click()
+    button(page, "Restore bird.png").click()
     until(lambda: library.http.get("/images").json()["total"] == 3)
     page.get_by_role("link", name="Back to the photos").click()
     expect(tiles(page)).to_have_count(2)

@@ -33,6 +33,7 @@ def test_photos_are_added_by_choosing_dropping_and_pasting(page, tmp_path, bundl
             button(page, "Add photos").first.click()
         chooser.value.set_files(sorted(disk.iterdir()))
         expect(page.get_by_text("1 photo added, 1 failed")).to_be_visible()
+        expect(page.get_by_role("region", name="Uploads")).to_contain_text("not the original")
         expect(page.get_by_text("Cannot read notes.jpg: it is not an image")).to_be_visible()
         drop(page, "Add to the collection", "cat.png", encoded("cat"))
         expect(tiles(page)).to_have_count(2)
@@ -139,6 +140,7 @@ def test_indexing_shows_its_progress_its_failures_and_why_it_ended(page, tmp_pat
             until(lambda: page.clock.run_for(3000) or text in page.inner_text("#indexing"), 20)
 
         page.goto(service.url)
+        expect_banner(HTML, warnings=[HTML], skipped={})
         expect_banner("1 file could not be read. 1 file skipped: 1 .mov.")
         page.get_by_text("1 file could not be read").click()
         expect(page.get_by_text("half.png: it is damaged or cut short")).to_be_visible()

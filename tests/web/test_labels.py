@@ -1,11 +1,10 @@
 import csv
-from io import BytesIO
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.pictures import encoded, picture
+from tests.pictures import encoded
 from tests.serving import serving, until
 from tests.web.actions import button, heading, store, swipe, tile, tiles
 from tests.words import write_words_bundle
@@ -142,24 +141,6 @@ def test_a_label_is_corrected_on_the_photos_own_screen(page, service):
     expect(button(page, "Yes, it shows cat")).to_have_attribute("aria-pressed", "true")
     [record] = service.http.get("/images?must=cat").json()["images"]
     assert record["marks"] == {"cat": True}
-
-
-def test_of_duplicates_one_is_kept(page, service):
-    def jpeg(side):
-        file = BytesIO()
-        picture("bird", "chair", "person").resize((side, side)).save(file, "JPEG")
-        return file.getvalue()
-
-    ids = store(service, {"small.jpg": jpeg(96), "large.jpg": jpeg(192)})
-    page.goto(service.url)
-    page.get_by_role("link", name="Duplicates").click()
-    group = page.locator(".cards > li", has_text="large.jpg")
-    expect(group.locator("strong")).to_have_text(["large.jpg", "small.jpg"])
-    button(page, "Keep only large.jpg").click()
-    button(page, "Delete").click()
-    expect(group).to_have_text("Kept large.jpg.")
-    statuses = {name: service.http.get(f"/images/{id}").status_code for name, id in ids.items()}
-    assert statuses == {"small.jpg": 404, "large.jpg": 200}
 
 
 def test_words_are_listed_under_their_parents_and_switched_off_and_on(page, tmp_path, text_bundle):

@@ -1,9 +1,8 @@
 // Start-up, and which view the address asks for.
 
-import { changed, current } from "./address.js";
+import { changed, current, goInstead } from "./address.js";
 import { showDuplicates } from "./gallery/duplicates.js";
 import { showGallery } from "./gallery/gallery.js";
-import { showIgnored } from "./gallery/ignored.js";
 import { watchDrops } from "./intake/drop.js";
 import { watchIndexing } from "./intake/indexing.js";
 import { addPhotos } from "./intake/uploads.js";
@@ -14,6 +13,7 @@ import { awaitsFile, searchByFile } from "./search/files.js";
 import { showSearch } from "./search/search.js";
 import { dropTable, showTables } from "./tables/tables.js";
 import { buildToolbar } from "./toolbar.js";
+import { showTrash } from "./trash/trash.js";
 import { el } from "./ui/dom.js";
 import { showViewer } from "./viewer/viewer.js";
 
@@ -21,7 +21,7 @@ const VIEWS = {
   photos: { show: showGallery, title: "Photos", section: "photos" },
   search: { show: showSearch, title: "Search", section: "photos" },
   duplicates: { show: showDuplicates, title: "Duplicates", section: "photos" },
-  ignored: { show: showIgnored, title: "Ignored files", section: "photos" },
+  trash: { show: showTrash, title: "Trash", section: "photos" },
   labels: { show: showLabels, title: "Labels", section: "labels" },
   review: { show: showReview, title: "Review", section: "labels" },
   tables: { show: showTables, title: "Tables", section: "tables" },
@@ -33,6 +33,7 @@ let shown = {};
 /** A `photo` parameter lays the viewer over the view, which stays as it is beneath. */
 function route() {
   const { view: asked, params: all } = current();
+  if (asked === "ignored") return goInstead("trash");
   const name = Object.hasOwn(VIEWS, asked) ? asked : "photos";
   const params = changed(all, { photo: null });
   const address = `${name}?${params}`;
@@ -67,7 +68,11 @@ function switchTo(name) {
   scrollTo(0, 0);
 }
 
-const ADD = { icon: "upload", title: "Add to the collection", hint: "Photos or folders" };
+const ADD = {
+  icon: "upload",
+  title: "Add to the collection",
+  hint: "Photos or folders. Only previews are kept, not the originals",
+};
 const SEARCH = { icon: "search", title: "Search by this photo", hint: "It is not stored" };
 const TABLE = { icon: "table", title: "Drop the table", hint: "CSV, TSV, XLSX or Parquet" };
 

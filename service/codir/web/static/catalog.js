@@ -12,10 +12,14 @@ export function catalog() {
   return pending;
 }
 
-/** Tells the views. `deleted` and `marked` are ids, where known; `ongoing` means more to come. */
-export function collectionChanged({ deleted = [], marked = [], ongoing = false } = {}) {
+/**
+ * Tells the views. `deleted` and `marked` are ids, where known; `ongoing` means more to come.
+ * `restored` is given when photos have come back from the trash: their ids, where known.
+ */
+export function collectionChanged({ deleted = [], marked = [], restored, ongoing = false } = {}) {
   pending = null;
-  dispatchEvent(new CustomEvent("collection-changed", { detail: { deleted, marked, ongoing } }));
+  const detail = { deleted, marked, restored, ongoing };
+  dispatchEvent(new CustomEvent("collection-changed", { detail }));
 }
 
 /** The catalog, once the service is ready. Meanwhile the view says why it is not. */

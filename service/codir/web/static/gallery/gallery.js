@@ -3,7 +3,7 @@
 import { changed, go, link } from "../address.js";
 import { json } from "../api.js";
 import { catalog, collectionChanged, specific } from "../catalog.js";
-import { addButton } from "../intake/uploads.js";
+import { addButton, ORIGINAL_NOT_KEPT } from "../intake/uploads.js";
 import { rememberGallery } from "../photos/back.js";
 import { allMatches } from "../photos/batch.js";
 import { monthOf } from "../photos/dates.js";
@@ -142,6 +142,7 @@ function welcome() {
       "Drop or paste photos anywhere on this page. Then pick one and swap an object in it: the same scene, with a cat instead of the dog.",
     ),
     addButton(),
+    el("p", { class: "muted" }, ORIGINAL_NOT_KEPT),
     el(
       "p",
       { class: "muted" },

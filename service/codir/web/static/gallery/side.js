@@ -54,7 +54,7 @@ function tasks(filters) {
   const page = (view, text) => el("a", { href: link(view), "data-key": view }, text);
   const rows = [
     page("duplicates", "Duplicates"),
-    page("ignored", "Ignored files"),
+    page("trash", "Trash"),
     exportButton(filters, "Export this list as CSV"),
     attachButton(),
   ].map((task) => el("li", {}, task));

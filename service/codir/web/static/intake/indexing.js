@@ -1,5 +1,6 @@
 // Progress on the folders that the service is indexing, and whether the service is there at all.
 
+import { link } from "../address.js";
 import { json, pause } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { el, fill } from "../ui/dom.js";
@@ -15,7 +16,8 @@ export async function watchIndexing(banner) {
     try {
       const now = await json("indexing");
       if (!isDown && JSON.stringify(now) === JSON.stringify(before)) continue;
-      if (before || now.running) collectionChanged({ ongoing: now.running });
+      const deleted = before && !now.running && now.trashed > 0 ? await missingPhotos() : [];
+      if (before || now.running) collectionChanged({ deleted, ongoing: now.running });
       fill(banner, now.running ? progress(now) : summary(now));
       [before, isDown] = [now, false];
     } catch (error) {
@@ -24,6 +26,12 @@ export async function watchIndexing(banner) {
       isDown = true;
     }
   }
+}
+
+/** The ids of the latest photos whose files have gone, so that hits on show can drop them too. */
+async function missingPhotos() {
+  const { images } = await json("trash", { params: { limit: 1000 } });
+  return images.filter(({ reason }) => reason === "missing").map(({ id }) => id);
 }
 
 function done({ added, updated, unchanged, ignored, failed }) {
@@ -53,21 +61,32 @@ function gone(error, last) {
 
 /** After a run, only what needs attention. */
 function summary(run) {
-  const { stopped, failed, missing, skipped, errors } = run;
+  const { stopped, failed, trashed, skipped, errors, warnings } = run;
   const text = [
     stopped && `The run stopped after ${howFar(run)}. ${stopped}`,
     failed > 0 && `${counted(failed, "file")} could not be read.`,
-    missing > 0 &&
-      `The folder no longer has ${counted(missing, "indexed file")}; nothing was deleted.`,
+    trashed > 0 &&
+      `${counted(trashed, "photo")} went to the trash, as ${trashed === 1 ? "its file is" : "their files are"} gone.`,
     skippedInWords(skipped),
   ]
     .filter(Boolean)
     .join(" ");
-  if (!text) return null;
+  if (!text && !warnings.length) return null;
   const causes = errors.map((error) => el("li", {}, error));
-  const body = errors.length
+  const counts = errors.length
     ? el("details", {}, el("summary", {}, text), el("ul", {}, causes))
     : el("p", {}, text);
-  const memory = { storage: localStorage, key: "codir-indexing-dismissed", news: text };
+  const body = [
+    el(
+      "div",
+      { class: "report" },
+      text && counts,
+      warnings.map((warning) => el("p", {}, warning)),
+    ),
+    trashed > 0 && el("a", { class: "button", href: link("trash") }, "Open the trash"),
+  ];
+  // Another photo in the trash is news, even if the count is the same.
+  const news = [text, ...warnings, trashed > 0 ? run.finished_at : ""].join(" ").trim();
+  const memory = { storage: localStorage, key: "codir-indexing-dismissed", news };
   return dismissible(stopped ? "banner warn" : "banner outcome", body, memory);
 }

@@ -12,6 +12,8 @@ import { photosIn, skippedInWords } from "./folders.js";
 // A chooser's idea of `image/*` can lack formats that the service reads.
 export const IMAGE_TYPES =
   "image/*,.heic,.heif,.hif,.jxl,.jpe,.dng,.arw,.cr2,.cr3,.nef,.orf,.pef,.raf,.rw2";
+export const ORIGINAL_NOT_KEPT =
+  "codir keeps a 512 px preview of an upload, not the original. Keep your own copy.";
 const BATCH = 4; // small enough for steady progress, and for the service's limit on one request
 const LISTED = 200;
 
@@ -26,6 +28,7 @@ const tray = el(
   { class: "tray", "aria-label": "Uploads" },
   el("header", {}, title, retry, iconButton("close", "Close the uploads", close)),
   bar,
+  el("p", { class: "muted" }, ORIGINAL_NOT_KEPT),
   note,
   el("div", {}, failures, successes),
 );
@@ -42,6 +45,7 @@ export function addButton() {
       accept: IMAGE_TYPES,
       multiple: true,
       take: addPhotos,
+      title: ORIGINAL_NOT_KEPT,
       "aria-label": "Add photos",
     },
     icon("upload"),

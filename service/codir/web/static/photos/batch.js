@@ -3,6 +3,7 @@
 
 import { changed } from "../address.js";
 import { json } from "../api.js";
+import { FOLDER } from "./filters.js";
 
 const IDS_A_REQUEST = 100; // they travel in the address
 
@@ -15,7 +16,6 @@ export function thesePhotos(photos) {
   return {
     count: ids.length,
     hasFiles: photos.some(({ sources }) => sources.length > 0),
-    hasUploads: photos.some(({ sources }) => sources.length === 0),
     knownIds: ids,
     ids: async () => ids,
     selectors,
@@ -34,5 +34,6 @@ export function allMatches(filters, count) {
     return found;
   }
   const selectors = [filters.size ? filters : changed({}, { all: true })];
-  return { count, hasFiles: true, hasUploads: true, knownIds: [], ids, selectors };
+  const isByFolder = filters.getAll("where").some((each) => each.startsWith(FOLDER));
+  return { count, hasFiles: true, isByFolder, knownIds: [], ids, selectors };
 }

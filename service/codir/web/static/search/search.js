@@ -26,15 +26,16 @@ addEventListener("hashchange", () => {
   }
 });
 
-addEventListener("collection-changed", ({ detail: { deleted, marked } }) => {
+addEventListener("collection-changed", ({ detail: { deleted, marked, restored } }) => {
   for (const { grid } of earlier.values()) grid.remove(deleted);
+  if (restored) earlier.clear();
   const id = current().params.get("id");
   if (!panel) return;
   if (deleted.includes(id)) goInstead("photos", galleryParams());
   else if (marked.includes(id)) {
     panel = null;
     dispatchEvent(new Event("view-outdated"));
-  }
+  } else if (restored) dispatchEvent(new Event("view-outdated"));
 });
 
 addEventListener("model-changed", () => {

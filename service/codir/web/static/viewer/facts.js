@@ -14,7 +14,7 @@ export function facts(photo) {
     ["Caption", caption],
     ["Taken", takenAt(photo)],
     ["Camera", camera],
-    ["Size", `${photo.width} × ${photo.height}`],
+    ["Size", size(photo)],
     ["Rating", stars(rating)],
     ["Keywords", links(KEYWORD, keywords)],
     ["Position", [latitude ?? [], longitude ?? []].flat().map(degrees).join(", ")],
@@ -29,6 +29,11 @@ export function facts(photo) {
       .filter(([, value]) => value != null && value.length !== 0)
       .map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
   );
+}
+
+function size({ width, height, sources }) {
+  const pixels = `${width} × ${height}`;
+  return sources.length ? pixels : `A preview of up to 512 px. The original was ${pixels}.`;
 }
 
 function degrees(value) {

@@ -4,13 +4,14 @@ import { imagePath, request } from "../api.js";
 import { preview } from "../photos/preview.js";
 
 const SHOWABLE = /^image\/(jpeg|a?png|webp|avif|gif|bmp)/;
+const ONLY_A_PREVIEW = "codir has only this preview: the photo was uploaded, or its file has gone.";
 
 export function largePicture(id, signal) {
   const element = preview(`${imagePath(id)}/preview`, "");
 
   /** Resolves to why there is no original, if there is none. */
   async function sharpen({ sources }) {
-    if (!sources.length) return "Of an uploaded photo, codir keeps only this preview.";
+    if (!sources.length) return ONLY_A_PREVIEW;
     try {
       const response = await request(`${imagePath(id)}/original`, { signal });
       const isShowable = SHOWABLE.test(response.headers.get("Content-Type"));

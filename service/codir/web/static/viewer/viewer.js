@@ -119,7 +119,8 @@ function drawInfo(photo, model, original, signal) {
     if (edited && !signal.aborted) drawInfo(edited, model, original, signal);
   }
   async function remove() {
-    if (!(await confirmDeletion(batch)) || !(await deletePhotos(batch))) return;
+    const showAgain = () => shown && location.replace(photoLink(photo.id));
+    if (!(await confirmDeletion(batch)) || !(await deletePhotos(batch, showAgain))) return;
     // A search that started from this photo has ended with it.
     const isStillOpen = shown?.id === photo.id && location.hash.includes("photo=");
     if (isStillOpen && !step(1) && !step(-1)) close();
