@@ -9,9 +9,11 @@ unexport PYTHONDONTWRITEBYTECODE
 serve: .venv/installed
 	.venv/bin/codir serve $(ARGS)
 
+# deno lints every JavaScript file but the older ones that deno.json lists.
 test: .venv-test/installed
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
+	DENO_NO_UPDATE_CHECK=1 .venv-test/bin/deno lint
 	.venv-test/bin/mypy
 	.venv-test/bin/lint-imports
 	.venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
