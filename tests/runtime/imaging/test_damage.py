@@ -50,7 +50,7 @@ def test_a_progressive_jpeg_cut_between_two_scans_is_refused():
         decode(data[: data.rindex(b"\xff\xc4")], "cut.jpg")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in WHOLE if kind != "JXL"])
+@pytest.mark.parametrize("kind", WHOLE)
 def test_padding_after_a_whole_file_changes_nothing(kind):
     assert decode(WHOLE[kind] + bytes(512), "padded") == decode(WHOLE[kind], "whole")
 

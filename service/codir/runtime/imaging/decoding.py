@@ -74,25 +74,26 @@ def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
     if data.startswith(containers.JPEG_XL):
         size = jpeg_xl.size(data)
         with _room_for(size, max_pixels):
-            damage.check_jpeg_xl(data, size)
-            return _frame(jpeg_xl.read(data), max_pixels)
-    return _with_pillow(data, max_pixels, side)
+            image = jpeg_xl.read(damage.without_zero_tail(data, math.prod(size)))
+            return _frame(image, max_pixels)
+    data = stripping.without_metadata(data)
+    try:
+        return _with_pillow(data, max_pixels, side)
+    except OSError as error:
+        if not data.startswith(containers.JPEG) or isinstance(error, UnidentifiedImageError):
+            raise
+    with _one_large_at_a_time:
+        return _with_pillow(mending.with_end_marker(data), max_pixels)
 
 
 def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Picture:
-    with Image.open(BytesIO(stripping.without_metadata(data)), formats=FORMATS) as image:
+    with Image.open(BytesIO(data), formats=FORMATS) as image:
+        _check_size(image, max_pixels)
+        if len(written := damage.written_part(image, data)) < len(data):
+            return _with_pillow(written, max_pixels)
         if image.info.get("exif"):
             image.info["exif"] = image.info["exif"][:_MAX_EXIF]
-        _check_size(image, max_pixels)
-        damage.check(image, data)
-        if image.format == "HEIF":
-            return _heif(image, side)
-        if not data.startswith(containers.JPEG) or mending.has_end_marker(data):
-            return _best_frame(image, max_pixels)
-        with _room_for(image.size):
-            return _with_pillow(
-                mending.with_end_marker(stripping.without_metadata(data)), max_pixels
-            )
+        return _heif(image, side) if image.format == "HEIF" else _best_frame(image, max_pixels)
 
 
 def _heif(image: Image.Image, side: int | None) -> Picture:

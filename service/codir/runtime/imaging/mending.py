@@ -17,16 +17,8 @@ _NOISE = random.Random(0).randbytes(4096).replace(b"\xff", b"")
 _JUNK = b"".join(_NOISE + bytes([0xFF, 0xD0 + restart % 8]) for restart in range(9))
 
 
-def has_end_marker(jpeg: bytes) -> bool:
-    if jpeg.endswith(_END):
-        return True
-    # Not that of the thumbnail in its header. A video or a second picture may follow it.
-    header = max((part.end for part in containers.jpeg_segments(BytesIO(jpeg))), default=0)
-    return jpeg.find(_END, header) >= 0
-
-
 def with_end_marker(jpeg: bytes) -> bytes:
-    """A JPEG that lacked only its end marker, with one.
+    """Return `jpeg` with an end marker. Raise Incomplete if it lacked more than that.
 
     At the marker, libjpeg fills what is missing with grey, and Pillow hides its warning. But the
     pixels are all there just if junk before the marker changes none of them.

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 
 # Together far under what a record may hold, so that a user's own values still fit.
 MAX_TEXT = 2000
@@ -40,10 +41,11 @@ def text(value: object, limit: int = MAX_TEXT) -> str | None:
 
 
 def _decoded(value: bytes) -> str:
-    try:
-        return value.decode()
-    except UnicodeDecodeError:  # EXIF and IPTC are older than UTF-8, and often name no encoding.
-        return value.decode("cp1252", "replace")
+    """Return the text of an EXIF or IPTC value, which often names no encoding."""
+    import chardet
+
+    found = chardet.detect(value, include_encodings=["utf-8", "windows-1252"])
+    return value.decode(found["encoding"] or "utf-8", "replace")
 
 
 def caption(value: object) -> str | None:
@@ -52,7 +54,8 @@ def caption(value: object) -> str | None:
 
 
 def keywords(values: Iterable[object]) -> list[str] | None:
-    words = dict.fromkeys(filter(None, (text(value, MAX_KEYWORD) for value in values)))
+    texts = (text(value, MAX_KEYWORD) for value in islice(values, 5 * MAX_KEYWORDS))
+    words = dict.fromkeys(filter(None, texts))
     return list(words)[:MAX_KEYWORDS] or None
 
 
