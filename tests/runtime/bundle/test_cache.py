@@ -36,6 +36,7 @@ FILE = HubFile("maker/net", "a" * 40, TOKENIZER)
 class Served:
     content: bytes = CONTENT
     knows_ranges: bool = True
+    refusal: int | None = None
     sent: list = field(default_factory=list)  # The start and the stop of each answer.
 
 
@@ -48,7 +49,7 @@ def hub(monkeypatch, tmp_path):
             size, asked = len(served.content), served.knows_ranges and self.headers["Range"]
             first, _, last = (asked or "bytes=0-")[6:].partition("-")
             start, stop = int(first), int(last or size - 1) + 1
-            self.send_response(206 if asked else 200)
+            self.send_response(served.refusal or (206 if asked else 200))
             self.send_header("Content-Length", stop - start)
             if asked:
                 self.send_header("Content-Range", f"bytes {start}-{stop - 1}/{size}")
@@ -106,6 +107,13 @@ def test_what_the_hubs_own_client_has_downloaded_is_not_downloaded_again(hub, tm
     (kept / FILE.name).write_bytes(b"kept")
     assert Cache(tmp_path).download(FILE).read_bytes() == b"kept"
     assert hub.sent == []
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_a_refusal_shows_its_status_and_how_to_name_a_mirror(hub, tmp_path, status):
+    hub.refusal = status
+    with pytest.raises(Unavailable, match=rf"\(HTTP {status}\).*HF_ENDPOINT"):
+        Cache(tmp_path).download(FILE)
 
 
 def test_a_file_with_another_checksum_is_refused(hub, tmp_path, bundle):

@@ -100,7 +100,7 @@ class Cache:
                 return found
         raise Unavailable(
             f"{name} of {backbone.name} is not the file that this model was trained with. "
-            "Check any proxy or mirror between here and huggingface.co."
+            "Check any proxy on the way, and the mirror in HF_ENDPOINT if that is set."
         )
 
 

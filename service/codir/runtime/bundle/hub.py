@@ -94,10 +94,16 @@ class HubFile:
                     "Make room there, or set CODIR_CACHE_DIR to another folder."
                 ) from error
             raise Unavailable(
-                f"Cannot download {self.name} of {self.repo} ({type(error).__name__}). It is "
-                f"needed only once: connect and try again, or get {self._url} on any machine and "
-                f"save it here as {self._path(downloads)}."
+                f"Cannot download {self.name} of {self.repo} ({_cause(error)}). It is needed only "
+                "once: connect and try again, set HF_ENDPOINT to a mirror of the hub, or get "
+                f"{self._url} on any machine and save it here as {self._path(downloads)}."
             ) from error
+
+
+def _cause(error: Exception) -> str:
+    """Return the HTTP status with which the hub refused, or else the kind of failure."""
+    response = getattr(error, "response", None)
+    return type(error).__name__ if response is None else f"HTTP {response.status_code}"
 
 
 class _TooMuch(Exception):
