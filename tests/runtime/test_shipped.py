@@ -1,5 +1,6 @@
 """The shipped model, which is thin. These tests download its backbone once, as a user would."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from tests.pictures import encoded, picture
 from tests.serving import codir, serving
 
 ROOT = Path(__file__).parents[2]
-COCO = ROOT.parent / "shared/data/coco"
+COCO = Path(os.environ.get("CODIR_TEST_DATA", ""), "coco")
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,7 @@ def test_every_label_can_be_swapped_in_and_out(small):
         assert name not in {x.label for x in removed.edited_labels}
 
 
-@pytest.mark.skipif(not COCO.is_dir(), reason="needs COCO photos beside the checkout")
+@pytest.mark.skipif("CODIR_TEST_DATA" not in os.environ, reason="needs CODIR_TEST_DATA")
 def test_it_tags_real_photos(small):
     from codir_training.data import read_photos
 

@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from pathlib import Path
@@ -15,7 +16,7 @@ from codir.runtime.imaging.picture import Picture
 from codir.runtime.imaging.walk import photos
 from tests.runtime.imaging.files import difference, exif, saved, scene
 
-REAL_FILES = Path(__file__).parents[4] / "shared/data/formats"
+REAL_FILES = Path(os.environ.get("CODIR_TEST_DATA", ""), "formats")
 
 
 @pytest.mark.parametrize(
@@ -205,7 +206,7 @@ def test_a_pillow_image_gives_the_same_picture_as_its_file_and_is_left_alone():
     assert (image.size, image.getexif()[Base.Orientation]) == ((96, 64), 6)
 
 
-@pytest.mark.skipif(not REAL_FILES.is_dir(), reason="needs the sample files of real formats")
+@pytest.mark.skipif("CODIR_TEST_DATA" not in os.environ, reason="needs CODIR_TEST_DATA")
 def test_real_files_are_read_and_a_tiled_heic_cut_short_is_not():
     pictures = {path.name: decode(path.read_bytes(), path.name) for path in photos(REAL_FILES)}
     assert len(pictures) == 66

@@ -1,3 +1,4 @@
+import os
 import struct
 from datetime import datetime
 from io import BytesIO
@@ -14,7 +15,7 @@ from codir.runtime.imaging.metadata import values
 from codir.runtime.imaging.metadata.reading import of_photo, of_sidecar, overlaid
 from tests.runtime.imaging.files import box, dng, exif, saved, scene, subject, xmp
 
-REAL_FILES = Path(__file__).parents[5] / "shared/data/library"
+REAL_FILES = Path(os.environ.get("CODIR_TEST_DATA", ""), "library")
 EXIF = exif(
     Make="Apple",
     Model="iPhone 15",
@@ -188,7 +189,7 @@ def test_a_broken_exif_block_does_not_cost_the_xmp(choices):
     assert read(jpeg(exif=bytes(block), xmp=XMP))["keywords"] == EXPECTED["keywords"]
 
 
-@pytest.mark.skipif(not REAL_FILES.is_dir(), reason="needs files that real programs wrote")
+@pytest.mark.skipif("CODIR_TEST_DATA" not in os.environ, reason="needs CODIR_TEST_DATA")
 def test_real_files():
     found = {path.stem: read(path.read_bytes()) for path in REAL_FILES.glob("*.jpg")}
     assert set(found["empty_gps"]) == {"taken_at", "camera"}
