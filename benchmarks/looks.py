@@ -20,12 +20,12 @@ from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Encoding, Model
 from codir.runtime.readout.readout import Readout
 from codir_training.data import read_photos
-from codir_training.data.photos import Photo, PhotoSet
-from codir_training.evaluation.figures import Evaluation, encode_all
+from codir_training.data.photos import LabelledPhoto, PhotoSet
+from codir_training.evaluation.figures import Evaluator, encode_all
 from codir_training.evaluation.queries import choose_swaps
 
 
-class EmbeddingAlone(Evaluation):
+class EmbeddingAlone(Evaluator):
     """A strict swap still has the model's labels to filter by."""
 
     def __init__(self, model: Model, photos: PhotoSet, encodings: Sequence[Encoding]) -> None:
@@ -62,7 +62,7 @@ def kind_rows(model: Model, encodings: Sequence[Encoding], kinds: np.ndarray):
 
 def coco_rows(model: Model, photos: PhotoSet, encodings: Sequence[Encoding]):
     each = (
-        Evaluation(model.readout, photos, encodings, None),
+        Evaluator(model.readout, photos, encodings, None),
         EmbeddingAlone(model, photos, encodings),
     )
     ours, theirs = (x.figures() for x in each)
@@ -96,7 +96,7 @@ def main() -> None:
     parser.add_argument("--model", default="small")
     args = parser.parse_args()
     model, coco = Model(Bundle.find(args.model)), read_photos(args.coco, purpose="test")
-    others = [Photo(path, ()) for path in sorted(args.kinds.glob("*/*/*.jpg"))]
+    others = [LabelledPhoto(path, ()) for path in sorted(args.kinds.glob("*/*/*.jpg"))]
     with threadpool_limits(1, "blas"):
         coco, found = encode_all(model, coco)
         others, more = encode_all(model, replace(coco, photos=others))

@@ -19,7 +19,7 @@ from codir.method.vectors import unit
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir_training.data import read_photos
-from codir_training.evaluation.figures import Evaluation
+from codir_training.evaluation.figures import Evaluator
 from tests.runtime.imaging.files import heic
 
 QUALITY = 50  # At this, x265 spends as many bytes as an iPhone did on the same thumbnail.
@@ -41,7 +41,7 @@ def main():
     with threadpool_limits(1, "blas"):
         images = (photo.open() for photo in coco.photos)
         pairs = [(model.encode(image), model.encode(thumbnail(image))) for image in images]
-        whole, rough = (Evaluation(model.readout, coco, x, None) for x in zip(*pairs, strict=True))
+        whole, rough = (Evaluator(model.readout, coco, x, None) for x in zip(*pairs, strict=True))
     before, after = whole.tagging.figures(), rough.tagging.figures()
     show(args.model, ["", "photo", "thumbnail"], ([x, before[x], after[x]] for x in before))
     cosines = (unit(whole.vectors) * unit(rough.vectors)).sum(axis=1)

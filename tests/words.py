@@ -9,7 +9,7 @@ from codir.runtime.bundle.files import ARRAYS, MANIFEST, Bundle, sha256
 from codir.runtime.bundle.manifest import Facet
 from codir.runtime.model import Model
 from codir.runtime.readout.terms import PROMPT
-from codir.runtime.readout.vocabulary import MEANINGS
+from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS
 
 WORDS = {
     "animal": {"bird": "animal", "dog": "animal", "cat": "animal"},
@@ -23,7 +23,7 @@ def write_words_bundle(text_bundle, out):
     tower = Model(bundle).text
     meanings = [tower.embed(PROMPT.format(word)) for words in WORDS.values() for word in words]
     meanings[3] *= 0  # The tiny text side has never read "winter".
-    arrays = {MEANINGS: np.array(meanings, np.float16)}
+    arrays = {WORD_EMBEDDINGS: np.array(meanings, np.float16)}
     arrays["label_looks"] = np.zeros_like(bundle.arrays["label_meanings"])
     save_file(bundle.arrays | arrays, out / ARRAYS)
     changed = {

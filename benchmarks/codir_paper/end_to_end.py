@@ -25,7 +25,7 @@ from codir_training.evaluation.figures import encode_all
 from codir_training.loop import fit, in_order
 from codir_training.networks.dense import Convnet
 from codir_training.options import Options
-from codir_training.recipes.paper import Examples, parameter_groups
+from codir_training.recipes.paper import PixelExamples, parameter_groups
 from codir_training.run import train
 from codir_training.stamps import fingerprint
 from codir_training.task import Task, given_context
@@ -51,7 +51,7 @@ def bxent(
     backbone = Convnet(options.backbone, options.image_size, pretrained=True)
     head = nn.Linear(backbone.width, len(photos.labels))
     head.bias.data = torch.tensor(task.truth[task.fitted].mean(axis=0)).float().logit(eps=1e-4)
-    model, examples = nn.Sequential(backbone, head), Examples(task, backbone.size)
+    model, examples = nn.Sequential(backbone, head), PixelExamples(task, backbone.size)
     groups = parameter_groups(backbone, head, options)
     fit(
         CrossEntropy(model, "pixels"),

@@ -23,7 +23,7 @@ from codir_training.loop import fit
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.networks.dense import DenseNetwork
 from codir_training.options import Options
-from codir_training.recipes.paper import Objective
+from codir_training.recipes.paper import DenseObjective
 from codir_training.world import World
 
 WIDTH = 384  # The cost of dense critics grows with it.
@@ -127,7 +127,7 @@ class Codir:
         torch.manual_seed(options.seed)
         self.model = DenseNetwork(_Given(), train.classes.shape[1], options.environments)
         self.untrained = self._critics(data.test.features[:1000])[:, :3].copy()
-        objective = Objective(self.model, options.rho)
+        objective = DenseObjective(self.model, options.rho)
         objective.start_at(train.classes, mask)
         _fit(objective, options, pixels=train.features, classes=train.classes, environments=mask)
         batch = self._critics(train.features), train.classes.astype(np.float32), mask

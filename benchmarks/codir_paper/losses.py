@@ -18,36 +18,40 @@ from codir_training.features import Features
 from codir_training.loop import in_order
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.options import Options
-from codir_training.recipes.head import Examples, Weights, fit_head, seen_in
+from codir_training.recipes.head import FeatureExamples, LossWeights, backbone_output, fit_head
 from codir_training.task import Task, given_context
 from codir_training.world import World, join
 
 VARIANTS = {
-    "Algorithm 1 alone": Weights(classes=0, boxes=0, counts=0),
-    "with the likelihoods": Weights(boxes=0),
-    "with the boxes too (the default)": Weights(),
-    "the default without Algorithm 1": Weights(fisher=0),
+    "Algorithm 1 alone": LossWeights(classes=0, boxes=0, counts=0),
+    "with the likelihoods": LossWeights(boxes=0),
+    "with the boxes too (the default)": LossWeights(),
+    "the default without Algorithm 1": LossWeights(fisher=0),
 }
 
 
-def captioned(coco: Path, purpose: str, options: Options, world: World) -> Examples:
+def captioned(coco: Path, purpose: str, options: Options, world: World) -> FeatureExamples:
     photos = read_photos(coco, purpose=purpose)
     photos = replace(photos, photos=[x for x in photos.photos if x.captions])
     backbone = frozen_backbone(options.backbone)
     features = Features.of(backbone, copies=1)
     features.extract(backbone, photos.photos, world)
-    return Examples(Task.of(photos, given_context(photos, options), options), features)
+    return FeatureExamples(Task.of(photos, given_context(photos, options), options), features)
 
 
 def figures(
-    train: Examples, test: Examples, options: Options, world: World, weights: Weights
+    train: FeatureExamples,
+    test: FeatureExamples,
+    options: Options,
+    world: World,
+    weights: LossWeights,
 ) -> list[float]:
     fitted, scored = (np.arange(len(x.task.truth)) for x in (train, test))
     with tempfile.TemporaryDirectory() as folder:
         head, _ = fit_head(train, fitted, options, world, Path(folder, "fit.pt"), weights)
     with torch.inference_mode():
         batches = in_order(test, scored, world)
-        p = np.vstack([head(seen_in(batch)).logits.sigmoid().cpu() for batch in batches])
+        p = np.vstack([head(backbone_output(batch)).logits.sigmoid().cpu() for batch in batches])
     labels = test.task.labels
     found = Tagging(labels.names, labels.is_group, test.task.truth, p, p > 0.4).figures()
     return [found["tag_f1"], found["tag_map"]]

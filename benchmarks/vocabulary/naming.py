@@ -19,7 +19,7 @@ from codir import Gallery
 from codir.gallery import stored_images
 from codir_training.data import read_photos
 from codir_training.data.photos import PhotoSet
-from codir_training.evaluation.figures import Evaluation
+from codir_training.evaluation.figures import Evaluator
 
 CHECKED, ACROSS, DOWN, SIDE = 200, 8, 5, 220
 
@@ -66,7 +66,7 @@ def search_rows(gallery: Gallery, coco: PhotoSet, ids: list[str]):
     with gallery.core.database.read() as records:
         encodings = [stored_images.encoding(records.by_id(id)) for id in ids]
     readout = gallery.core.model.readout
-    ours, paper = (Evaluation(readout, coco, encodings, x).figures() for x in (None, "paper"))
+    ours, paper = (Evaluator(readout, coco, encodings, x).figures() for x in (None, "paper"))
     return [[name, float(ours[name]), float(paper[name])] for name in ours]
 
 

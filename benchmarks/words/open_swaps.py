@@ -29,9 +29,9 @@ from codir.settings import Settings
 from codir_training.data import read_photos
 from codir_training.evaluation.metrics import photo_f1
 from codir_training.features import Features
-from codir_training.networks.frozen import Seen
+from codir_training.networks.frozen import BackboneOutput
 from codir_training.options import Options
-from codir_training.recipes import default, looks
+from codir_training.recipes import default, ranking
 from codir_training.run import describe
 from codir_training.world import join
 
@@ -118,9 +118,9 @@ def encode(network, readout, photos, world):
     features = Features.of(network.backbone, copies=1)
     features.extract(network.backbone, photos.photos, world)
     for photo in photos.photos:
-        seen = Seen(**{k: torch.tensor(x)[None] for k, x in features.read(photo).items()})
+        seen = BackboneOutput(**{k: torch.tensor(x)[None] for k, x in features.read(photo).items()})
         critics = network.head(seen).critics()[0].detach().numpy()
-        appearance, patches = np.split(looks.embedding(features, photo), 2)
+        appearance, patches = np.split(ranking.embedding(features, photo), 2)
         embedding = readout.space.embedding({"appearance": appearance, "patches": patches})
         yield Encoding(readout.factors(critics), embedding, None)
 

@@ -11,7 +11,7 @@ from pytest import approx
 from codir.errors import InvalidInput
 from codir_training.data import read_photos
 from codir_training.data.context import from_captions
-from codir_training.data.photos import Box, Photo, hold_out
+from codir_training.data.photos import Box, LabelledPhoto, hold_out
 from codir_training.data.views import View
 from codir_training.task import check
 from codir_training.world import World
@@ -85,7 +85,8 @@ def test_a_list_reads_the_same_however_it_was_saved(
     photos = read_photos(path)
     assert not photos.exclusive
     assert photos.photos == [
-        Photo(path.parent / f"sub/{i}.jpg", tuple(x), ("Hi, you",)) for i, x in enumerate(rows)
+        LabelledPhoto(path.parent / f"sub/{i}.jpg", tuple(x), ("Hi, you",))
+        for i, x in enumerate(rows)
     ]
 
 
@@ -148,7 +149,7 @@ def test_a_fifth_of_every_class_is_held_out(rng):
 
 def test_context_labels_are_the_commonest_caption_words_without_stop_words():
     captions = [("The Grass, the grass!", "a café"), ("on the grass, by a café in snow",), ()]
-    context = from_captions([Photo(None, (), x) for x in captions], n_l=2)
+    context = from_captions([LabelledPhoto(None, (), x) for x in captions], n_l=2)
     assert (context.labels, context.known.tolist()) == (["café", "grass"], [True, True, False])
 
 

@@ -5,7 +5,7 @@ import torch
 from numpy.testing import assert_array_equal
 
 from codir.errors import CodirError
-from codir.runtime.bundle.graphs import assemble, save
+from codir.runtime.bundle.assembly import assemble, save
 from codir.runtime.engines.onnx_session import CPU, load
 from codir_training.export import graphs
 from codir_training.networks.pretrained import Pretrained

@@ -7,7 +7,7 @@ from codir_training.data import read_photos
 from codir_training.features import Features
 from codir_training.networks.backbones import frozen_backbone
 from codir_training.options import Options
-from codir_training.recipes.head import Examples, fit_head
+from codir_training.recipes.head import FeatureExamples, fit_head
 from codir_training.task import Task, given_context
 from codir_training.world import World
 from tests.pictures import picture, write_coco
@@ -27,7 +27,7 @@ def test_an_interrupted_fit_ends_exactly_where_a_whole_one_does(setting, tmp_pat
     monkeypatch.setattr(loop, "_SAVE_SECONDS", 0)
     calls = []
 
-    class Interrupted(Examples):
+    class Interrupted(FeatureExamples):
         def __call__(self, i, seed):
             calls.append(i)
             if len(calls) == 300:
@@ -44,8 +44,8 @@ def test_an_interrupted_fit_ends_exactly_where_a_whole_one_does(setting, tmp_pat
     resumed = fit(Interrupted, "broken")
     assert len(calls) < 410  # 100 steps of 4 photos, and hardly any twice.
     monkeypatch.undo()
-    assert torch.equal(resumed, fit(Examples, "whole"))
-    assert not torch.equal(resumed, fit(Examples, "reseeded", seed=1))
+    assert torch.equal(resumed, fit(FeatureExamples, "whole"))
+    assert not torch.equal(resumed, fit(FeatureExamples, "reseeded", seed=1))
 
 
 def test_only_a_changed_photo_is_looked_at_again(setting):

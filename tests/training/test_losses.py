@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 from scipy.special import expit
 
-from codir_training.networks.structured import Guess
+from codir_training.networks.structured import HeadOutput
 from codir_training.recipes.calibration import fit_logistic
 from codir_training.recipes.fisher import Fisher
 from tests.method import reference
@@ -35,7 +35,7 @@ def test_a_batch_without_captions_leaves_the_multiplier_alone():
 @given(generators)
 def test_the_structured_critic_is_the_closed_form(rng):
     logits, counts = rng.normal(size=(1, 3)), rng.gamma(2, size=(1, 5))
-    critics = Guess(torch.tensor(logits), torch.tensor(counts), None).critics()[0]
+    critics = HeadOutput(torch.tensor(logits), torch.tensor(counts), None).critics()[0]
     assert_allclose(
         critics, reference.structured_critics(expit(logits[0]), 1 + counts[0]), atol=1e-6
     )

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from numpy.testing import assert_allclose
 
-from codir_training.networks.frozen import Seen
+from codir_training.networks.frozen import BackboneOutput
 from codir_training.networks.structured import Head
 from codir_training.recipes.zero_shot import ZeroShot
 
@@ -29,7 +29,7 @@ def test_names_that_mean_nothing_change_nothing():
 
 def test_the_head_takes_the_layer_in_exactly():
     torch.manual_seed(0)
-    head, seen = Head(8, 3, 2), Seen(torch.randn(4, 5, 8), torch.randn(4, 8))
+    head, seen = Head(8, 3, 2), BackboneOutput(torch.randn(4, 5, 8), torch.randn(4, 8))
     weight, bias = torch.randn(3, 8), torch.randn(3)
     with torch.no_grad():
         expected = head(seen).logits + seen.summary @ weight.T + bias

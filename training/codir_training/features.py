@@ -13,12 +13,12 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from codir.files import replacing
-from codir.runtime.bundle import graphs
+from codir.runtime.bundle import assembly
 from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import NETWORK
 from codir.runtime.engines.onnx_cpu import OnnxCpu
 from codir.settings import Settings
-from codir_training.data.photos import Photo
+from codir_training.data.photos import LabelledPhoto
 from codir_training.data.views import View
 from codir_training.export.graphs import to_onnx
 from codir_training.loop import load
@@ -26,7 +26,7 @@ from codir_training.networks.backbones import Backbone
 from codir_training.stamps import file_stamp, fingerprint
 from codir_training.world import World
 
-Wanted = tuple[Photo, int]  # A photo and the number of its copy.
+Wanted = tuple[LabelledPhoto, int]  # A photo and the number of its copy.
 
 # On a CPU, the service's INT8 is two to three times as fast as PyTorch, once it is exported.
 _WORTH_EXPORTING = 500
@@ -45,17 +45,18 @@ class Features:
         folder = Settings.read().cache_dir / "features" / name
         return cls(folder, copies, backbone.size, backbone.grid)
 
-    def view(self, photo: Photo, copy: int) -> View:
+    def view(self, photo: LabelledPhoto, copy: int) -> View:
         return View.numbered(copy, zlib.crc32(ascii(photo.path.name).encode()))
 
-    def has(self, photo: Photo) -> bool:
+    def has(self, photo: LabelledPhoto) -> bool:
+        """Whether every copy of a photo is cached."""
         return not self._missing(photo)
 
-    def read(self, photo: Photo, copy: int = 0) -> dict[str, np.ndarray]:
-        """The fields of `Seen`, for one photo."""
+    def read(self, photo: LabelledPhoto, copy: int = 0) -> dict[str, np.ndarray]:
+        """Return the cached fields of `BackboneOutput` for one copy of a photo."""
         return load_file(self._file(photo, copy))
 
-    def extract(self, backbone: Backbone, photos: list[Photo], world: World) -> None:
+    def extract(self, backbone: Backbone, photos: list[LabelledPhoto], world: World) -> None:
         """Compute whatever is not cached. Each machine fills a cache of its own."""
         distinct = list({photo.path: photo for photo in photos}.values())
         share = distinct[world.local_rank :: world.local_size]
@@ -71,6 +72,7 @@ class Features:
     def _in_torch(
         self, backbone: Backbone, wanted: list[Wanted], world: World
     ) -> Iterator[dict[str, np.ndarray]]:
+        """Yield the backbone's output for each wanted copy, computed by PyTorch."""
         size = 128 if world.device.type == "cuda" else 4
         keys = [wanted[at : at + size] for at in range(0, len(wanted), size)]
         backbone.to(world.device)
@@ -83,23 +85,24 @@ class Features:
     def _in_int8(
         self, backbone: Backbone, wanted: list[Wanted], world: World
     ) -> Iterator[dict[str, np.ndarray]]:
+        """Yield the backbone's output for each wanted copy, computed by ONNX Runtime in INT8."""
         cache = Cache(Settings.read().cache_dir)
         file = cache.once(f"{self.folder.name}-features", NETWORK, partial(_export, backbone))
         network = OnnxCpu(file)
         with ThreadPoolExecutor(max(1, network.workers // world.local_size)) as pool:
             yield from pool.map(lambda key: network.run(self._pixels(*key)["pixels"]), wanted)
 
-    def _pixels(self, photo: Photo, copy: int) -> dict[str, np.ndarray]:
+    def _pixels(self, photo: LabelledPhoto, copy: int) -> dict[str, np.ndarray]:
         return {"pixels": self.view(photo, copy).pixels(photo.open(), self.size)}
 
-    def _missing(self, photo: Photo) -> list[int]:
+    def _missing(self, photo: LabelledPhoto) -> list[int]:
         return [copy for copy in range(self.copies) if not self._file(photo, copy).exists()]
 
-    def _file(self, photo: Photo, copy: int) -> Path:
+    def _file(self, photo: LabelledPhoto, copy: int) -> Path:
         name = fingerprint(*file_stamp(photo.path) or ())
         return self.folder / name[:2] / f"{name}-{copy}.safetensors"
 
 
 def _export(backbone: Backbone, path: Path) -> None:
     pixels = torch.zeros(2, backbone.size, backbone.size, 3, dtype=torch.uint8)
-    graphs.save(to_onnx(backbone, "pixels", pixels, backbone.int8_layers()), "int8", path)
+    assembly.save(to_onnx(backbone, "pixels", pixels, backbone.int8_layers()), "int8", path)

@@ -34,7 +34,7 @@ class _Examples(Dataset):
 
 
 def load(example: Example, keys: list[list[Any]], world: World) -> Iterator[Batch]:
-    """The batches of (photo, seed) pairs in `keys`, on the device."""
+    """Yield the batches of (photo, seed) pairs in `keys`, on the device."""
     loader = DataLoader(
         _Examples(example),
         batch_sampler=keys,
@@ -45,6 +45,7 @@ def load(example: Example, keys: list[list[Any]], world: World) -> Iterator[Batc
 
 
 def in_order(example: Example, photos: np.ndarray, world: World) -> Iterable[Batch]:
+    """Return batches of the photos themselves, unshuffled and with no random view."""
     keys = [[(int(i), None) for i in photos[at : at + 32]] for at in range(0, len(photos), 32)]
     return world.track(load(example, keys, world), "Reading the critics", len(keys))
 
@@ -99,14 +100,14 @@ def fit(
 
 
 def _one_cycle(done: float) -> float:
-    """The share of the full learning rate: up over the first fifth of the run, then down."""
+    """Return the share of the full learning rate: up over the first fifth of the run, then down."""
     if done < 0.2:
         return 0.04 + 0.96 * done / 0.2
     return (1 + math.cos(math.pi * (done - 0.2) / 0.8)) / 2
 
 
 def _shuffled(photos: np.ndarray, size: int, steps: int, seed: int) -> np.ndarray:
-    """The whole run's (photo, view seed) pairs, (steps, size, 2)."""
+    """Return the whole run's (photo, view seed) pairs, (steps, size, 2)."""
     rng, needed = np.random.default_rng(seed), steps * size
     order = np.concatenate([rng.permutation(photos) for _ in range(needed // len(photos) + 1)])
     return np.stack([order[:needed], rng.integers(2**31, size=needed)], 1).reshape(steps, size, 2)

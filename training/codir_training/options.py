@@ -44,7 +44,7 @@ class Options(BaseModel):
 
     @classmethod
     def of(cls, recipe: str = "default", **given: object) -> Self:
-        """The recipe's defaults, overridden by every given value that is not None."""
+        """Return the recipe's defaults, overridden by every given value that is not None."""
         chosen = {name: value for name, value in given.items() if value is not None}
         if "epochs" not in chosen:  # A handful of photos would get a handful of steps.
             chosen["fewest_steps"] = 100

@@ -10,10 +10,10 @@ import numpy as np
 from codir.runtime.bundle.files import HUB_WEIGHTS, Bundle
 from codir.runtime.bundle.manifest import Backbone, Description, Environments, Ranking, Training
 from codir.runtime.readout.readout import Readout
-from codir.runtime.readout.vocabulary import MEANINGS
+from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS
 from codir.settings import Settings
 from codir_training.data.photos import PhotoSet
-from codir_training.evaluation.figures import Evaluation
+from codir_training.evaluation.figures import Evaluator
 from codir_training.evaluation.report import REPORT, write_report
 from codir_training.export import ranges
 from codir_training.export.bundle import RECIPES, claim, export
@@ -21,19 +21,19 @@ from codir_training.export.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.networks.dense import DenseNetwork
 from codir_training.networks.structured import StructuredNetwork
 from codir_training.options import Options
-from codir_training.recipes import Learned
+from codir_training.recipes import TrainingResult
 from codir_training.stamps import file_stamp, fingerprint
 from codir_training.vocabulary import building
 from codir_training.world import World
 
 # Chosen on held-out photos of COCO's training split.
-_BY_LOOK = Ranking(space="look", context=0.5, group_weight=0.5)
+_BY_EMBEDDING = Ranking(space="look", context=0.5, group_weight=0.5)
 _BY_LABELS = Ranking(space="labels", context=0.1, push=0.6, group_weight=0.5)
 _WORDS = 5.0
 
 
 def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle | None:
-    """Running it again after an interruption carries on. Only the first process gets the bundle."""
+    """Train and export a model, resuming an interrupted run. Only the first process gets it."""
     if options.vocabulary:
         building.check(options)
     claim(out)
@@ -61,7 +61,7 @@ def _fingerprint(photos: PhotoSet, options: Options) -> str:
 
 def _finish(
     network: StructuredNetwork | DenseNetwork,
-    learned: Learned,
+    learned: TrainingResult,
     options: Options,
     out: Path,
     run: str,
@@ -73,9 +73,9 @@ def _finish(
     description = describe(network, learned, options, out.resolve().name)
     task = learned.task
     held = replace(task.photos, photos=[task.photos.photos[i] for i in task.held])
-    evaluation = Evaluation(Readout(description, learned.trial_arrays), held, learned.trial, None)
+    evaluation = Evaluator(Readout(description, learned.trial_arrays), held, learned.trial, None)
     if options.vocabulary:
-        facets, arrays[MEANINGS] = building.build(options, task.photos, world)
+        facets, arrays[WORD_EMBEDDINGS] = building.build(options, task.photos, world)
         description = description.model_copy(update={"vocabulary": facets})
     identity = _identity(description, weights | arrays)
     description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
@@ -95,8 +95,9 @@ def _compact(array: np.ndarray) -> np.ndarray:
 
 
 def describe(
-    network: StructuredNetwork | DenseNetwork, learned: Learned, options: Options, name: str
+    network: StructuredNetwork | DenseNetwork, learned: TrainingResult, options: Options, name: str
 ) -> Description:
+    """Return a trained model's description, as yet without its id and scores."""
     task, arrays = learned.task, learned.arrays
     if structured := isinstance(network, StructuredNetwork):
         source = network.backbone.source
@@ -105,9 +106,9 @@ def describe(
         options = options.model_copy(update={"keep_patches": network.backbone.keep})
     else:
         backbone = Backbone(name=options.backbone)
-    text, ranking = "label_meanings" in arrays, _BY_LOOK if structured else _BY_LABELS
+    text, ranking = "label_meanings" in arrays, _BY_EMBEDDING if structured else _BY_LABELS
     if text:
-        # A look is an embedding's distance from the centre, stretched to unit length.
+        # A centred embedding is stretched from this length to 1.
         distance = np.sqrt(1 - arrays["embedding_centre"] @ arrays["embedding_centre"])
         ranking = ranking.model_copy(update={"words": round(_WORDS * float(distance), 2)})
     return Description(
@@ -141,6 +142,7 @@ def describe(
 
 
 def _identity(description: Description, tensors: dict[str, np.ndarray]) -> str:
+    """Return a model's id: a hash of all that its answers depend on."""
     answers = {"labels", "exclusive", "image_size", "rank", "ranking"}
     answers |= {"vocabulary"} if description.vocabulary else set()
     digest = hashlib.sha256(description.model_dump_json(include=answers).encode())

@@ -5,12 +5,12 @@ from pathlib import Path
 
 
 def fingerprint(*parts: object) -> str:
-    """A short name for what a cached file was made from."""
+    """Return a short name for what a cached file was made from."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
 
 def file_stamp(path: Path) -> tuple[str, int, int] | None:
-    """It changes when the file does. None if there is no such file."""
+    """Return a file's path, size and modification time, or None if there is no such file."""
     try:
         stat = path.stat()
     except OSError:

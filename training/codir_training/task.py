@@ -13,7 +13,7 @@ from codir.errors import InvalidInput
 from codir.method.environments import environment_mask, sample_environments
 from codir.runtime.readout.labels import Labels
 from codir_training.data.context import Context, from_captions, from_classes
-from codir_training.data.photos import Photo, PhotoSet, hold_out
+from codir_training.data.photos import LabelledPhoto, PhotoSet, hold_out
 from codir_training.options import Options
 from codir_training.world import World
 
@@ -31,6 +31,7 @@ class Task:
 
     @classmethod
     def of(cls, photos: PhotoSet, context: Context, options: Options) -> Self:
+        """Hold some photos out and sample the environments. Refuse a set that is too small."""
         truth = photos.truth()
         fitted, held = hold_out(truth, options.seed)
         if not truth[held].any():
@@ -50,10 +51,11 @@ class Task:
 
     @cached_property
     def boxed(self) -> bool:
+        """Whether any photo has bounding boxes."""
         return any(photo.boxes for photo in self.photos.photos)
 
     def targets(self, photo: int) -> dict[str, np.ndarray]:
-        """One photo's masks from Algorithm 1, and whether its environments are known."""
+        """Return one photo's masks from Algorithm 1, and whether its environments are known."""
         return {
             "classes": self.truth[photo].astype(np.float32),
             "environments": environment_mask(self.context.carried[photo], self.members),
@@ -62,7 +64,7 @@ class Task:
 
 
 def given_context(photos: PhotoSet, options: Options) -> Context:
-    """Context labels from what came with the photos: captions where there are any, else classes."""
+    """Return context labels from the photos' captions where there are any, else their classes."""
     captions = from_captions(photos.photos, options.context_labels)
     if options.context_from == "captions" and not captions.labels:
         raise InvalidInput("These photos have no captions. Use --context-from classes.")
@@ -71,10 +73,10 @@ def given_context(photos: PhotoSet, options: Options) -> Context:
     )
 
 
-def check(photos: PhotoSet, world: World, seen: Callable[[Photo], bool]) -> PhotoSet:
-    """The photos that can be read. Those that cannot, and thin labels, are named."""
+def check(photos: PhotoSet, world: World, seen: Callable[[LabelledPhoto], bool]) -> PhotoSet:
+    """Return the photos that can be read, and report the others and any label with few photos."""
 
-    def problem(photo: Photo) -> str | None:
+    def problem(photo: LabelledPhoto) -> str | None:
         try:
             if not seen(photo):
                 photo.open()

@@ -13,7 +13,7 @@ from codir_training.networks.backbones import Backbone, frozen_backbone
 from codir_training.networks.siglip import Siglip
 from codir_training.options import Options
 from codir_training.task import given_context
-from codir_training.vocabulary.meanings import text_meanings
+from codir_training.vocabulary.embeddings import text_embeddings
 from codir_training.world import World
 
 _FEWEST_CAPTIONS = 200  # With fewer, their words would not span the photos.
@@ -23,7 +23,7 @@ _USUAL_SHARE = 0.04  # Of the photos that get a word, where no captions tell.
 def choose_context(
     photos: PhotoSet, options: Options, world: World, backbone: Backbone | None = None
 ) -> Context:
-    """Model-labelled words where asked for, or where the backbone gives them at no cost."""
+    """Return the context labels: model-labelled words where asked for or free, else those given."""
     own = backbone if isinstance(backbone, Siglip) else None
     wanted = options.context_from == "words" or (options.context_from is None and own)
     if not wanted or all(photo.captions for photo in photos.photos):
@@ -43,7 +43,7 @@ def choose_context(
 
 
 def most_fitting(likeness: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each word goes to its share of the photos, the likest first: (n, n_l) from the same.
+    """Give each word to its share of the photos, the likest first. Both arrays are (n, n_l).
 
     Photos are compared within a word, since some words are near every photo.
     """
@@ -56,11 +56,12 @@ def embeddings(features: Features, photos: PhotoSet) -> np.ndarray:
 
 
 def meanings(backbone: Backbone, words: list[str], world: World) -> np.ndarray:
-    """Where the text side puts photos of each word, (words, width)."""
-    return text_meanings(backbone.source, [PROMPT.format(word) for word in words], world)
+    """Return the text embedding of a photo of each word, (words, width)."""
+    return text_embeddings(backbone.source, [PROMPT.format(word) for word in words], world)
 
 
 def _likeness(labeller: Backbone, photos: PhotoSet, words: list[str], world: World) -> np.ndarray:
+    """Return the cosine of each photo with each word, (photos, words)."""
     features = Features.of(labeller, copies=1)
     features.extract(labeller, photos.photos, world)
     return embeddings(features, photos) @ meanings(labeller, words, world).T

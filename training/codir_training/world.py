@@ -21,6 +21,8 @@ CPU = torch.device("cpu")
 
 @dataclass(frozen=True)
 class World:
+    """This process's device, and its rank among all the processes of a run."""
+
     device: torch.device = CPU
     rank: int = 0
     size: int = 1
@@ -33,7 +35,7 @@ class World:
         return min(12, cpu_count() // self.local_size) if self.device.type == "cuda" else 0
 
     def autocast(self) -> AbstractContextManager[object]:
-        """bfloat16, where the hardware has it. With float32's range, it needs no loss scaling."""
+        """Return a context that uses bfloat16 if the hardware can. It needs no loss scaling."""
         if self.device.type == "cuda":
             enabled = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
@@ -45,23 +47,25 @@ class World:
             distributed.barrier()
 
     def from_first(self, value: T) -> T:
-        """The first process's `value`, for all. Machines need not share a disk."""
+        """Return the first process's `value`, for all. Machines need not share a disk."""
         holder = [value]
         if self.size > 1:
             distributed.broadcast_object_list(holder)
         return holder[0]
 
     def say(self, message: str) -> None:
+        """Print a message, in the first process only."""
         if self.rank == 0:
             Console(stderr=True).print(message, markup=False, highlight=False, soft_wrap=True)
 
     def track(self, items: Iterable[T], doing: str, total: int | None = None) -> Iterable[T]:
+        """Iterate over `items` under a progress bar, in the first process only."""
         return track(items, doing, total, console=Console(stderr=True), disable=self.rank > 0)
 
 
 @contextmanager
 def join(device: str = "auto") -> Iterator[World]:
-    """This process alone, or its place among those that torchrun started."""
+    """Yield the world of this process alone, or of all those that torchrun started."""
     on_gpu = device != "cpu" and torch.cuda.is_available()
     if device == "cuda" and not on_gpu:
         raise Unavailable("PyTorch finds no CUDA device here. Use --device cpu.")

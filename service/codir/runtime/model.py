@@ -18,7 +18,7 @@ from codir.settings import Settings
 
 
 def squash(image: Image.Image, size: int) -> np.ndarray:
-    """A network's input, (size, size, 3) in uint8. No crop, so that nothing at the edge is lost."""
+    """Resize an image to a network's input, (size, size, 3) in uint8, without cropping it."""
     return np.array(image.resize((size, size), Image.Resampling.BICUBIC))
 
 
@@ -36,6 +36,7 @@ class Model:
         self.encode(Image.new("RGB", (1, 1)))
 
     def card(self) -> Card:
+        """Return what `GET /model` tells of this model and its engine."""
         known = self.description
         return Card(
             **known.model_dump(include={*Facts.model_fields}),
@@ -50,6 +51,7 @@ class Model:
         )
 
     def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
+        """Run the network on an `image`, and compress its critics to factors of this `rank`."""
         outputs = self._engine.run(squash(image, self.description.image_size))
         embedding = self.readout.space.embedding(outputs)
         factors = self.readout.factors(outputs["critics"], rank)
@@ -66,5 +68,6 @@ class Model:
         method: str | None = None,
         shift: np.ndarray | None = None,
     ) -> Query:
+        """Return the query for a `photo` with words to `add` and `remove`; see `build_query`."""
         terms = read_terms(self.readout.labels, self.text, add, remove, text)
         return build_query(self.readout, photo, terms, context, method, shift)

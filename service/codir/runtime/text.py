@@ -18,7 +18,7 @@ HEAD_START = 5.0  # Seconds.
 
 
 class Tokeniser:
-    """As SigLIP was trained: in lower case, and cut or padded to one length."""
+    """A tokenizer set up as SigLIP was trained: lower case, and cut or padded to one length."""
 
     def __init__(self, file: Path, length: int) -> None:
         from tokenizers import Tokenizer
@@ -33,7 +33,7 @@ class Tokeniser:
 
 
 class TextTower:
-    """Nothing is downloaded or loaded before `prepare`, or the first text.
+    """The text encoder. Nothing is downloaded or loaded before `prepare`, or the first text.
 
     It runs on the CPU even beside a GPU: a search has a few short texts at most.
     """
@@ -46,10 +46,12 @@ class TextTower:
         self._loaded: tuple[Any, Tokeniser] | None = None
 
     def embed(self, text: str) -> np.ndarray:
-        return _embed(*self._parts(), text)
+        """Return the embedding of a `text`, at unit length."""
+        return _embed(*self._load(), text)
 
     def is_cut(self, text: str) -> bool:
-        return bool(self._parts()[1](text).overflowing)
+        """Whether a `text` has more tokens than the tower reads."""
+        return bool(self._load()[1](text).overflowing)
 
     @property
     def ready(self) -> bool:
@@ -65,7 +67,7 @@ class TextTower:
         return TowerState(state="failed" if self._failed else "waiting", done=done, total=total)
 
     def prepare(self) -> tuple[Path, Path]:
-        """Its tokenizer and its network, on disk. After a failure, the next call tries again."""
+        """Put the tokenizer and network on disk, and return their paths. A failure is retried."""
         with self._preparing:
             if self._files is None:
                 self._failed = True
@@ -79,7 +81,7 @@ class TextTower:
             return self._files
 
     def prepare_soon(self) -> None:
-        """In the background, once the first requests have had the machine to themselves."""
+        """Call `prepare` in the background, once the first requests have had the machine."""
         if not self.ready:
             timer = threading.Timer(HEAD_START, self._prepare_and_log)
             timer.name, timer.daemon = "text tower", True  # A download that is cut short resumes.
@@ -94,7 +96,8 @@ class TextTower:
         else:
             log.info("The text tower is ready.")
 
-    def _parts(self) -> tuple[Any, Tokeniser]:
+    def _load(self) -> tuple[Any, Tokeniser]:
+        """Return the session and the tokeniser, loading them at the first call."""
         with self._loading:
             if self._loaded is None:
                 tokenizer, network = self.prepare()

@@ -18,12 +18,12 @@ from safetensors.numpy import save
 
 from codir.errors import Unavailable
 from codir.runtime import text
-from codir.runtime.bundle import graphs
+from codir.runtime.bundle import assembly
 from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import HUB_WEIGHTS, NETWORK, TEXT_NETWORK, TOKENIZER, Bundle
 from codir.runtime.bundle.hub import HubFile
 from codir.runtime.bundle.manifest import Backbone
-from codir.runtime.bundle.parts import Part
+from codir.runtime.bundle.slices import CheckpointSlice
 from codir.runtime.model import Model
 from codir.settings import Settings
 from tests.pictures import picture
@@ -127,7 +127,7 @@ def test_an_assembly_cut_short_is_repaired_by_the_next_start(bundle, tmp_path, m
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(graphs, "save", interrupted)
+        patch.setattr(assembly, "save", interrupted)
         Model(Bundle.find(bundle), Settings(cache_dir=tmp_path))
     model = Model(Bundle.find(bundle), Settings(cache_dir=tmp_path))
     assert model.readout.tags(model.encode(picture("person")).factors)[0].label == "person"
@@ -144,13 +144,15 @@ def thin(hub, text_bundle, tmp_path):
     whole, tensors = Bundle.find(shutil.copytree(text_bundle, tmp_path / "thin")), {}
     for name in NETWORK, TEXT_NETWORK:
         model = onnx.load(whole.folder / name)
-        notes = graphs.Notes.read(model)
+        metadata = assembly.GraphMetadata.read(model)
         for weight in model.graph.initializer:
             if weight.data_type == onnx.TensorProto.FLOAT and np.prod(weight.dims) > 64:
                 tensors[key := f"{name}/{weight.name}"] = numpy_helper.to_array(weight)
-                notes.borrowed[weight.name] = graphs.Loan(tensor=key, transposed=False)
+                metadata.borrowed[weight.name] = assembly.ExternalWeight(
+                    tensor=key, transposed=False
+                )
                 weight.ClearField("raw_data")
-        notes.write(model)
+        metadata.write(model)
         onnx.save(model, whole.folder / name)
     hub.content, file = save(tensors), tmp_path / "checkpoint"
     file.write_bytes(hub.content)
@@ -159,7 +161,7 @@ def thin(hub, text_bundle, tmp_path):
         revision=FILE.revision,
         borrowed={HUB_WEIGHTS: sha256(hub.content).hexdigest()},
         parts={
-            x: Part.of(file, [y for y in tensors if y.startswith(x)])
+            x: CheckpointSlice.of(file, [y for y in tensors if y.startswith(x)])
             for x in (NETWORK, TEXT_NETWORK)
         },
     )

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codir.runtime.bundle.manifest import Facet, KnownLabel
-from codir.runtime.readout.vocabulary import MEANINGS, Vocabulary
+from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS, Vocabulary
 
 LABELS = {"animal": None, "bird": "animal", "sheep": "animal", "boat": None, "person": None}
 ANIMALS = {"bird": "animal", "sheep": "animal", "heron": "bird", "ibis": "bird", "otter": "animal"}
@@ -28,7 +28,7 @@ VOCABULARY = Vocabulary(
         vocabulary=FACETS, labels=[KnownLabel(name=x, parent=y) for x, y in LABELS.items()]
     ),
     {
-        MEANINGS: np.eye(len(AXES))[:-2],
+        WORD_EMBEDDINGS: np.eye(len(AXES))[:-2],
         "embedding_centre": np.zeros(len(AXES)),
         "label_looks": np.array([axis(f"{x}_look") for x in LABELS]),
     },

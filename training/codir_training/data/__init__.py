@@ -9,7 +9,7 @@ from codir_training.data.photos import PhotoSet
 
 
 def read_photos(source: Path, split: str | None = None, purpose: str = "train") -> PhotoSet:
-    """A COCO-format set, a folder per class, or a table of files and their labels.
+    """Read a COCO-format set, a folder per class, or a table of files and their labels.
 
     Without `split`, a COCO set gives its training split, or its test split if `purpose` is "test".
     """

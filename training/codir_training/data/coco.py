@@ -8,13 +8,13 @@ from typing import Any
 from codir.errors import InvalidInput
 from codir.runtime.bundle.manifest import KnownLabel
 from codir.runtime.readout.labels import label_key
-from codir_training.data.photos import Box, Photo, PhotoSet
+from codir_training.data.photos import Box, LabelledPhoto, PhotoSet
 
 _SPLITS = {"train": ("train",), "test": ("test", "val")}
 
 
 def find_annotations(source: Path, split: str | None, purpose: str) -> Path | None:
-    """The instances file that `source` is or holds, or None if it is not a COCO set."""
+    """Return the instances file that `source` is or holds, or None if it is not a COCO set."""
     if source.suffix.lower() == ".json":
         return source
     found = {_split(path): path for path in sorted(source.glob("annotations/instances_*.json"))}
@@ -52,10 +52,10 @@ def _read(path: Path) -> PhotoSet:
             captions[annotation["image_id"]].append(annotation["caption"])
     folder = _photo_folder(path, [image["file_name"] for image in instances["images"][:100]])
 
-    def photo(image: dict[str, Any]) -> Photo:
+    def photo(image: dict[str, Any]) -> LabelledPhoto:
         found = [(names[x["category_id"]], x.get("bbox")) for x in objects[image["id"]]]
         size = image.get("width"), image.get("height")
-        return Photo(
+        return LabelledPhoto(
             folder / image["file_name"],
             labels=tuple(sorted({name for name, _ in found})),
             captions=tuple(captions[image["id"]]),
@@ -78,18 +78,20 @@ def _split(path: Path) -> str:
 
 
 def _photo_folder(path: Path, files: list[str]) -> Path:
+    """Return the usual folder, beside the annotations at `path`, that has most of the `files`."""
     root, split = path.parent.parent, _split(path)
     usual = [root / split, root / "images" / split, root / "images", path.parent / "images"]
     return max([*usual, path.parent, root], key=lambda x: sum((x / f).is_file() for f in files))
 
 
 def _box(label: str, box: list[float], size: tuple[Any, Any]) -> Box:
+    """Convert COCO's left, top, width and height in pixels to shares of the photo's `size`."""
     (left, top, width, height), (across, down) = box, size
     return Box(label, left / across, top / down, (left + width) / across, (top + height) / down)
 
 
 def _labels(categories: list[dict[str, Any]]) -> list[KnownLabel]:
-    """The categories, then their supercategories. One that is a category itself is no group."""
+    """Return the categories, then their supercategories. One that is a category is no group."""
     plain = {label_key(category["name"]): category for category in categories}
     labels, groups = [], {}
     for category in plain.values():

@@ -11,7 +11,7 @@ from codir.runtime.imaging import walk
 from codir.runtime.readout.labels import label_key, normalised
 from codir.tabular.formats.reading import read_table
 from codir.tabular.formats.table import Table
-from codir_training.data.photos import Photo, PhotoSet
+from codir_training.data.photos import LabelledPhoto, PhotoSet
 
 _FILE = ("file", "filename", "filepath", "path", "image", "photo")
 _LABELS = ("labels", "label", "tags", "tag", "classes", "class")
@@ -20,10 +20,10 @@ _CAPTION = ("caption", "captions", "description")
 
 
 def read_folders(folder: Path) -> PhotoSet:
-    """Each subfolder is a label for every photo below it. A photo has exactly one."""
+    """Read a folder in which each subfolder is the one label of every photo below it."""
     paths = list(walk.photos(folder))
     photos = [
-        Photo(path, (_tidy(path.relative_to(folder).parts[0]),))
+        LabelledPhoto(path, (_tidy(path.relative_to(folder).parts[0]),))
         for path in paths
         if path.parent != folder
     ]
@@ -40,7 +40,7 @@ def read_folders(folder: Path) -> PhotoSet:
 
 
 def read_list(path: Path) -> PhotoSet:
-    """A row names a file, its labels, and perhaps a caption. A file may have several rows."""
+    """Read a table whose rows name a file, its labels and perhaps a caption. Files may repeat."""
     table = read_table(path.read_bytes(), path.name, expected=["file", "labels"])
     files, labels, captions = (_column(table, names) for names in (_FILE, _LABELS, _CAPTION))
     if files is None or labels is None:
@@ -53,7 +53,7 @@ def read_list(path: Path) -> PhotoSet:
         if file:
             rows[path.parent / file.replace("\\", "/")].append(row)
     photos = [
-        Photo(
+        LabelledPhoto(
             photo,
             labels=tuple(_split(labels[row] for row in its_rows)),
             captions=tuple(captions[row] for row in its_rows if captions and captions[row]),
@@ -67,6 +67,7 @@ def read_list(path: Path) -> PhotoSet:
 
 
 def _column(table: Table, names: tuple[str, ...]) -> list[str] | None:
+    """Return the cells of the first column that has one of the `names`, or None."""
     for name in names:
         if (column := table.find(name)) is not None:
             # As typed, since NA may well be a label.
@@ -75,7 +76,7 @@ def _column(table: Table, names: tuple[str, ...]) -> list[str] | None:
 
 
 def _split(cells: Iterable[str]) -> list[str]:
-    """pandas saves a list of labels as `['dog', 'cat']`."""
+    """Return the labels in these cells, also where pandas saved a list as `['dog', 'cat']`."""
     names = []
     for cell in cells:
         listed = cell.startswith("[") and cell.endswith("]")
@@ -85,13 +86,13 @@ def _split(cells: Iterable[str]) -> list[str]:
 
 
 def _tidy(name: str) -> str:
-    """Composed, since macOS keeps accents apart in folder names, and always valid text."""
+    """Return a name as valid, composed text, since macOS keeps accents apart in folder names."""
     text = name.encode(errors="replace").decode()
     return " ".join(normalised(text, "NFC").split())
 
 
-def _labels(photos: list[Photo]) -> tuple[list[KnownLabel], list[str]]:
-    """The labels, and a warning for spellings that the service cannot tell apart."""
+def _labels(photos: list[LabelledPhoto]) -> tuple[list[KnownLabel], list[str]]:
+    """Return the labels, and a warning for spellings that the service cannot tell apart."""
     spellings = defaultdict(list)
     for name in dict.fromkeys(name for photo in photos for name in photo.labels):
         spellings[label_key(name)].append(name)

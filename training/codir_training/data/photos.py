@@ -28,14 +28,14 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Photo:
+class LabelledPhoto:
     path: Path
     labels: tuple[str, ...]
     captions: tuple[str, ...] = ()
     boxes: tuple[Box, ...] = ()
 
     def open(self) -> Image.Image:
-        """Decoded exactly as the service would."""
+        """Decode the photo exactly as the service would."""
         try:
             return decode(self.path.read_bytes(), str(self.path)).image
         except OSError as error:
@@ -45,13 +45,13 @@ class Photo:
 @dataclass(frozen=True)
 class PhotoSet:
     name: str
-    photos: list[Photo]
+    photos: list[LabelledPhoto]
     labels: list[KnownLabel]
     exclusive: bool = False
     warnings: Sequence[str] = ()  # What the reader passed over or merged.
 
     def truth(self, labels: Labels | None = None) -> np.ndarray:
-        """Which photo has which of `labels` (by default the set's own), groups included."""
+        """Return which photo has which of `labels` (by default the set's own), groups included."""
         labels = labels or Labels(self.labels)
         spellings = {name for photo in self.photos for name in photo.labels}
         rows = {name: labels.row(name) for name in spellings if name in labels}
@@ -68,7 +68,7 @@ class PhotoSet:
 
 
 def hold_out(truth: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The photos to fit on and the fifth to hold out, with rare labels shared between the two."""
+    """Return the photos to fit on and the fifth to hold out, which share the rare labels."""
     rarest = np.where(truth, truth.sum(axis=0), np.inf).argmin(axis=1)
     rarest[~truth.any(axis=1)] = -1
     groups = defaultdict(list)

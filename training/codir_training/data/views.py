@@ -30,12 +30,13 @@ class View:
 
     @classmethod
     def numbered(cls, copy: int, seed: int) -> Self:
-        """The photo itself, then its mirror image, then crops that `seed` fixes."""
+        """Return the photo itself, then its mirror image, then crops that `seed` fixes."""
         if copy < 2:
             return cls(mirrored=copy == 1)
         return cls.random(np.random.default_rng([seed, copy]))
 
     def pixels(self, image: Image.Image, size: int) -> np.ndarray:
+        """Return this view of an `image` as a network's input, (size, size, 3)."""
         left, right = self.left * image.width, (self.left + self.width) * image.width
         top, bottom = self.top * image.height, (self.top + self.height) * image.height
         window = image.crop((int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))))
@@ -43,7 +44,7 @@ class View:
         return pixels[:, ::-1].copy() if self.mirrored else pixels
 
     def coverage(self, boxes: Sequence[Box], grid: int) -> np.ndarray:
-        """How far each box covers each patch, (boxes, grid * grid), its best patch counting 1."""
+        """Return how far each box covers each patch, (boxes, grid * grid), its best patch as 1."""
         corners = np.array([box[1:] for box in boxes]).reshape(-1, 2, 2)
         corners = (corners - [self.left, self.top]) / [self.width, self.height] * grid
         edges = np.arange(grid)

@@ -18,7 +18,7 @@ from codir.runtime.readout.terms import read_terms
 from codir.settings import Settings
 from codir_training.data import read_photos
 from codir_training.data.context import from_captions
-from codir_training.data.photos import Photo, PhotoSet
+from codir_training.data.photos import LabelledPhoto, PhotoSet
 from codir_training.evaluation.metrics import LabelScore, Tagging, photo_f1
 from codir_training.evaluation.queries import Swap, choose_swaps, scene_words
 from codir_training.world import World
@@ -26,32 +26,33 @@ from codir_training.world import World
 _SCENE_WORDS = 300
 
 
-class Result(BaseModel):
+class MethodScores(BaseModel):
     figures: dict[str, float]
     labels: list[LabelScore]
 
 
-def evaluate(name: str, source: Path, split: str | None, device: str) -> dict[str, Result]:
-    """By method, the default first."""
+def evaluate(name: str, source: Path, split: str | None, device: str) -> dict[str, MethodScores]:
+    """Score the model `name` on the photos at `source`, by method, the default first."""
     photos = read_photos(source, split, purpose="test")
     model = Model(Bundle.find(name), Settings.read(device=device))
     with threadpool_limits(1, "blas"):  # Its threads would fight the network's.
         photos, encodings = encode_all(model, photos)
         each = {
-            x: Evaluation(model.readout, photos, encodings, x) for x in model.description.methods
+            x: Evaluator(model.readout, photos, encodings, x) for x in model.description.methods
         }
         return {
-            k: Result(figures=x.figures(), labels=x.tagging.by_label()) for k, x in each.items()
+            k: MethodScores(figures=x.figures(), labels=x.tagging.by_label())
+            for k, x in each.items()
         }
 
 
 def encode_all(model: Model, photos: PhotoSet) -> tuple[PhotoSet, list[Encoding]]:
-    """The readable photos and their encodings."""
+    """Return the readable photos and their encodings."""
     world = World()
     if not any(label.name in model.readout.labels for label in photos.labels):
         raise InvalidInput(f"The model knows none of the labels in {photos.name}.")
 
-    def encode(photo: Photo) -> Encoding | None:
+    def encode(photo: LabelledPhoto) -> Encoding | None:
         try:
             return replace(model.encode(photo.open()), heatmaps=None)
         except InvalidInput as error:
@@ -66,7 +67,9 @@ def encode_all(model: Model, photos: PhotoSet) -> tuple[PhotoSet, list[Encoding]
     return replace(photos, photos=readable), [x for x in found if x]
 
 
-class Evaluation:
+class Evaluator:
+    """Scores one read-out method's tags and swaps on photos that are already encoded."""
+
     def __init__(
         self, readout: Readout, photos: PhotoSet, encodings: Sequence[Encoding], method: str | None
     ) -> None:
@@ -85,6 +88,7 @@ class Evaluation:
         self.scenes = words.carried[:, scene_words(words, self.objects)]
 
     def figures(self) -> dict[str, float]:
+        """Return the scores for tags, plain searches, and swaps with and without the filter."""
         figures = self.tagging.figures()
         if swaps := choose_swaps(self.objects, self.readout.labels.parents):
             plain = [self.search(swap.photo) for swap in swaps]
@@ -94,6 +98,7 @@ class Evaluation:
         return {name: round(value, 3) for name, value in figures.items()}
 
     def swapped(self, swap: Swap, strict: bool) -> np.ndarray:
+        """Return the hits of a swap, which are filtered by their labels if it is `strict`."""
         names = self.readout.labels.names
         allowed = self.stored[:, swap.new] & ~self.stored[:, swap.old] if strict else True
         return self.search(swap.photo, [names[swap.new]], [names[swap.old]], allowed)
@@ -105,7 +110,7 @@ class Evaluation:
         remove: Sequence[str] = (),
         allowed: np.ndarray | bool = True,
     ) -> np.ndarray:
-        """The first 20 hits of an exact search."""
+        """Return the first 20 hits of an exact search."""
         terms = read_terms(self.readout.labels, None, add, remove)
         query = build_query(self.readout, self.encodings[photo], terms, method=self.method)
         others = np.flatnonzero((np.arange(len(self.vectors)) != photo) & allowed)
@@ -117,6 +122,7 @@ class Evaluation:
     def judge(
         self, name: str, swaps: list[Swap], results: list[np.ndarray], edited: bool = True
     ) -> dict[str, float]:
+        """Return precision, object F1 and scene F1 of the `results`, under the prefix `name`."""
         wanted = self.objects[[swap.photo for swap in swaps]]
         first = np.array([self.objects[hits[:1]].any(axis=0) for hits in results])
         figures = {}
@@ -133,9 +139,10 @@ class Evaluation:
         return figures | ({f"{name}_scene_f1": float(np.mean(scenes))} if scenes else {})
 
     def _scene_f1(self, photo: int, hits: np.ndarray) -> float:
-        told = hits[self.captioned[hits]][:3]
+        """Return the mean F1 of scene words between a photo and its first three captioned hits."""
+        captioned = hits[self.captioned[hits]][:3]
         return (
-            photo_f1(self.scenes[told], self.scenes[photo], both_empty=0).mean()
-            if len(told)
+            photo_f1(self.scenes[captioned], self.scenes[photo], both_empty=0).mean()
+            if len(captioned)
             else 0.0
         )

@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score
 
 
 def photo_f1(present: np.ndarray, truth: np.ndarray, both_empty: float = 1) -> np.ndarray:
-    """F1 along the last axis; per photo it is the paper's measure."""
+    """Return F1 along the last axis; per photo it is the paper's measure."""
     sizes = present.sum(axis=-1) + truth.sum(axis=-1)
     return np.where(sizes, 2 * (present & truth).sum(axis=-1) / np.maximum(sizes, 1), both_empty)
 
@@ -31,7 +31,7 @@ class Tagging:
     present: np.ndarray
 
     def by_label(self) -> list[LabelScore]:
-        """The labels that some photo really has, weakest first."""
+        """Return the scores of the labels that some photo really has, weakest first."""
         found = [self._score(i) for i in np.flatnonzero(self.truth.any(axis=0)).tolist()]
         return sorted(found, key=lambda score: score.average_precision)
 

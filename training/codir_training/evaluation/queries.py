@@ -17,7 +17,7 @@ class Swap(NamedTuple):
 
 
 def choose_swaps(objects: np.ndarray, parents: np.ndarray, most: int = 1000) -> list[Swap]:
-    """One seeded swap a photo, within a group, to a set of objects that another photo has.
+    """Return one seeded swap a photo, within a group, to a set of objects that another photo has.
 
     `objects` is (photos, labels). Where photos can have several, those with one are too easy.
     """
@@ -40,6 +40,8 @@ def choose_swaps(objects: np.ndarray, parents: np.ndarray, most: int = 1000) -> 
 
 
 def scene_words(words: Context, objects: np.ndarray) -> np.ndarray:
-    """Which of the context labels, (n_l,), do more than name one of the `objects`."""
-    told = objects[words.known].T
-    return np.array([photo_f1(told, x).max() < _ECHO for x in words.carried[words.known].T], bool)
+    """Return which of the context labels, (n_l,), do more than name one of the `objects`."""
+    captioned = objects[words.known].T
+    return np.array(
+        [photo_f1(captioned, x).max() < _ECHO for x in words.carried[words.known].T], bool
+    )

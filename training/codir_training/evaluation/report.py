@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader
 from sklearn.metrics import precision_recall_curve
 
 from codir.runtime.bundle.manifest import Description
-from codir_training.data.photos import Photo
+from codir_training.data.photos import LabelledPhoto
 from codir_training.evaluation.metrics import Tagging
 from codir_training.task import THIN
 
@@ -31,7 +31,7 @@ def write_report(
     path: Path,
     model: Description,
     tagging: Tagging,
-    photos: list[Photo] | None,
+    photos: list[LabelledPhoto] | None,
     losses: list[float],
 ) -> None:
     """Write the report to `path`. It pictures the worst mistakes if it is given the `photos`."""
@@ -56,6 +56,7 @@ def write_report(
 
 
 def _curve(truth: np.ndarray, scores: np.ndarray) -> str:
+    """Return a precision-recall curve as the points of an SVG polyline."""
     precision, recall, _ = precision_recall_curve(truth, scores, drop_intermediate=True)
     kept = np.unique(np.linspace(0, len(recall) - 1, _POINTS).astype(int))
     return _points(recall[kept], precision[kept])
@@ -65,8 +66,8 @@ def _points(across: np.ndarray, up: np.ndarray) -> str:
     return " ".join(f"{100 * x:.1f},{100 - 100 * y:.1f}" for x, y in zip(across, up, strict=True))
 
 
-def _worst(tagging: Tagging, photos: list[Photo]) -> list[Mistake]:
-    """The photos on which the model was surest of a wrong answer."""
+def _worst(tagging: Tagging, photos: list[LabelledPhoto]) -> list[Mistake]:
+    """Return the photos on which the model was surest of a wrong answer."""
     wrong = (tagging.present != tagging.truth) & ~tagging.is_group
     error = (np.abs(tagging.scores - tagging.truth) * wrong).max(axis=1)
 
@@ -85,7 +86,7 @@ def _worst(tagging: Tagging, photos: list[Photo]) -> list[Mistake]:
     ]
 
 
-def _thumbnail(photo: Photo) -> str:
+def _thumbnail(photo: LabelledPhoto) -> str:
     image, jpeg = photo.open(), BytesIO()
     image.thumbnail((256, 256))
     image.save(jpeg, "JPEG")

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from codir.errors import InvalidInput
 from codir.files import replacing
+from codir.runtime.bundle.assembly import GraphMetadata
 from codir.runtime.bundle.files import (
     ARRAYS,
     HUB_WEIGHTS,
@@ -20,13 +21,12 @@ from codir.runtime.bundle.files import (
     Bundle,
     sha256,
 )
-from codir.runtime.bundle.graphs import Notes
 from codir.runtime.bundle.manifest import Manifest
-from codir.runtime.bundle.parts import Part
+from codir.runtime.bundle.slices import CheckpointSlice
 from codir_training.export import graphs
 from codir_training.export.checkpoint import CHECKPOINT, Checkpoint
 from codir_training.networks.dense import DenseNetwork
-from codir_training.networks.familiar import Familiar
+from codir_training.networks.novelty import NoveltyCap
 from codir_training.networks.pretrained import Pretrained
 from codir_training.networks.siglip import Siglip, SiglipText
 from codir_training.networks.structured import StructuredNetwork
@@ -49,21 +49,23 @@ def claim(out: Path) -> None:
 
 
 def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
-    """A thin bundle leaves out the weights that it can download; one with none is whole anyway."""
+    """Write a checkpoint's bundle to `out`. A `thin` one leaves out weights it can download."""
     claim(out)
     if (out / CHECKPOINT).exists() and Checkpoint.load(out).run != checkpoint.run:
         raise InvalidInput(f"{out} holds another trained model. Give --out a new or empty folder.")
     description, network = checkpoint.description, restore(checkpoint)
     frozen = network.backbone if isinstance(network, StructuredNetwork) else None
-    lender = frozen.source if thin and frozen and not frozen.source.folder else None
+    weights_source = frozen.source if thin and frozen and not frozen.source.folder else None
     int8 = frozen.int8_layers() if frozen else []
-    files = {NETWORK: _graph(network, "pixels", _pictures(description.image_size), int8, lender)}
-    borrowed = {HUB_WEIGHTS: sha256(lender.checkpoint())} if lender else {}
+    files = {
+        NETWORK: _graph(network, "pixels", _pictures(description.image_size), int8, weights_source)
+    }
+    borrowed = {HUB_WEIGHTS: sha256(weights_source.checkpoint())} if weights_source else {}
     if isinstance(frozen, Siglip):
         tower, tokenizer = SiglipText(frozen.source), frozen.source.file(TOKENIZER)
         tokens = tower.tokens(_TEXTS)
-        files[TEXT_NETWORK] = _graph(tower, "tokens", tokens, tower.int8_layers(), lender)
-        if lender:
+        files[TEXT_NETWORK] = _graph(tower, "tokens", tokens, tower.int8_layers(), weights_source)
+        if weights_source:
             borrowed[TOKENIZER] = sha256(tokenizer)
         else:
             files[TOKENIZER] = tokenizer.read_bytes()
@@ -76,9 +78,9 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
         (out / name).write_bytes(content)
     fields = description.model_dump()
     fields["backbone"]["borrowed"] = borrowed
-    if lender and TEXT_NETWORK in files:
+    if weights_source and TEXT_NETWORK in files:
         towers = NETWORK, TEXT_NETWORK
-        fields["backbone"]["parts"] = {name: _part(files[name], lender) for name in towers}
+        fields["backbone"]["parts"] = {name: _slice(files[name], weights_source) for name in towers}
     manifest = Manifest(**fields, files={name: sha256(out / name) for name in files})
     with replacing(out / MANIFEST) as path:
         path.write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
@@ -86,33 +88,44 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
 
 
 def _graph(
-    module: nn.Module, name: str, inputs: Tensor, int8: list[nn.Linear], lender: Pretrained | None
+    module: nn.Module,
+    name: str,
+    inputs: Tensor,
+    int8: list[nn.Linear],
+    weights_source: Pretrained | None,
 ) -> bytes:
+    """Return a module as a checked ONNX graph, without the weights that `weights_source` has."""
     # Checked on a batch of another size than it was traced with, and on other inputs.
     traced, checked = inputs.split([2, 3])
     model = graphs.to_onnx(module, name, traced, int8)
     graphs.check(model, module, checked)
-    if lender:
-        graphs.make_thin(model, lender.checkpoint())
+    if weights_source:
+        graphs.make_thin(model, weights_source.checkpoint())
     return model.SerializeToString()
 
 
-def _part(graph: bytes, lender: Pretrained) -> Part:
-    loans = Notes.read(onnx.load_from_string(graph)).borrowed.values()
-    return Part.of(lender.checkpoint(), [loan.tensor for loan in loans])
+def _slice(graph: bytes, weights_source: Pretrained) -> CheckpointSlice:
+    """Return the slice of the backbone's checkpoint that a thin graph needs."""
+    externals = GraphMetadata.read(onnx.load_from_string(graph)).borrowed.values()
+    return CheckpointSlice.of(
+        weights_source.checkpoint(), [external.tensor for external in externals]
+    )
 
 
 def restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:
+    """Rebuild the trained network from a checkpoint."""
     options = Options.model_validate(checkpoint.description.training.options)
     network = RECIPES[options.recipe].network(options, len(checkpoint.description.labels))
     if isinstance(network, StructuredNetwork) and "familiar.weight" in checkpoint.weights:
-        network.head.familiar = Familiar(network.backbone.width, len(checkpoint.description.labels))
+        network.head.familiar = NoveltyCap(
+            network.backbone.width, len(checkpoint.description.labels)
+        )
     network.trained().load_state_dict({k: torch.tensor(x) for k, x in checkpoint.weights.items()})
     return network
 
 
 def _pictures(size: int) -> Tensor:
-    """Five blurs of random colour, (5, size, size, 3)."""
+    """Return five blurs of random colour, (5, size, size, 3)."""
     colours = torch.rand(5, 3, 9, 9, generator=torch.Generator().manual_seed(0))
     blurs = functional.interpolate(colours, size, mode="bilinear")
     return (255 * blurs).byte().permute(0, 2, 3, 1).contiguous()

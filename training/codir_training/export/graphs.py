@@ -15,16 +15,16 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from codir.errors import CodirError
-from codir.runtime.bundle.graphs import Loan, Notes
+from codir.runtime.bundle.assembly import ExternalWeight, GraphMetadata
 
 _TOLERANCE = 2e-3  # Of an output's largest value. Rounding stays ten times below it.
-_SMALLEST_LOAN = 64  # Smaller tensors are shapes and the like, and match by accident.
+_SMALLEST_EXTERNAL = 64  # Smaller tensors are shapes and the like, and match by accident.
 
 
 def to_onnx(
     module: nn.Module, name: str, example: Tensor, int8: list[nn.Linear]
 ) -> onnx.ModelProto:
-    """`module` takes one input, called `name`, and returns its outputs by name."""
+    """Export a `module` that takes one input, called `name`, and returns its outputs by name."""
     with torch.inference_mode():
         found = module.eval()(example)
     for chatty in "torch.onnx", "onnxscript":
@@ -44,7 +44,7 @@ def to_onnx(
     graph = model.graph
     digests = {_digest(layer.weight.detach().numpy().T) for layer in int8}
     weights = {x.name for x in graph.initializer if _digest(numpy_helper.to_array(x)) in digests}
-    Notes(
+    GraphMetadata(
         int8=[x.name for x in graph.node if x.op_type == "MatMul" and x.input[1] in weights],
         # The critics stay in float32: the read-out looks at small differences between them.
         fp16=[x.name for x in graph.node if "'backbone'" in _scopes(x)],
@@ -79,23 +79,24 @@ def make_thin(model: onnx.ModelProto, checkpoint: Path) -> None:
 
     Weights are matched by content, since transformers and the exporter both rename them.
     """
-    loans = dict(_loans(checkpoint))
-    notes = Notes.read(model)
+    externals = dict(_external_weights(checkpoint))
+    metadata = GraphMetadata.read(model)
     for weight in model.graph.initializer:
         values = numpy_helper.to_array(weight)
-        if values.size >= _SMALLEST_LOAN and (loan := loans.get(_digest(values))):
-            notes.borrowed[weight.name] = loan
+        if values.size >= _SMALLEST_EXTERNAL and (external := externals.get(_digest(values))):
+            metadata.borrowed[weight.name] = external
             weight.ClearField("raw_data")
-    notes.write(model)
+    metadata.write(model)
 
 
-def _loans(checkpoint: Path) -> Iterable[tuple[bytes, Loan]]:
+def _external_weights(checkpoint: Path) -> Iterable[tuple[bytes, ExternalWeight]]:
+    """Yield the digest and place of each of a checkpoint's tensors, and of matrices transposed."""
     with safe_open(checkpoint, "numpy") as tensors:
         for name in tensors.keys():  # noqa: SIM118 (it is no mapping)
             values = tensors.get_tensor(name)
             if values.ndim == 2:
-                yield _digest(values.T), Loan(tensor=name, transposed=True)
-            yield _digest(values), Loan(tensor=name, transposed=False)
+                yield _digest(values.T), ExternalWeight(tensor=name, transposed=True)
+            yield _digest(values), ExternalWeight(tensor=name, transposed=False)
 
 
 def _digest(values: np.ndarray) -> bytes:
@@ -103,4 +104,5 @@ def _digest(values: np.ndarray) -> bytes:
 
 
 def _scopes(node: onnx.NodeProto) -> str:
+    """Return the names of the PyTorch modules that a node came from."""
     return {x.key: x.value for x in node.metadata_props}.get("pkg.torch.onnx.name_scopes", "")

@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from codir.runtime.bundle.quantisation import range_name
 from codir.runtime.model import squash
-from codir_training.data.photos import Photo
+from codir_training.data.photos import LabelledPhoto
 from codir_training.networks.backbones import Backbone
 from codir_training.world import World
 
@@ -19,8 +19,10 @@ from codir_training.world import World
 PHOTOS = 128
 
 
-def measure(backbone: Backbone, photos: Sequence[Photo], world: World) -> dict[str, np.ndarray]:
-    """Each layer's range over a spread of the photos, or none where there are too few."""
+def measure(
+    backbone: Backbone, photos: Sequence[LabelledPhoto], world: World
+) -> dict[str, np.ndarray]:
+    """Return each layer's range over a spread of the photos, or none where there are too few."""
     if len(photos) < PHOTOS:
         return {}
     extremes = _Extremes([layer.weight for layer in backbone.int8_layers()])
@@ -35,7 +37,7 @@ def measure(backbone: Backbone, photos: Sequence[Photo], world: World) -> dict[s
 
 
 class _Extremes(TorchFunctionMode):
-    """Watches the products themselves. A hook would miss a layer whose weight another one uses."""
+    """Records the range of each linear layer's input. A hook would miss a shared weight."""
 
     def __init__(self, weights: list[Tensor]) -> None:
         super().__init__()

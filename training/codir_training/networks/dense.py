@@ -50,6 +50,7 @@ class DenseNetwork(nn.Module):
             return {"critics": self.head(features).unflatten(1, self.shape)}
 
     def trained(self) -> nn.Module:
+        """Return the module whose weights a checkpoint holds."""
         return self
 
 

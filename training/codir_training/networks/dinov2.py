@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from transformers import Dinov2Model
 
 from codir.errors import InvalidInput
-from codir_training.networks.frozen import Seen, linear_layers, load_frozen
+from codir_training.networks.frozen import BackboneOutput, linear_layers, load_frozen
 from codir_training.networks.patches import distinct
 from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.pretrained import Pretrained
@@ -32,21 +32,21 @@ class Dinov2(nn.Module):
         places = self.model.embeddings.interpolate_pos_encoding(blank, self.size, self.size)
         self.register_buffer("places", places.detach().clone(), persistent=False)
 
-    def forward(self, pixels: Tensor) -> Seen:
+    def forward(self, pixels: Tensor) -> BackboneOutput:
         n, embeddings = pixels.shape[0], self.model.embeddings
         patches = embeddings.patch_embeddings(self.normalise(pixels))
         x = torch.cat([embeddings.cls_token.expand(n, -1, -1), patches], 1) + self.places
         photo = torch.arange(n, device=x.device)[:, None]
-        stand_ins = torch.arange(self.grid**2, device=x.device).expand(n, -1)
+        representatives = torch.arange(self.grid**2, device=x.device).expand(n, -1)
         for number, layer in enumerate(self.model.encoder.layer):
             if number in _DROPPING_LAYERS and self.keep < 1:
                 count = round(self.grid**2 * self.keep ** (number / len(_DROPPING_LAYERS)))
                 kept, nearest = distinct(layer.norm1(x[:, 1:]), max(1, count))
                 x = torch.cat([x[:, :1], x[photo, kept + 1]], 1)
-                stand_ins = nearest.gather(1, stand_ins)
+                representatives = nearest.gather(1, representatives)
             x = layer(x)
         x = self.model.layernorm(x)
-        return Seen(x[photo, stand_ins + 1], x[:, 0])
+        return BackboneOutput(x[photo, representatives + 1], x[:, 0])
 
     def int8_layers(self) -> list[nn.Linear]:
         return linear_layers(self.model.encoder)

@@ -10,13 +10,13 @@ from transformers import AttentionInterface
 from codir_training.networks.pretrained import Pretrained
 
 
-class Seen(NamedTuple):
+class BackboneOutput(NamedTuple):
     tokens: Tensor  # (n, grid * grid, width)
     summary: Tensor  # (n, width): the backbone's own description of the whole photo.
 
 
 def load_frozen(source: Pretrained, kind: Any) -> Any:
-    """A transformers model of this class, which exports its attention as one fused operator."""
+    """Load a frozen transformers model of this `kind`, whose attention exports as one operator."""
     from transformers.utils import logging
 
     logging.disable_progress_bar()
@@ -33,7 +33,7 @@ def linear_layers(module: nn.Module) -> list[nn.Linear]:
 def _attention(
     _: nn.Module, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, **_options: Any
 ) -> tuple[Tensor, None]:
-    """From (n, heads, tokens, size) to (n, tokens, heads, size). `bias` is added to the scores."""
+    """Attend from (n, heads, tokens, size) to (n, tokens, heads, size), adding `bias` to scores."""
     if not torch.compiler.is_exporting():
         mixed = functional.scaled_dot_product_attention(query, key, value, bias)
         return mixed.transpose(1, 2), None

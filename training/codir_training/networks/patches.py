@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 def distinct(tokens: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The `count` of `tokens`, (n, t, width), that are least like any before them.
+    """Return the `count` of `tokens`, (n, t, width), that are least like any before them.
 
     Returns their places in order, (n, count), and for every token the one among them that it is
     most like, (n, t).
@@ -22,7 +22,7 @@ def distinct(tokens: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 
 def merged(tokens: Tensor, sizes: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The mean token and the size of each of `count` groups (Bolya et al., 2023).
+    """Return the mean token and the size of each of `count` groups (Bolya et al., 2023).
 
     `sizes`, (n, t), is how many patches each token stands for, and `groups`, (n, t), where it goes.
     """

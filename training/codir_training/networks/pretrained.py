@@ -36,6 +36,7 @@ class Pretrained:
         return cls(folder.name, sha256(folder / HUB_WEIGHTS), folder)
 
     def file(self, name: str) -> Path:
+        """Return the path of one of the model's files, downloading it if need be."""
         if not self.folder:
             cache = Cache(Settings.read().cache_dir)
             return cache.download(HubFile(self.name, self.revision, name))

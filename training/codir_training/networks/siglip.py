@@ -11,7 +11,7 @@ from transformers import SiglipTextModel, SiglipVisionModel
 from codir.errors import InvalidInput
 from codir.runtime.bundle.files import TOKENIZER
 from codir.runtime.text import Tokeniser
-from codir_training.networks.frozen import Seen, linear_layers, load_frozen
+from codir_training.networks.frozen import BackboneOutput, linear_layers, load_frozen
 from codir_training.networks.patches import distinct, merged
 from codir_training.networks.pixels import Normalise
 from codir_training.networks.pretrained import Pretrained
@@ -37,23 +37,23 @@ class Siglip(nn.Module):
             if keep < 1
         }
 
-    def forward(self, pixels: Tensor) -> Seen:
+    def forward(self, pixels: Tensor) -> BackboneOutput:
         x = self.model.embeddings(self.normalise(pixels))
         photo = torch.arange(x.shape[0], device=x.device)[:, None]
-        stand_ins = torch.arange(self.grid**2, device=x.device).expand(x.shape[0], -1)
+        representatives = torch.arange(self.grid**2, device=x.device).expand(x.shape[0], -1)
         sizes, bias = torch.ones_like(x[:, :, 0]), None
         for number, layer in enumerate(self.model.encoder.layers):
             if count := self._counts.get(number):
                 _, nearest = distinct(layer.layer_norm1(x), count)
                 x, sizes = merged(x, sizes, nearest, count)
-                stand_ins = nearest.gather(1, stand_ins)
+                representatives = nearest.gather(1, representatives)
                 bias = sizes.log()[:, None, None]  # A token draws the attention of all its patches.
             x = layer(x, bias)
         x = self.model.post_layernorm(x)
-        return Seen(x[photo, stand_ins], self._pooled(x, sizes))
+        return BackboneOutput(x[photo, representatives], self._pooled(x, sizes))
 
     def _pooled(self, tokens: Tensor, sizes: Tensor) -> Tensor:
-        """The publisher's head, with each token counted by its size."""
+        """Pool tokens with the publisher's attention head, counting each by its size."""
         head = self.model.head
         probe = head.probe.expand(tokens.shape[0], -1, -1)
         x = head.attention(probe, tokens, tokens, key_padding_mask=sizes.log())[0][:, 0]
@@ -97,6 +97,7 @@ class _RowScaled(nn.Module):
 
 
 def _tower(source: Pretrained, kind: Any) -> Any:
+    """Load one of SigLIP's towers, with its MLPs made safe for INT8."""
     model = load_frozen(source, kind)
     for layer in model.encoder.layers:
         layer.mlp.fc2 = _RowScaled(layer.mlp.fc2)

@@ -7,17 +7,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from codir_training.networks.backbones import Backbone
-from codir_training.networks.familiar import Familiar
-from codir_training.networks.frozen import Seen
+from codir_training.networks.frozen import BackboneOutput
+from codir_training.networks.novelty import NoveltyCap
 
 
-class Guess(NamedTuple):
+class HeadOutput(NamedTuple):
     logits: Tensor  # (n, n_c): of p.
     counts: Tensor  # (n, n_e): e - 1, the expected count of each environment's labels.
     attention: Tensor  # (n, tokens, n_c): logits of where each class is.
 
     def critics(self) -> Tensor:
-        """The best critic for Algorithm 1 given p and e, up to a scale, (n, n_c + 1, n_e).
+        """Return Algorithm 1's best critic given p and e, up to a scale, (n, n_c + 1, n_e).
 
         The last row is the reference class, with p = 0. The 1 in e is a label that every photo
         carries, which keeps an absent class's row apart from a present one's.
@@ -28,13 +28,15 @@ class Guess(NamedTuple):
 
 
 class Head(nn.Module):
+    """The trained part: from a backbone's output to class logits and environment counts."""
+
     def __init__(self, width: int, n_c: int, n_e: int) -> None:
         super().__init__()
         self.where = nn.Linear(width, n_c)
         self.evidence = nn.Linear(width, n_c)
         self.overall = nn.Linear(2 * width, n_c)
         self.environments = nn.Linear(2 * width, n_e)
-        self.familiar: Familiar | None = None
+        self.familiar: NoveltyCap | None = None
 
     @torch.no_grad()
     def start_at(self, class_shares: Tensor, mean_counts: Tensor) -> None:
@@ -51,7 +53,7 @@ class Head(nn.Module):
         self.overall.weight[:, : weight.shape[1]] += 8 * weight.to(self.overall.weight)
         self.overall.bias.add_(bias.to(self.overall.bias))
 
-    def forward(self, seen: Seen) -> Guess:
+    def forward(self, seen: BackboneOutput) -> HeadOutput:
         # The scales set how fast each part learns beside the others.
         tokens = seen.tokens.float() / 2
         whole = torch.cat([seen.summary.float() / 2, tokens.mean(1)], 1) / 4
@@ -61,7 +63,7 @@ class Head(nn.Module):
         logits = found + self.overall(whole)
         if self.familiar:
             logits = torch.minimum(logits, self.familiar(seen.summary))
-        return Guess(logits, counts, attention)
+        return HeadOutput(logits, counts, attention)
 
 
 class StructuredNetwork(nn.Module):
@@ -71,12 +73,12 @@ class StructuredNetwork(nn.Module):
 
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
         seen = self.backbone(pixels)
-        guess = self.head(seen)
-        heat = (guess.attention - guess.attention.amax(1, keepdim=True)).exp()
+        output = self.head(seen)
+        heat = (output.attention - output.attention.amax(1, keepdim=True)).exp()
         grid = self.backbone.grid
         heatmaps = heat.transpose(1, 2).unflatten(2, (grid, grid))
         return {
-            "critics": guess.critics(),
+            "critics": output.critics(),
             "heatmaps": heatmaps,
             # Not "embedding", which the exporter has already given to a node of the backbone.
             "appearance": functional.normalize(seen.summary),
@@ -84,4 +86,5 @@ class StructuredNetwork(nn.Module):
         }
 
     def trained(self) -> nn.Module:
+        """Return the module whose weights a checkpoint holds."""
         return self.head

@@ -8,7 +8,7 @@ from codir_training.task import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class TrainingResult:
     task: Task
     arrays: Arrays  # Those of the final network.
     trial_arrays: Arrays  # Those of a network that never saw the held-out photos...

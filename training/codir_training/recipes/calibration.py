@@ -24,7 +24,7 @@ _EXCLUSIVE_CUT = 0.1
 
 
 def sampled(photos: np.ndarray) -> np.ndarray:
-    """As many as are worth holding in memory."""
+    """Return an even sample of the photos, as many as are worth holding in memory."""
     return photos[:: len(photos) // _MOST_SAMPLED + 1]
 
 
@@ -39,7 +39,7 @@ def template_arrays(
     truth: np.ndarray,
     rank: int,
 ) -> tuple[Arrays, list[Factors]]:
-    """E, T and t (section 3.0.4), and the factors of the `sampled` photos that t was set on."""
+    """Return E, T and t (section 3.0.4), and the factors of the photos that t was set on."""
     means, templates = fit_templates(critics(for_means))
     if not np.abs(means).max() < 1e3:  # Sound critics are near 1, and factors are kept in float16.
         raise InvalidInput("Training did not settle. Raise --epochs, or lower --learning-rate.")
@@ -54,7 +54,7 @@ def template_arrays(
 def read_out_arrays(
     factors: list[Factors], means: np.ndarray, truth: np.ndarray, exclusive: bool
 ) -> Arrays:
-    """The calibrated method's slope, biases and cut, from photos that the network has not seen."""
+    """Fit the calibrated method's slope, biases and cut, on photos that the network never saw."""
     odds = log_odds(np.array([occupancy(x, means) for x in factors], np.float64))
     slope, bias = fit_logistic(odds, truth)
     cut = _EXCLUSIVE_CUT if exclusive else _best_cut(expit(slope * odds + bias), truth)
@@ -62,7 +62,7 @@ def read_out_arrays(
 
 
 def fit_logistic(odds: np.ndarray, truth: np.ndarray) -> tuple[float, np.ndarray]:
-    """One slope and a bias per class for `odds`, (n, n_c).
+    """Fit one slope and a bias per class to `odds`, (n, n_c).
 
     The penalty pulls toward slope 1 and bias 0, so little data leaves the odds as they are.
     """
@@ -80,7 +80,7 @@ def fit_logistic(odds: np.ndarray, truth: np.ndarray) -> tuple[float, np.ndarray
 
 
 def _best_cut(scores: np.ndarray, truth: np.ndarray) -> float:
-    """One cut for all labels: a cut each would fit the noise of the rare ones."""
+    """Return the one threshold with the best F1. One a label would fit the rare ones' noise."""
     if len(truth) < _FEWEST_FOR_CUT:
         return _USUAL_CUT
     cuts = sorted(np.linspace(0.2, 0.6, 17), key=lambda cut: abs(cut - _USUAL_CUT))

@@ -15,13 +15,13 @@ from codir_training.data.photos import PhotoSet
 from codir_training.features import Features
 from codir_training.loop import in_order
 from codir_training.networks.backbones import Backbone, frozen_backbone
-from codir_training.networks.familiar import Familiar
+from codir_training.networks.novelty import NoveltyCap
 from codir_training.networks.siglip import Siglip
 from codir_training.networks.structured import Head, StructuredNetwork
 from codir_training.options import Options
-from codir_training.recipes import Learned, calibration, looks
+from codir_training.recipes import TrainingResult, calibration, ranking
 from codir_training.recipes.calibration import Arrays
-from codir_training.recipes.head import Examples, critic_batches, fit_head, seen_in
+from codir_training.recipes.head import FeatureExamples, backbone_output, critic_batches, fit_head
 from codir_training.recipes.zero_shot import ZeroShot
 from codir_training.task import Task, check
 from codir_training.words import choose_context, meanings
@@ -35,13 +35,14 @@ def network(options: Options, n_c: int) -> StructuredNetwork:
 
 def learn(
     photos: PhotoSet, options: Options, world: World, progress: Path
-) -> tuple[StructuredNetwork, Learned] | None:
+) -> tuple[StructuredNetwork, TrainingResult] | None:
+    """Fit the head and its read-out. Only the first process gets the result."""
     backbone = frozen_backbone(options.backbone, options.image_size, options.keep_patches)
     features = Features.of(backbone, options.copies)
     photos = check(photos, world, features.has)
     task = Task.of(photos, choose_context(photos, options, world, backbone), options)
     features.extract(backbone, photos.photos, world)
-    examples, everything = Examples(task, features), np.arange(len(task.truth))
+    examples, everything = FeatureExamples(task, features), np.arange(len(task.truth))
 
     # The calibration must come from photos that the head has not seen. It then carries over to a
     # second head that is fitted on all of them.
@@ -57,8 +58,8 @@ def learn(
         prior.add_to(trial)
         prior.add_to(head)
     if photos.exclusive:
-        trial.familiar = _familiar(backbone, examples, task.fitted).to(world.device)
-        head.familiar = _familiar(backbone, examples, everything).to(world.device)
+        trial.familiar = _novelty_cap(backbone, examples, task.fitted).to(world.device)
+        head.familiar = _novelty_cap(backbone, examples, everything).to(world.device)
     world.say("Setting templates, thresholds and the calibration.")
     trial_arrays, trial_factors = _template_arrays(trial, examples, task.fitted, options, world)
     means = trial_arrays["means"]
@@ -69,44 +70,46 @@ def learn(
     arrays, factors = _template_arrays(head, examples, everything, options, world)
     arrays, trial_arrays = arrays | shared, trial_arrays | shared
 
-    embedded = cache(lambda number: looks.embedding(features, photos.photos[number]))
+    embedded = cache(lambda number: ranking.embedding(features, photos.photos[number]))
 
-    def look_arrays(own: Arrays, numbers: np.ndarray, found: list[Factors]) -> Arrays:
+    def embedding_arrays(own: Arrays, numbers: np.ndarray, found: list[Factors]) -> Arrays:
         method, sample = Calibrated.of(own), calibration.sampled(numbers)
         scores = np.array([lift(method.scores(x), task.labels.parents) for x in found])
         embeddings = np.array([*map(embedded, sample)])
-        return looks.look_arrays(task, sample, embeddings, scores, options.seed)
+        return ranking.embedding_arrays(task, sample, embeddings, scores, options.seed)
 
-    arrays |= look_arrays(arrays, everything, factors)
-    trial_arrays |= look_arrays(trial_arrays, task.fitted, trial_factors)
+    arrays |= embedding_arrays(arrays, everything, factors)
+    trial_arrays |= embedding_arrays(trial_arrays, task.fitted, trial_factors)
     encodings = [Encoding(x, embedded(i), None) for i, x in zip(task.held, held, strict=True)]
-    learned = Learned(task, arrays, trial_arrays, encodings, losses)
+    learned = TrainingResult(task, arrays, trial_arrays, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
 
 
 @torch.no_grad()
-def _zero_shot(names: np.ndarray, trial: Head, examples: Examples, world: World) -> ZeroShot:
+def _zero_shot(names: np.ndarray, trial: Head, examples: FeatureExamples, world: World) -> ZeroShot:
+    """Fit how much the labels' `names` add to the trial head, on the held-out photos."""
     task, summaries, logits = examples.task, [], []
     for batch in in_order(examples, task.held, world):
         summaries.append(batch["summary"].float().cpu())
-        logits.append(trial(seen_in(batch)).logits.cpu())
+        logits.append(trial(backbone_output(batch)).logits.cpu())
     return ZeroShot.fit(names, np.vstack(summaries), np.vstack(logits), task.truth[task.held])
 
 
-def _familiar(backbone: Backbone, examples: Examples, photos: np.ndarray) -> Familiar:
+def _novelty_cap(backbone: Backbone, examples: FeatureExamples, photos: np.ndarray) -> NoveltyCap:
+    """Fit the cap on the logits of photos that are unlike all of these."""
     task, usual = examples.task, torch.zeros(backbone.width)
     # The user's photos cannot tell what others are like. A shipped model on this backbone can.
     for bundle in map(Bundle.find, shipped()):
         if bundle.manifest.backbone.revision == backbone.source.revision:
             usual = torch.tensor(bundle.arrays["embedding_centre"])
     summaries = np.array([examples.features.read(task.photos.photos[i])["summary"] for i in photos])
-    familiar = Familiar(backbone.width, task.truth.shape[1])
+    familiar = NoveltyCap(backbone.width, task.truth.shape[1])
     familiar.fit(torch.tensor(summaries), torch.tensor(task.truth[photos]), usual)
     return familiar
 
 
 def _template_arrays(
-    head: Head, examples: Examples, photos: np.ndarray, options: Options, world: World
+    head: Head, examples: FeatureExamples, photos: np.ndarray, options: Options, world: World
 ) -> tuple[Arrays, list[Factors]]:
     critics = partial(critic_batches, head, examples, world)
     return calibration.template_arrays(critics, photos, photos, examples.task.truth, options.rank)

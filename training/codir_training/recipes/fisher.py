@@ -13,7 +13,7 @@ class Fisher(nn.Module):
         self.register_buffer("multiplier", torch.zeros(rows, n_e))
 
     def start_at(self, classes: Tensor, environments: Tensor) -> Tensor:
-        """The best critics that ignore the photo, (rows, n_e), with the multiplier set to match.
+        """Return the best critics that ignore the photo, (rows, n_e), and set Lambda to match.
 
         From zero, the two swing for hundreds of steps before the network learns anything.
         """
@@ -24,7 +24,7 @@ class Fisher(nn.Module):
         return gap.sign() / scale
 
     def forward(self, critics: Tensor, classes: Tensor, environments: Tensor) -> Tensor:
-        """The loss of each critic, (rows, n_e), which Algorithm 1 sums.
+        """Return the loss of each critic, (rows, n_e), which Algorithm 1 sums.
 
         `critics` is (n, rows, n_e), `classes` is M^c as (n, rows), and `environments` is M^e as
         (n, n_e). In training, each call also takes the multiplier's step.
@@ -39,7 +39,7 @@ class Fisher(nn.Module):
         return loss
 
     def _step(self, constraint: Tensor) -> None:
-        """The augmented Lagrangian's own update, which must not go through Adam."""
+        """Take the augmented Lagrangian's own step, which must not go through Adam."""
         if distributed.is_initialized():
             distributed.all_reduce(constraint)
             constraint /= distributed.get_world_size()

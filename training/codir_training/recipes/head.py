@@ -12,10 +12,10 @@ from torch.nn import functional
 from torch.nn.utils import parametrize
 
 from codir.method.environments import environment_mask
-from codir_training.data.photos import Photo
+from codir_training.data.photos import LabelledPhoto
 from codir_training.features import Features
 from codir_training.loop import Batch, fit, in_order
-from codir_training.networks.frozen import Seen
+from codir_training.networks.frozen import BackboneOutput
 from codir_training.networks.structured import Head
 from codir_training.options import Options
 from codir_training.recipes.fisher import Fisher
@@ -24,8 +24,8 @@ from codir_training.world import World
 
 
 @dataclass(frozen=True)
-class Weights:
-    """Of the loss's terms. The likelihoods of p and e do most of the teaching."""
+class LossWeights:
+    """The weight of each term of the loss. The likelihoods of p and e do most of the teaching."""
 
     classes: float = 30
     boxes: float = 21
@@ -33,12 +33,14 @@ class Weights:
     fisher: float = 1
 
 
-USUAL = Weights()
+USUAL = LossWeights()
 _WHITENED_ON = 1000  # Photos.
 
 
 @dataclass(frozen=True)
-class Examples:
+class FeatureExamples:
+    """Gives a photo's cached features and targets, by its number and the seed of a view."""
+
     task: Task
     features: Features
 
@@ -49,8 +51,8 @@ class Examples:
             example["places"] = self._places(photo, copy)
         return example
 
-    def _places(self, photo: Photo, copy: int) -> np.ndarray:
-        """How far each class's boxes, or its members', cover each patch: (patches, n_c)."""
+    def _places(self, photo: LabelledPhoto, copy: int) -> np.ndarray:
+        """Return how far each class's boxes, or its members', cover each patch: (patches, n_c)."""
         labels, grid = self.task.labels, self.features.grid
         places = np.zeros((len(labels.names), grid * grid), np.float32)
         covered = self.features.view(photo, copy).coverage(photo.boxes, grid)
@@ -60,8 +62,8 @@ class Examples:
         return places.clip(max=1).T
 
 
-class Objective(nn.Module):
-    def __init__(self, head: Head, n_c: int, options: Options, weights: Weights) -> None:
+class HeadObjective(nn.Module):
+    def __init__(self, head: Head, n_c: int, options: Options, weights: LossWeights) -> None:
         super().__init__()
         self.head, self.fisher = head, Fisher(n_c + 1, options.environments, options.rho)
         self.weights = weights
@@ -69,16 +71,16 @@ class Objective(nn.Module):
         self.log_scale = nn.Parameter(torch.zeros(n_c + 1, options.environments))
 
     def forward(self, batch: Batch) -> Tensor:
-        guess, known = self.head(seen_in(batch)), batch["known"]
+        output, known = self.head(backbone_output(batch)), batch["known"]
         classes, counts = batch["classes"], batch["environments"]
-        tags = functional.binary_cross_entropy_with_logits(guess.logits, classes)
+        tags = functional.binary_cross_entropy_with_logits(output.logits, classes)
         poisson = functional.poisson_nll_loss(
-            guess.counts[known], counts[known], log_input=False, reduction="none"
+            output.counts[known], counts[known], log_input=False, reduction="none"
         )
-        told = guess._replace(logits=guess.logits[known], counts=guess.counts[known])
-        critics = told.critics() * self.log_scale.exp()
+        captioned = output._replace(logits=output.logits[known], counts=output.counts[known])
+        critics = captioned.critics() * self.log_scale.exp()
         fisher = self.fisher(critics, _with_reference(classes[known]), 1 + counts[known])
-        boxes = _looking_elsewhere(guess.attention, batch["places"]) if "places" in batch else 0
+        boxes = _attention_loss(output.attention, batch["places"]) if "places" in batch else 0
         return (
             self.weights.classes * tags
             + self.weights.boxes * boxes
@@ -87,8 +89,8 @@ class Objective(nn.Module):
         )
 
 
-def _looking_elsewhere(attention: Tensor, places: Tensor) -> Tensor:
-    """A loss on how little of a class's attention falls in its boxes, where it has any.
+def _attention_loss(attention: Tensor, places: Tensor) -> Tensor:
+    """Return a loss on how little of a class's attention falls in its boxes, where it has any.
 
     Labels alone let a class lean on what it usually appears with.
     """
@@ -97,13 +99,14 @@ def _looking_elsewhere(attention: Tensor, places: Tensor) -> Tensor:
 
 
 def fit_head(
-    examples: Examples,
+    examples: FeatureExamples,
     photos: np.ndarray,
     options: Options,
     world: World,
     state: Path,
-    weights: Weights = USUAL,
+    weights: LossWeights = USUAL,
 ) -> tuple[Head, list[float]]:
+    """Train a new head on these `photos`, and return it with each step's loss."""
     task, n_c = examples.task, examples.task.truth.shape[1]
     torch.manual_seed(options.seed)
     head = Head(len(examples(0, None)["summary"]), n_c, options.environments)
@@ -113,7 +116,7 @@ def fit_head(
         torch.tensor(environment_mask(word_shares, task.members)),
     )
     layers = _precondition(head, examples, photos)
-    objective = Objective(head, n_c, options, weights)
+    objective = HeadObjective(head, n_c, options, weights)
     groups: list[dict[str, Any]] = [
         {"params": [x for x in head.parameters() if x.ndim > 1], "weight_decay": 0.3},
         {"params": [x for x in head.parameters() if x.ndim == 1]},
@@ -125,7 +128,7 @@ def fit_head(
     return head, losses
 
 
-def _precondition(head: Head, examples: Examples, photos: np.ndarray) -> list[nn.Linear]:
+def _precondition(head: Head, examples: FeatureExamples, photos: np.ndarray) -> list[nn.Linear]:
     """Have the class layers learn on half-whitened inputs, so that faint directions learn too."""
     patches, wholes = [], []
     for i in photos[:: len(photos) // _WHITENED_ON + 1]:
@@ -156,17 +159,23 @@ class HalfWhitened(nn.Module):
 
 @torch.inference_mode()
 def critic_batches(
-    head: Head, examples: Examples, world: World, photos: np.ndarray
+    head: Head, examples: FeatureExamples, world: World, photos: np.ndarray
 ) -> Iterator[tuple[np.ndarray, ...]]:
+    """Yield batches of critics, class masks and environment masks for these `photos`."""
     for batch in in_order(examples, photos, world):
         environments = (1 + batch["environments"]) * batch["known"][:, None]
-        parts = head(seen_in(batch)).critics(), _with_reference(batch["classes"]), environments
+        parts = (
+            head(backbone_output(batch)).critics(),
+            _with_reference(batch["classes"]),
+            environments,
+        )
         yield tuple(part.cpu().numpy() for part in parts)
 
 
-def seen_in(batch: Batch) -> Seen:
-    return Seen(*(batch[field] for field in Seen._fields))
+def backbone_output(batch: Batch) -> BackboneOutput:
+    return BackboneOutput(*(batch[field] for field in BackboneOutput._fields))
 
 
 def _with_reference(classes: Tensor) -> Tensor:
+    """Append the reference class, which no photo has."""
     return functional.pad(classes, (0, 1))

@@ -17,7 +17,7 @@ from codir_training.data.views import View
 from codir_training.loop import Batch, fit, in_order
 from codir_training.networks.dense import Convnet, DenseNetwork
 from codir_training.options import Options
-from codir_training.recipes import Learned, calibration
+from codir_training.recipes import TrainingResult, calibration
 from codir_training.recipes.fisher import Fisher
 from codir_training.task import Task, check
 from codir_training.words import choose_context
@@ -31,7 +31,8 @@ def network(options: Options, n_c: int, pretrained: bool = False) -> DenseNetwor
 
 def learn(
     photos: PhotoSet, options: Options, world: World, progress: Path
-) -> tuple[DenseNetwork, Learned] | None:
+) -> tuple[DenseNetwork, TrainingResult] | None:
+    """Train the network end to end and set its templates. Only the first process gets a result."""
     photos = check(photos, world, seen=lambda _: False)
     task = Task.of(photos, choose_context(photos, options, world), options)
     fitted = task.fitted[task.context.known[task.fitted]]
@@ -39,7 +40,7 @@ def learn(
         world.say(f"{left_out:,} photos have no caption, so Algorithm 1 cannot use them.")
     torch.manual_seed(options.seed)
     model = network(options, len(photos.labels), options.pretrained)
-    examples, objective = Examples(task, model.size), Objective(model, options.rho)
+    examples, objective = PixelExamples(task, model.size), DenseObjective(model, options.rho)
     environments = environment_mask(task.context.carried[fitted], task.members)
     objective.start_at(task.truth[fitted], environments)
     groups = parameter_groups(model.backbone, model.head, options)
@@ -57,11 +58,13 @@ def learn(
     )
     held = calibration.factors_of(critics, task.held, arrays["means"], options.rank)
     encodings = [Encoding(factors, None, None) for factors in held]
-    return model.cpu(), Learned(task, arrays, arrays, encodings, losses)
+    return model.cpu(), TrainingResult(task, arrays, arrays, encodings, losses)
 
 
 @dataclass(frozen=True)
-class Examples:
+class PixelExamples:
+    """Gives a photo's pixels and targets, by its number and the seed of a view."""
+
     task: Task
     size: int
 
@@ -71,7 +74,7 @@ class Examples:
         return {"pixels": pixels} | self.task.targets(i)
 
 
-class Objective(nn.Module):
+class DenseObjective(nn.Module):
     def __init__(self, model: DenseNetwork, rho: float) -> None:
         super().__init__()
         self.model, self.fisher = model, Fisher(*model.shape, rho)
@@ -90,7 +93,7 @@ class Objective(nn.Module):
 def parameter_groups(
     backbone: nn.Module, head: nn.Module, options: Options
 ) -> list[dict[str, Any]]:
-    """Pretrained weights move at a hundredth of the rate, out of the new head's way."""
+    """Return AdamW's groups, in which pretrained weights move at a hundredth of the rate."""
     rate = options.learning_rate / (100 if options.pretrained else 1)
     return [
         {"params": list(backbone.parameters()), "lr": rate},
@@ -100,7 +103,7 @@ def parameter_groups(
 
 @torch.inference_mode()
 def _critics(
-    model: DenseNetwork, examples: Examples, world: World, photos: np.ndarray
+    model: DenseNetwork, examples: PixelExamples, world: World, photos: np.ndarray
 ) -> Iterator[tuple[np.ndarray, ...]]:
     for batch in in_order(examples, photos, world):
         parts = model(batch["pixels"])["critics"], batch["classes"], batch["environments"]

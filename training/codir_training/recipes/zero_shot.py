@@ -26,7 +26,7 @@ class ZeroShot:
     def fit(
         cls, names: np.ndarray, summaries: np.ndarray, logits: np.ndarray, truth: np.ndarray
     ) -> Self:
-        """As strong as suits photos that the head has not seen: nil, if the names mean nothing.
+        """Fit the layer's strength on photos that the head never saw: nil, if names mean nothing.
 
         `names` is (n_c, width), `summaries` is (n, width), and the head's `logits` are (n, n_c).
         """

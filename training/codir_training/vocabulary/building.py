@@ -10,12 +10,13 @@ from codir.runtime.readout.labels import label_key
 from codir_training.data.photos import PhotoSet
 from codir_training.networks.pretrained import Pretrained
 from codir_training.options import Options
-from codir_training.vocabulary.meanings import text_meanings
+from codir_training.vocabulary.embeddings import text_embeddings
 from codir_training.vocabulary.source import read_source
 from codir_training.world import World
 
 
 def check(options: Options) -> None:
+    """Refuse --vocabulary unless the backbone has a text tower."""
     if options.recipe == "default":
         config = Pretrained.find(options.backbone).file("config.json")
         if json.loads(config.read_bytes()).get("model_type") == "siglip":
@@ -24,7 +25,7 @@ def check(options: Options) -> None:
 
 
 def build(options: Options, photos: PhotoSet, world: World) -> tuple[dict[str, Facet], np.ndarray]:
-    """Its facets and its embeddings. A word that is also a label takes that one's spelling."""
+    """Return the vocabulary's facets and embeddings. A word that is a label takes its spelling."""
     source, own = read_source(), {label_key(x.name): x.name for x in photos.labels}
 
     def spelled(word: str) -> str:
@@ -41,5 +42,5 @@ def build(options: Options, photos: PhotoSet, world: World) -> tuple[dict[str, F
         )
         for name, facet in source.facets.items()
     }
-    meanings = text_meanings(Pretrained.find(options.backbone), source.texts, world)
+    meanings = text_embeddings(Pretrained.find(options.backbone), source.texts, world)
     return facets, meanings.astype(np.float16)

@@ -11,12 +11,12 @@ _LIMITS = "floor", "reach", "tie", "overrules"
 
 
 @dataclass(frozen=True)
-class Source:
+class WordList:
     facets: dict[str, Facet]
     texts: list[str]  # What the text side reads. Facet by facet: its words, and then its rivals.
 
 
-def read_source() -> Source:
+def read_source() -> WordList:
     facets, texts = {}, []
     source = files(__package__).joinpath("words.toml").read_text("utf-8")
     for facet, table in tomllib.loads(source).items():
@@ -28,7 +28,7 @@ def read_source() -> Source:
                 texts.append(prompt.format(phrase or name))
         texts += map(prompt.format, rivals)
         facets[facet] = Facet(**limits, rivals=len(rivals), words=words)
-    return Source(facets, texts)
+    return WordList(facets, texts)
 
 
 def _items(text: str) -> list[str]:

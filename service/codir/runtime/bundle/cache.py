@@ -14,7 +14,7 @@ from codir.files import replacing
 from codir.runtime.bundle.files import ARRAYS, HUB_WEIGHTS, NETWORK, TOKENIZER, Bundle, sha256
 from codir.runtime.bundle.hub import HubFile
 from codir.runtime.bundle.manifest import Backbone, Precision
-from codir.runtime.bundle.parts import Part
+from codir.runtime.bundle.slices import CheckpointSlice
 
 log = logging.getLogger(__name__)
 
@@ -27,16 +27,18 @@ class Cache:
     folder: Path
 
     def network(self, bundle: Bundle, precision: Arithmetic, name: str = NETWORK) -> Path:
-        """One of the bundle's networks, with all its weights and in `precision`."""
+        """Return one of the bundle's networks, with all its weights and in `precision`."""
 
         def assemble(path: Path) -> None:
-            from codir.runtime.bundle import graphs
+            from codir.runtime.bundle import assembly
 
             log.info("Preparing %s of '%s' for this machine, once.", name, bundle.manifest.name)
             backbone = bundle.manifest.backbone
             thin = HUB_WEIGHTS in backbone.borrowed
-            checkpoint = self._borrow(backbone, HUB_WEIGHTS, _part(bundle, name)) if thin else None
-            graphs.assemble(bundle.folder / name, checkpoint, precision, bundle.ranges, path)
+            checkpoint = (
+                self._fetch_checked(backbone, HUB_WEIGHTS, _slice(bundle, name)) if thin else None
+            )
+            assembly.assemble(bundle.folder / name, checkpoint, precision, bundle.ranges, path)
 
         return self.once(_key(bundle, precision, name), name, assemble)
 
@@ -44,28 +46,29 @@ class Cache:
         return (self.folder / "networks" / _key(bundle, precision, name) / name).exists()
 
     def progress(self, bundle: Bundle, name: str) -> tuple[int, int]:
-        """How many bytes of a network's borrowed weights are here, and their number or 0."""
-        if not (part := _part(bundle, name)):
+        """Return how many bytes of a network's external weights are here, and its total or 0."""
+        if not (part := _slice(bundle, name)):
             return 0, 0
         file = _hub_file(bundle.manifest.backbone, HUB_WEIGHTS)
         return file.bytes_here(self.folder / "downloads", part), part.size
 
     def tokenizer(self, bundle: Bundle) -> Path:
+        """Return the path of the bundle's tokenizer, which a thin bundle downloads first."""
         backbone = bundle.manifest.backbone
         if TOKENIZER not in backbone.borrowed:
             return bundle.folder / TOKENIZER
 
         def copy(path: Path) -> None:
-            shutil.copyfile(self._borrow(backbone, TOKENIZER), path)
+            shutil.copyfile(self._fetch_checked(backbone, TOKENIZER), path)
 
         return self.once(backbone.borrowed[TOKENIZER][:24], TOKENIZER, copy)
 
     def download(self, file: HubFile, again: bool = False) -> Path:
-        """`again` replaces a damaged copy."""
+        """Download a hub file if need be, and return its path. `again` replaces a damaged copy."""
         return file.fetch(self.folder / "downloads", again)
 
     def once(self, key: str, name: str, make: Callable[[Path], object]) -> Path:
-        """The cached file. It appears whole or not at all, with whatever `make` wrote beside it."""
+        """Return a cached file, which `make` writes if it is missing. Its folder appears whole."""
         folder = self.folder / "networks" / key
         if (folder / name).exists():
             return folder / name
@@ -85,12 +88,14 @@ class Cache:
             ) from error
         return folder / name
 
-    def _borrow(self, backbone: Backbone, name: str, part: Part | None = None) -> Path:
-        """The checked file, or just its `part` where that saves a download."""
+    def _fetch_checked(
+        self, backbone: Backbone, name: str, part: CheckpointSlice | None = None
+    ) -> Path:
+        """Download and check a backbone's file, or only its `part` where that saves a download."""
         file = _hub_file(backbone, name)
         for again in (False, True):
             try:
-                piece = part and file.fetch_part(self.folder / "downloads", part, again)
+                piece = part and file.fetch_slice(self.folder / "downloads", part, again)
                 found = piece or self.download(file, again)
             except Unavailable as error:
                 raise Unavailable(
@@ -105,6 +110,7 @@ class Cache:
 
 
 def _key(bundle: Bundle, precision: Arithmetic, name: str) -> str:
+    """Return the name of an assembled network's folder in the cache."""
     files = bundle.manifest.files
     if precision == "static-int8":  # It depends on the ranges too.
         return f"{files[name][:12]}{files[ARRAYS][:12]}-static"
@@ -115,5 +121,5 @@ def _hub_file(backbone: Backbone, name: str) -> HubFile:
     return HubFile(backbone.name, backbone.revision or "main", name)
 
 
-def _part(bundle: Bundle, network: str) -> Part | None:
+def _slice(bundle: Bundle, network: str) -> CheckpointSlice | None:
     return bundle.manifest.backbone.parts.get(network)

@@ -39,6 +39,7 @@ def quantise(graph: onnx.GraphProto, layers: list[str], values: Values) -> None:
 
 
 def _rounded(name: str, weight: np.ndarray) -> list[onnx.TensorProto]:
+    """Return a weight in INT8, with a scale and a zero point for each output channel."""
     steps = (np.abs(weight).max(axis=0).astype(np.float64) / 127).astype(np.float32)
     steps[steps < np.finfo(np.float32).tiny] = 1
     return [
@@ -49,7 +50,7 @@ def _rounded(name: str, weight: np.ndarray) -> list[onnx.TensorProto]:
 
 
 def _product(x: str, w: str, y: str) -> list[onnx.NodeProto]:
-    """In the form that ONNX Runtime fuses into one kernel."""
+    """Return the nodes of an INT8 matrix product, in the form that ONNX Runtime fuses."""
     integers = [f"{x}.int8", f"{w}.int8", f"{x}.zero", f"{w}.zero"]
     return [
         helper.make_node("MatMulInteger", integers, [f"{y}.int32"]),

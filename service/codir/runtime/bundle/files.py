@@ -33,7 +33,7 @@ def sha256(path: Path) -> str:
 
 
 def shipped() -> dict[str, Path]:
-    """The bundles that come with codir: inside the package, or at the top of a checkout."""
+    """Return the bundles that come with codir: inside the package, or at the top of a checkout."""
     packaged = _PACKAGE / "models"
     root = packaged if packaged.is_dir() else _PACKAGE.parents[1] / "models"
     return {path.parent.name: path.parent for path in sorted(root.glob(f"*/{MANIFEST}"))}
@@ -71,6 +71,7 @@ class Bundle:
 
     @property
     def ranges(self) -> dict[str, np.ndarray]:
+        """The calibration ranges for static INT8, by name. Empty if the bundle has none."""
         return {name: x for name, x in self.arrays.items() if name.startswith(RANGE)}
 
     def copy_to(self, folder: Path) -> None:

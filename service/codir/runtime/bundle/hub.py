@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from codir.errors import Unavailable
 from codir.files import replacing, sync
-from codir.runtime.bundle.parts import Part
+from codir.runtime.bundle.slices import CheckpointSlice
 
 log = logging.getLogger(__name__)
 _REPORT_EVERY = 100 * 10**6  # Bytes.
@@ -26,12 +26,12 @@ class HubFile:
     name: str
 
     def fetch(self, downloads: Path, again: bool = False) -> Path:
-        """Its place under `downloads`, once it is there whole. `again` replaces what is there."""
+        """Download the file to `downloads` if need be, and return its path. `again` forces it."""
         path = self._path(downloads)
         if path.exists() and not again:
             return path
-        with self._working_on(path, downloads):
-            kept = self._kept_by_the_client()
+        with self._downloading(path, downloads):
+            kept = self._in_client_cache()
             if again or not (path.exists() or kept):
                 _download(self._url, path)
             elif kept and not path.exists():
@@ -39,20 +39,22 @@ class HubFile:
                     shutil.copyfile(kept, draft)
         return path
 
-    def fetch_part(self, downloads: Path, part: Part, again: bool = False) -> Path | None:
-        """The same for a part. None where the whole file is the better way, or the only one."""
+    def fetch_slice(
+        self, downloads: Path, part: CheckpointSlice, again: bool = False
+    ) -> Path | None:
+        """Download a slice as `fetch` does. Return None if the whole file is the better way."""
         whole, path = self._path(downloads), self._path(downloads, part)
         if path.exists() and not again:
             return path
-        if whole.exists() or _draft(whole).exists() or self._kept_by_the_client():
+        if whole.exists() or _draft(whole).exists() or self._in_client_cache():
             return None
-        with self._working_on(path, downloads):
+        with self._downloading(path, downloads):
             if again or not path.exists():
-                return _download_part(self._url, part, path)
+                return _download_slice(self._url, part, path)
         return path
 
-    def bytes_here(self, downloads: Path, part: Part) -> int:
-        """How much of a part has come, by either way."""
+    def bytes_here(self, downloads: Path, part: CheckpointSlice) -> int:
+        """Return how many bytes of a slice have come, alone or within the whole file."""
         own, whole = self._path(downloads, part), self._path(downloads)
         sizes = [0]
         for path, start in (own, 0), (whole, part.start):
@@ -67,22 +69,23 @@ class HubFile:
 
         return hf_hub_url(self.repo, self.name, revision=self.revision)
 
-    def _path(self, downloads: Path, part: Part | None = None) -> Path:
+    def _path(self, downloads: Path, part: CheckpointSlice | None = None) -> Path:
         from huggingface_hub.utils import validate_repo_id
 
         validate_repo_id(self.repo)  # It comes from a manifest, and goes into a path.
         name = f"bytes-{part.start}-{part.stop}.{self.name}" if part else self.name
         return downloads / f"{self.repo}--{self.revision}".replace("/", "--") / name
 
-    def _kept_by_the_client(self) -> str | None:
+    def _in_client_cache(self) -> str | None:
+        """Return the file's path in the hub client's own cache, if it is there."""
         from huggingface_hub import try_to_load_from_cache
 
         kept = try_to_load_from_cache(self.repo, self.name, revision=self.revision)
         return kept if isinstance(kept, str) else None
 
     @contextmanager
-    def _working_on(self, path: Path, downloads: Path) -> Iterator[None]:
-        """One process at a time, and any failure as advice."""
+    def _downloading(self, path: Path, downloads: Path) -> Iterator[None]:
+        """Lock `path` against other processes, and turn a failure into Unavailable with advice."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_name(f".{path.name}.lock")):
@@ -106,11 +109,11 @@ def _cause(error: Exception) -> str:
     return type(error).__name__ if response is None else f"HTTP {response.status_code}"
 
 
-class _TooMuch(Exception):
+class _RangeIgnored(Exception):
     """The server sent more than was asked for: it knows no ranges."""
 
 
-class _Sink:
+class _DownloadSink:
     """The `size` bytes of a download within a file, which ends with the first `done` of them.
 
     Positions count from their start, since older clients take the last one for the size that came.
@@ -123,7 +126,7 @@ class _Sink:
         before = self.tell()
         after = before + len(chunk)
         if self._size and after > self._size:
-            raise _TooMuch
+            raise _RangeIgnored
         self._file.write(chunk)
         if self._size and before // _REPORT_EVERY < after // _REPORT_EVERY:
             log.info("Downloading %s: %d of %d MB.", self._name, after / 1e6, self._size / 1e6)
@@ -143,32 +146,33 @@ def _draft(path: Path) -> Path:
 
 
 def _size(url: str) -> int | None:
-    """This fails at once without a network, where a download retries for half a minute."""
+    """Return a file's size. Without a network this fails at once, where a download would retry."""
     from huggingface_hub import get_hf_file_metadata
 
     return get_hf_file_metadata(url).size
 
 
 def _download(url: str, path: Path) -> None:
-    """Go on from what an earlier try left, which the client's own `hf_hub_download` does not."""
+    """Download a file, resuming an earlier try, which the client's `hf_hub_download` does not."""
     size = _size(url)
     with _draft(path).open("ab") as file:
         if file.tell() > (size or 0):
             file.truncate(file.seek(0))
         try:
             _get(url, file, file.tell(), size)
-        except _TooMuch:  # Older clients append the whole file where a server knows no ranges.
+        except _RangeIgnored:  # Older clients append the whole file where a server knows no ranges.
             file.truncate(file.seek(0))
             _get(url, file, 0, size)
     _finish(path)
 
 
-def _download_part(url: str, part: Part, path: Path) -> Path | None:
+def _download_slice(url: str, part: CheckpointSlice, path: Path) -> Path | None:
+    """Download a slice as a checkpoint of its own. Return None if the server knows no ranges."""
     _size(url)
     header = io.BytesIO()
     try:
         _get(url, header, 0, part.header, start=0)
-    except _TooMuch:
+    except _RangeIgnored:
         return None
     own = part.own_header(header.getvalue())
     with _draft(path).open("ab") as file:
@@ -188,7 +192,7 @@ def _get(url: str, file: BinaryIO, done: int, size: int | None, start: int | Non
     headers, name = build_hf_headers(), url.rpartition("/")[2]
     if start is not None and size:
         headers["Range"] = f"bytes={start}-{start + size - 1}"
-    sink: Any = _Sink(file, done, size, name)
+    sink: Any = _DownloadSink(file, done, size, name)
     http_get(
         url, sink, resume_size=done, headers=headers, expected_size=size, displayed_filename=name
     )

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from codir.runtime.bundle.migrations import MANIFEST_FORMAT
-from codir.runtime.bundle.parts import Part
+from codir.runtime.bundle.slices import CheckpointSlice
 
 Method = Literal["calibrated", "paper"]
 Precision = Literal["int8", "fp16", "fp32"]
@@ -32,7 +32,7 @@ class Backbone(Frozen):
         default={},
         description="SHA-256 by name of the files that a thin bundle downloads",
     )
-    parts: dict[str, Part] = Field(
+    parts: dict[str, CheckpointSlice] = Field(
         default={}, description="What each of the bundle's networks needs of the weights' file"
     )
 
@@ -45,7 +45,7 @@ class Facet(Frozen):
     tie: float = Field(description="How far it may lie behind the best entry of this one")
     overrules: tuple[float, float] = Field(
         default=(-1, -1),
-        description="Where the model's labels explain a look less than this, a sure word drops "
+        description="Where the model's labels explain a photo less than this, a sure word drops "
         "those of its own facet; and those of any other",
     )
     rivals: int = Field(description="How many phrases compete too, and name nothing")
@@ -53,6 +53,8 @@ class Facet(Frozen):
 
 
 class Environments(Frozen):
+    """How the paper's environments were sampled, and from which context labels."""
+
     count: int
     most_labels: int
     source: ContextSource
@@ -62,7 +64,9 @@ class Environments(Frozen):
 class Ranking(Frozen):
     """How the parts of a search vector are weighed."""
 
-    space: Literal["labels", "look"] = Field(description="Whether photos are compared by look too")
+    space: Literal["labels", "look"] = Field(
+        description="Whether photos are compared by embedding too"
+    )
     context: float = Field(description=_CONTEXT)
     push: float = Field(default=0, description="How far past an edit a query by labels goes")
     group_weight: float = Field(description="What a group label counts beside a plain one")
@@ -93,6 +97,8 @@ class Facts(Frozen):
 
 
 class Description(Facts):
+    """A trained model, apart from the files that it is exported to."""
+
     labels: list[KnownLabel]
     ranking: Ranking
     environments: Environments

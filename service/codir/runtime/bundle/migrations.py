@@ -6,6 +6,7 @@ from codir.formats import Format
 
 
 def _name_the_search_space(fields: dict[str, Any]) -> None:
+    """Migrate version 1 to 2. Until then every model ranked by labels."""
     fields["ranking"]["space"] = "labels"
 
 

@@ -15,7 +15,7 @@ _SMOOTHING = 0.7
 
 
 def range_name(weight: np.ndarray) -> str:
-    """What a layer's range is stored as. `weight` is (inputs, outputs): its name is not stable."""
+    """Return the array name of a layer's range: a hash of its (inputs, outputs) `weight`."""
     return RANGE + hashlib.sha256(np.ascontiguousarray(weight, "<f4").data).hexdigest()[:16]
 
 
@@ -48,6 +48,7 @@ def quantise(graph: onnx.GraphProto, layers: list[str], ranges: Mapping[str, np.
 
 
 def _widths(span: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return SmoothQuant's factor for each input channel."""
     inputs, weights = np.abs(span).max(axis=0, initial=1e-3), np.abs(weight).max(1, initial=1e-4)
     return inputs**_SMOOTHING / weights ** (1 - _SMOOTHING)
 
@@ -55,6 +56,7 @@ def _widths(span: np.ndarray, weight: np.ndarray) -> np.ndarray:
 def _round_input(
     graph: onnx.GraphProto, name: str, span: np.ndarray, factors: np.ndarray
 ) -> list[onnx.NodeProto]:
+    """Return the nodes that smooth, quantise and dequantise the tensor `name`."""
     low, high = span.min(initial=0), span.max(initial=1e-3)
     step = (high - low) / 255
     scale = [
@@ -72,6 +74,7 @@ def _round_input(
 def _round_weight(
     graph: onnx.GraphProto, weight: onnx.TensorProto, values: np.ndarray
 ) -> onnx.NodeProto:
+    """Store `values` in `weight` as INT8, and return the node that dequantises them."""
     name, steps = weight.name, np.abs(values).max(axis=0, initial=1e-9) / 127
     weight.CopyFrom(numpy_helper.from_array((values / steps).round().astype(np.int8), name))
     scale = _constant(graph, f"{name}.steps", steps.astype(np.float32))

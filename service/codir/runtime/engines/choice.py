@@ -7,14 +7,14 @@ from codir.errors import Unavailable
 from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.engines import onnx_cuda, openvino
-from codir.runtime.engines.interface import Engine
+from codir.runtime.engines.interface import InferenceEngine
 from codir.runtime.engines.onnx_cpu import OnnxCpu
 
 log = logging.getLogger(__name__)
 
 
-def open_engine(bundle: Bundle, device: str, cache: Cache) -> Engine:
-    """`auto` takes a GPU that works and otherwise the CPU; `cuda` never falls back."""
+def open_engine(bundle: Bundle, device: str, cache: Cache) -> InferenceEngine:
+    """Return the engine for `device`. `auto` falls back from GPU to CPU, and `cuda` never does."""
     if device == "cuda" or (device == "auto" and shutil.which("nvidia-smi")):
         try:
             onnx_cuda.check_system()

@@ -9,7 +9,7 @@ from codir.runtime.bundle.manifest import Precision
 Outputs = dict[str, np.ndarray]
 
 
-class Engine(Protocol):
+class InferenceEngine(Protocol):
     provider: str
     precision: Precision
 
@@ -17,4 +17,4 @@ class Engine(Protocol):
     """How many threads it takes to keep it busy."""
 
     def run(self, pixels: np.ndarray) -> Outputs:
-        """The network's outputs for one photo, (size, size, 3) in uint8. Any thread may call."""
+        """Return the outputs for one photo's `pixels`, (size, size, 3) in uint8. Thread-safe."""

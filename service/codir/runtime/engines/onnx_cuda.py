@@ -21,7 +21,7 @@ DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 
 
 class OnnxCuda:
-    """Photos that arrive while the device is busy go through it together. None waits for more."""
+    """An engine that batches the photos that arrive while the GPU is busy. None waits for more."""
 
     def __init__(self, session: ort.InferenceSession, size: int = BATCH_SIZE) -> None:
         self._session, self.precision = session, precision_of(session)
@@ -40,6 +40,7 @@ class OnnxCuda:
         return result.result()
 
     def _run_waiting(self) -> None:
+        """Run one batch of the waiting photos, and hand each its result or the error."""
         taken = [self._waiting.popleft() for _ in range(min(self._size, len(self._waiting)))]
         try:
             # A batch of one fixed size always gets the same kernels, and so the same rounding.
@@ -67,7 +68,7 @@ def check_system() -> None:
 
 
 def driver_cuda() -> int | None:
-    """The newest major version of CUDA that the driver runs, if there is a driver."""
+    """Return the newest major version of CUDA that the driver runs, or None without a driver."""
     version = ctypes.c_int()
     try:
         ctypes.CDLL(DRIVER).cuDriverGetVersion(ctypes.byref(version))
@@ -77,11 +78,12 @@ def driver_cuda() -> int | None:
 
 
 def needed_cuda() -> int:
-    """Within a major version, a program runs on a driver for any minor one."""
+    """Return the major version of CUDA that ONNX Runtime needs. Any minor one will do."""
     return int(getattr(ort, "cuda_version", "").partition(".")[0] or 0)
 
 
 def open_on_gpu(path: Path, image_size: int) -> OnnxCuda:
+    """Return an engine that has run once on the GPU, or raise Unavailable with the cause."""
     with redirect_stdout(sys.stderr):  # It prints what it cannot find.
         ort.preload_dlls()
     no_libraries = "Its libraries did not load. Install the `gpu` extra: pip install '.[gpu]'"

@@ -15,6 +15,7 @@ PROBE = Path(__file__).with_name("overflow_probe.onnx")
 
 
 def load(path: Path, provider: str) -> ort.InferenceSession:
+    """Open a session with one thread on `provider`, which never falls back to another."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
@@ -26,7 +27,7 @@ def load(path: Path, provider: str) -> ort.InferenceSession:
 
 @cache
 def int8_overflows() -> bool:
-    """An x86 CPU without VNNI adds pairs of products in 16 bits, and clips what does not fit."""
+    """Whether this CPU clips INT8 sums, as an x86 without VNNI does by adding in 16 bits."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     probe = ort.InferenceSession(PROBE, options, providers=[CPU])

@@ -16,7 +16,7 @@ from codir.runtime.engines.onnx_session import int8_overflows
 
 
 def suits_this_cpu() -> bool:
-    """It leads with VNNI or with AVX-512. With AVX2 alone, its INT8 is slower than float32."""
+    """Whether OpenVINO is installed, and faster here: that takes VNNI or AVX-512."""
     if not find_spec("openvino"):
         return False
     has_vnni = not int8_overflows()
@@ -25,7 +25,7 @@ def suits_this_cpu() -> bool:
 
 
 class OpenVino:
-    """Each photo runs alone on one core, through a graph in static INT8."""
+    """An engine that runs each photo alone on one core, through a graph in static INT8."""
 
     provider = "OpenVINO CPU"
     precision: Precision = "int8"

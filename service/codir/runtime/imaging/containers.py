@@ -26,7 +26,7 @@ _MAX_PARTS = 100_000
 
 
 class Span(NamedTuple):
-    """Where a part's content starts and ends, as its header claims."""
+    """Where the content of a box, chunk or segment starts and ends, as its header claims."""
 
     kind: bytes
     start: int
@@ -38,12 +38,12 @@ class Span(NamedTuple):
 
 
 def brand(head: bytes) -> bytes:
-    """What an ISO media file says it is: HEIC, AVIF, Canon's CR3 or a video."""
+    """Return what an ISO media file says it is: HEIC, AVIF, Canon's CR3 or a video."""
     return head[8:12] if head[4:8] == b"ftyp" else b""
 
 
 def boxes(file: BinaryIO, start: int = 0, end: int | None = None) -> Iterator[Span]:
-    """The boxes of an ISO media file or of JPEG XL, or those inside one box."""
+    """Yield the boxes of an ISO media file or of JPEG XL, or those inside one box."""
     end = file.seek(0, os.SEEK_END) if end is None else end
     for _ in range(_MAX_PARTS):
         if start + 8 > end or len(head := read(file, start, 16)) < 8:
@@ -77,7 +77,7 @@ def riff_chunks(file: BinaryIO) -> Iterator[Span]:
 
 
 def jpeg_segments(file: BinaryIO) -> Iterator[Span]:
-    """The segments up to the header of the first scan, which is the last."""
+    """Yield the segments up to the header of the first scan, which is the last."""
     start = 2
     for _ in range(_MAX_PARTS):
         if len(head := read(file, start, 4)) < 4:
@@ -123,7 +123,7 @@ def jpeg_xl_content(file: BinaryIO, box: Span) -> bytes:
 
 
 def fuji_spans(file: BinaryIO) -> tuple[Span, Span]:
-    """The JPEG and the sensor's data in a RAF file."""
+    """Return the JPEG and the sensor's data in a RAF file."""
     jpeg, jpeg_size, _, _, sensor, sensor_size = struct.unpack(">6I", read(file, 84, 24))
     return Span(b"jpeg", jpeg, jpeg + jpeg_size), Span(b"data", sensor, sensor + sensor_size)
 

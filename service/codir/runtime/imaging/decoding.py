@@ -68,6 +68,7 @@ def decode(
 
 
 def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
+    """Choose the decoder by the file's first bytes, and return its picture."""
     if raw.is_raw(data):
         image, (width, height) = raw.read(data, partial(_room_for, limit=max_pixels))
         return replace(_frame(image, max_pixels), width=width, height=height)
@@ -87,6 +88,7 @@ def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
 
 
 def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Picture:
+    """Return the picture of a file in one of `FORMATS`."""
     with Image.open(BytesIO(data), formats=FORMATS) as image:
         _check_size(image, max_pixels)
         if len(written := damage.written_part(image, data)) < len(data):
@@ -97,7 +99,7 @@ def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Pictu
 
 
 def _heif(image: Image.Image, side: int | None) -> Picture:
-    """Its main picture. The others are depth maps, gain maps or a burst's further shots."""
+    """Return a HEIF's main picture, never a depth map, or its thumbnail if that covers `side`."""
     size = image.size
     if side and reduction(size) > 1:
         # pillow-heif takes only a thumbnail of the same shape, turn, crop and colour profile.
@@ -107,7 +109,7 @@ def _heif(image: Image.Image, side: int | None) -> Picture:
 
 
 def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
-    """The first frame that shows something, or failing that the least blank one."""
+    """Return the first frame that shows something, or failing that the least blank one."""
     best = _frame(image, max_pixels)
     if not getattr(image, "is_animated", False):
         return best
@@ -125,6 +127,7 @@ def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
 
 
 def _frame(image: Image.Image, max_pixels: int) -> Picture:
+    """Decode the current frame, at no more than the size that is needed."""
     _check_size(image, max_pixels)
     size = image.size
     image.draft(None, draft_size(size))
@@ -147,6 +150,7 @@ def _check_size(image: Image.Image, max_pixels: int) -> None:
 
 
 def _room_for(size: tuple[int, int], limit: float = math.inf) -> AbstractContextManager[object]:
+    """Refuse a size past `limit`, and return the lock under which such a picture is decoded."""
     if math.prod(size) > limit:
         raise Image.DecompressionBombError
     return _one_large_at_a_time if math.prod(size) > _LARGE_PIXELS else nullcontext()
@@ -157,6 +161,7 @@ def _contrast(picture: Picture) -> float:
 
 
 def _why_unidentified(data: bytes) -> str:
+    """Return why no decoder takes a file, and what to do, for an error message."""
     if not data:
         return "it is empty. Copy or export it again"
     video = containers.brand(data).startswith((b"iso", b"mp4", b"qt", b"M4V", b"3gp"))

@@ -11,7 +11,7 @@ _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 
 
 def size(data: bytes) -> tuple[int, int]:
-    """From the SizeHeader of ISO/IEC 18181-1, whose bits follow the signature, lowest first."""
+    """Return width and height from the SizeHeader (ISO/IEC 18181-1), read lowest bit first."""
     head = data[:12]
     if head.startswith(b"\0"):
         file = BytesIO(data)
@@ -37,7 +37,7 @@ def size(data: bytes) -> tuple[int, int]:
 
 
 def read(data: bytes) -> Image.Image:
-    """The upright picture or, of a repacked JPEG, that JPEG."""
+    """Return the upright picture or, of a repacked JPEG, that JPEG."""
     is_jpeg, info, pixels, profile, *_ = Decoder(num_threads=0)(stripping.without_metadata(data))
     if is_jpeg:
         return Image.open(BytesIO(stripping.without_metadata(bytes(pixels))), formats=["JPEG"])

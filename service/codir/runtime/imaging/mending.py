@@ -37,7 +37,7 @@ def with_end_marker(jpeg: bytes) -> bytes:
 
 
 def _final_coefficients(jpeg: bytes) -> int:
-    """How many of a progressive JPEG's coefficients have a scan that gives their last bit."""
+    """Count the coefficients of a progressive JPEG whose last bit some scan gives."""
     *_, first = containers.jpeg_segments(BytesIO(jpeg))
     count = 0
     for scan in _SCAN.finditer(jpeg, first.start - 4):

@@ -16,6 +16,7 @@ SWAPPING_SIDES = [_TURNS[number] for number in (5, 6, 7, 8)]
 
 
 def turn(image: Image.Image) -> Image.Transpose | None:
+    """Return the transposition that makes an image upright, if its EXIF asks for one."""
     try:
         return _TURNS.get(image.getexif().get(Base.Orientation))
     except Exception:  # Editors often mangle this block, and the picture is still good.

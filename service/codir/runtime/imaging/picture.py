@@ -30,7 +30,7 @@ class Picture:
 
     @classmethod
     def from_image(cls, image: Image.Image, size: Size | None = None) -> Self:
-        """The current frame of a Pillow image, which is left as it is. A draft was once `size`."""
+        """Convert the current frame of `image`, leaving it as it is. A draft was once `size`."""
         image.load()  # first, because loading a TIFF turns it and drops its orientation tag
         size, turn = size or image.size, orientation.turn(image)
         factor = reduction(image.size)
@@ -45,7 +45,7 @@ class Picture:
         return max(self.image.size) < min(_LEAST_PREVIEW_SIDE, max(self.width, self.height))
 
     def preview(self) -> bytes:
-        """A JPEG of at most 512 px a side, with no EXIF or other metadata."""
+        """Return a JPEG of at most 512 px a side, with no EXIF or other metadata."""
         scale = min(PREVIEW_SIDE, max(self.image.size)) / max(self.width, self.height)
         size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
         jpeg = BytesIO()
@@ -54,16 +54,17 @@ class Picture:
 
 
 def reduction(size: Size) -> int:
-    """The largest whole factor that leaves enough for the preview and for the network."""
+    """Return the largest whole factor that leaves enough for the preview and for the network."""
     return max(1, min(max(size) // PREVIEW_SIDE, min(size) // _NETWORK_SIDE))
 
 
 def is_enough(size: Size) -> bool:
+    """Whether a size will do for both the preview and the network."""
     return max(size) >= PREVIEW_SIDE and min(size) >= _NETWORK_SIDE
 
 
 def draft_size(size: Size) -> Size:
-    """What to ask of libjpeg, which scales by a half, a quarter or an eighth as it decodes."""
+    """Return the size to ask of libjpeg, which scales by 1/2, 1/4 or 1/8 as it decodes."""
     eighth = max(size) >= 8 * _LEAST_PREVIEW_SIDE and min(size) >= 8 * _NETWORK_SIDE
     factor = 8 if eighth else reduction(size)
     return size[0] // factor, size[1] // factor

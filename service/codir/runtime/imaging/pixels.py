@@ -14,7 +14,7 @@ _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 
 def to_srgb(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
-    """A new RGB image with no metadata, smaller by the whole `factors` (across, down)."""
+    """Return a new RGB image with no metadata, smaller by the whole `factors` (across, down)."""
     small = _reduced(image, factors)
     profile = image.info.get("icc_profile")
     usable = isinstance(profile, bytes) and 0 < len(profile) <= MAX_UNPACKED
@@ -28,6 +28,7 @@ def to_srgb(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
 
 
 def _reduced(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
+    """Return an opaque 8-bit image, smaller by `factors`, still in its own colour space."""
     if image.mode == "RGB" and not image.has_transparency_data:
         return image if factors == (1, 1) else image.reduce(factors)
     levels = _levels(image) if image.mode.startswith(("I", "F")) else None
@@ -41,6 +42,7 @@ def _reduced(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
 
 @lru_cache(maxsize=8)  # A library has a few profiles, and each takes milliseconds to prepare.
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Return the colour transform from an ICC profile to sRGB, or None if it is unusable."""
     try:
         return ImageCms.buildTransform(BytesIO(profile), BytesIO(_SRGB), mode, "RGB")
     except ImageCms.PyCMSError:
@@ -54,7 +56,7 @@ def _strips(image: Image.Image, multiple: int = 1) -> Iterator[Image.Image]:
 
 
 def _levels(image: Image.Image) -> tuple[float, float]:
-    """The values that stand for black and white in a 16-bit, 32-bit or float image."""
+    """Return the values that stand for black and white in a 16-bit, 32-bit or float image."""
     low = high = 0.0
     for strip in _strips(image):
         values = np.asarray(strip)
@@ -67,7 +69,7 @@ def _levels(image: Image.Image) -> tuple[float, float]:
 
 
 def _opaque(strip: Image.Image, levels: tuple[float, float] | None) -> Image.Image:
-    """Eight bits a channel, laid on white, and still in the colour space of its profile."""
+    """Return a strip with eight bits a channel, laid on white, in its own colour space."""
     if levels:
         black, white = levels
         values = np.asarray(strip, dtype=np.float32)

@@ -44,7 +44,7 @@ def is_raw(data: bytes) -> bool:
 def read(
     data: bytes, room_for: Callable[[Size], AbstractContextManager[object]]
 ) -> tuple[Image.Image, Size]:
-    """A picture that says which way is up, and the upright size of the sensor.
+    """Return a picture that says which way is up, and the upright size of the sensor.
 
     A development happens inside `room_for`, which may refuse the size or wait for memory.
     """

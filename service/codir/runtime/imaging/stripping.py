@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import MAX_TEXT_CHUNK
 
 from codir.runtime.imaging import containers, heif, tiff
 
-Edit = tuple[int, int, bytes]  # From where, to where, and what goes there.
+QueryEdit = tuple[int, int, bytes]  # From where, to where, and what goes there.
 
 MAX_FRAMES = 300
 # How each JPEG segment that stays begins, how many of it stay, and its shortest valid length.
@@ -55,7 +55,7 @@ def without_metadata(data: bytes) -> bytes:
     return b"".join([*pieces, whole[position:]]) if pieces else data
 
 
-def _jpeg_edits(data: bytes) -> Iterator[Edit]:
+def _jpeg_edits(data: bytes) -> Iterator[QueryEdit]:
     """Drop the comments, and the application segments beyond those in `_JPEG_KEPT`."""
     counts = dict.fromkeys(_JPEG_KEPT, 0)
     for kind, start, end in containers.jpeg_segments(BytesIO(data)):
@@ -68,7 +68,7 @@ def _jpeg_edits(data: bytes) -> Iterator[Edit]:
                 yield start - 4, end, b""
 
 
-def _png_edits(data: bytes) -> Iterator[Edit]:
+def _png_edits(data: bytes) -> Iterator[QueryEdit]:
     """Drop all optional chunks but the first of each kind in `_PNG_KEPT`, if that is sound."""
     file, wanted = BytesIO(data), set(_PNG_KEPT)
     for chunk in containers.png_chunks(file):
@@ -90,7 +90,7 @@ def _is_sound(file: BytesIO, chunk: containers.Span) -> bool:
         return False
 
 
-def _tiff_edits(data: bytes) -> Iterator[Edit]:
+def _tiff_edits(data: bytes) -> Iterator[QueryEdit]:
     """Give the type 0, which readers pass over, to long tags and to the links to EXIF and GPS."""
     for page in tiff.pages(BytesIO(data), MAX_FRAMES):
         if page.count > tiff.MAX_ENTRIES:
@@ -110,7 +110,7 @@ def _tiff_edits(data: bytes) -> Iterator[Edit]:
                 yield entry.type_at, entry.type_at + 2, bytes(2)
 
 
-def _jpeg_xl_edits(data: bytes) -> Iterator[Edit]:
+def _jpeg_xl_edits(data: bytes) -> Iterator[QueryEdit]:
     """Hide the boxes of metadata, unless they are few and small, as a repacked JPEG needs them."""
     file = BytesIO(data)
     boxes = [x for x in containers.boxes(file) if x.kind in (b"brob", b"Exif", b"xml ", b"jbrd")]

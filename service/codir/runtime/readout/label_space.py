@@ -11,7 +11,7 @@ import numpy as np
 from codir.method.calibrated import absent_row
 from codir.method.vectors import SceneSpace, query_profile, stored_profile
 from codir.runtime.bundle.manifest import Ranking
-from codir.runtime.readout.space import Aim, Encoding, Target
+from codir.runtime.readout.space import Encoding, QueryVector, SearchTarget
 
 # How long a stored vector's scene part is beside its objects. This shapes only the index's graph:
 # a query divides it out again and applies a weight of its own.
@@ -37,7 +37,7 @@ class LabelSpace:
         parts = stored_profile(scores, self._weights), _SCENE_LENGTH * self._scene(photo), rest
         return (np.concatenate(parts) / self._length).astype(np.float32)
 
-    def aim(self, target: Target, context: float | None) -> Aim:
+    def query_vector(self, target: SearchTarget, context: float | None) -> QueryVector:
         ranking, scene = self._ranking, self._scene(target.photo)
         context = (ranking.context if context is None else context) if scene.any() else 0.0
         if target.meant is not None:
@@ -49,13 +49,16 @@ class LabelSpace:
             rest = rest + ranking.words * target.words
         if target.shift is not None:
             rest = rest + target.shift
-        return Aim(self._joined((1 - context) * objects, context * scene, rest), context, None)
+        return QueryVector(
+            self._joined((1 - context) * objects, context * scene, rest), context, None
+        )
 
-    def look_query(self, look: np.ndarray) -> np.ndarray:
-        """Its scores are the cosines times each stored embedding's distance from the centre."""
-        return self._joined(np.zeros(len(self._weights) + 1), self._scene(None), look)
+    def look_query(self, centred_embedding: np.ndarray) -> np.ndarray:
+        """Return a vector that scores by cosine times each photo's distance from the centre."""
+        return self._joined(np.zeros(len(self._weights) + 1), self._scene(None), centred_embedding)
 
     def _scene(self, photo: Encoding | None) -> np.ndarray:
+        """Return the scene part of a photo's vector: zeros without a photo."""
         if self._scenes is None:
             return np.zeros(0)
         if photo is None:
@@ -63,5 +66,6 @@ class LabelSpace:
         return self._scenes(absent_row(photo.factors, self._means))
 
     def _joined(self, objects: np.ndarray, scene: np.ndarray, rest: np.ndarray) -> np.ndarray:
+        """Join the parts of a query vector, undoing the scales of the stored ones."""
         parts = objects, scene / _SCENE_LENGTH, rest
         return (np.concatenate(parts) * self._length).astype(np.float32)

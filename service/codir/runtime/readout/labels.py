@@ -29,6 +29,8 @@ def label_key(text: str) -> str:
 
 
 class Labels:
+    """A model's labels and their parents, found by any spelling that has the same `label_key`."""
+
     def __init__(self, labels: Sequence[KnownLabel]) -> None:
         self.names = [label.name for label in labels]
         self._rows = {label_key(name): row for row, name in enumerate(self.names)}
@@ -39,6 +41,7 @@ class Labels:
         return label_key(text) in self._rows
 
     def row(self, text: str) -> int:
+        """Return the index of the label `text`, or raise InvalidInput with the nearest labels."""
         if text not in self:
             keys = difflib.get_close_matches(label_key(text)[:100], self._rows, cutoff=0)
             nearest = ", ".join(self.names[self._rows[key]] for key in keys)
@@ -49,7 +52,7 @@ class Labels:
         return self._rows[label_key(text)]
 
     def one_typo_from(self, text: str) -> list[str]:
-        """The labels one letter added, dropped, changed or swapped away from `text`."""
+        """Return the labels one letter added, dropped, changed or swapped away from `text`."""
         typed = label_key(text)
         return [self.names[row] for key, row in self._rows.items() if _one_typo(typed, key)]
 

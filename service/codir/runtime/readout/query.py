@@ -9,20 +9,22 @@ import numpy as np
 from codir.errors import InvalidInput
 from codir.method.factors import Factors
 from codir.method.hierarchy import spread_edit
-from codir.runtime.readout.readout import Readout, Tag
-from codir.runtime.readout.space import Encoding, Target
-from codir.runtime.readout.terms import Edit, QueryTerms
+from codir.runtime.readout.readout import Readout, ScoredLabel
+from codir.runtime.readout.space import Encoding, SearchTarget
+from codir.runtime.readout.terms import QueryEdit, QueryTerms
 
 CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
 
 @dataclass(frozen=True, eq=False)
 class Query:
+    """A search vector, with the edit that led to it and the labels of a strict search."""
+
     vector: np.ndarray
     factors: Factors | None  # After the edit.
-    labels: list[Tag]  # Present before the edit...
-    edited_labels: list[Tag]  # ...and after it.
-    edits: list[Edit]
+    labels: list[ScoredLabel]  # Present before the edit...
+    edited_labels: list[ScoredLabel]  # ...and after it.
+    edits: list[QueryEdit]
     added: list[str]  # What a strict search requires...
     removed: list[str]  # ...and rules out.
     warnings: list[str]
@@ -39,7 +41,11 @@ def build_query(
     method: str | None = None,
     shift: np.ndarray | None = None,
 ) -> Query:
-    """`shift` moves the query's look, for labels that are no rows of the factors."""
+    """Apply `terms` to a photo's factors, and return the query that searches for the result.
+
+    `context` weighs the picture against its objects, and `method` names the read-out. `shift` moves
+    the query's centred embedding, for labels that are no rows of the factors.
+    """
     factors = photo.factors if photo else None
     chosen, labels = readout.method(method), readout.labels
     reranked = factors is not None and chosen is readout.paper
@@ -59,7 +65,7 @@ def build_query(
         edited = None
         old, new = np.isin(np.arange(len(before)), list(to_remove)) * 1.0, before.copy()
         new[list(to_add)] = 1
-        edited_labels = [Tag(labels.names[i], 1.0, True) for i in sorted(to_add)]
+        edited_labels = [ScoredLabel(labels.names[i], 1.0, True) for i in sorted(to_add)]
     else:
         edited = chosen.edit(factors, to_add, to_remove)
         # Stored vectors hold the default method's scores, so the query's must as well.
@@ -72,11 +78,13 @@ def build_query(
     meant = None
     if factors is None and not terms.edits and terms.direction is not None:
         meant = readout.objects_meant(terms.direction)
-    if reranked and context is None:  # The look must not choose the paper's candidates.
+    if reranked and context is None:  # The embedding must not choose the paper's candidates.
         context = readout.description.ranking.context
-    aim = readout.space.aim(Target(photo, old, new, edit, meant, terms.direction, shift), context)
+    found = readout.space.query_vector(
+        SearchTarget(photo, old, new, edit, meant, terms.direction, shift), context
+    )
     return Query(
-        vector=aim.vector,
+        vector=found.vector,
         factors=edited,
         labels=[tag for tag in readout.tags(factors, method) if tag.present] if factors else [],
         edited_labels=edited_labels,
@@ -85,7 +93,7 @@ def build_query(
         # "Replace animal with dog" cannot rule out the group that the dog belongs to.
         removed=[labels.names[i] for i in removed if i not in to_add],
         warnings=terms.warnings,
-        context=aim.context,
-        close=None if reranked else aim.close,
+        context=found.context,
+        close=None if reranked else found.close,
         rescore=partial(readout.paper.similarities, edited) if edited and reranked else None,
     )

@@ -1,4 +1,4 @@
-"""What a photo's encoding says: its tags, its look and its search vector. Needs no network."""
+"""What a photo's encoding says: its tags, its centred embedding and its search vector."""
 
 from dataclasses import dataclass
 
@@ -12,17 +12,17 @@ from codir.method.looks import centred
 from codir.method.paper import Paper
 from codir.method.vectors import leaning
 from codir.runtime.bundle.manifest import Description
+from codir.runtime.readout.embedding_space import EmbeddingSpace
 from codir.runtime.readout.label_space import LabelSpace
 from codir.runtime.readout.labels import Labels
-from codir.runtime.readout.look_space import LookSpace
-from codir.runtime.readout.space import Encoding, Space
+from codir.runtime.readout.space import Encoding, SearchSpace
 from codir.runtime.readout.vocabulary import Vocabulary
 
 _LEAST_TEXT_COSINE = 0.11  # SigLIP 2 gives a fitting text little more than this.
 
 
 @dataclass(frozen=True)
-class Tag:
+class ScoredLabel:
     label: str
     score: float
     present: bool
@@ -39,18 +39,19 @@ class Readout:
         if "calibrated" in description.methods:
             self._methods["calibrated"] = Calibrated.of(arrays)
         self._centre = arrays.get("embedding_centre", np.zeros(0))
-        self._label_meanings = arrays.get("label_meanings", np.zeros(0))
+        self._label_embeddings = arrays.get("label_meanings", np.zeros(0))
         self.has_look = bool(self._centre.size)
-        # The looks of some training photos, (n, d) in float16: what photos in general are like.
+        # Some training photos' centred embeddings, (n, d) in float16: photos in general.
         self.background = arrays.get("background", np.zeros((0, self._centre.size), np.float16))
-        kind = LookSpace if description.ranking.space == "look" else LabelSpace
-        self.space: Space = kind(description.ranking, self.labels.is_group, arrays)
+        kind = EmbeddingSpace if description.ranking.space == "look" else LabelSpace
+        self.space: SearchSpace = kind(description.ranking, self.labels.is_group, arrays)
 
     def label(self, text: str) -> str:
-        """The label as the model spells it."""
+        """Return the label `text` as the model spells it."""
         return self.labels.names[self.labels.row(text)]
 
     def method(self, name: str | None) -> Paper | Calibrated:
+        """Return the read-out method of this `name`, or the default one for None."""
         name = name or self.description.default_method
         if name not in self._methods:
             offered = " or ".join(self.description.methods)
@@ -58,7 +59,7 @@ class Readout:
         return self._methods[name]
 
     def factors(self, critics: np.ndarray, rank: int | None = None) -> Factors:
-        """Rounded as they are stored, so that a photo reads the same fresh or by its id."""
+        """Compress `critics` to factors, rounded as stored, so a photo reads the same by its id."""
         most = min(self.means.shape)
         if rank is not None and not 1 <= rank <= most:
             raise InvalidInput(f"This model's rank can be 1 to {most}, not {rank}.")
@@ -66,6 +67,7 @@ class Readout:
         return Factors.from_bytes(exact.to_bytes())
 
     def scores(self, factors: Factors, method: str | None = None) -> np.ndarray:
+        """Return each label's score, (n_c,). If calibrated, no member scores above its group."""
         chosen = self.method(method)
         scores = chosen.scores(factors)
         return scores if chosen is self.paper else lift(scores, self.labels.parents)
@@ -73,6 +75,7 @@ class Readout:
     def present(
         self, scores: np.ndarray, method: str | None = None, threshold: float | None = None
     ) -> np.ndarray:
+        """Return which labels pass the `threshold`, (n_c,): one at most, if they are exclusive."""
         present = scores > (self.method(method).cut if threshold is None else threshold)
         if self.description.exclusive:
             return present & (np.arange(len(scores)) == scores.argmax())
@@ -80,31 +83,33 @@ class Readout:
 
     def tags(
         self, factors: Factors, method: str | None = None, threshold: float | None = None
-    ) -> list[Tag]:
-        """Every label, best first."""
+    ) -> list[ScoredLabel]:
+        """Return every label with its score, best first."""
         scores = self.scores(factors, method)
         present = self.present(scores, method, threshold)
         order = np.argsort(-scores, kind="stable")
-        return [Tag(self.labels.names[i], float(scores[i]), bool(present[i])) for i in order]
+        return [
+            ScoredLabel(self.labels.names[i], float(scores[i]), bool(present[i])) for i in order
+        ]
 
     def look(self, embedding: np.ndarray) -> np.ndarray:
-        """A photo's look, (d,) at unit length, or those of stacked embeddings, (n, d)."""
+        """Return stored embeddings, (d,) or (n, d), less the mean one and at unit length."""
         return centred(embedding[..., : self._centre.size], self._centre)
 
-    def look_query(self, look: np.ndarray) -> np.ndarray:
-        """The search vector that scores each stored photo by the cosine of the two looks."""
-        return self.space.look_query(look)
+    def look_query(self, centred_embedding: np.ndarray) -> np.ndarray:
+        """Return the search vector that scores each photo by the cosine of centred embeddings."""
+        return self.space.look_query(centred_embedding)
 
     def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
-        """What the index holds for a photo."""
+        """Return the vector that the index holds for a photo."""
         return self.space.vector(Encoding(factors, embedding, None), self.scores(factors))
 
     def text_floor(self, text: np.ndarray) -> float:
-        """How far along a text's embedding a look lies, at least, if the text describes it."""
+        """Return the least dot product of a text's embedding with a centred one that it fits."""
         spread = np.sqrt(1 - self._centre @ self._centre)  # Of the embeddings around their centre.
         return float((_LEAST_TEXT_COSINE - self._centre @ text) / spread)
 
     def objects_meant(self, text: np.ndarray) -> np.ndarray:
-        """The objects, (n_c,), that a text's embedding seems to describe."""
-        likeness = np.where(self.labels.is_group, -1, self._label_meanings @ text)
+        """Return the objects, (n_c,), that a text's embedding seems to describe."""
+        likeness = np.where(self.labels.is_group, -1, self._label_embeddings @ text)
         return leaning(likeness)

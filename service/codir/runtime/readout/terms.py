@@ -19,7 +19,9 @@ _REMOVAL = 0.5
 Action = Literal["add", "remove"]
 
 
-class Edit(NamedTuple):
+class QueryEdit(NamedTuple):
+    """A word to add or remove, and whether it is a label or goes through the text tower."""
+
     word: str
     action: Action
     by: Literal["label", "text"]
@@ -27,7 +29,7 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class QueryTerms:
-    edits: list[Edit]
+    edits: list[QueryEdit]
     direction: np.ndarray | None = None  # Of the text and the other words, among the embeddings.
     warnings: list[str] = field(default_factory=list)
 
@@ -42,8 +44,9 @@ def read_terms(
     remove: Sequence[str] = (),
     text: str | None = None,
 ) -> QueryTerms:
+    """Sort the words of `add` and `remove` into labels and others, and embed those and `text`."""
     sides: dict[Action, Sequence[str]] = {"add": add, "remove": remove}
-    edits: dict[str, Edit] = {}
+    edits: dict[str, QueryEdit] = {}
     for action, words in sides.items():
         for word in words:
             edit = _edit(labels, word, action, tower is not None)
@@ -83,7 +86,8 @@ def read_terms(
     return QueryTerms([*edits.values()], direction, warnings)
 
 
-def _edit(labels: Labels, word: str, action: Action, has_text: bool) -> Edit:
+def _edit(labels: Labels, word: str, action: Action, has_text: bool) -> QueryEdit:
+    """Return a word's edit: by label if it is one, else by text if the model has a text tower."""
     if has_text and label_key(word) and word not in labels:
-        return Edit(word.strip(), action, "text")
-    return Edit(labels.names[labels.row(word)], action, "label")
+        return QueryEdit(word.strip(), action, "text")
+    return QueryEdit(labels.names[labels.row(word)], action, "label")

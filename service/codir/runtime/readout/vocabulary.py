@@ -12,18 +12,18 @@ from codir.method.taught import chance
 from codir.method.vectors import unit
 from codir.runtime.bundle.manifest import Description
 
-MEANINGS = "word_meanings"  # Facet by facet: its words, and then its rivals.
+WORD_EMBEDDINGS = "word_meanings"  # Facet by facet: its words, and then its rivals.
 
 _SLOPE = 110  # From a cosine to a logit, about as in SigLIP itself.
 _EASED = 0.012  # The floors are this much lower for a photo in which the model sees nothing.
 _SURE = 0.12  # The cosine from which the best word may overrule the model...
 _BEHIND = 0.04  # ...on a label whose own lies this far behind,...
 _CERTAIN = 0.9  # ...or which is no entry, such as `person`, and scores less than this.
-_SHIFT = 1.5  # A text's direction says less of a look than a taught label's examples do.
+_SHIFT = 1.5  # A text's direction says less of a photo than a taught label's examples do.
 
 
 class Vocabulary:
-    """Empty for most bundles. An entry that is also a label of the model only competes."""
+    """A bundle's zero-shot words, if any. An entry that is also a trained label only competes."""
 
     def __init__(self, description: Description, arrays: dict[str, np.ndarray]) -> None:
         self._arrays, self._facets = arrays, description.vocabulary
@@ -40,7 +40,7 @@ class Vocabulary:
             self._facet_of |= dict.fromkeys(facet.words, name)
         self._parents |= self._labels
         self._rows = {name: row for row, name in enumerate(self._entries) if name}
-        self._meanings = arrays.get(MEANINGS, np.zeros(0)).astype(np.float32)
+        self._embeddings = arrays.get(WORD_EMBEDDINGS, np.zeros(0)).astype(np.float32)
         # Each word with its facet.
         self.facets = {x: facet for x, facet in self._facet_of.items() if x not in self._labels}
 
@@ -49,20 +49,20 @@ class Vocabulary:
             yield (name := parent)
 
     def direction(self, word: str) -> np.ndarray:
-        """A word's embedding less what all words share, (d,)."""
-        return self._meanings[self._rows[word]] - self._meanings.mean(axis=0)
+        """Return a word's embedding less what all words share, (d,)."""
+        return self._embeddings[self._rows[word]] - self._embeddings.mean(axis=0)
 
     def shift(self, word: str) -> np.ndarray:
-        """What a word adds to the look of a query, (d,)."""
+        """Return what a word adds to the centred embedding of a query, (d,)."""
         return _SHIFT * unit(self.direction(word))
 
     def amended(self, own: Mapping[str, float], embedding: np.ndarray | None) -> dict[str, float]:
-        """The model's `own` labels less its near misses, with words and parents. Best first."""
+        """Return the model's `own` labels less near misses, plus words and parents, best first."""
         if not self.facets or embedding is None:
             return dict(own)
-        embedding = embedding[: self._meanings.shape[1]].astype(np.float32)
+        embedding = embedding[: self._embeddings.shape[1]].astype(np.float32)
         # Not as a matrix product, which would wake BLAS's threads beside those of the network.
-        cosines = np.vecdot(self._meanings, embedding)
+        cosines = np.vecdot(self._embeddings, embedding)
         words = self._named(cosines, 0 if own else _EASED)
         missed = self._near_misses(own, words, cosines, embedding)
         groups = {group for label in missed for group in self.ancestors(label)}
@@ -74,7 +74,7 @@ class Vocabulary:
         return dict(sorted(labels.items(), key=lambda item: -item[1]))
 
     def _named(self, cosines: np.ndarray, eased: float) -> dict[str, float]:
-        """Each facet's best words, if they fit well, and nearly as well as any entry does."""
+        """Return each facet's best words with scores, if they fit nearly as well as any entry."""
         found, best = {}, cosines.max()
         for name, facet in self._facets.items():
             among = cosines[span := self._spans[name]]
@@ -93,7 +93,7 @@ class Vocabulary:
         cosines: np.ndarray,
         embedding: np.ndarray,
     ) -> set[str]:
-        """The objects that the model seems to have taken the best word's thing for.
+        """Return the objects that the model seems to have taken the best word's thing for.
 
         A true second object lies far behind the best word too. But then the model's labels account
         for how the photo looks.
@@ -102,8 +102,8 @@ class Vocabulary:
         if not own or word not in words or top <= _SURE:
             return set()
         scores = np.array([own.get(label, 0) for label in self._labels], np.float32)
-        look = centred(embedding, self._arrays["embedding_centre"])
-        explained = look @ unit(scores @ self._arrays["label_looks"])
+        centred_embedding = centred(embedding, self._arrays["embedding_centre"])
+        explained = centred_embedding @ unit(scores @ self._arrays["label_looks"])
         facet = self.facets[word or ""]
 
         def missed(label: str) -> bool:

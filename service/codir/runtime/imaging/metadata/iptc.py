@@ -10,6 +10,7 @@ _MAX_DATASETS = 10_000
 
 
 def fields(block: bytes) -> Fields:
+    """Return the date, keywords, title and caption in an IPTC block."""
     sets = _datasets(block)
     first = {number: found[0] for number, found in sets.items()}
     return values.present(
@@ -21,7 +22,7 @@ def fields(block: bytes) -> Fields:
 
 
 def _datasets(block: bytes) -> dict[int, list[bytes]]:
-    """Those of record 2. Pillow reads them only from files that it can open, which RAW is not."""
+    """Return the values of record 2 by number. Pillow cannot read them from a RAW file."""
     found, start = defaultdict(list), 0
     for _ in range(_MAX_DATASETS):
         if start + 5 > len(block) or block[start] != 0x1C:

@@ -15,7 +15,7 @@ from codir.runtime.imaging.metadata.values import Fields, Value
 
 
 def of_photo(photo: BinaryIO | Image.Image) -> dict[str, Value]:
-    """`taken_at`, `camera`, `keywords`, `rating`, `title`, `caption`, `latitude`, `longitude`."""
+    """Return what a photo says of its date, camera, keywords, rating, title, caption and place."""
     blocks = Blocks()
     with suppress(Exception):
         if isinstance(photo, Image.Image):
@@ -38,14 +38,14 @@ def of_photo(photo: BinaryIO | Image.Image) -> dict[str, Value]:
 
 
 def of_sidecar(packet: bytes) -> Fields:
-    """As `of_photo`, with None for a rating or for keywords that were taken off."""
+    """Return the fields of an XMP `packet`, with None for a cleared rating or keywords."""
     with suppress(Exception):
         return _dated(xmp.fields(packet))
     return {}
 
 
 def overlaid(under: Fields, over: Fields) -> Fields:
-    """`over` wins, except that a day alone does not replace a time on that day."""
+    """Merge the fields. `over` wins, but a day alone does not replace a time on that day."""
     merged = under | over
     day, _, time = str(over.get("taken_at")).partition("T")
     if time == "00:00:00" and str(under.get("taken_at")).startswith(day):
@@ -54,6 +54,6 @@ def overlaid(under: Fields, over: Fields) -> Fields:
 
 
 def _dated(fields: Fields) -> Fields:
-    """The time at which a file was made stands in only where no date taken is known."""
+    """Use the time of digitising as `taken_at`, where no date taken is known."""
     digitised = fields.pop("digitised_at", None)
     return {"taken_at": digitised} | fields if digitised else fields

@@ -26,7 +26,7 @@ def merged(
     metadata: Mapping[str, object],
     inside: Mapping[str, object] | None = None,
 ) -> bytes:
-    """A sidecar with the labels and the metadata's keywords among its keywords.
+    """Return a sidecar with the labels and the metadata's keywords among its keywords.
 
     Rating, title, caption, date and position are added where it has none. Labels that an earlier
     call added, and that no longer hold, are taken out again. `inside` is what the photo itself
@@ -70,6 +70,7 @@ def _keywords(metadata: Mapping[str, object]) -> list[str]:
 
 
 def _set_keywords(root: Element, own: list[str], inside: list[str], labels: list[str]) -> None:
+    """Write the user's keywords and the labels as `dc:subject`, and note which codir added."""
     held = xmp.users_keywords(root)
     users = list(dict.fromkeys([*(held or ()), *own]))
     copied = inside if held is None and set(users) <= set(inside) else None
@@ -84,6 +85,7 @@ def _set_keywords(root: Element, own: list[str], inside: list[str], labels: list
 
 
 def _set_list(root: Element, property: str, words: list[str] | None) -> None:
+    """Replace a property with a bag of `words`, or remove it if they are None."""
     _remove(root, property)
     if words is not None:
         bag = etree.SubElement(_new(root, property), qualified("rdf:Bag"))
@@ -92,6 +94,7 @@ def _set_list(root: Element, property: str, words: list[str] | None) -> None:
 
 
 def _properties(metadata: Mapping[str, object]) -> dict[str, object]:
+    """Return the metadata that a sidecar takes, keywords apart, by XMP property."""
     found: dict[str, object] = {
         "xmp:Rating": values.rating(metadata.get("rating")),
         "dc:title": values.text(metadata.get("title")),
@@ -105,11 +108,13 @@ def _properties(metadata: Mapping[str, object]) -> dict[str, object]:
 
 
 def _coordinate(degrees: float, sides: str) -> str:
+    """Return degrees in XMP's form, such as `39,6.900000N`."""
     whole, fraction = divmod(abs(degrees), 1)
     return f"{whole:.0f},{60 * fraction:.6f}{sides[degrees < 0]}"
 
 
 def _new(root: Element, property: str) -> Element:
+    """Add an empty property to the first `rdf:Description`, which is made if there is none."""
     found = xmp.descriptions(root)
     if not found:
         graph = next(root.iter(qualified("rdf:RDF")))
@@ -130,4 +135,5 @@ def _remove(root: Element, property: str) -> None:
 
 
 def _clean(value: object) -> str:
+    """Return a value as text, with a space for each character that XML forbids."""
     return _NOT_IN_XML.sub(" ", str(value))

@@ -35,6 +35,7 @@ _NO_CAPTION = re.compile(
 
 
 def text(value: object, limit: int = MAX_TEXT) -> str | None:
+    """Return a value as trimmed text of at most `limit` characters, up to any NUL."""
     if isinstance(value, bytes):
         value = _decoded(value.partition(b"\0")[0])
     return (value.partition("\0")[0].strip()[:limit] or None) if isinstance(value, str) else None
@@ -49,18 +50,20 @@ def _decoded(value: bytes) -> str:
 
 
 def caption(value: object) -> str | None:
+    """Return a value as text, unless it is what a camera writes by default."""
     found = text(value)
     return None if found is None or _NO_CAPTION.fullmatch(found) else found
 
 
 def keywords(values: Iterable[object]) -> list[str] | None:
+    """Return the first `MAX_KEYWORDS` distinct texts among `values`."""
     texts = (text(value, MAX_KEYWORD) for value in islice(values, 5 * MAX_KEYWORDS))
     words = dict.fromkeys(filter(None, texts))
     return list(words)[:MAX_KEYWORDS] or None
 
 
 def rating(value: object) -> int | None:
-    """One to five stars, or -1 for a rejected photo. 0 means unrated."""
+    """Return one to five stars, -1 for a rejected photo, or None for an unrated one."""
     try:
         stars = round(float(str(value)))
     except (ValueError, OverflowError):
@@ -69,6 +72,7 @@ def rating(value: object) -> int | None:
 
 
 def camera(make: object, model: object) -> str | None:
+    """Return make and model as one name, without saying the make twice."""
     make, model = text(make, 100) or "", text(model, 100) or ""
     # "NIKON CORPORATION" makes the "NIKON D90", but "Apple" makes the "iPhone 15".
     repeats_make = model.lower().split()[:1] == make.lower().split()[:1]
@@ -76,7 +80,7 @@ def camera(make: object, model: object) -> str | None:
 
 
 def degrees(parts: Iterable[float], side: object) -> float:
-    """From degrees, minutes and seconds, and a letter of the compass."""
+    """Return signed decimal degrees, from degrees, minutes, seconds and a letter of the compass."""
     first, *finer = [*parts] or [math.nan]
     # Phones write 0/0 for seconds that they do not use.
     size = abs(first) + sum(x / 60**n for n, x in enumerate(finer[:2], 1) if not math.isnan(x))
@@ -84,14 +88,14 @@ def degrees(parts: Iterable[float], side: object) -> float:
 
 
 def position(latitude: float, longitude: float) -> Fields:
-    """A receiver with no fix writes zeros, or fractions over zero."""
+    """Return the fields of a position, or none for the zeros and NaNs of a receiver with no fix."""
     if not (abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude)):
         return {}
     return {"latitude": round(latitude, 6), "longitude": round(longitude, 6)}
 
 
 def moment(value: object) -> str | None:
-    """The time on the camera's clock, with no zone, so that a date means the day it was there.
+    """Return a date as ISO time on the camera's clock: with no zone, it means the local day.
 
     What is left out counts from the start: a year alone is its first midnight.
     """
@@ -119,6 +123,7 @@ def moment(value: object) -> str | None:
 
 
 def _time_of_day(written: str) -> timedelta:
+    """Return the time since midnight in the text after a date, or zero if it gives none."""
     clock = None if written.startswith(("+", "-")) and len(written) <= 6 else _CLOCK.search(written)
     hour, minute, second = (int(part or 0) for part in clock.groups()) if clock else (0, 0, 0)
     if hour <= 12 and re.search("[ap]m|上午|下午", written):
@@ -130,4 +135,5 @@ def _time_of_day(written: str) -> timedelta:
 
 
 def present(**fields: Value | None) -> Fields:
+    """Return the fields that are not None."""
     return {key: value for key, value in fields.items() if value is not None}

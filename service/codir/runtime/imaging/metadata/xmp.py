@@ -37,6 +37,7 @@ Element: TypeAlias = etree._Element
 
 
 def qualified(name: str) -> str:
+    """Return a name such as `dc:title` in lxml's form, `{namespace}title`."""
     prefix, _, local = name.partition(":")
     return f"{{{NAMESPACES[prefix]}}}{local}"
 
@@ -67,7 +68,7 @@ def descriptions(root: Element) -> list[Element]:
 
 
 def texts(root: Element, name: str) -> list[str] | None:
-    """A property's values, the default language's first, or None if it is not there."""
+    """Return a property's values, the default language's first, or None if it is not there."""
     for description in descriptions(root):
         if (value := description.get(qualified(name))) is not None:
             return [value]
@@ -79,7 +80,7 @@ def texts(root: Element, name: str) -> list[str] | None:
 
 
 def users_keywords(root: Element) -> list[str] | None:
-    """None where the user has said nothing of keywords here."""
+    """Return the keywords that codir did not put there, or None if the user has set none."""
     if (subject := texts(root, "dc:subject")) is None:
         return None
     added, copied = set(texts(root, ADDED) or ()), texts(root, COPIED)
@@ -116,6 +117,6 @@ def fields(packet: bytes) -> Fields:
 
 
 def _degrees(written: str) -> float:
-    """The standard's `39,6.9N` or `39,6,54N`, or a plain `-39.115`."""
+    """Return the degrees in the standard's `39,6.9N` or `39,6,54N`, or in a plain `-39.115`."""
     parts = re.findall(r"-?\d+(?:\.\d+)?", written[:100])
     return values.degrees(map(float, parts), written.strip()[-1:])

@@ -14,7 +14,7 @@ _EDGE = 0.43
 _LOGIT_AT_EDGE, _STEEPNESS = -2.2, 40.0
 
 
-class Familiar(nn.Module):
+class NoveltyCap(nn.Module):
     """From summaries, (n, width), to the highest logit that each photo may get, (n, 1)."""
 
     weight: Tensor
@@ -26,7 +26,7 @@ class Familiar(nn.Module):
         self.register_buffer("bias", torch.zeros(n_c))
 
     def fit(self, summaries: Tensor, truth: Tensor, usual: Tensor) -> None:
-        """`usual`, (width,), is the mean unit summary of photos in general."""
+        """Set each label's cap from its photos. `usual`, (width,), is the mean unit summary."""
         directions = functional.normalize(summaries.float())
         for label, shown in enumerate(truth.T):
             own = directions[shown]

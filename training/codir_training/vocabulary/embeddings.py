@@ -13,8 +13,8 @@ from codir_training.world import World
 _BATCH = 8
 
 
-def text_meanings(source: Pretrained, texts: list[str], world: World) -> np.ndarray:
-    """(texts, width), at unit length."""
+def text_embeddings(source: Pretrained, texts: list[str], world: World) -> np.ndarray:
+    """Return the embeddings of `texts`, (texts, width), at unit length."""
     folder = Settings.read().cache_dir / "features" / fingerprint(source.revision, "texts")
     files = {text: folder / fingerprint(text) for text in texts}
     if missing := [text for text, file in files.items() if not file.exists()]:

@@ -12,8 +12,8 @@ _LENGTH = 8  # The file begins with its header's length, in this many bytes.
 _CHUNK = 2**24
 
 
-class Part(BaseModel):
-    """Under a header of its own, it is a checkpoint too."""
+class CheckpointSlice(BaseModel):
+    """A range of a checkpoint's bytes. Under a header of its own, it is a checkpoint too."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -24,7 +24,7 @@ class Part(BaseModel):
 
     @classmethod
     def of(cls, checkpoint: Path, tensors: Iterable[str]) -> Self:
-        """The shortest stretch that holds these tensors."""
+        """Return the shortest slice of `checkpoint` that holds these `tensors`."""
         with checkpoint.open("rb") as file:
             length = file.read(_LENGTH)
             header = length + file.read(int.from_bytes(length, "little"))
@@ -42,7 +42,7 @@ class Part(BaseModel):
         return self.stop - self.start
 
     def own_header(self, header: bytes) -> bytes:
-        """From the whole file's header."""
+        """Return the slice's safetensors header, given the whole file's `header`."""
         kept = {}
         for name, entry in json.loads(header[_LENGTH:]).items():
             if name != "__metadata__":

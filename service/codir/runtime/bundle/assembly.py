@@ -18,17 +18,18 @@ _ROWS = 4096
 Ranges = Mapping[str, np.ndarray]
 
 
-class Loan(BaseModel):
-    """Where in the backbone's checkpoint a weight is found."""
+class ExternalWeight(BaseModel):
+    """Where in the backbone's checkpoint a thin graph's weight is found."""
 
     tensor: str
     transposed: bool
 
 
-class Notes(BaseModel):
+class GraphMetadata(BaseModel):
     """What the exporter knows about a graph and the service cannot. Kept in its metadata."""
 
-    borrowed: dict[str, Loan] = {}  # By the name of the weight, which the graph holds empty.
+    # The external weights by name, which the graph holds empty. Stored graphs fix the field's name.
+    borrowed: dict[str, ExternalWeight] = {}
     int8: list[str] = []  # The nodes that keep their accuracy in INT8.
     fp16: list[str] = []  # The same, in FP16.
 
@@ -43,7 +44,7 @@ class Notes(BaseModel):
 def assemble(
     graph: Path, checkpoint: Path | None, precision: str, ranges: Ranges, path: Path
 ) -> None:
-    """Save a graph in `precision`. A thin one gets its borrowed weights from `checkpoint`."""
+    """Save a graph in `precision`. A thin one gets its external weights from `checkpoint`."""
     model = onnx.load(graph, load_external_data=False)
     if checkpoint is not None:
         with safe_open(checkpoint, "numpy") as tensors:
@@ -52,25 +53,25 @@ def assemble(
 
 
 def _fill(model: onnx.ModelProto, tensors: safe_open, precision: str, path: Path) -> None:
-    """Layers that go to INT8 are rounded as they are read, which saves most of the memory."""
-    notes = Notes.read(model)
+    """Give a thin graph its weights. Those for INT8 are rounded as they come, to save memory."""
+    metadata = GraphMetadata.read(model)
 
     def values(weight: onnx.TensorProto) -> np.ndarray:
-        if not (loan := notes.borrowed.get(weight.name)):
+        if not (external := metadata.borrowed.get(weight.name)):
             return numpy_helper.to_array(weight)
-        found = tensors.get_tensor(loan.tensor)
-        found = (found.T if loan.transposed else found).reshape(weight.dims)
+        found = tensors.get_tensor(external.tensor)
+        found = (found.T if external.transposed else found).reshape(weight.dims)
         return found.astype(helper.tensor_dtype_to_np_dtype(weight.data_type), copy=False)
 
     if precision == "int8":
-        dynamic_quantisation.quantise(model.graph, notes.int8, values)
+        dynamic_quantisation.quantise(model.graph, metadata.int8, values)
     tables = {node.input[0] for node in model.graph.node if node.op_type == "Gather"}
     for number, weight in enumerate(model.graph.initializer):
-        if not (loan := notes.borrowed.get(weight.name)):
+        if not (external := metadata.borrowed.get(weight.name)):
             continue
-        if precision == "int8" and weight.name in tables and not loan.transposed:
+        if precision == "int8" and weight.name in tables and not external.transposed:
             file = path.with_name(f"{path.name}.table-{number}")
-            _copy_rows(tensors, loan.tensor, file)
+            _copy_rows(tensors, external.tensor, file)
             weight.ClearField("raw_data")
             weight.data_location = onnx.TensorProto.EXTERNAL
             weight.external_data.add(key="location", value=file.name)
@@ -79,7 +80,7 @@ def _fill(model: onnx.ModelProto, tensors: safe_open, precision: str, path: Path
 
 
 def _copy_rows(tensors: safe_open, name: str, path: Path) -> None:
-    """The table of a text side's tokens is half of all its weights, and goes straight to a file."""
+    """Copy a token embedding table straight to a file: it is half of a text tower's weights."""
     table = tensors.get_slice(name)
     rows = table.get_shape()[0]
     with path.open("wb") as file:
@@ -92,21 +93,21 @@ def save(model: onnx.ModelProto, precision: str, path: Path, ranges: Ranges | No
 
     Large weights go into a file beside it, which ONNX Runtime maps and reads only as needed.
     """
-    notes = Notes.read(model)
+    metadata = GraphMetadata.read(model)
     if precision == "static-int8":
-        quantisation.quantise(model.graph, notes.int8, ranges or {})
+        quantisation.quantise(model.graph, metadata.int8, ranges or {})
         for port in *model.graph.input, *model.graph.output:
             port.type.tensor_type.shape.dim[0].dim_value = 1
         onnx.save(model, path)
         return
-    lowered = {"int8": notes.int8, "fp16": notes.fp16}.get(precision)
+    lowered = {"int8": metadata.int8, "fp16": metadata.fp16}.get(precision)
     precision = precision if lowered else "fp32"
     model.metadata_props.add(key="precision", value=precision)
     if precision == "int8":
-        dynamic_quantisation.quantise(model.graph, notes.int8, numpy_helper.to_array)
+        dynamic_quantisation.quantise(model.graph, metadata.int8, numpy_helper.to_array)
     if precision == "fp16":
         from onnxruntime.transformers.float16 import convert_float_to_float16
 
-        kept = {node.name for node in model.graph.node} - set(notes.fp16)
+        kept = {node.name for node in model.graph.node} - set(metadata.fp16)
         model = convert_float_to_float16(model, keep_io_types=True, node_block_list=list(kept))
     onnx.save(model, path, save_as_external_data=True, location=f"{path.name}.data")
