@@ -101,12 +101,18 @@ def test_a_taken_name_is_refused_when_asked(tables):
         tables.fit("plans", CSV, "plan", replace=False)
 
 
-def test_a_model_of_the_first_release_reads_rows_as_it_did_then(tmp_path):
-    """It learned garbled names, amounts as categories, and a row of totals."""
+def test_a_model_of_the_first_release_gives_its_labels_and_reads_amounts(tmp_path):
+    """It learned garbled names and a row of totals, and took `7 EUR` among numbers for missing."""
     sample = Path(__file__).parent / "release-1"
     shutil.copytree(sample / "tables", tmp_path / "tables")
-    found = Tables(tmp_path).predict(sample / "untidy.csv", "untidy").predictions
-    expected = json.loads((sample / "untidy.json").read_text("utf-8"))["predictions"]
-    assert [p.label for p in found] == [p["label"] for p in expected]
-    for ours, theirs in zip(found, expected, strict=True):
-        assert ours.probabilities == pytest.approx(theirs["probabilities"], abs=1e-6)
+    found = Tables(tmp_path).predict(sample / "untidy.csv", "untidy")
+    *expected, _totals = json.loads((sample / "untidy.json").read_text("utf-8"))["predictions"]
+    assert [p.label for p in found.predictions] == [p["label"] for p in expected]
+    assert not any("not a finite number" in warning for warning in found.warnings)
+
+    # Rows with no amount among the numbers and no time zone were read as they are today.
+    header, *lines = (sample / "untidy.csv").read_bytes().splitlines(keepends=True)
+    plain = [1, 2, 4, 5, 7]
+    again = Tables(tmp_path).predict(header + b"".join(lines[row] for row in plain), "untidy")
+    for row, ours in zip(plain, again.predictions, strict=True):
+        assert ours.probabilities == pytest.approx(expected[row]["probabilities"], abs=1e-6)

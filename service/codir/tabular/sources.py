@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -45,11 +45,7 @@ class Sources:
         self._used: set[str] = set()
 
     def read(
-        self,
-        source: Source,
-        expected: Collection[str] = (),
-        learned_encoding: str | None = None,
-        first_release: bool = False,
+        self, source: Source, expected: Collection[str] = (), learned_encoding: str | None = None
     ) -> Table:
         """`expected` are column names that the caller will look for."""
         if isinstance(source, pd.DataFrame):
@@ -62,13 +58,13 @@ class Sources:
         else:
             data, name = _bytes_and_name(source)
             encoding = self._encoding or learned_encoding
-            table = read_table(data, name, self._sheet, expected, encoding, first_release)
+            table = read_table(data, name, self._sheet, expected, encoding)
         self._used |= {table.form.kind, table.form.encoding}
-        return without_extra_rows(replace(table, first_release=first_release))
+        return without_extra_rows(table)
 
     def read_for(self, model: TableModel, source: Source) -> Table:
         """As the model's training rows were read."""
-        return self.read(source, model.header, model.encoding, model.first_release)
+        return self.read(source, model.header, model.encoding)
 
     def encoding_to_learn(self, training: Table) -> str | None:
         """A few rows to predict cannot tell Chinese from Korean. The training rows could."""

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from codir import InvalidInput, Upload
+from codir.gallery.library import sheets
 from tests.gallery.shoots import by_name, lay_out
 from tests.runtime.imaging.files import xmp
 
@@ -39,6 +40,21 @@ def test_a_file_as_people_save_it_gives_the_same_values(gallery, root, text, enc
     expected = {"shelf_no": 12, "weight": 1.5, "zip": "01234", "keywords": ["a", "b"], "sold": True}
     expected |= {"taken_at": "2020-03-25", "folder": "2020/été"}
     assert json.dumps(image.metadata, sort_keys=True) == json.dumps(expected, sort_keys=True)
+
+
+@pytest.mark.parametrize(
+    ("cell", "stored"),
+    [
+        ("25.03.65", "1965-03-25"),
+        ("Mar 2020", "2020-03-01"),
+        ("25.03.2020 10:00+02:00", "2020-03-25T10:00:00"),
+        ("2020:03:25 10:00:00", "2020-03-25T10:00:00"),
+        ("10:30", "10:30"),
+    ],
+)
+def test_a_date_is_read_as_in_a_table_or_as_a_camera_writes_it(cell, stored):
+    [row], warnings = sheets.read(f"id,taken_at\na,{cell}\n".encode(), "notes.csv")
+    assert (row.metadata, bool(warnings)) == ({"taken_at": stored}, cell == stored)
 
 
 def test_rows_that_name_no_image_or_several_are_reported_and_the_rest_applied(gallery, root):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from codir.runtime.imaging.metadata import values
 from codir.store.metadata import as_moment
-from codir.tabular.columns.dates import read_dates
+from codir.tabular.columns.datetimes import DatetimeStyle, read_datetimes
 from codir.tabular.columns.numerals import read_numbers
 from codir.tabular.formats.table import MISSING
 
@@ -36,11 +36,13 @@ def keywords(cells: list[str]) -> Column:
 
 def dates(cells: list[str]) -> Column:
     """In ISO 8601. What is no date stays text."""
-    read = read_dates(pa.array([cell or None for cell in cells], pa.string()))
+    given = pa.array([cell or None for cell in cells], pa.string())
+    # A photo's time is that of the camera's clock, whatever its zone, and is not in the future.
+    read = read_datetimes(given, None, DatetimeStyle(), last_year=datetime.now().year + 1)
     found = [_iso(cell, days) for cell, days in zip(cells, read.values.tolist(), strict=True)]
     odd = [place for place, cell in enumerate(cells) if cell and not found[place]]
     kept = [date or cell or None for date, cell in zip(found, cells, strict=True)]
-    return Column(kept, np.flatnonzero(read.guessed).tolist(), odd)
+    return Column(kept, np.flatnonzero(read.ambiguous).tolist(), odd)
 
 
 def anything(cells: list[str], decimal_mark: str | None) -> Column:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.moments import look_like_moments
+from codir.tabular.columns.datetimes import look_like_datetimes
 from codir.tabular.columns.numerals import decimal_mark, read_numbers
 from codir.tabular.formats.table import Table, listing, mask
 
@@ -23,7 +23,7 @@ _BRACKETED = re.compile(r"[(\[]\D.*[)\]]")
 
 def without_extra_rows(table: Table) -> Table:
     """JSON is written by programs, which add no such rows and count on an answer to each."""
-    if table.first_release or table.form.kind in ("json", "jsonl") or len(table) < 2:
+    if table.form.kind in ("json", "jsonl") or len(table) < 2:
         return table
     names = [name for name in table.header if name not in table.nested]
     columns = [table.values(name) for name in names]
@@ -49,8 +49,8 @@ def _units(table: Table, columns: list[pa.Array]) -> np.ndarray:
             gaps += len(below) >= 0.9 * len(cells[1:SAMPLED_ROWS])
         elif word in below.to_pylist():
             return rows
-        elif len(below) and (_mostly_numbers(below) or look_like_moments(below)):
-            if not read_numbers(cells[:1], None).unreadable[0] or look_like_moments(cells[:1]):
+        elif len(below) and (_mostly_numbers(below) or look_like_datetimes(below)):
+            if not read_numbers(cells[:1], None).unreadable[0] or look_like_datetimes(cells[:1]):
                 return rows
             over_numbers.append(word)
     marked = any(_BRACKETED.fullmatch(word) for word in over_numbers)

@@ -1,5 +1,6 @@
 """What type a column has, and how its cells are read from then on."""
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.dates import SERIAL, SERIAL_OF_1970, read_dates
-from codir.tabular.columns.encoding import Column, Values, category_or_text
-from codir.tabular.columns.moments import (
+from codir.tabular.columns.datetimes import (
     COMPACT,
-    Moments,
-    Style,
-    doubts_of,
-    look_like_moments,
-    read_moments,
+    SERIAL,
+    SERIAL_OF_1970,
+    Datetimes,
+    DatetimeStyle,
+    look_like_datetimes,
+    read_datetimes,
 )
+from codir.tabular.columns.encoding import Column, Values, category_or_text
 from codir.tabular.columns.numerals import decimal_mark, read_numbers
 from codir.tabular.formats.table import Table, listing, look_alike, mask, plainly, quote
 from codir.tabular.results import ColumnSummary, ColumnType
@@ -36,7 +37,7 @@ class Field:
     # A lone row to predict cannot show what 1,234 or 01/02/2024 means. The training rows did.
     typical: float | None = None
     day_first: bool | None = None
-    style: Style | None = None
+    style: DatetimeStyle | None = None
 
 
 class ColumnReader:
@@ -50,8 +51,8 @@ class ColumnReader:
     def discover(self, name: str) -> tuple[Field, Values]:
         kind = self._type_of(name)
         if kind == "date":
-            moments = self._moments(Field(name, kind), name)
-            return Field(name, kind, None, moments.day_first, moments.style), moments.values
+            dates = self._datetimes(Field(name, kind), name, last_year=None)
+            return Field(name, kind, None, dates.day_first, dates.style), dates.values
         values = self.read(Field(name, kind), name)
         if kind == "number" and len(sizes := np.abs(values[np.nan_to_num(values) != 0])):
             return Field(name, kind, typical=float(np.quantile(sizes, 0.5, method="lower"))), values
@@ -70,7 +71,9 @@ class ColumnReader:
         if field.type == "number":
             return self._numbers(field, header)
         if field.type == "date":
-            return self._moments(field, header).values
+            # A model of version 0.1 has no style. Its two-digit years lay within 50 of the present.
+            last_year = field.style.last_year if field.style else datetime.date.today().year + 49
+            return self._datetimes(field, header, last_year).values
         if field.type == "category":
             # Spreadsheets, JSON and people each spell a yes their own way.
             spelling = pc.index_in(pc.utf8_lower(cells), value_set=_SPELLINGS)
@@ -94,12 +97,12 @@ class ColumnReader:
         return cells
 
     def _numbers(self, field: Field, header: str) -> np.ndarray:
-        cells, old = self.table.values(header), self.table.first_release
-        numbers = read_numbers(cells, self._mark_for(field, cells), field.typical, old)
+        cells = self.table.values(header)
+        numbers = read_numbers(cells, self._mark_for(field, cells), field.typical)
         values, unreadable = numbers.values, numbers.unreadable
         # The training rows may have held dates as a spreadsheet's counts of days.
-        if unreadable.any() and not old and 1e4 <= (field.typical or _middle(values)) < 1e5:
-            days = read_moments(cells, None, None).values + SERIAL_OF_1970
+        if unreadable.any() and 1e4 <= (field.typical or _middle(values)) < 1e5:
+            days = read_datetimes(cells, None, None, None).values + SERIAL_OF_1970
             dated = unreadable & ~np.isnan(days)
             values, unreadable = np.where(dated, days, values), unreadable & ~dated
             self._note(header, dated, "is a date", "It was read as a spreadsheet's count of days")
@@ -115,16 +118,11 @@ class ColumnReader:
             )
         return values
 
-    def _moments(self, field: Field, header: str) -> Moments:
-        cells = self.table.values(header)
-        if self.table.first_release:
-            dates = read_dates(cells, field.day_first)
-            moments = Moments(dates.values, Style(), dates.day_first, doubts_of(dates))
-        else:
-            moments = read_moments(cells, field.day_first, field.style)
-        for doubt in moments.doubts:
-            self._note(header, doubt.rows, doubt.problem, doubt.outcome)
-        return moments
+    def _datetimes(self, field: Field, header: str, last_year: int | None) -> Datetimes:
+        dates = read_datetimes(self.table.values(header), field.day_first, field.style, last_year)
+        for warning in dates.warnings:
+            self._note(header, *warning)
+        return dates
 
     def _mark_for(self, field: Field, cells: pa.Array) -> str | None:
         """A `3,5` in another column must not turn JSON's or a workbook's 1.234 into 1234.
@@ -143,7 +141,7 @@ class ColumnReader:
         codes = words > max(2, count / 9) and len(sample.unique()) <= FEW_CODES
         if count >= words and not codes:
             return "date" if _are_days(name, sample, numbers.values) else "number"
-        if look_like_moments(sample):
+        if look_like_datetimes(sample):
             return "date"
         kind = category_or_text(filled)
         if count >= words / 4:

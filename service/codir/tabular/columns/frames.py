@@ -8,6 +8,7 @@ import pyarrow as pa
 from pandas.api import types
 
 from codir.errors import InvalidInput
+from codir.tabular.columns.datetimes import days_since_1970
 from codir.tabular.columns.encoding import Column, Values, category_or_text
 from codir.tabular.results import ColumnType
 
@@ -19,12 +20,6 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
 
 def values_of(frame: pd.DataFrame, columns: Sequence[Column]) -> list[Values]:
     return [_values(s, column) for (_, s), column in zip(frame.items(), columns, strict=True)]
-
-
-def days(moments: pd.Series | pd.DatetimeIndex) -> np.ndarray:
-    """Since 1970, with NaN for NaT."""
-    since = pd.DatetimeIndex(moments).tz_localize(None).as_unit("us").to_numpy()
-    return (since - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 
 
 def _type_of(series: pd.Series) -> ColumnType:
@@ -43,7 +38,7 @@ def _values(series: pd.Series, column: Column) -> Values:
         return _strings(series)
     try:
         if column.type == "date":
-            return days(pd.to_datetime(series, utc=True))
+            return days_since_1970(pd.to_datetime(series, utc=True))
         numbers = series.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InvalidInput(

@@ -44,10 +44,9 @@ def decimal_mark(table: Table) -> str | None:
     """The mark that most of the table's numbers show, or else the one its format suggests."""
     step = max(1, len(table) // 1000)
     sample = pa.concat_arrays([pa.array([], pa.string()), *(c[::step] for c in table.cells)])
-    if not table.first_release:
-        marked = pc.utf8_trim(sample.filter(pc.match_substring_regex(sample, r"\d[.,]\d")), " %")
-        plain = pc.match_substring_regex(marked, r"^[-+\d.,]+$")
-        sample = marked if mask(plain).all() else split_currency(marked)[0]
+    marked = pc.utf8_trim(sample.filter(pc.match_substring_regex(sample, r"\d[.,]\d")), " %")
+    plain = pc.match_substring_regex(marked, r"^[-+\d.,]+$")
+    sample = marked if mask(plain).all() else split_currency(marked)[0]
     clear = sample.filter(pc.invert(pc.match_substring_regex(sample, _AMBIGUOUS)))
     points, commas = (
         mask(pc.match_substring_regex(clear, _showing(*marks))).sum() for marks in (".,", ",.")
@@ -55,17 +54,12 @@ def decimal_mark(table: Table) -> str | None:
     return table.decimal_mark if points == commas else "." if points > commas else ","
 
 
-def read_numbers(
-    cells: pa.Array, mark: str | None, typical: float | None = None, first_release: bool = False
-) -> Numbers:
+def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None) -> Numbers:
     """`mark` is the table's decimal mark. `typical` is the column's usual size, where known."""
     nothing = np.zeros(len(cells), bool)
     if (plain := _plain(cells, mark)) is not None:
         return _finite(plain, nothing, nothing)
-    currencies = []
-    if not first_release:
-        cells, named = split_currency(narrowed(cells))
-        currencies = list(filter(None, named.unique().to_pylist()))
+    cells, currencies = split_currency(narrowed(cells))
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     with_point, with_comma = _read_with(cells, "."), _read_with(cells, ",")
@@ -82,7 +76,7 @@ def read_numbers(
     values = np.where(np.isnan(first), second, first)
     absent = mask(pc.is_null(cells)) | mask(pc.is_in(pc.utf8_lower(cells), value_set=_NO_NUMBER))
     found = _finite(values, np.isnan(values) & ~absent, guessed)
-    return replace(found, currencies=tuple(currencies))
+    return replace(found, currencies=tuple(filter(None, currencies.unique().to_pylist())))
 
 
 def narrowed(cells: pa.Array) -> pa.Array:

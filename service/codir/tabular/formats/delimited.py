@@ -21,8 +21,7 @@ _LEFT_OVER = re.compile(r'[\t"]|[,;|](?! )(?<!\d,)')
 
 
 def read_delimited(text: str, name: str, hints: Hints) -> Table:
-    if not hints.first_release:
-        text = text.replace("\ufeff", "")  # files that were joined end to end each bring a BOM
+    text = text.replace("\ufeff", "")  # files that were joined end to end each bring a BOM
     if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         delimiter, text = declared[1], text[declared.end() :]
     else:

@@ -27,19 +27,15 @@ def from_grid(
         raise InvalidInput(f"{name} is empty. Send a header and at least one row.")
     first = [cells[: MAX_COLUMNS + UNNAMED] for _, cells in head]
     place = find_header([cells for _, cells in head], hints.expected)
-    header = head[place][1]
-    if not hints.first_release:
-        place, header = two_row_header(first, place, hints.expected) or (place, header)
-        refuse_headless(name, [header, *first[place + 1 :]], hints.expected)
+    place, header = two_row_header(first, place, hints.expected) or (place, head[place][1])
+    refuse_headless(name, [header, *first[place + 1 :]], hints.expected)
     named = max(i + 1 for i, title in enumerate(header) if title.strip())
     check_shape(name, 0, named)
     header = header[: min(named + UNNAMED, MAX_COLUMNS)]
 
-    body: Iterator[Row] = chain(head[place + 1 :], rows)
-    if not hints.first_release:
-        # A cell that spans the whole table is a note, and no value of each column.
-        merged = [area for area in merged if len(area[1]) < max(named, 2)]
-        body = _unjoined(_unmerged(body, merged), header, first[: place + 1])
+    # A cell that spans the whole table is a note, and no value of each column.
+    merged = [area for area in merged if len(area[1]) < max(named, 2)]
+    body = _unjoined(_unmerged(chain(head[place + 1 :], rows), merged), header, first[: place + 1])
     short: list[int] = []
     body, size = _evened(name, body, header, short), 0
     numbers: list[int] = []

@@ -23,19 +23,18 @@ def read_table(
     sheet: str | None = None,
     expected: Collection[str] = (),
     encoding: str | None = None,
-    first_release: bool = False,
 ) -> Table:
     """`encoding` is for text that is not Unicode. The other options are those of `Hints`."""
     check_bytes(name, len(data))
-    hints = Hints(expected, sheet, first_release)
+    hints = Hints(expected, sheet)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, name, hints)
     if data.startswith(b"PAR1"):
         return read_parquet(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadableFile(f"{name} is an old .xls workbook, or has a password. {FORMATS}")
-    decoded = decode(data, name, encoding, western_only=first_release)
-    fenced = not first_release and _FENCED.fullmatch(decoded.text)
+    decoded = decode(data, name, encoding)
+    fenced = _FENCED.fullmatch(decoded.text)
     text = fenced[1] if fenced else decoded.text
     if _MARKUP.match(text):
         raise UnreadableFile(

@@ -27,9 +27,6 @@ class Hints:
 
     expected: Collection[str] = ()  # column names that the caller will look for
     sheet: str | None = None
-    # A model learned from its rows as they were read then. Version 0.1 knew fewer forms of file and
-    # of cell, so its models would misunderstand rows that are read any better.
-    first_release: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,6 @@ class Table:
     warnings: tuple[str, ...] = ()
     nested: tuple[str, ...] = ()  # columns of lists or objects: left empty, and refused if used
     form: Form = field(default_factory=lambda: Form("json"))
-    first_release: bool = False  # as in `Hints`
 
     def __post_init__(self) -> None:
         if not len(self):

@@ -29,14 +29,14 @@ class Decoded:
     warnings: tuple[str, ...]
 
 
-def decode(data: bytes, name: str, encoding: str | None, western_only: bool) -> Decoded:
+def decode(data: bytes, name: str, encoding: str | None) -> Decoded:
     """`encoding` is for bytes that are not recognisably Unicode."""
     found = _detect(data, WESTERN)
     if found and data.isascii() and b"\0" not in data:
         found = "ascii"
     elif encoding and not (found or "").lower().startswith("utf"):
         found = encoding
-    elif found == "Windows-1252" and not western_only:
+    elif found == "Windows-1252":
         found = _code_page(data) or found
     if found is None:
         raise UnreadableFile(f"{name} is not a table. {FORMATS}")

@@ -113,22 +113,22 @@ def _read_sheet(
     cells = book.get_sheet_by_name(sheet)
     # calamine gives the empty rows above the first cell, but not the columns to its left.
     left = cells.start[1] if cells.start else 0
-    ranges = [] if hints.first_release else cells.merged_cell_ranges or []
+    ranges = cells.merged_cell_ranges or []
     merged = [
         (range(top + 1, bottom + 2), range(first - left, last - left + 1))
         for (top, first), (bottom, last) in ranges
         if first >= left
     ]
-    rows = _rows(cells, name, hints, warnings) if cells.start else ()
+    rows = _rows(cells, name, warnings) if cells.start else ()
     table = from_grid(name, rows, hints, merged)
     columns = max(found.columns, left + cells.width, *(last + 1 for _, (_, last) in ranges))
     form = replace(table.form, kind="xlsx", sheet=sheet, columns=columns)
     return replace(table, form=form, warnings=(*warnings, *table.warnings))
 
 
-def _rows(cells: CalamineSheet, name: str, hints: Hints, notes: list[str]) -> Iterator[list[str]]:
+def _rows(cells: CalamineSheet, name: str, notes: list[str]) -> Iterator[list[str]]:
     def shown(cell: object) -> str:
-        if isinstance(cell, datetime.timedelta) and not hints.first_release:
+        if isinstance(cell, datetime.timedelta):
             minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
             return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         return str(cell).upper() if isinstance(cell, bool) else typed(cell)

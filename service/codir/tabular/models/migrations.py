@@ -17,7 +17,7 @@ class Documents:
 def _to_2(stored: Documents) -> None:
     model = stored.model
     model["predictor"] = model.pop("classifier") | {"task": "classification"}
-    model["first_release"] = True
+    model["encoding"] = "cp1252"  # in which version 1 read every file that was not Unicode
     engine = model["predictor"]["engine"]
     if engine["method"] == "blend":
         engine["ensemble"] = engine.pop("panel")

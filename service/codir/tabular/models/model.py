@@ -53,7 +53,6 @@ class TableModel:
     left_out: tuple[str, ...]  # warnings about columns, which stay true as rows are added
     split_column: SplitColumn | None = None
     encoding: str | None = None  # of the training rows: the one named, or a code page not Western
-    first_release: bool = False  # see `Hints`
 
     @property
     def header(self) -> list[str]:
