@@ -31,7 +31,18 @@ GROUPS = {
     "Japanese": ("cp932", ["ja"]),
     "Korean": ("cp949", ["ko"]),
 }
-SIGNS = ["£25", "€40", "21 °C", "80 m²", "café", "it\u2019s", "10\u201320", "José", "Müller", "5 µg"]
+SIGNS = [
+    "£25",
+    "€40",
+    "21 °C",
+    "80 m²",
+    "café",
+    "it\u2019s",
+    "10\u201320",
+    "José",
+    "Müller",
+    "5 µg",
+]
 
 
 def generated(rng, language, encoding):
@@ -79,11 +90,10 @@ def by_codir(data):
 
 
 def decoders():
-    with_central = sorted({*ENCODINGS, "cp1250"})
     return {
-        "codir": by_codir,
-        "chardet, without Windows-1250": by_chardet(sorted({*ENCODINGS} - {"cp1250"})),
-        "chardet, with Windows-1250": by_chardet(with_central),
+        "codir: chardet, with its list": by_codir,
+        "chardet, also Windows-1250": by_chardet([*ENCODINGS, "cp1250"]),
+        "chardet, also CP949": by_chardet([*ENCODINGS, "cp949"]),
         "chardet, with no list": by_chardet(None),
         "charset-normalizer, codir's list": by_charset_normalizer(ENCODINGS),
         "charset-normalizer, with no list": by_charset_normalizer(None),

@@ -79,13 +79,13 @@ def test_a_model_remembers_the_encoding_that_it_was_told(tmp_path):
 
 
 def test_a_few_rows_are_read_in_the_code_page_that_the_training_rows_showed(tmp_path):
-    train = ("pet,y\n" + "狗,散步\n猫,在家\n兔子,在家\n金鱼,在家\n" * 9).encode("gbk")
-    rows = "pet\n狗\n猫\n".encode("gbk")
+    train = ("order,y\n" + "café,Zürich\n£5,São Paulo\nthé,São Paulo\n" * 9).encode("cp1252")
+    rows = ("order\n" + "café\n£5\n" * 20).encode("cp1252")
     tables = Tables(tmp_path)
-    assert tables.inspect(rows).rows[0] != {"pet": "狗"}  # alone, they pass for Korean
+    assert tables.inspect(rows).rows[0] != {"order": "café"}  # alone, they pass for Cyrillic
     tables.fit("m", train, "y", method="paper")
     for model in {"model": "m"}, {"train": train, "target": "y", "method": "paper"}:
-        assert tables.predict(rows, **model).csv().splitlines()[1].startswith("狗,散步,")
+        assert tables.predict(rows, **model).csv().splitlines()[1].startswith("café,Zürich,")
 
 
 @pytest.mark.parametrize(("labels", "positive"), [([0, 1], 1), (["False", "True"], True)])

@@ -13,7 +13,7 @@ from codir.tabular.columns.extra_rows import without_extra_rows
 from codir.tabular.formats.json_rows import from_json
 from codir.tabular.formats.reading import read_table
 from codir.tabular.formats.table import Table
-from codir.tabular.formats.text import CODE_PAGES, WESTERN, codec_of
+from codir.tabular.formats.text import UNICODE, codec_name
 from codir.tabular.limits import check_bytes
 from codir.tabular.models.model import TableModel
 from codir.tabular.models.options import no_effect
@@ -41,7 +41,7 @@ class Sources:
 
     def __init__(self, sheet: str | None, encoding: str | None) -> None:
         self._sheet, self._encoding = sheet, encoding
-        self._codec = encoding and codec_of(encoding)
+        self._codec = encoding and codec_name(encoding)
         self._used: set[str] = set()
 
     def read(
@@ -69,7 +69,7 @@ class Sources:
     def encoding_to_learn(self, training: Table) -> str | None:
         """A few rows to predict cannot tell Chinese from Korean. The training rows could."""
         found = training.form.encoding
-        return self._encoding or (found if found in CODE_PAGES and found not in WESTERN else None)
+        return self._encoding or (None if found in UNICODE else found)
 
     def idle(self) -> list[str]:
         """A warning for each option that none of the tables had a use for."""

@@ -310,13 +310,13 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(way, place, noise):
     [
         ("cp1251", ["высокий", "низкий"]),
         ("gbk", ["高级", "普通"]),
-        ("cp949", ["높음", "낮음"]),
-        ("cp932", ["リンゴ", "バナナ"]),
-        ("cp1252", ["café", "£5"]),
+        ("cp949", ["서울", "부산", "대한민국", "고객 만족도"]),
+        ("cp932", ["東京", "大阪", "りんごを買う", "お客様の評価"]),
+        ("cp1252", ["café", "£5", "Zürich", "São Paulo"]),
     ],
 )
 def test_a_code_page_is_recognised_and_named_with_a_word_as_read(encoding, words):
-    table = table_of(text(pd.DataFrame({"n": range(40), "word": words * 20})).encode(encoding))
+    table = table_of(text(pd.DataFrame({"n": 1, "word": words * 20})).encode(encoding))
     assert table.values("word").to_pylist() == words * 20
     [warning] = table.warnings
     assert "encoding" in warning and repr(words[0]) in warning

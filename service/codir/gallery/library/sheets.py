@@ -13,6 +13,7 @@ from codir.gallery.library.spreadsheet import FIRST, OWN_COLUMNS, PREFIX
 from codir.store.metadata import Value, checked
 from codir.tabular.columns.numerals import decimal_mark
 from codir.tabular.formats.reading import read_table
+from codir.tabular.formats.text import decode
 
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "sourcefile", "name")
 # Those of an export, which say what an image is and cannot be set.
@@ -82,19 +83,20 @@ def _doubts(
 
 def _json_rows(data: bytes, name: str) -> tuple[list[Row], list[str]]:
     """JSON has its own types, but none for a date."""
-    rows = [_row(name, number, item, {}) for number, item in _objects(data, name)]
+    text, _, warnings = decode(data, name)
+    rows = [_row(name, number, item, {}) for number, item in _objects(text.strip(), name)]
     dated = [row for row in rows if isinstance(row.metadata.get("taken_at"), str)]
     typed = [str(row.metadata["taken_at"]) for row in dated]
     column = cells.dates(typed)
     for row, date in zip(dated, column.values, strict=True):
         row.metadata["taken_at"] = date
-    return rows, _doubts(name, "taken_at", column, typed, [row.number for row in dated])
+    numbers = [row.number for row in dated]
+    return rows, [*warnings, *_doubts(name, "taken_at", column, typed, numbers)]
 
 
-def _objects(data: bytes, name: str) -> list[tuple[int, Any]]:
+def _objects(text: str, name: str) -> list[tuple[int, Any]]:
     number = 0
     try:
-        text = data.decode(json.detect_encoding(data)).strip()
         if text.startswith("["):
             return list(enumerate(json.loads(text), 1))
         found = []
@@ -103,7 +105,7 @@ def _objects(data: bytes, name: str) -> list[tuple[int, Any]]:
     except (ValueError, RecursionError) as error:
         raise UnreadableFile(
             f"{f'Line {number} of ' if number else ''}{name} is not JSON: "
-            f"{getattr(error, 'msg', error)}. Write UTF-8, with just one object on each line."
+            f"{getattr(error, 'msg', error)}. Write just one object on each line."
         ) from None
     return found
 

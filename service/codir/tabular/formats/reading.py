@@ -9,7 +9,7 @@ from codir.tabular.formats.delimited import read_delimited
 from codir.tabular.formats.json_rows import read_json
 from codir.tabular.formats.parquet import read_parquet
 from codir.tabular.formats.table import Hints, Table
-from codir.tabular.formats.text import FORMATS, decode
+from codir.tabular.formats.text import SAVE_AS, decode
 from codir.tabular.formats.workbook import read_workbook
 from codir.tabular.limits import check_bytes
 
@@ -32,14 +32,14 @@ def read_table(
     if data.startswith(b"PAR1"):
         return read_parquet(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise UnreadableFile(f"{name} is an old .xls workbook, or has a password. {FORMATS}")
+        raise UnreadableFile(f"{name} is an old .xls workbook, or has a password. {SAVE_AS}")
     decoded = decode(data, name, encoding)
     fenced = _FENCED.fullmatch(decoded.text)
     text = fenced[1] if fenced else decoded.text
     if _MARKUP.match(text):
         raise UnreadableFile(
             f"{name} is an HTML or XML page, not a table. If it was downloaded, the site may have "
-            f"sent a login or preview page in its place. {FORMATS}"
+            f"sent a login or preview page in its place. {SAVE_AS}"
         )
     if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         table = read_json(text, name)

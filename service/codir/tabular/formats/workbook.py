@@ -110,7 +110,7 @@ def _read_sheet(
             f"{name} shows an error, such as #DIV/0!, in cell {listing(found.errors)}. "
             "It counts as missing."
         )
-    cells = book.get_sheet_by_name(sheet)
+    cells = book.get_sheet_by_name(sheet, load_merged_cells=True)
     # calamine gives the empty rows above the first cell, but not the columns to its left.
     left = cells.start[1] if cells.start else 0
     ranges = cells.merged_cell_ranges or []

@@ -22,7 +22,8 @@ _MEDIA_TYPES = {
     "json": "application/json",
     "jsonl": "application/jsonl",
 }
-_CHARSETS = {"utf-8-sig": "utf-8", "cp932": "shift_jis", "cp949": "euc-kr"}  # as HTTP knows them
+# Python's codecs as HTTP knows them.
+_CHARSETS = {"utf-8-sig": "utf-8", "cp932": "shift_jis", "cp949": "euc-kr", "euc_kr": "euc-kr"}
 
 Added = Mapping[str, np.ndarray]  # by name: floats, or strings as objects
 

@@ -52,7 +52,7 @@ class TableModel:
     predictor: Predictor
     left_out: tuple[str, ...]  # warnings about columns, which stay true as rows are added
     split_column: SplitColumn | None = None
-    encoding: str | None = None  # of the training rows: the one named, or a code page not Western
+    encoding: str | None = None  # of the training rows: the one named, or the code page detected
 
     @property
     def header(self) -> list[str]:
