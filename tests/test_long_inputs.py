@@ -20,7 +20,7 @@ from codir.escaping import inert, normalize
 from codir.gallery.library import sheets
 from codir.store.metadata import terms_matching
 from codir.tabular.columns.inspection import inspect
-from codir.tabular.formats.writing import same_form
+from codir.tabular.formats.writing import same_format
 from tests.tabular.made import table_of, workbook
 
 ACCENTS = "\u0301\u0316"  # of two combining classes, which normalisation sorts
@@ -94,7 +94,7 @@ def with_xml(insert, before, rows=2):
 )
 def test_a_workbook_with_a_long_comment_in_its_xml_is_answered(part, before):
     table = table_of(with_xml(f"<!--{part * 200_000}-->", before))
-    answer = same_form(table, {"c": np.array([7.0, 8.0])}, ".").data
+    answer = same_format(table, {"c": np.array([7.0, 8.0])}, ".").data
     sheet = openpyxl.load_workbook(io.BytesIO(answer)).active
     assert list(sheet.values) == [("a", "b", "c"), (0, 5, 7), (1, 5, 8)]
 

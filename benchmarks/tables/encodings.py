@@ -1,5 +1,6 @@
 """How often a table that is not Unicode is decoded right, by each library and list of encodings.
 
+    pip install babel charset-normalizer
     python -m benchmarks.tables.encodings
 
 A table has 30 to 1,000 rows of figures and one to three columns of words: the names of countries,

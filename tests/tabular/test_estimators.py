@@ -168,3 +168,14 @@ def test_estimators_that_the_first_release_pickled_still_answer_and_learn():
         answer = again.predict_proba if isinstance(again, IFLClassifier) else again.transform
         np.testing.assert_allclose(answer(frame[:2]), expected, atol=1e-6)
     assert estimators["IFLClassifier blend"].add_rows(frame, y).score(frame, y) > 0.9
+
+
+def test_estimators_that_the_second_release_pickled_still_answer():
+    """Version 0.2 fitted them on the first release's rows. The sample never changes."""
+    folder = Path(__file__).parent / "pickles-2"
+    estimators = pickle.loads(gzip.decompress((folder / "estimators.pickle.gz").read_bytes()))
+    rows = pd.read_csv(folder.parent / "release-1/rows.csv", parse_dates=["day"], nrows=2)
+    methods = {IFLClassifier: "predict_proba", IFLFeatures: "transform", IFLRegressor: "predict"}
+    for name, expected in json.loads((folder / "answers.json").read_text()).items():
+        answer = getattr(estimators[name], methods[type(estimators[name])])
+        np.testing.assert_allclose(answer(rows.drop(columns="label")), expected, atol=1e-6)

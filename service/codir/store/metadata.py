@@ -27,7 +27,7 @@ _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 def checked(metadata: Any) -> dict[str, Value | None]:
-    """A copy of a caller's metadata, if it is flat and small. None stands for no value."""
+    """Return a copy of a caller's metadata, if it is flat and small. None stands for no value."""
     if not isinstance(metadata, Mapping):
         raise InvalidInput('Metadata must be a JSON object, such as {"album": "trips"}.')
     for key, value in metadata.items():
@@ -58,12 +58,12 @@ def joined(*values: Value | None) -> Value:
 
 
 def printable(text: str) -> str:
-    """A file name or an argument, with ? for its bytes that are not valid text."""
+    """Return a file name or an argument with ? for its bytes that are not valid text."""
     return text.encode(errors="replace").decode()
 
 
 def terms(metadata: Mapping[str, Value]) -> list[str]:
-    """The keywords that `key:value` filters match."""
+    """Return the keywords that `key:value` filters match."""
     found = set()
     for key, value in _pairs(metadata):
         if not isinstance(value, str):
@@ -77,7 +77,7 @@ def terms(metadata: Mapping[str, Value]) -> list[str]:
 
 
 def folders(metadata: Mapping[str, Any]) -> set[str]:
-    """Its `folder` values, and the folders that those lie in."""
+    """Return the `folder` values, and the folders that those lie in."""
     found: set[str] = set()
     for value in _each(metadata.get("folder")):
         if isinstance(value, str):
@@ -87,7 +87,7 @@ def folders(metadata: Mapping[str, Any]) -> set[str]:
 
 
 def terms_matching(key: str, text: str) -> list[str]:
-    """The keywords of every stored value that a filter's text can mean."""
+    """Return the keywords of every stored value that a filter's text can mean."""
     found = [_text_term(key, text)]
     if text.lower() in ("true", "false"):
         found.append(_typed_term(key, text.lower() == "true"))
@@ -98,7 +98,7 @@ def terms_matching(key: str, text: str) -> list[str]:
 
 
 def ranges(metadata: Mapping[str, Value]) -> list[tuple[str, float]]:
-    """The values that can be compared, each under its scale."""
+    """Return the values that can be compared, each under its scale."""
     found = []
     for key, value in _pairs(metadata):
         if (number := as_number(str(value))) is not None:
@@ -109,7 +109,7 @@ def ranges(metadata: Mapping[str, Value]) -> list[tuple[str, float]]:
 
 
 def fields(metadata: Mapping[str, Value]) -> set[str]:
-    """The keys and the scales in use."""
+    """Return the keys and the scales in use."""
     return {*metadata, *(scale for scale, _ in ranges(metadata))}
 
 
@@ -129,7 +129,7 @@ def as_number(text: str) -> float | None:
 
 @lru_cache(maxsize=4096)  # A time is read four times on its way into the index.
 def as_moment(text: str) -> float | None:
-    """Seconds since 1970 of an ISO date or time. One without a zone counts as UTC."""
+    """Return an ISO date or time in seconds since 1970, or None. Without a zone, it is UTC."""
     if not _DAY.match(text):
         return None
     try:

@@ -25,13 +25,15 @@ from codir.tabular.ifl.inner_folding import PaperFeatures
 from codir.tabular.learners.blend import fit_profiles
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.learners.regressor import Regressor
-from codir.tabular.settings import PRESETS, Settings, require_one_of
+from codir.tabular.settings import PRESETS, Hyperparameters, require_one_of
 
 # A pickled estimator names this module before those of its parts.
 pickles.restore_released_names()
 
 
 class _OnTables(BaseEstimator):
+    """Validates and encodes the input of an estimator that takes data frames."""
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -64,6 +66,8 @@ def _seed(state: Any) -> int:
 
 
 class _IFL(_OnTables):
+    """The parameters that the classifier and the transformer share."""
+
     def __init__(
         self,
         method: str = "blend",
@@ -93,7 +97,7 @@ class _IFL(_OnTables):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> Hyperparameters:
         given = self.get_params()
         preset, state = given.pop("preset"), given.pop("random_state")
         del given["n_jobs"]
@@ -106,7 +110,7 @@ class _IFL(_OnTables):
         metrics, features = given["metrics"], given["features"]
         given["metrics"] = (metrics,) * 3 if isinstance(metrics, str) else tuple(metrics)
         given["features"] = None if features is None else tuple(features)
-        return Settings(**given, seed=_seed(state))
+        return Hyperparameters(**given, seed=_seed(state))
 
     def _labels(self, frame: pd.DataFrame, y: Any) -> np.ndarray:
         labels = _target(frame, y, None)
@@ -114,6 +118,7 @@ class _IFL(_OnTables):
         return labels
 
     def _rows(self, X: Any, y: Any) -> Rows:
+        """Encode the training rows, and set `classes_`."""
         frame = self._frame(X, reset=True)
         self.classes_, places = np.unique(self._labels(frame, y), return_inverse=True)
         if len(self.classes_) < 2:
@@ -130,34 +135,37 @@ class IFLClassifier(ClassifierMixin, _IFL):
     """
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit on the rows `X`, a data frame or an array, and their labels `y`."""
         settings = self._settings()
         self._fitted, _ = Classifier.fit(self._rows(X, y), settings, jobs=self.n_jobs)
         self.feature_importances_ = self._fitted.importance()
         return self
 
     def add_rows(self, X: Any, y: Any) -> Self:
-        """Learn from more rows. A class that gets none keeps its clusters and distances."""
+        """Learn from more rows `X` and labels `y`. A class that gets none keeps its clusters."""
         check_is_fitted(self)
         old = self._fitted
         frame = self._frame(X, reset=False)
         had, added = self.classes_[old.rows.y], self._labels(frame, y)
         unique_labels(had, added)  # refuses a mix of strings and numbers
         classes, places = np.unique(np.concatenate([had, added]), return_inverse=True)
-        rows = old.rows.followed_by(values_of(frame, old.rows.columns), places)
+        rows = old.rows.append(values_of(frame, old.rows.columns), places)
         self._fitted, _ = Classifier.fit(rows, old.settings, old.engine, self.n_jobs)
         self.classes_, self.feature_importances_ = classes, self._fitted.importance()
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability of each class in `classes_`, for each row of `X`."""
         check_is_fitted(self)
         return self._fitted.outputs(self._inputs(X, self._fitted.rows.columns))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest label of each row of `X`."""
         places = self.predict_proba(X).argmax(axis=1)
         return self.classes_[places]
 
     def distances(self, X: Any) -> np.ndarray:
-        """From each row to the nearest training row of each class in `classes_`."""
+        """Return how far each row of `X` lies from the nearest training row of each class."""
         check_is_fitted(self)
         return self._fitted.distances(self._inputs(X, self._fitted.rows.columns))
 
@@ -179,8 +187,11 @@ class IFLRegressor(RegressorMixin, _OnTables):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit on the rows `X`, a data frame or an array, and their numbers `y`."""
         frame, seed = self._frame(X, reset=True), _seed(self.random_state)
-        settings = Settings("blend", self.inner_folds, n_estimators=self.n_estimators, seed=seed)
+        settings = Hyperparameters(
+            "blend", self.inner_folds, n_estimators=self.n_estimators, seed=seed
+        )
         targets = _target(frame, y, float)
         if len(targets) < 2:
             raise InvalidInput("X has 1 sample. A regressor needs two or more.")
@@ -191,10 +202,11 @@ class IFLRegressor(RegressorMixin, _OnTables):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted number for each row of `X`."""
         return self._estimates(X)[:, 0]
 
     def predict_interval(self, X: Any) -> np.ndarray:
-        """Each row's low and high end, (n, 2). Nine truths in ten lie between them."""
+        """Return the low and high end of a 90% interval for each row of `X`, (n, 2)."""
         return self._estimates(X)[:, 1:]
 
     def _estimates(self, X: Any) -> np.ndarray:
@@ -212,10 +224,12 @@ class IFLFeatures(TransformerMixin, _IFL):
     _learned: PaperFeatures | Profiles
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn the classes from the rows `X` and their labels `y`."""
         self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit on `X` and `y`, and return each row's out-of-fold features."""
         settings, rows = self._settings(), self._rows(X, y)
         data = rows.dataset(settings, self.n_jobs)
         self._columns = rows.columns
@@ -226,6 +240,7 @@ class IFLFeatures(TransformerMixin, _IFL):
         return self._flat(features)
 
     def transform(self, X: Any) -> np.ndarray:
+        """Return the features of the new rows `X`."""
         check_is_fitted(self)
         x = self._inputs(X, self._columns).x
         return self._flat(self._learned.features(x))
@@ -241,12 +256,12 @@ class IFLFeatures(TransformerMixin, _IFL):
 
 
 def _out_of_fold(data: Dataset) -> np.ndarray:
-    """The column weights use labels, so each fold fits its own."""
+    """Return the blend's features of each row, from the other folds. Column weights use labels."""
     fold_of = fold_of_rows(len(data.y), data.settings.inner_folds, data.settings.seed)
     features = np.empty((len(data.y), data.classes, len(data.settings.chosen_features)))
 
     def measure(held: np.ndarray) -> None:
-        features[held] = fit_profiles(data.only(~held)).features(data.x[held])
+        features[held] = fit_profiles(data.subset(~held)).features(data.x[held])
 
     data.run([partial(measure, fold_of == fold) for fold in np.unique(fold_of)])
     return features

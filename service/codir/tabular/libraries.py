@@ -19,7 +19,7 @@ from codir.tabular.dataset.dataset import Dataset
 from codir.tabular.formats.reading import read_table
 from codir.tabular.learners.blend import Ensemble
 from codir.tabular.learners.regression import Regression
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 _WORKBOOK = {
     "_rels/.rels": '<Relationships><Relationship Id="a" Target="xl/workbook.xml" Type="'
@@ -36,22 +36,24 @@ _WORKBOOK = {
 
 
 def _read() -> None:
+    """Read a tiny file of each format."""
     workbook, parquet = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(workbook, "w") as archive:
         for path, xml in _WORKBOOK.items():
             archive.writestr(path, xml)
     pq.write_table(pa.table({"a": [datetime.date(2024, 1, 31)]}), parquet)
     for data in b'a;b\n"1,5";c\n', workbook.getvalue(), parquet.getvalue():
-        ColumnReader(read_table(data, "sample")).discover("a")
+        ColumnReader(read_table(data, "sample")).infer("a")
 
 
 def _learn() -> None:
+    """Fit each learner on eight rows."""
     x, y = np.arange(8.0)[:, None], np.arange(8) % 2
     terms = terms_of([pa.array(["a b"] * 8)])
-    data = Dataset(x, y, 2, np.zeros(1, bool), Settings(n_estimators=1), 1, terms)
-    data.run([lambda: Ensemble.fit(data, None).evidence(data.inputs)])
+    data = Dataset(x, y, 2, np.zeros(1, bool), Hyperparameters(n_estimators=1), 1, terms)
+    data.run([lambda: Ensemble.fit(data, None).logits(data.inputs)])
     Regression.fit(
-        replace(data, y=x[:, 0], classes=0, settings=Settings(inner_folds=2, n_estimators=1))
+        replace(data, y=x[:, 0], classes=0, settings=Hyperparameters(inner_folds=2, n_estimators=1))
     )
 
 

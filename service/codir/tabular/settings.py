@@ -31,7 +31,7 @@ PRESETS = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class Hyperparameters:
     """The parameters of the estimators, where each is described."""
 
     method: Method = "blend"

@@ -36,7 +36,7 @@ Source: TypeAlias = (
 )
 
 
-class Sources:
+class TableReader:
     """Reads the tables of one call, all under the same options."""
 
     def __init__(self, sheet: str | None, encoding: str | None) -> None:
@@ -47,7 +47,7 @@ class Sources:
     def read(
         self, source: Source, expected: Collection[str] = (), learned_encoding: str | None = None
     ) -> Table:
-        """`expected` are column names that the caller will look for."""
+        """Read any kind of source, less its units and totals. `expected` are column names."""
         if isinstance(source, pd.DataFrame):
             cells = source.astype(object).where(source.notna(), None).rename(columns=str)
             source = Member("The data frame", cells.to_dict("records"))
@@ -59,20 +59,20 @@ class Sources:
             data, name = _bytes_and_name(source)
             encoding = self._encoding or learned_encoding
             table = read_table(data, name, self._sheet, expected, encoding)
-        self._used |= {table.form.kind, table.form.encoding}
+        self._used |= {table.dialect.kind, table.dialect.encoding}
         return without_extra_rows(table)
 
     def read_for(self, model: TableModel, source: Source) -> Table:
-        """As the model's training rows were read."""
+        """Read rows for `model`, with its column names and its training rows' encoding."""
         return self.read(source, model.header, model.encoding)
 
     def encoding_to_learn(self, training: Table) -> str | None:
-        """A few rows to predict cannot tell Chinese from Korean. The training rows could."""
-        found = training.form.encoding
+        """Return the encoding that a model should remember, since a few rows cannot show it."""
+        found = training.dialect.encoding
         return self._encoding or (None if found in UNICODE else found)
 
-    def idle(self) -> list[str]:
-        """A warning for each option that none of the tables had a use for."""
+    def unused_options(self) -> list[str]:
+        """Return a warning for each option that none of the tables had a use for."""
         warnings = []
         if self._sheet is not None and "xlsx" not in self._used:
             warnings.append(no_effect("sheet", "only a workbook has sheets"))

@@ -12,11 +12,11 @@ from codir.store.shelves.choice import TABLES, open_shelf
 from codir.tabular.columns.inspection import inspect
 from codir.tabular.models import fitting
 from codir.tabular.models.answers import Answers
-from codir.tabular.models.model import Question, TableModel
+from codir.tabular.models.model import PredictOptions, TableModel
 from codir.tabular.models.options import FitOptions, no_effect
 from codir.tabular.models.storage import TableModels
 from codir.tabular.results import Evaluation, Inspection, Method, TableCard, TableCards, Task
-from codir.tabular.sources import Source, Sources
+from codir.tabular.sources import Source, TableReader
 
 __all__ = ["Answers", "Tables"]
 
@@ -37,16 +37,19 @@ class Tables:
 
     @cached_property
     def _models(self) -> TableModels:
-        """Opened late, since a look at a table, or a fit that is not kept, needs no database."""
+        """The stored models, opened late: a fit that is not kept needs no database."""
         return TableModels(open_shelf(self._settings, TABLES))
 
     def inspect(
         self, table: Source, *, sheet: str | None = None, encoding: str | None = None
     ) -> Inspection:
-        """How a table is read: its columns, their types, and the first rows."""
-        sources = Sources(sheet, encoding)
-        found = inspect(sources.read(table))
-        found.warnings += sources.idle()
+        """Return how `table` is read: its columns, their types, and the first rows.
+
+        `sheet` names a worksheet, and `encoding` that of a text file which is not Unicode.
+        """
+        reader = TableReader(sheet, encoding)
+        found = inspect(reader.read(table))
+        found.warnings += reader.unused_options()
         return found
 
     def fit(
@@ -65,11 +68,17 @@ class Tables:
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> TableCard:
-        """Fit a model and store it, with its training rows."""
+        """Fit a model that predicts the column `target` of `table`, and store it as `name`.
+
+        `ignore` names columns to leave out, `group` or `time` one to hold out rows by, and
+        `keep_label` classes that look like missing values. `method` is "blend" or "paper", and
+        `task` overrules the choice between classification and regression. Without `replace`, a
+        name that is taken is refused. `sheet` and `encoding` are as in `inspect`.
+        """
         options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
         self._models.check_writable(name, replace)
-        sources = Sources(sheet, encoding)
-        fit = _prepare(sources, table, options).fit().noting(sources.idle())
+        reader = TableReader(sheet, encoding)
+        fit = _prepare(reader, table, options).fit().with_warnings(reader.unused_options())
         return self._models.put(name, fit, replace)
 
     def add_rows(
@@ -82,11 +91,15 @@ class Tables:
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> TableCard:
-        """Learn from more labelled rows, new classes included."""
-        sources, kept = Sources(sheet, encoding), _all(keep_label)
-        rows = sources.read_for(self._models.get(name), table)
+        """Teach the model `name` the labelled rows of `table`, new classes included.
+
+        `target` is their label column, if it has another name. The rest is as in `fit`.
+        """
+        reader, kept = TableReader(sheet, encoding), _all(keep_label)
+        rows = reader.read_for(self._models.get(name), table)
+        unused = reader.unused_options()
         return self._models.update(
-            name, lambda model: fitting.add_rows(model, rows, target, kept).noting(sources.idle())
+            name, lambda model: fitting.add_rows(model, rows, target, kept).with_warnings(unused)
         )
 
     def predict(
@@ -109,17 +122,21 @@ class Tables:
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> Answers:
-        """Answer with a stored `model`, or with one that is fitted on `train` and not kept."""
+        """Predict `rows` with a stored `model`, or with one fitted on `train` and not kept.
+
+        The label `positive` is answered from the probability `threshold` up. `reasons` adds the
+        most influential columns, and `explain` the distance to each class. The rest is as in `fit`.
+        """
         options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
-        question = Question(explain, reasons, positive, threshold)
-        sources = Sources(sheet, encoding)
+        predict_options = PredictOptions(explain, reasons, positive, threshold)
+        reader = TableReader(sheet, encoding)
         if model is not None:
             fitted, warnings = self._stored(model, options, train)
-            table = sources.read_for(fitted, rows)
+            table = reader.read_for(fitted, rows)
         elif train is not None:
-            prepared = _prepare(sources, train, options)
+            prepared = _prepare(reader, train, options)
             # Read now, so that a wrong file does not wait for the fit.
-            table = sources.read(rows, prepared.header, prepared.encoding)
+            table = reader.read(rows, prepared.header, prepared.encoding)
             fit = prepared.fit()
             fitted, warnings = fit.model, fit.warnings()
         else:
@@ -127,10 +144,10 @@ class Tables:
                 "Name a stored `model`, or send a labelled table as `train` and name its "
                 "label column as `target`."
             )
-        answers = fitted.predict(table, question)
+        answers = fitted.predict(table, predict_options)
         if explain and not fitted.labels:
             warnings.append(no_effect("explain", "a number has no classes. Ask for `reasons`"))
-        return replace(answers, warnings=warnings + answers.warnings + sources.idle())
+        return replace(answers, warnings=warnings + answers.warnings + reader.unused_options())
 
     def evaluate(
         self,
@@ -147,31 +164,37 @@ class Tables:
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> Evaluation:
-        """Score a stored `model` on labelled rows, or else the table by cross-validation."""
+        """Score a stored `model` on the labelled `table`, or else the table by cross-validation.
+
+        The other parameters are as in `fit`.
+        """
         options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
-        sources = Sources(sheet, encoding)
+        reader = TableReader(sheet, encoding)
         if model is None:
-            card = _prepare(sources, table, options).fit().card("")
-            return Evaluation(validation=card.validation, warnings=card.warnings + sources.idle())
-        fitted, idle = self._stored(model, options)
-        found = fitted.evaluate(sources.read_for(fitted, table))
-        found.warnings += idle + sources.idle()
+            card = _prepare(reader, table, options).fit().card("")
+            warnings = card.warnings + reader.unused_options()
+            return Evaluation(validation=card.validation, warnings=warnings)
+        fitted, unused = self._stored(model, options)
+        found = fitted.evaluate(reader.read_for(fitted, table))
+        found.warnings += unused + reader.unused_options()
         return found
 
     def card(self, name: str) -> TableCard:
+        """Return the columns, classes and scores of the stored model `name`."""
         return self._models.card(name)
 
     def cards(self) -> TableCards:
+        """Return the cards of all stored models."""
         return self._models.cards()
 
     def delete(self, name: str) -> None:
-        """Remove a model and its training rows."""
+        """Remove the model `name` and its training rows."""
         self._models.delete(name)
 
     def _stored(
         self, name: str, options: FitOptions, train: Source | None = None
     ) -> tuple[TableModel, list[str]]:
-        """A model, and a warning for each option of a fit that only repeats the model's own."""
+        """Return a model, and a warning for each option of a fit that only repeats its own."""
         given = options.given() | ({} if train is None else {"train": True})
         if others := [option for option in given if option not in ("target", "method", "task")]:
             raise InvalidInput(
@@ -188,10 +211,10 @@ class Tables:
         return model, [no_effect(option, "the model was fitted with it") for option in given]
 
 
-def _prepare(sources: Sources, table: Source, options: FitOptions) -> fitting.Prepared:
-    """The table's text is larger than all that the fit needs, and is freed on return."""
-    cells = sources.read(table, options.columns)
-    return replace(fitting.prepare(cells, options), encoding=sources.encoding_to_learn(cells))
+def _prepare(reader: TableReader, table: Source, options: FitOptions) -> fitting.TrainingSet:
+    """Read and encode a training table. Its text, which is far larger, is freed on return."""
+    cells = reader.read(table, options.columns)
+    return replace(fitting.prepare(cells, options), encoding=reader.encoding_to_learn(cells))
 
 
 def _all(names: Names) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ def reader_of(cells, separator=";"):
 
 def read(cells, **options):
     reader = reader_of(cells, **options)
-    field, values = reader.discover("x")
+    field, values = reader.infer("x")
     return field.type, values.tolist(), reader.warnings
 
 
@@ -55,7 +55,7 @@ def test_a_mark_that_nothing_explains_is_read_by_size_with_a_warning():
 
 def test_another_column_can_show_what_a_mark_is():
     reader = ColumnReader(table_of("x\ty\n12,345\t1,200,000\n"))
-    assert (reader.discover("x")[1].tolist(), reader.warnings) == ([12_345], [])
+    assert (reader.infer("x")[1].tolist(), reader.warnings) == ([12_345], [])
 
 
 def test_a_decimal_comma_elsewhere_does_not_turn_a_json_number_into_thousands():
@@ -67,7 +67,7 @@ def test_a_decimal_comma_elsewhere_does_not_turn_a_json_number_into_thousands():
 
 def test_thousands_points_typed_as_text_follow_the_decimal_commas_beside_them():
     reader = ColumnReader(table_of('[{"x": "76.630", "y": "3,5"}]'))
-    assert (reader.discover("x")[1].tolist(), reader.warnings) == ([76_630], [])
+    assert (reader.infer("x")[1].tolist(), reader.warnings) == ([76_630], [])
 
 
 def test_a_comma_separated_file_has_decimal_points_unless_it_shows_otherwise():
@@ -154,7 +154,7 @@ def test_codes_are_neither_amounts_nor_months(cells):
 
 def test_an_amount_can_be_the_only_hint_of_the_decimal_mark():
     reader = ColumnReader(table_of("price;stock\n71,90 €;1.250\n"))
-    assert (reader.discover("stock")[1].tolist(), reader.warnings) == ([1250], [])
+    assert (reader.infer("stock")[1].tolist(), reader.warnings) == ([1250], [])
 
 
 def test_categories_that_differ_only_in_case_or_spacing_are_named():
@@ -195,7 +195,7 @@ def test_clock_times_and_durations_are_ordered():
     ],
 )
 def test_a_new_row_means_what_the_training_rows_did(trained, cell, value, doubt):
-    field, _ = reader_of(trained).discover("x")
+    field, _ = reader_of(trained).infer("x")
     reader = reader_of([cell])
     assert reader.read(field, "x")[0] == pytest.approx(value, abs=1e-6)
     assert [doubt in warning for warning in reader.warnings] == [True] * bool(doubt)
@@ -203,5 +203,5 @@ def test_a_new_row_means_what_the_training_rows_did(trained, cell, value, doubt)
 
 def test_counts_of_days_are_dates_only_under_a_dates_name():
     reader = ColumnReader(table_of("Order date,salary\n45000,45000\n45100,45100\n"))
-    assert [reader.discover(name)[0].type for name in reader.table.header] == ["date", "number"]
+    assert [reader.infer(name)[0].type for name in reader.table.header] == ["date", "number"]
     assert "count of days" in reader.warnings[0]

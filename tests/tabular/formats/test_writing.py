@@ -11,7 +11,7 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
-from codir.tabular.formats.writing import same_form
+from codir.tabular.formats.writing import same_format
 from tests.tabular.made import customers, table_of
 
 ADDED = {"prediction": np.array(["=é<&", "b"], object), "share": np.array([0.25, 1e-6])}
@@ -21,20 +21,20 @@ ADDED = {"prediction": np.array(["=é<&", "b"], object), "share": np.array([0.25
 def test_text_keeps_its_separator_marks_line_ends_and_encoding(encoding):
     table = table_of("sep=;\nsize;city\n1,5;Zürich\n2;Bern\n".encode(encoding))
     lines = "sep=;\nsize;city;prediction;share\n1,5;Zürich;'=é<&;0,25\n2;Bern;b;0,000001\n"
-    assert same_form(table, ADDED, ",").data == lines.encode(encoding)
+    assert same_format(table, ADDED, ",").data == lines.encode(encoding)
 
 
 def test_a_label_that_the_encoding_lacks_makes_it_unicode():
-    file = same_form(table_of("a\tb\r\n1\t2\r\n3\t4\r\n"), ADDED, ".")
+    file = same_format(table_of("a\tb\r\n1\t2\r\n3\t4\r\n"), ADDED, ".")
     assert file.data.startswith("a\tb\tprediction\tshare\r\n1\t2\t'=é".encode("utf-8-sig"))
     assert (file.suffix, file.media_type) == ("tsv", "text/tab-separated-values; charset=utf-8")
 
 
 def test_parquet_and_json_keep_their_types():
     frame = pd.DataFrame({"n": [1, 2], "tags": [["a"], []]})
-    found = pd.read_parquet(io.BytesIO(same_form(table_of(frame.to_parquet()), ADDED, ".").data))
+    found = pd.read_parquet(io.BytesIO(same_format(table_of(frame.to_parquet()), ADDED, ".").data))
     pd.testing.assert_frame_equal(found, frame.assign(**ADDED).astype({"prediction": "str"}))
-    lines = same_form(table_of(frame.to_json(orient="records", lines=True)), ADDED, ".").data
+    lines = same_format(table_of(frame.to_json(orient="records", lines=True)), ADDED, ".").data
     assert list(map(json.loads, lines.splitlines())) == frame.assign(**ADDED).to_dict("records")
 
 
@@ -55,7 +55,7 @@ def report():
 
 
 def test_a_workbook_comes_back_whole_with_each_answer_in_its_row(report):
-    data = same_form(table_of(report, expected=["size"]), ADDED, ".").data
+    data = same_format(table_of(report, expected=["size"]), ADDED, ".").data
     sheet = openpyxl.load_workbook(io.BytesIO(data))["Data"]
     assert list(sheet.iter_rows(2, 6, 1, 4, values_only=True)) == [
         ("city", "size", "prediction", "share"),

@@ -11,7 +11,7 @@ from codir.tabular import IFLFeatures
 from codir.tabular.dataset.folding import fold_of_rows
 from codir.tabular.ifl import trial
 from codir.tabular.ifl.clusters import Distance, cluster
-from codir.tabular.settings import PRESETS, Settings
+from codir.tabular.settings import PRESETS, Hyperparameters
 from tests.tabular.made import blobs
 
 METRICS = ["euclidean", "cityblock", "cosine", "jaccard", "minkowski"]
@@ -71,7 +71,7 @@ def test_features_match_the_row_by_row_reference(metrics, strategy):
     rows = rng.normal(size=(37, 5))
     rows[:, :3] = rng.integers(3, size=(37, 3))  # ties and zeros, for medians and Jaccard
     group, tried = rows[:29], rows[29:]
-    settings = Settings("paper", metrics=metrics, strategy=strategy)
+    settings = Hyperparameters("paper", metrics=metrics, strategy=strategy)
     found = trial.features(tried, cluster(group, 3, Distance(metrics[0]), 0), 3, settings)
     expected = [reference(row, group, 3, metrics, strategy) for row in tried]
     np.testing.assert_allclose(found, expected, atol=1e-9)

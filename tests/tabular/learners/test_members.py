@@ -37,9 +37,9 @@ def test_the_kernel_stretches_the_direction_that_matters():
 def test_the_stack_trusts_evidence_and_not_noise():
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=600)
-    evidence = rng.normal(size=(600, 3, 2))
-    evidence[np.arange(600), y, 0] += 2
-    useful, noise = Stack.fit(evidence, y, np.array([0.5, 0.5])).weights
+    logits = rng.normal(size=(600, 3, 2))
+    logits[np.arange(600), y, 0] += 2
+    useful, noise = Stack.fit(logits, y, np.array([0.5, 0.5])).weights
     assert useful > 1.5
     assert abs(noise) < 0.2
 

@@ -5,10 +5,10 @@ import pytest
 from codir import Tables
 from codir.errors import TooLarge
 from codir.tabular.models import reasons
-from codir.tabular.models.model import Question
+from codir.tabular.models.model import PredictOptions
 from tests.tabular.made import customers, prepared, table_of
 
-WHY = Question(reasons=True)
+WHY = PredictOptions(reasons=True)
 
 
 @pytest.mark.parametrize("method", ["blend", "paper"])

@@ -16,7 +16,7 @@ from codir.settings import Settings
 from codir.store.shelves.choice import TABLES, open_shelf
 from codir.store.shelves.folder import FolderShelf
 from codir.tabular.models.fitting import add_rows
-from codir.tabular.models.model import Question
+from codir.tabular.models.model import PredictOptions
 from codir.tabular.models.storage import TableModels
 from tests.conftest import SAMPLES
 from tests.tabular.made import customers, prepared, table_of
@@ -43,8 +43,8 @@ def test_a_model_predicts_the_same_after_a_restart(opened, fitted):
     again = opened()
     assert again.card("plans") == fitted.card("plans")
     assert (
-        again.get("plans").predict(ROWS, Question(explain=True)).json()
-        == fitted.model.predict(ROWS, Question(explain=True)).json()
+        again.get("plans").predict(ROWS, PredictOptions(explain=True)).json()
+        == fitted.model.predict(ROWS, PredictOptions(explain=True)).json()
     )
 
 

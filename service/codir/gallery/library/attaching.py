@@ -8,7 +8,7 @@ from codir.escaping import normalize
 from codir.gallery.analysis import BATCH_SIZE
 from codir.gallery.collection import Collection
 from codir.gallery.library import bulk, sheets
-from codir.gallery.library.sheets import Row
+from codir.gallery.library.sheets import MetadataRow
 from codir.gallery.library.spreadsheet import cell
 from codir.gallery.results import Attached
 from codir.store.metadata import Value, printable
@@ -22,9 +22,10 @@ Parts = tuple[str, ...]
 
 
 def attach(collection: Collection, data: bytes, name: str) -> Attached:
+    """Apply each row of a CSV or JSON Lines file to the image that it names."""
     rows, warnings = sheets.read(data, name)
     with collection.database.read() as records:
-        files = _Files(records, rows)
+        files = _PathIndex(records, rows)
     matched, changed, left_out = set(), set(), []
     for start in range(0, len(rows), BATCH_SIZE):
         with collection.write() as records:
@@ -34,7 +35,7 @@ def attach(collection: Collection, data: bytes, name: str) -> Attached:
                     left_out.append(printable(f"Row {row.number} was left out: {found}."))
                     continue
                 matched.add(found.number)
-                if bulk.change(records, found, _news(row, found)):
+                if bulk.change(records, found, _changed_values(row, found)):
                     changed.add(found.number)
     warnings += left_out[:_MAX_WARNINGS]
     if len(left_out) > _MAX_WARNINGS:
@@ -48,10 +49,10 @@ def attach(collection: Collection, data: bytes, name: str) -> Attached:
     )
 
 
-class _Files:
+class _PathIndex:
     """Stored paths, found by their ends. A row's path is only text, and is never opened."""
 
-    def __init__(self, records: Records, rows: Sequence[Row]) -> None:
+    def __init__(self, records: Records, rows: Sequence[MetadataRow]) -> None:
         wanted = {_parts(row.path) for row in rows if row.path}
         names = {parts[-1:] for parts in wanted}
         self._numbers: dict[Parts, set[int]] = defaultdict(set)
@@ -64,8 +65,8 @@ class _Files:
         return self._numbers[_parts(path)]
 
 
-def _find(records: Records, files: _Files, row: Row) -> Record | str:
-    """The image, or why there is none. A sheet's `id` may be its own, so the path is tried too."""
+def _find(records: Records, files: _PathIndex, row: MetadataRow) -> Record | str:
+    """Return a row's image, or why there is none. Its `id` may be foreign, so the path is tried."""
     if row.id and (record := records.by_id(printable(row.id))):
         return record
     if not row.path:
@@ -77,8 +78,8 @@ def _find(records: Records, files: _Files, row: Row) -> Record | str:
     return found or f"no indexed file has the path {row.path!r:.200}"
 
 
-def _news(row: Row, record: Record) -> dict[str, Value | None]:
-    """What an export already said is not made the user's own, or it would hide a later sidecar."""
+def _changed_values(row: MetadataRow, record: Record) -> dict[str, Value | None]:
+    """Return the values that differ from an export's. The others would hide a later sidecar."""
     held = record.metadata
     return {
         key: value
@@ -88,5 +89,6 @@ def _news(row: Row, record: Record) -> dict[str, Value | None]:
 
 
 def _parts(path: str) -> Parts:
+    """Split a path of any system into its names."""
     parts = re.split(r"[\\/]+", normalize("NFC", printable(path)))
     return tuple(part for part in parts if part != ".")

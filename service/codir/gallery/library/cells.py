@@ -19,40 +19,40 @@ _CODE = re.compile(r"^0\d|^\+\d+[ -]|^\d{16}")
 _MISSING = frozenset(MISSING.to_pylist())
 
 
-class Column(NamedTuple):
+class ParsedColumn(NamedTuple):
     values: Sequence[Any]
     # The places of cells that can be read in two ways, and of those that keep the column text.
     ambiguous: Sequence[int] = ()
     odd: Sequence[int] = ()
 
 
-def texts(cells: list[str]) -> Column:
-    return Column([cell or None for cell in cells])
+def texts(cells: list[str]) -> ParsedColumn:
+    return ParsedColumn([cell or None for cell in cells])
 
 
-def keywords(cells: list[str]) -> Column:
-    return Column([values.keywords(re.split("[;,\n]", cell)) for cell in cells])
+def keywords(cells: list[str]) -> ParsedColumn:
+    return ParsedColumn([values.keywords(re.split("[;,\n]", cell)) for cell in cells])
 
 
-def dates(cells: list[str]) -> Column:
-    """In ISO 8601. What is no date stays text."""
+def dates(cells: list[str]) -> ParsedColumn:
+    """Return dates in ISO 8601. What is no date stays text."""
     given = pa.array([cell or None for cell in cells], pa.string())
     # A photo's time is that of the camera's clock, whatever its zone, and is not in the future.
     read = read_datetimes(given, None, DatetimeStyle(), last_year=datetime.now().year + 1)
     found = [_iso(cell, days) for cell, days in zip(cells, read.values.tolist(), strict=True)]
     odd = [place for place, cell in enumerate(cells) if cell and not found[place]]
     kept = [date or cell or None for date, cell in zip(found, cells, strict=True)]
-    return Column(kept, np.flatnonzero(read.ambiguous).tolist(), odd)
+    return ParsedColumn(kept, np.flatnonzero(read.ambiguous).tolist(), odd)
 
 
-def anything(cells: list[str], decimal_mark: str | None) -> Column:
-    """Numbers, or true and false, if all the cells are. Otherwise text."""
+def numbers_or_text(cells: list[str], decimal_mark: str | None) -> ParsedColumn:
+    """Return numbers, or true and false, if all the cells are. Otherwise return text."""
     given = [None if cell in _MISSING else cell for cell in cells]
     filled = [cell for cell in given if cell]
     if not filled or any(map(_CODE.match, filled)):
         return texts(cells)
     if {cell.lower() for cell in filled} <= {"true", "false"}:
-        return Column([cell and cell.lower() == "true" for cell in given])
+        return ParsedColumn([cell and cell.lower() == "true" for cell in given])
     read = read_numbers(pa.array(given, pa.string()), decimal_mark)
     odd = np.flatnonzero(read.unreadable).tolist()
     if odd or np.isnan(read.values).all():
@@ -60,7 +60,7 @@ def anything(cells: list[str], decimal_mark: str | None) -> Column:
     numbers = [
         None if np.isnan(x) else int(x) if x.is_integer() else x for x in read.values.tolist()
     ]
-    return Column(numbers, np.flatnonzero(read.guessed).tolist())
+    return ParsedColumn(numbers, np.flatnonzero(read.guessed).tolist())
 
 
 def _iso(cell: str, days: float) -> str | None:

@@ -22,7 +22,7 @@ _TEXTS = ("camera", "title", "caption", "folder")
 
 
 @dataclass(frozen=True)
-class Row:
+class MetadataRow:
     number: int
     id: str | None
     path: str | None
@@ -31,8 +31,8 @@ class Row:
     cells: dict[str, str]
 
 
-def read(data: bytes, name: str) -> tuple[list[Row], list[str]]:
-    """The rows and some warnings. One wrong row is an error, before anything is changed."""
+def read(data: bytes, name: str) -> tuple[list[MetadataRow], list[str]]:
+    """Return a file's rows and warnings. One wrong row is an error, before anything is changed."""
     if re.match(rb'[\xef\xbb\xbf\xff\xfe\0\s]*(\[[\0\s]*)?\{[\0\s]*"', data):
         return _json_rows(data, name)
     table = read_table(data, name, expected=("id", *_PATH_COLUMNS))
@@ -51,24 +51,25 @@ def read(data: bytes, name: str) -> tuple[list[Row], list[str]]:
     for key, stored in zip(keys, table.cells, strict=True):
         typed = [_as_typed(cell) for cell in stored.to_pylist()] if key else []
         column = _column(key, typed, mark)
-        warnings += _doubts(name, key, column, typed, numbers)
+        warnings += _column_warnings(name, key, column, typed, numbers)
         for place, value in enumerate(column.values):
             if value is not None:
                 items[place][key], shown[place][key.removeprefix(PREFIX)] = value, typed[place]
     return [_row(name, *row) for row in zip(numbers, items, shown, strict=True)], warnings
 
 
-def _column(key: str, typed: list[str], mark: str | None) -> cells.Column:
+def _column(key: str, typed: list[str], mark: str | None) -> cells.ParsedColumn:
     if key in _FIXED or key in _TEXTS:
         return cells.texts(typed)
     if key == "keywords":
         return cells.keywords(typed)
-    return cells.dates(typed) if key == "taken_at" else cells.anything(typed, mark)
+    return cells.dates(typed) if key == "taken_at" else cells.numbers_or_text(typed, mark)
 
 
-def _doubts(
-    name: str, key: str, column: cells.Column, typed: list[str], numbers: list[int]
+def _column_warnings(
+    name: str, key: str, column: cells.ParsedColumn, typed: list[str], numbers: list[int]
 ) -> list[str]:
+    """Return warnings for a column's odd cells, and refuse one that can be read in two ways."""
     for place in column.ambiguous:
         raise InvalidInput(
             f"Row {numbers[place]} of {name}: {typed[place]!r:.60} under {key} can be read in two "
@@ -81,8 +82,8 @@ def _doubts(
     ]
 
 
-def _json_rows(data: bytes, name: str) -> tuple[list[Row], list[str]]:
-    """JSON has its own types, but none for a date."""
+def _json_rows(data: bytes, name: str) -> tuple[list[MetadataRow], list[str]]:
+    """Return the rows of JSON, which has its own types, but none for a date."""
     text, _, warnings = decode(data, name)
     rows = [_row(name, number, item, {}) for number, item in _objects(text.strip(), name)]
     dated = [row for row in rows if isinstance(row.metadata.get("taken_at"), str)]
@@ -91,10 +92,11 @@ def _json_rows(data: bytes, name: str) -> tuple[list[Row], list[str]]:
     for row, date in zip(dated, column.values, strict=True):
         row.metadata["taken_at"] = date
     numbers = [row.number for row in dated]
-    return rows, [*warnings, *_doubts(name, "taken_at", column, typed, numbers)]
+    return rows, [*warnings, *_column_warnings(name, "taken_at", column, typed, numbers)]
 
 
 def _objects(text: str, name: str) -> list[tuple[int, Any]]:
+    """Return each row's number and value, from a JSON list or JSON Lines."""
     number = 0
     try:
         if text.startswith("["):
@@ -110,7 +112,7 @@ def _objects(text: str, name: str) -> list[tuple[int, Any]]:
     return found
 
 
-def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> Row:
+def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> MetadataRow:
     if not isinstance(item, dict):
         raise InvalidInput(f'Row {number} of {name} must be an object, such as {{"id": "a"}}.')
     path = next((item[key] for key in _PATH_COLUMNS if key in item), None)
@@ -120,11 +122,11 @@ def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> Row:
     except InvalidInput as error:
         raise type(error)(f"Row {number} of {name}: {error}") from None
     id = None if item.get("id") in (None, "") else str(item["id"])
-    return Row(number, id, path and str(path), metadata, shown)
+    return MetadataRow(number, id, path and str(path), metadata, shown)
 
 
 def _key(header: str) -> str:
-    """`Shelf no.` is `Shelf_no`. The names that mean something here may have any case."""
+    """Return a header's metadata key: `Shelf no.` is `Shelf_no`. Reserved names have any case."""
     if header.startswith(PREFIX):
         return header
     key = re.sub(r"[^\w-]+", "_", header).strip("_")
@@ -132,5 +134,5 @@ def _key(header: str) -> str:
 
 
 def _as_typed(cell: str) -> str:
-    """Without the apostrophe that kept it text in a spreadsheet."""
+    """Return a cell without the apostrophe that kept it text in a spreadsheet."""
     return (cell[1:] if cell.startswith("'") and inert(cell[1:]) == cell else cell).strip()

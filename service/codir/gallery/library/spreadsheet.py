@@ -17,7 +17,7 @@ _CHUNK = 2**16
 
 
 def rows(images: Iterable[StoredImage], keys: Iterable[str]) -> Iterator[str]:
-    """The text, in pieces. There is a column for each of the metadata `keys`."""
+    """Yield the CSV text in pieces, with a column for each of the metadata `keys`."""
     present = set(keys)
     keys = [*(key for key in FIRST if key in present), *sorted(present.difference(FIRST))]
     header = [*OWN_COLUMNS, *(PREFIX * (key in OWN_COLUMNS) + key for key in keys)]
@@ -34,6 +34,7 @@ def rows(images: Iterable[StoredImage], keys: Iterable[str]) -> Iterator[str]:
 
 
 def cell(value: object) -> str:
+    """Return a metadata value as a cell's text. A list is joined by semicolons."""
     if isinstance(value, list):
         return "; ".join(map(cell, value))
     return "" if value is None else value if isinstance(value, str) else json.dumps(value)

@@ -26,7 +26,7 @@ _MONEY = rf"(?:{_BEFORE}|^(?P<open>\(?))(?P<amount>{_AMOUNT}){_AFTER}"
 
 
 def split_currency(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """The cells without their currency, and the currencies: empty or null where there is none."""
+    """Return the cells without their currency, and the currencies: empty or null where none is."""
     sign, before, opened, amount, after, closed = pc.extract_regex(cells, _MONEY).flatten()
     bare = pc.binary_join_element_wise(sign, opened, amount, closed, "")
     currency = pc.utf8_trim(pc.binary_join_element_wise(before, after, ""), ". \u00a0")

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.numerals import is_short, narrowed
+from codir.tabular.columns.numerals import is_short, to_half_width
 from codir.tabular.formats.table import mask
 
 _TIME = r"([T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?"
@@ -146,17 +146,17 @@ def _parse(cells: pa.Array, day_first: bool | None) -> tuple[np.ndarray, bool | 
 
 
 def _as_full_dates(cells: pa.Array) -> pa.Array:
-    """A month or a quarter stands for its first day."""
+    """Rewrite months, quarters and compact dates as full dates. A period becomes its first day."""
     if _is_date(pc.drop_null(cells)).all():
         return cells
-    cells = narrowed(cells)
+    cells = to_half_width(cells)
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells
 
 
 def _with_centuries(cells: pa.Array, last_year: int | None) -> tuple[pa.Array, int, np.ndarray]:
-    """Also the last year that two digits can mean, and the rows where that is a real guess."""
+    """Return the cells with four-digit years, the `last_year` used, and the doubtful rows."""
     start, year, rest = pc.extract_regex(cells, _SHORT_YEAR).flatten()
     short, now = _numbers(year), datetime.date.today().year
     two_digits = ~np.isnan(short) & _is_date(cells)
@@ -170,7 +170,10 @@ def _with_centuries(cells: pa.Array, last_year: int | None) -> tuple[pa.Array, i
 
 
 def _last_year(full: np.ndarray, short: np.ndarray, now: int) -> int:
-    """The century is cut in the widest gap between the years, which keeps them in order."""
+    """Return the latest year that two digits can mean, given a column's full and short years.
+
+    Without full ones, the century is cut in the widest gap, which keeps the years in order.
+    """
     if len(full):
         return int(np.median(full) + 50 if np.ptp(full) < 50 else full.max() + 10)
     if not len(short):
@@ -184,6 +187,7 @@ def _last_year(full: np.ndarray, short: np.ndarray, now: int) -> int:
 def _in_one_zone(
     cells: pa.Array, values: np.ndarray, style: DatetimeStyle | None
 ) -> tuple[np.ndarray, float | None, ParseWarning]:
+    """Return the times on one clock, the column's zone, and a warning for cells that differ."""
     found = pc.extract_regex(cells, _ZONE)
     zoned, (hours, minutes) = mask(found.is_valid()), found.flatten()
     west = mask(pc.starts_with(hours, "-"))
@@ -202,6 +206,7 @@ def _in_one_zone(
 
 
 def _clock_days(cells: pa.Array) -> np.ndarray:
+    """Return times of day and durations in days, with NaN for any other cell."""
     minus, hours, minutes, seconds, half = pc.extract_regex(cells, _CLOCK).flatten()
     h, m, s = map(_numbers, (hours, minutes, seconds))
     am, pm = (mask(pc.starts_with(half, letter, ignore_case=True)) for letter in "ap")
@@ -230,6 +235,6 @@ def _read_clocks(cells: pa.Array) -> Datetimes:
 
 
 def _numbers(digits: pa.Array) -> np.ndarray:
-    """NaN where a group of a pattern did not match."""
+    """Return digits as floats, with NaN where a group of a pattern did not match."""
     filled = pc.if_else(pc.equal(digits, ""), pa.scalar(None, pa.string()), digits)
     return filled.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -23,6 +23,8 @@ LARGEST = 1e30  # squares and sums of anything smaller stay finite
 
 @dataclass(frozen=True)
 class Column:
+    """The encoder of one column: what it learned from the training rows."""
+
     name: str
     type: ColumnType
     levels: tuple[str, ...] = ()  # a category's values, or a text's commonest words
@@ -30,7 +32,7 @@ class Column:
     since: tuple[int, ...] = ()  # the places of the dates that this date's distance is given from
 
     def learn(self, values: Values) -> "Column":
-        """This column with the levels of `values`. Known levels keep their codes."""
+        """Return this column with the levels of `values`. Known levels keep their codes."""
         if self.type == "category":
             found = pc.unique(pc.drop_null(values)).to_pylist()
             return replace(self, levels=tuple(dict.fromkeys([*self.levels, *found])))
@@ -45,7 +47,7 @@ class Column:
         return {"date": 4 + len(self.since), "text": len(self.levels) + 1}.get(self.type, 1)
 
     def encode(self, values: Values) -> np.ndarray:
-        """(n, width), less the distances to other dates. A category never seen is missing."""
+        """Return (n, width) floats, less the gaps to other dates. An unseen category is missing."""
         if self.type == "category":
             return self._codes(values)[:, None]
         if self.type == "text":
@@ -82,8 +84,8 @@ class Inputs:
         return Inputs(self.x[rows], None if self.terms is None else self.terms[rows])
 
 
-def linked(columns: Sequence[Column]) -> list[Column]:
-    """A new model's columns, with what trees cannot find alone: gaps of dates, and rare words."""
+def with_derived_features(columns: Sequence[Column]) -> list[Column]:
+    """Return the columns with what trees cannot find alone: gaps between dates, and rare words."""
     dates = [place for place, column in enumerate(columns) if column.type == "date"][:MAX_DATES]
     return [
         replace(
@@ -96,6 +98,7 @@ def linked(columns: Sequence[Column]) -> list[Column]:
 
 
 def encode(columns: Sequence[Column], values: Sequence[Values]) -> Inputs:
+    """Return the matrix of all columns' values, and the hashed terms of the text columns."""
     blocks = []
     for column, own in zip(columns, values, strict=True):
         blocks += [column.encode(own), *((own - values[other])[:, None] for other in column.since)]
@@ -104,12 +107,12 @@ def encode(columns: Sequence[Column], values: Sequence[Values]) -> Inputs:
 
 
 def categorical(columns: Sequence[Column]) -> np.ndarray:
-    """Which columns of the encoded matrix hold codes."""
+    """Return which columns of the encoded matrix hold category codes."""
     return np.repeat([c.type == "category" for c in columns], [c.width for c in columns])
 
 
 def category_or_text(values: pa.Array) -> ColumnType:
-    """Free text varies from row to row, and is several words long."""
+    """Return the type of a column of strings. Text varies by row, and is several words long."""
     filled = pc.drop_null(values)[:2000]
     varied = len(pc.unique(filled)) > max(20, min(len(filled) / 2, 300))
     signs = pc.sum(pc.count_substring_regex(filled, f"[{SIGNS}]")).as_py() or 0
@@ -119,7 +122,7 @@ def category_or_text(values: pa.Array) -> ColumnType:
 
 
 def _words(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
-    """Every word, and the row that it came from."""
+    """Return the row of every word, and the words."""
     spaced = pc.replace_substring_regex(pc.utf8_lower(values), r"[^\pL\pN]+", " ")
     words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(spaced))
     return pc.list_parent_indices(words).to_numpy(), pc.list_flatten(words)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from codir.tabular.columns.datetimes import look_like_datetimes
 from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.formats.table import Table, listing, mask
+from codir.tabular.formats.table import Table, join_some, mask
 
 SAMPLED_ROWS = 200
 _TOTAL = (
@@ -22,22 +22,25 @@ _BRACKETED = re.compile(r"[(\[]\D.*[)\]]")
 
 
 def without_extra_rows(table: Table) -> Table:
-    """JSON is written by programs, which add no such rows and count on an answer to each."""
-    if table.form.kind in ("json", "jsonl") or len(table) < 2:
+    """Return the table without its rows of units and totals, and with a warning for them.
+
+    JSON is left alone: programs add no such rows, and count on an answer to each.
+    """
+    if table.dialect.kind in ("json", "jsonl") or len(table) < 2:
         return table
     names = [name for name in table.header if name not in table.nested]
     columns = [table.values(name) for name in names]
     for what, find in ("units", _units), ("totals", _totals):
         if (rows := find(table, columns)).any() and not rows.all():
-            numbers = listing(table.row_numbers[rows])
+            numbers = join_some(table.row_numbers[rows])
             warning = f"Row {numbers} of {table.name} looks like {what}, and was left out."
-            table = replace(table.only(~rows), warnings=(*table.warnings, warning))
+            table = replace(table.subset(~rows), warnings=(*table.warnings, warning))
             columns = [cells.filter(~rows) for cells in columns]
     return table
 
 
 def _units(table: Table, columns: list[pa.Array]) -> np.ndarray:
-    """A first row of short words over columns of numbers. One such word alone may be a slip."""
+    """Mark the first row if it holds short words over numbers. One word alone may be a slip."""
     rows = np.zeros(len(table), bool)
     first = [cells[0].as_py() for cells in columns]
     if any(len(word) > 20 or re.match(r"[-+.]?\d(?!/\D)", word) for word in filter(None, first)):
@@ -60,7 +63,7 @@ def _units(table: Table, columns: list[pa.Array]) -> np.ndarray:
 
 
 def _totals(table: Table, columns: list[pa.Array]) -> np.ndarray:
-    """Rows that say so and describe nothing else, or a last row that adds up the others."""
+    """Mark the rows that say "total" and describe nothing else, or a last row that is a sum."""
     says = np.zeros(len(table), bool)
     for cells in columns[:3] + columns[3:][-1:]:
         says |= mask(pc.match_substring_regex(cells, _TOTAL))
@@ -83,13 +86,14 @@ def _totals(table: Table, columns: list[pa.Array]) -> np.ndarray:
 
 
 def _is_bare(columns: list[pa.Array], row: int) -> bool:
-    """Beside the word for a total, the row holds only numbers."""
+    """Return whether the row holds only numbers, beside the word for a total."""
     cells = pa.concat_arrays([cells[row : row + 1] for cells in columns])
     words = read_numbers(cells, None).unreadable
     return not (words & ~mask(pc.match_substring_regex(cells, _TOTAL))).any()
 
 
 def _adds_up(table: Table, columns: list[pa.Array], says_so: bool) -> bool:
+    """Return whether the last row sums every numeric column, or any one if it `says_so`."""
     if not _is_bare(columns, len(table) - 1):
         return False
     mark, sums = decimal_mark(table), []

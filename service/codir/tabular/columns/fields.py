@@ -20,7 +20,7 @@ from codir.tabular.columns.datetimes import (
 )
 from codir.tabular.columns.encoding import Column, Values, category_or_text
 from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.formats.table import Table, listing, look_alike, mask, plainly, quote
+from codir.tabular.formats.table import Table, fold_text, join_some, mask, near_duplicates, quote
 from codir.tabular.results import ColumnSummary, ColumnType
 
 TYPED_FROM_ROWS = 5000
@@ -32,6 +32,8 @@ _MEANINGS = pa.array(["yes", "yes", "no", "no"])
 
 @dataclass(frozen=True)
 class Field:
+    """A column's name and type, and what its training rows showed about its spelling."""
+
     name: str
     type: ColumnType
     # A lone row to predict cannot show what 1,234 or 01/02/2024 means. The training rows did.
@@ -41,14 +43,15 @@ class Field:
 
 
 class ColumnReader:
-    """Reads the columns of one table, and notes each cell that it could not take at its word."""
+    """Parses the columns of one table, and collects warnings about their cells."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
         self.warnings = list(table.warnings)
         self._mark = decimal_mark(table)
 
-    def discover(self, name: str) -> tuple[Field, Values]:
+    def infer(self, name: str) -> tuple[Field, Values]:
+        """Return the field that a column of training rows shows, and its values."""
         kind = self._type_of(name)
         if kind == "date":
             dates = self._datetimes(Field(name, kind), name, last_year=None)
@@ -57,16 +60,17 @@ class ColumnReader:
         if kind == "number" and len(sizes := np.abs(values[np.nan_to_num(values) != 0])):
             return Field(name, kind, typical=float(np.quantile(sizes, 0.5, method="lower"))), values
         if kind == "category" and (
-            alike := look_alike(pc.drop_null(values).unique()[:5000].to_pylist())
+            alike := near_duplicates(pc.drop_null(values).unique()[:5000].to_pylist())
         ):
             self.warnings.append(
                 f"Column {quote(name)} of {self.table.name} has values that differ only in case or "
-                f"spacing: {listing(map(quote, alike), 6)}. They stay apart: spell them alike if "
+                f"spacing: {join_some(map(quote, alike), 6)}. They stay apart: spell them alike if "
                 "they mean the same."
             )
         return Field(name, kind), values
 
     def read(self, field: Field, header: str) -> Values:
+        """Return the values of the column `header`, parsed as `field` says."""
         cells = self.table.values(header)
         if field.type == "number":
             return self._numbers(field, header)
@@ -80,20 +84,22 @@ class ColumnReader:
             return pc.coalesce(_MEANINGS.take(spelling), cells)
         return cells
 
-    def as_known(self, header: str, cells: pa.Array, levels: Sequence[str], warn: bool) -> pa.Array:
-        """Categories in the training rows' spelling, where one and only one is like them."""
+    def match_categories(
+        self, header: str, cells: pa.Array, levels: Sequence[str], warn: bool
+    ) -> pa.Array:
+        """Respell each unknown category as the one of `levels` like it, if only one is."""
         known = pa.array(levels, pa.string())
         strange = pc.drop_null(cells.filter(pc.invert(pc.is_in(cells, value_set=known)))).unique()
         if not len(strange):
             return cells
         alike: dict[str, str | None] = {}
         for level in levels:
-            alike[plainly(level)] = None if plainly(level) in alike else level
-        meant = pa.array([alike.get(plainly(cell)) for cell in strange.to_pylist()], pa.string())
+            alike[fold_text(level)] = None if fold_text(level) in alike else level
+        meant = pa.array([alike.get(fold_text(cell)) for cell in strange.to_pylist()], pa.string())
         cells = pc.coalesce(meant.take(pc.index_in(cells, value_set=strange)), cells)
         if warn:
             unseen = mask(cells.is_valid()) & ~mask(pc.is_in(cells, value_set=known))
-            self._note(header, unseen, "was never seen in training", "It counts as missing")
+            self._warn(header, unseen, "was never seen in training", "It counts as missing")
         return cells
 
     def _numbers(self, field: Field, header: str) -> np.ndarray:
@@ -101,33 +107,33 @@ class ColumnReader:
         numbers = read_numbers(cells, self._mark_for(field, cells), field.typical)
         values, unreadable = numbers.values, numbers.unreadable
         # The training rows may have held dates as a spreadsheet's counts of days.
-        if unreadable.any() and 1e4 <= (field.typical or _middle(values)) < 1e5:
+        if unreadable.any() and 1e4 <= (field.typical or _median(values)) < 1e5:
             days = read_datetimes(cells, None, None, None).values + SERIAL_OF_1970
             dated = unreadable & ~np.isnan(days)
             values, unreadable = np.where(dated, days, values), unreadable & ~dated
-            self._note(header, dated, "is a date", "It was read as a spreadsheet's count of days")
-        self._note(header, unreadable, "is not a finite number", "It counts as missing")
+            self._warn(header, dated, "is a date", "It was read as a spreadsheet's count of days")
+        self._warn(header, unreadable, "is not a finite number", "It counts as missing")
         if numbers.guessed.any():
             taken = f"{values[numbers.guessed][0]:g}"
             advice = f"The first was read as {taken}: if that is wrong, drop thousands marks"
-            self._note(header, numbers.guessed, "could be decimals or thousands", advice)
+            self._warn(header, numbers.guessed, "could be decimals or thousands", advice)
         if len(numbers.currencies) > 1:
             self.warnings.append(
                 f"Column {quote(header)} of {self.table.name} mixes currencies: "
-                f"{listing(map(quote, numbers.currencies))}. The amounts were not converted."
+                f"{join_some(map(quote, numbers.currencies))}. The amounts were not converted."
             )
         return values
 
     def _datetimes(self, field: Field, header: str, last_year: int | None) -> Datetimes:
         dates = read_datetimes(self.table.values(header), field.day_first, field.style, last_year)
         for warning in dates.warnings:
-            self._note(header, *warning)
+            self._warn(header, *warning)
         return dates
 
     def _mark_for(self, field: Field, cells: pa.Array) -> str | None:
-        """A `3,5` in another column must not turn JSON's or a workbook's 1.234 into 1234.
+        """Return a column's decimal mark, or None if its typical size has to decide.
 
-        A whole training column shows its own mark. For a few rows, its typical size has to.
+        A `3,5` in another column must not turn JSON's or a workbook's 1.234 into 1234.
         """
         disputed = field.typical and (self.table.decimal_mark, self._mark) == (".", ",")
         return None if disputed and mask(pc.match_substring(cells, ".")).any() else self._mark
@@ -146,10 +152,10 @@ class ColumnReader:
         kind = category_or_text(filled)
         if count >= words / 4:
             rows = read_numbers(self.table.values(name), self._mark).unreadable
-            self._note(name, rows, "is not a number", f"The whole column is read as {kind}")
+            self._warn(name, rows, "is not a number", f"The whole column is read as {kind}")
         return kind
 
-    def _note(self, header: str, rows: np.ndarray, problem: str, outcome: str) -> None:
+    def _warn(self, header: str, rows: np.ndarray, problem: str, outcome: str) -> None:
         if rows.any():
             self.warnings.append(
                 f"Column {quote(header)} of {self.table.name}: "
@@ -158,19 +164,19 @@ class ColumnReader:
 
 
 def _are_days(name: str, cells: pa.Array, numbers: np.ndarray) -> bool:
-    """Numbers such as 20240301, or a spreadsheet's counts of days under a date's name."""
+    """Return whether numbers under a date's name are like 20240301, or a spreadsheet's days."""
     if not (len(cells) and _DATE_NAME.search(name)):
         return False
     serial = mask(pc.match_substring_regex(cells, SERIAL)) & (numbers < 60_000)
     return bool((serial | mask(pc.match_substring_regex(cells, COMPACT)) | np.isnan(numbers)).all())
 
 
-def _middle(values: np.ndarray) -> float:
+def _median(values: np.ndarray) -> float:
     known = values[~np.isnan(values)]
     return float(np.quantile(known, 0.5, method="lower")) if len(known) else 0
 
 
-def summary(field: Field | Column, values: Values) -> ColumnSummary:
+def summarize(field: Field | Column, values: Values) -> ColumnSummary:
     cells = pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
     distinct = pc.count_distinct(cells).as_py()
     return ColumnSummary(

@@ -14,11 +14,12 @@ from codir.tabular.results import ColumnType
 
 
 def columns_of(frame: pd.DataFrame) -> list[Column]:
-    """A column's type follows from its dtype: nothing is parsed here."""
+    """Return a frame's columns, typed by their dtypes: nothing is parsed here."""
     return [Column(str(name), _type_of(series.infer_objects())) for name, series in frame.items()]
 
 
 def values_of(frame: pd.DataFrame, columns: Sequence[Column]) -> list[Values]:
+    """Return a frame's values, converted to the types of `columns`."""
     return [_values(s, column) for (_, s), column in zip(frame.items(), columns, strict=True)]
 
 

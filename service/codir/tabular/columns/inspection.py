@@ -1,6 +1,6 @@
 """A look at a table before anything is fitted."""
 
-from codir.tabular.columns.fields import ColumnReader, summary
+from codir.tabular.columns.fields import ColumnReader, summarize
 from codir.tabular.formats.table import Table
 from codir.tabular.results import Inspection
 
@@ -8,16 +8,17 @@ PREVIEW_ROWS = 10
 
 
 def inspect(table: Table) -> Inspection:
+    """Return a table's column types, first rows and warnings."""
     reader = ColumnReader(table)
     named = {name: cells for name, cells in zip(table.header, table.cells, strict=True) if name}
     return Inspection(
         row_count=len(table),
-        columns=[summary(*reader.discover(name)) for name in named],
+        columns=[summarize(*reader.infer(name)) for name in named],
         rows=[
             {name: cells[row].as_py() for name, cells in named.items()}
             for row in range(min(PREVIEW_ROWS, len(table)))
         ],
-        sheet=table.form.sheet,
-        sheets=list(table.form.sheets),
+        sheet=table.dialect.sheet,
+        sheets=list(table.dialect.sheets),
         warnings=reader.warnings,
     )

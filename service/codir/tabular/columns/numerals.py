@@ -21,13 +21,14 @@ _REWRITES = (
 
 
 def _grammar(mark: str) -> str:
+    """Return the pattern of a number whose decimal mark is `mark`."""
     thousands = f"[{'.' if mark == ',' else ','}{_GAPS}]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}})"
     return rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
 
 
 def _showing(mark: str, other: str) -> str:
-    """Numbers that show `mark` to be the decimal one: they end in it, or repeat the other."""
+    """Return the pattern of numbers that prove `mark` decimal: they have it or repeat `other`."""
     decimals = rf"[\d{other}{_GAPS}]*\d[{mark}]\d+"
     return rf"^\s*[+-]?({decimals}|\d{{1,3}}([{other}]\d{{3}}){{2}})\s*$"
 
@@ -41,7 +42,7 @@ class Numbers:
 
 
 def decimal_mark(table: Table) -> str | None:
-    """The mark that most of the table's numbers show, or else the one its format suggests."""
+    """Return the mark that most of the table's numbers show, or else the one of its format."""
     step = max(1, len(table) // 1000)
     sample = pa.concat_arrays([pa.array([], pa.string()), *(c[::step] for c in table.cells)])
     marked = pc.utf8_trim(sample.filter(pc.match_substring_regex(sample, r"\d[.,]\d")), " %")
@@ -55,11 +56,11 @@ def decimal_mark(table: Table) -> str | None:
 
 
 def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None) -> Numbers:
-    """`mark` is the table's decimal mark. `typical` is the column's usual size, where known."""
+    """Parse a column, given the table's decimal `mark` and the column's `typical` size."""
     nothing = np.zeros(len(cells), bool)
     if (plain := _plain(cells, mark)) is not None:
         return _finite(plain, nothing, nothing)
-    cells, currencies = split_currency(narrowed(cells))
+    cells, currencies = split_currency(to_half_width(cells))
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     with_point, with_comma = _read_with(cells, "."), _read_with(cells, ",")
@@ -79,8 +80,8 @@ def read_numbers(cells: pa.Array, mark: str | None, typical: float | None = None
     return replace(found, currencies=tuple(filter(None, currencies.unique().to_pylist())))
 
 
-def narrowed(cells: pa.Array) -> pa.Array:
-    """Chinese and Japanese keyboards type full-width digits and marks."""
+def to_half_width(cells: pa.Array) -> pa.Array:
+    """Return the cells with ASCII in place of the full-width digits of East Asian keyboards."""
     wide = mask(pc.match_substring_regex(cells, "[\uff10-\uff19]")) & is_short(cells)
     if not wide.any():
         return cells
@@ -93,7 +94,7 @@ def is_short(cells: pa.Array) -> np.ndarray:
 
 
 def _plain(cells: pa.Array, mark: str | None) -> np.ndarray | None:
-    """Most columns need none of the patterns, which take a millisecond to compile."""
+    """Parse a column by Arrow's cast, or return None. Patterns take a millisecond to compile."""
     if mark != ".":
         cells = pc.replace_substring(cells, ".", "?")
     if mark == ",":
@@ -105,6 +106,7 @@ def _plain(cells: pa.Array, mark: str | None) -> np.ndarray | None:
 
 
 def _read_with(cells: pa.Array, mark: str) -> np.ndarray:
+    """Parse cells with this decimal mark, giving NaN for those that do not fit it."""
     fits = pc.match_substring_regex(cells, _grammar(mark))
     bare = pc.replace_substring_regex(cells.filter(fits), rf"[^\d{mark}eE+-]", "")
     values = np.full(len(cells), np.nan)
@@ -115,7 +117,7 @@ def _read_with(cells: pa.Array, mark: str) -> np.ndarray:
 def _likelier_mark(
     with_point: np.ndarray, with_comma: np.ndarray, either: np.ndarray, typical: float | None
 ) -> str:
-    """The reading that lies closer to the column's other numbers; without any, the smaller."""
+    """Return the mark whose reading lies closer to the column's other numbers, or else to 1."""
     others = np.abs(with_point[~either & np.isfinite(with_point) & (with_point != 0)])
     size = typical or (np.median(others) if len(others) else 1)
     point, comma = (

@@ -27,7 +27,7 @@ _HASHERS = [
 
 
 def terms_of(texts: Sequence[pa.Array]) -> sparse.csr_array:
-    """(n, 2 * SLOTS * columns). Hashes need no vocabulary, so rows can be added at any time."""
+    """Return which terms each row has, (n, 2 * SLOTS * columns). Hashes need no vocabulary."""
     blocks = []
     for cells in texts:
         strings = [(cell or "")[:LONGEST] for cell in cells.to_pylist()]

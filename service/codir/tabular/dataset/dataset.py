@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.folding import fold_of_rows, folds_to_score, sample
 from codir.tabular.dataset.splits import Folds, Split
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 T = TypeVar("T")
 
@@ -22,11 +22,13 @@ SCORED_CELLS = 400_000  # held-out rows times classes, in one fold
 
 @dataclass(frozen=True)
 class Dataset:
+    """The encoded training rows, with the hyperparameters and the threads of one fit."""
+
     x: np.ndarray  # encoded by `encoding.encode`
     y: np.ndarray  # from 0 to classes - 1, or floats to regress
     classes: int  # 0 for a regression
     categorical: np.ndarray
-    settings: Settings
+    settings: Hyperparameters
     jobs: int | None = -1
     terms: sparse.csr_array | None = None
     split: Split | None = None  # None: folds are random
@@ -35,12 +37,12 @@ class Dataset:
     def inputs(self) -> Inputs:
         return Inputs(self.x, self.terms)
 
-    def only(self, rows: np.ndarray) -> "Dataset":
-        inputs, split = self.inputs[rows], self.split and self.split.only(rows)
+    def subset(self, rows: np.ndarray) -> "Dataset":
+        inputs, split = self.inputs[rows], self.split and self.split.subset(rows)
         return replace(self, x=inputs.x, y=self.y[rows], terms=inputs.terms, split=split)
 
     def held_out_folds(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
-        """By fold, the rows to fit on and the rows to score. A fit needs two different targets."""
+        """Return the training and test rows of each fold whose training targets differ."""
         rows, count, seed = len(self.y), self.settings.inner_folds, self.settings.seed
         folds = self.split.folds(count) if self.split else _random_folds(rows, count, seed)
         affordable = folds_to_score(rows, self.x.shape[1], self.classes, count, self._needed())
@@ -51,13 +53,13 @@ class Dataset:
         }
 
     def folds_within(self, rows: np.ndarray) -> Folds:
-        """Folds of the same kind that score each of `rows` once, by their places among them."""
+        """Return folds of the same kind that test each of `rows` once, as indices into `rows`."""
         if self.split:
-            return self.split.only(rows).folds(5, past=0)
+            return self.split.subset(rows).folds(5, past=0)
         return _random_folds(len(rows), 5, self.settings.seed)
 
     def _needed(self) -> int:
-        """Held-out rows. Intervals and a rare class's scores are rough with few."""
+        """Return how many rows to hold out. Intervals and rare classes need more."""
         if not self.classes:
             return 2000
         if self.classes == 2 and (share := np.bincount(self.y).min() / len(self.y)) < 0.1:
@@ -65,11 +67,11 @@ class Dataset:
         return 800 if self.split else 400
 
     def boosting(self) -> dict[str, int]:
-        """The parameters that all of a fit's boosted trees share."""
+        """Return the LightGBM parameters that all of a fit's boosted trees share."""
         return {"num_iterations": self.settings.n_estimators, "seed": self.settings.seed}
 
     def run(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
-        """In threads, one to a core: the libraries underneath release the GIL."""
+        """Run the jobs in threads, one to a core: the libraries underneath release the GIL."""
         with _thread_pools().limit(limits=1, user_api="blas"):
             return Parallel(self.jobs, require="sharedmem")(delayed(job)() for job in jobs)
 
@@ -81,7 +83,7 @@ def _random_folds(rows: int, count: int, seed: int) -> Folds:
 
 @cache
 def _thread_pools() -> ThreadpoolController:
-    """Found once: the search can deadlock with a thread that loads a library meanwhile."""
+    """Find the native thread pools, once: the search can deadlock with a library's loading."""
     return ThreadpoolController()
 
 
@@ -94,8 +96,8 @@ class HeldOut:
     baseline: np.ndarray
 
 
-def widen(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
-    """Columns for the classes that a fold has, to columns for all; 0 for the others."""
+def pad_classes(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
+    """Widen columns for the `present` classes to columns for all, with 0 for the others."""
     wide = np.zeros((len(values), classes))
     wide[:, present] = values
     return wide

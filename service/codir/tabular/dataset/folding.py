@@ -6,7 +6,7 @@ import numpy as np
 
 
 def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
-    """The fold of each row: every run of `folds` rows is dealt out at random.
+    """Return the fold of each row: every run of `folds` rows is dealt out at random.
 
     Stratifying would make a row's fold, and so its features, depend on its label. Dealing by runs
     spreads a table that is sorted by class, and appending rows moves none of the earlier ones.
@@ -16,7 +16,7 @@ def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
 
 
 def folds_to_score(rows: int, columns: int, classes: int, folds: int, needed: int) -> int:
-    """How many of the folds to hold out in turn. Each costs a fit, so costly tables get fewer.
+    """Return how many folds to hold out in turn. Each costs a fit, so costly tables get fewer.
 
     They hold at least `needed` rows between them, where the table has as many.
     """
@@ -27,14 +27,14 @@ def folds_to_score(rows: int, columns: int, classes: int, folds: int, needed: in
 
 
 def sample(rows: np.ndarray, limit: int, seed: int) -> np.ndarray:
-    """At most `limit` of `rows`, in their order."""
+    """Return at most `limit` of `rows`, drawn at random and kept in order."""
     if len(rows) <= limit:
         return rows
     return rows[np.sort(np.random.default_rng(seed).choice(len(rows), limit, replace=False))]
 
 
 def sample_by_class(y: np.ndarray, limit: int, seed: int) -> np.ndarray:
-    """Indices of at most `limit` rows. Large classes give up rows first; small ones stay whole."""
+    """Return the indices of at most `limit` rows. Large classes give up rows first."""
     by_size = sorted((np.flatnonzero(y == label) for label in np.unique(y)), key=len)
     kept = []
     for place, rows in enumerate(by_size):
@@ -44,7 +44,7 @@ def sample_by_class(y: np.ndarray, limit: int, seed: int) -> np.ndarray:
 
 
 def stack_classes(features: Sequence[np.ndarray | None]) -> np.ndarray:
-    """Each class's (n, f) -> (n, classes, f).
+    """Stack each class's features, (n, f), into (n, classes, f).
 
     A rare class may have no row in a fold. It then counts as far away as the farthest other.
     """

@@ -6,11 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from codir.tabular.columns.encoding import Column, Inputs, Values, categorical, encode, linked
+from codir.tabular.columns.encoding import (
+    Column,
+    Inputs,
+    Values,
+    categorical,
+    encode,
+    with_derived_features,
+)
 from codir.tabular.dataset.arrays import Array, Sparse
 from codir.tabular.dataset.dataset import Dataset
 from codir.tabular.dataset.splits import Split
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,8 @@ class Rows:
 
     @classmethod
     def of(cls, columns: Sequence[Column], values: Sequence[Values], y: np.ndarray) -> "Rows":
-        return cls._learn(linked(columns), values, y)
+        """Learn the columns' levels from `values`, and encode them."""
+        return cls._learn(with_derived_features(columns), values, y)
 
     @classmethod
     def _learn(cls, columns: Sequence[Column], values: Sequence[Values], y: np.ndarray) -> "Rows":
@@ -33,8 +41,8 @@ class Rows:
         inputs = encode(learned, values)
         return cls(learned, inputs.x, y, inputs.terms)
 
-    def followed_by(self, values: Sequence[Values], y: np.ndarray) -> "Rows":
-        """`y` covers the old rows too: a new class changes the others' places."""
+    def append(self, values: Sequence[Values], y: np.ndarray) -> "Rows":
+        """Return these rows and more. `y` covers both: a new class changes the others' indices."""
         more = Rows._learn(self.columns, values, y)
         terms = None if self.terms is None else sparse.vstack([self.terms, more.terms], "csr")
         return replace(more, x=np.vstack([self.x, more.x]), terms=terms)
@@ -43,18 +51,18 @@ class Rows:
     def inputs(self) -> Inputs:
         return Inputs(self.x, self.terms)
 
-    def leading(self) -> Iterator[tuple[Column, np.ndarray]]:
-        """Each column with the first of its encoded columns, which tells its values apart."""
+    def first_encoded(self) -> Iterator[tuple[Column, np.ndarray]]:
+        """Yield each column with the first of its encoded columns, which tells its values apart."""
         starts = np.cumsum([0, *(column.width for column in self.columns[:-1])])
         return zip(self.columns, (self.x[:, start] for start in starts), strict=True)
 
-    def dataset(self, settings: Settings, jobs: int | None = -1) -> Dataset:
+    def dataset(self, settings: Hyperparameters, jobs: int | None = -1) -> Dataset:
         classes = 0 if self.y.dtype.kind == "f" else int(self.y.max()) + 1
         codes = categorical(self.columns)
         return Dataset(self.x, self.y, classes, codes, settings, jobs, self.terms, self.split)
 
     def shares(self, importance: np.ndarray, text: float) -> np.ndarray:
-        """Importance by encoded column to shares by column. `text` is the terms' own share."""
+        """Sum importance by encoded column into shares by column. `text` is the terms' share."""
         shares, start = np.zeros(len(self.columns)), 0
         for place, column in enumerate(self.columns):
             own = importance[start : start + column.width]

@@ -14,6 +14,8 @@ MAX_FLAGS = 2000
 
 @dataclass(frozen=True)
 class Scaler:
+    """Imputes, one-hot encodes and standardises the encoded matrix."""
+
     numbers: Array  # the columns that hold numbers
     median: Array
     centre: Array
@@ -46,17 +48,17 @@ class Scaler:
 
     @property
     def sources(self) -> np.ndarray:
-        """For each coordinate of a point, the column that it came from."""
+        """The encoded column that each coordinate of a point came from."""
         return np.concatenate([self.numbers, self.flag_columns])
 
     def filled(self, x: np.ndarray) -> np.ndarray:
-        """Gaps filled with the median and categories one-hot, in the table's own units."""
+        """Return `x` with medians for gaps and one-hot categories, in the table's own units."""
         numbers, flagged = x[:, self.numbers], x[:, self.flag_columns]
         flags = np.where(self.flag_codes < 0, np.isnan(flagged), flagged == self.flag_codes)
         return np.hstack([np.where(np.isnan(numbers), self.median, numbers), flags])
 
     def scaled(self, x: np.ndarray) -> np.ndarray:
-        """The same, standardised, with asinh to pull in long tails."""
+        """Return `filled(x)`, standardised, with asinh to pull in long tails."""
         points = self.filled(x)
         numbers = points[:, : len(self.numbers)]
         numbers[:] = np.arcsinh((numbers - self.centre) / self.spread)

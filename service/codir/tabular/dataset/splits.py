@@ -13,14 +13,16 @@ Folds = list[tuple[np.ndarray, np.ndarray]]  # the rows to fit on, and the rows 
 
 @dataclass(frozen=True)
 class Split:
+    """A grouped or time-ordered cross-validation."""
+
     kind: Literal["group", "time"]
     keys: Array  # by row: its group's code, or its moment
 
-    def only(self, rows: np.ndarray) -> "Split":
+    def subset(self, rows: np.ndarray) -> "Split":
         return Split(self.kind, self.keys[rows])
 
     def folds(self, count: int, past: float = 0.5) -> Folds:
-        """No group is on both sides. In time, a fit sees only what came before, latest fold first.
+        """Return folds that keep each group whole, or that train on earlier rows, latest first.
 
         `past` is the share of rows that is too early to be scored.
         """

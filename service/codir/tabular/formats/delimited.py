@@ -11,7 +11,7 @@ from itertools import chain, islice, tee
 from codir.errors import InvalidInput
 from codir.tabular.formats.grid import from_grid
 from codir.tabular.formats.header import count_names
-from codir.tabular.formats.table import Form, Hints, Table
+from codir.tabular.formats.table import Dialect, ReadOptions, Table
 from codir.tabular.limits import HEADER_WITHIN, MAX_ROWS, check_shape
 
 SNIFFED_CHARACTERS = 130_000  # fewer than the csv module allows in one cell
@@ -20,20 +20,21 @@ SNIFFED_CHARACTERS = 130_000  # fewer than the csv module allows in one cell
 _LEFT_OVER = re.compile(r'[\t"]|[,;|](?! )(?<!\d,)')
 
 
-def read_delimited(text: str, name: str, hints: Hints) -> Table:
+def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
+    """Read CSV or TSV text, whose delimiter is sniffed unless a `sep=` line declares it."""
     text = text.replace("\ufeff", "")  # files that were joined end to end each bring a BOM
     if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = sniff_delimiter(text, hints.expected)
+        delimiter = sniff_delimiter(text, options.expected)
     if '"' not in text:  # lines are then rows, which are far quicker to count than to read
         filled = re.finditer(r"[^\s,;][^\r\n]*", text)
         check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
-    table = from_grid(name, _records(text, delimiter, name), hints)
+    table = from_grid(name, _records(text, delimiter, name), options)
     line_end = re.search(r"\r\n?|\n|$", text)
-    form = Form("csv", delimiter=delimiter, declared=bool(declared))
-    form = replace(form, line_end=line_end[0] or "\n") if line_end else form
-    return replace(table, form=form, decimal_mark="." if delimiter == "," else None)
+    dialect = Dialect("csv", delimiter=delimiter, declared=bool(declared))
+    dialect = replace(dialect, line_end=line_end[0] or "\n") if line_end else dialect
+    return replace(table, dialect=dialect, decimal_mark="." if delimiter == "," else None)
 
 
 def sniff_delimiter(text: str, expected: Collection[str]) -> str:
@@ -64,6 +65,7 @@ def _consistency(rows: list[list[str]]) -> float:
 
 
 def _records(text: str, delimiter: str, name: str) -> Iterator[list[str]]:
+    """Yield each row's cells, and refuse a quote that is left open."""
     read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     # The reader ends in silence inside an open quote; it then swallows this last line too.
     lines, copies = tee(chain(_lines(text, delimiter, name), ["\n"]))
@@ -85,7 +87,7 @@ def _records(text: str, delimiter: str, name: str) -> Iterator[list[str]]:
 
 
 def _lines(text: str, delimiter: str, name: str) -> Iterator[str]:
-    """A StringIO would hold four bytes for each character."""
+    """Yield the lines with their ends. A StringIO would hold four bytes for each character."""
     for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", text):
         if line.end() - line.start() > 2**20:  # count its cells before they are all made
             check_shape(name, 0, line[0].count(delimiter))

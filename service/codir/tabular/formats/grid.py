@@ -8,7 +8,15 @@ import pyarrow as pa
 
 from codir.errors import InvalidInput
 from codir.tabular.formats.header import find_header, refuse_headless, two_row_header
-from codir.tabular.formats.table import Form, Hints, Table, key, listing, quote, tidy_header
+from codir.tabular.formats.table import (
+    Dialect,
+    ReadOptions,
+    Table,
+    join_some,
+    name_key,
+    quote,
+    tidy_header,
+)
 from codir.tabular.limits import HEADER_WITHIN, MAX_COLUMNS, check_bytes, check_shape
 
 Row = tuple[int, list[str]]  # its number, and its cells
@@ -19,25 +27,28 @@ BATCH_CELLS = 100_000  # held as Python strings at a time
 
 
 def from_grid(
-    name: str, grid: Iterable[list[str]], hints: Hints, merged: Sequence[Merged] = ()
+    name: str, grid: Iterable[list[str]], options: ReadOptions, merged: Sequence[Merged] = ()
 ) -> Table:
+    """Find the header among rows of cells, and return the table under it."""
     rows = ((number, cells) for number, cells in enumerate(grid, 1) if "".join(cells).strip())
     head = list(islice(rows, HEADER_WITHIN))
     if not head:
         raise InvalidInput(f"{name} is empty. Send a header and at least one row.")
     first = [cells[: MAX_COLUMNS + UNNAMED] for _, cells in head]
-    place = find_header([cells for _, cells in head], hints.expected)
-    place, header = two_row_header(first, place, hints.expected) or (place, head[place][1])
-    refuse_headless(name, [header, *first[place + 1 :]], hints.expected)
+    place = find_header([cells for _, cells in head], options.expected)
+    place, header = two_row_header(first, place, options.expected) or (place, head[place][1])
+    refuse_headless(name, [header, *first[place + 1 :]], options.expected)
     named = max(i + 1 for i, title in enumerate(header) if title.strip())
     check_shape(name, 0, named)
     header = header[: min(named + UNNAMED, MAX_COLUMNS)]
 
     # A cell that spans the whole table is a note, and no value of each column.
     merged = [area for area in merged if len(area[1]) < max(named, 2)]
-    body = _unjoined(_unmerged(chain(head[place + 1 :], rows), merged), header, first[: place + 1])
+    body = _without_repeated_headers(
+        _with_merged_values(chain(head[place + 1 :], rows), merged), header, first[: place + 1]
+    )
     short: list[int] = []
-    body, size = _evened(name, body, header, short), 0
+    body, size = _padded(name, body, header, short), 0
     numbers: list[int] = []
     batches: list[list[pa.Array]] = [[pa.array([], pa.string())] for _ in header]
     while batch := list(islice(body, BATCH_CELLS // len(header) + 1)):
@@ -55,7 +66,7 @@ def from_grid(
     warnings = []
     if short:
         warnings.append(
-            f"{name} has fewer cells than its header in row {listing(short)}. "
+            f"{name} has fewer cells than its header in row {join_some(short)}. "
             "The last ones count as missing."
         )
     return Table(
@@ -64,12 +75,12 @@ def from_grid(
         cells=tuple(cells for _, cells in kept),
         row_numbers=np.array(numbers),
         warnings=tuple(warnings),
-        form=Form("csv", header_row=head[place][0]),
+        dialect=Dialect("csv", header_row=head[place][0]),
     )
 
 
-def _unmerged(rows: Iterable[Row], merged: Sequence[Merged]) -> Iterator[Row]:
-    """A merged cell holds its value in its top left corner. Give it to the others."""
+def _with_merged_values(rows: Iterable[Row], merged: Sequence[Merged]) -> Iterator[Row]:
+    """Yield the rows with each merged area's value, from its top left corner, in all its cells."""
     waiting = sorted(merged, key=lambda area: -area[0].start)
     current: list[tuple[Merged, str]] = []
     for number, cells in rows:
@@ -88,16 +99,18 @@ def _unmerged(rows: Iterable[Row], merged: Sequence[Merged]) -> Iterator[Row]:
         yield number, cells
 
 
-def _unjoined(rows: Iterable[Row], header: list[str], above: list[list[str]]) -> Iterator[Row]:
-    """Files joined end to end repeat their titles and their header, perhaps in another order."""
-    names = list(map(key, header))
-    starts = {*names, *(key(cells[0]) for cells in above), "sep="}
+def _without_repeated_headers(
+    rows: Iterable[Row], header: list[str], above: list[list[str]]
+) -> Iterator[Row]:
+    """Yield the data rows of files joined end to end, in the first header's order of columns."""
+    names = list(map(name_key, header))
+    starts = {*names, *(name_key(cells[0]) for cells in above), "sep="}
     sorted_names, order = sorted(filter(None, names)), None
     for number, cells in rows:
-        if key(cells[0]) in starts:
+        if name_key(cells[0]) in starts:
             if cells in above or "".join(cells).lower() == "sep=":
                 continue
-            found = list(map(key, cells))
+            found = list(map(name_key, cells))
             if sorted(filter(None, found)) == sorted_names:
                 places = {name: place for place, name in reversed(list(enumerate(found)))}
                 moved = any(a != b for a, b in zip(found, names, strict=False))
@@ -108,8 +121,8 @@ def _unjoined(rows: Iterable[Row], header: list[str], above: list[list[str]]) ->
         yield number, cells
 
 
-def _evened(name: str, rows: Iterable[Row], header: list[str], short: list[int]) -> Iterator[Row]:
-    """Rows as wide as the header. The numbers of those that had to be padded go into `short`."""
+def _padded(name: str, rows: Iterable[Row], header: list[str], short: list[int]) -> Iterator[Row]:
+    """Yield rows as wide as the header, and add the numbers of those too short to `short`."""
     width = len(header)
     named = max(i + 1 for i, title in enumerate(header) if title.strip())
     for number, cells in rows:

@@ -8,14 +8,14 @@ from itertools import accumulate, pairwise, zip_longest
 import numpy as np
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.table import key, listing, quote
+from codir.tabular.formats.table import join_some, name_key, quote
 
 _FIGURE = re.compile(r"[-+(]?[$€£]?\d[\d.,:/ -]*[%€)]?")  # a number, a date or a time
 LONGEST_HEADING = 200  # characters that are copied into the name of each column below
 
 
 def find_header(rows: list[list[str]], expected: Collection[str]) -> int:
-    """Titles and notes fill fewer cells than the header, which names every column."""
+    """Return the index of the header: the row with the most `expected` names, then the fullest."""
     filled = [[bool(cell.strip()) for cell in cells] for cells in rows]
     counts = list(map(sum, filled))
     usual = np.percentile(counts[len(rows) // 2 :], 75, method="lower")
@@ -33,19 +33,20 @@ def find_header(rows: list[list[str]], expected: Collection[str]) -> int:
 
 
 def count_names(cells: Iterable[str], expected: Collection[str]) -> int:
-    return len(set(map(key, expected)).intersection(map(key, cells)) - {""})
+    """Return how many of the `expected` names are among the cells."""
+    return len(set(map(name_key, expected)).intersection(map(name_key, cells)) - {""})
 
 
 def same_names(cells: Iterable[str], header: Iterable[str]) -> bool:
-    """In any order, case or spacing."""
-    return sorted(filter(None, map(key, cells))) == sorted(filter(None, map(key, header)))
+    """Return whether two rows hold the same names, in any order, case or spacing."""
+    return sorted(filter(None, map(name_key, cells))) == sorted(filter(None, map(name_key, header)))
 
 
 def two_row_header(
     rows: list[list[str]], near: int, expected: Collection[str]
 ) -> tuple[int, list[str]] | None:
-    """The lower row and the names, where headings span several columns above their own names."""
-    wanted = set(map(key, expected)) - {""}
+    """Return the lower row's index and the names, if headings span columns above their names."""
+    wanted = set(map(name_key, expected)) - {""}
     for lower in range(1, min(near + 2, len(rows) - 1)):
         top, bottom, *body = (
             [cell.strip() for cell in cells]
@@ -60,13 +61,15 @@ def two_row_header(
         if not (spanned and covered) or any(cell in cells for cell, cells in named):
             continue
         # The lower row must be no data: words over figures, or over values that repeat.
-        over_figures = any(_figures(cells) and not _figures([cell]) for cell, cells in named)
+        over_figures = any(
+            _mostly_numeric(cells) and not _mostly_numeric([cell]) for cell, cells in named
+        )
         if not over_figures and not all(_repeats(cells) for _, cells in named):
             continue
         uses = Counter(filter(None, bottom))
         joined = [f"{h} {b}".strip() if b else t for t, h, b in zip(top, headings, bottom)]  # noqa: B905
         names = [
-            long if uses[short] != 1 or key(long) in wanted else short
+            long if uses[short] != 1 or name_key(long) in wanted else short
             for long, short in zip(joined, bottom, strict=True)
         ]
         # Over a row that names every column by itself, the upper one is a mere title.
@@ -82,8 +85,8 @@ def refuse_headless(name: str, rows: list[list[str]], expected: Collection[str])
     like_data, figures = [], []
     for title, *cells in zip_longest(*rows, fillvalue=""):
         title, cells = title.strip(), [cell.strip() for cell in cells if cell.strip()]
-        if title and _figures(cells):
-            like_data.append(_figures([title]))
+        if title and _mostly_numeric(cells):
+            like_data.append(_mostly_numeric([title]))
             figures.append((len(title.partition(".")[0]), title))
         elif title and _repeats(cells):
             like_data.append(title in cells)
@@ -91,12 +94,12 @@ def refuse_headless(name: str, rows: list[list[str]], expected: Collection[str])
     counts_up = len(figures) == len(like_data) > 1 and all(a < b for a, b in pairwise(figures))
     if len(like_data) > 1 and all(like_data) and not counts_up:
         raise InvalidInput(
-            f"{name} has no header row: it starts with the values {listing(map(quote, rows[0]))}. "
-            "Put a row of column names above them."
+            f"{name} has no header row: it starts with the values "
+            f"{join_some(map(quote, rows[0]))}. Put a row of column names above them."
         )
 
 
-def _figures(cells: list[str]) -> bool:
+def _mostly_numeric(cells: list[str]) -> bool:
     return sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells) / 2
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.table import Form, Table, listing, quote, tidy_header, typed
+from codir.tabular.formats.table import Dialect, Table, cell_text, join_some, quote, tidy_header
 from codir.tabular.limits import check_shape
 
 # No single JSON document holds this: a string has no raw line break, and a list has commas.
@@ -20,28 +20,35 @@ NEXT_LINE = r"\}(?=[ \t\r]*\n\s*\{)"
 
 
 def read_json(text: str, name: str) -> Table:
+    """Read a JSON list of row objects, or JSON Lines."""
     joined, breaks = re.subn(NEXT_LINE, "},", text)
     rows = parse_json(f"[{joined}]" if breaks else text, name)
     one_line = isinstance(rows, dict) and not any(isinstance(v, list | dict) for v in rows.values())
     table = from_json([rows] if one_line else rows, name)
-    return replace(table, form=replace(table.form, kind="jsonl")) if breaks or one_line else table
+    return (
+        replace(table, dialect=replace(table.dialect, kind="jsonl"))
+        if breaks or one_line
+        else table
+    )
 
 
 def extend_json(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
+    """Return the table's JSON with the `added` columns in each row object."""
     answers = zip(*(values.tolist() for values in added.values()), strict=True)
     lines = [
         json.dumps(
-            table.form.objects[n - 1] | dict(zip(added, row, strict=True)),
+            table.dialect.objects[n - 1] | dict(zip(added, row, strict=True)),
             ensure_ascii=False,
             default=str,
         )
         for n, row in zip(table.row_numbers, answers, strict=True)
     ]
-    text = "\n".join(lines) if table.form.kind == "jsonl" else "[" + ",\n".join(lines) + "]"
+    text = "\n".join(lines) if table.dialect.kind == "jsonl" else "[" + ",\n".join(lines) + "]"
     return f"{text}\n".encode(errors="backslashreplace")
 
 
 def parse_json(text: str | bytes, name: str) -> Any:
+    """Parse JSON, and refuse duplicate keys and more objects than two tables may have."""
     objects = count()
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -61,7 +68,7 @@ def parse_json(text: str | bytes, name: str) -> Any:
 
 
 def from_json(rows: Any, name: str) -> Table:
-    """A list of row objects, alone or as `{"rows": [...]}`. A key that a row lacks is missing."""
+    """Return the table of a list of row objects, given alone or as `{"rows": [...]}`."""
     if isinstance(rows, dict) and list(rows) == ["rows"]:
         rows = rows["rows"]
     if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
@@ -75,7 +82,7 @@ def from_json(rows: Any, name: str) -> Table:
             if any(isinstance(cell, list | dict) for cell in cells):
                 nested.append(title)
                 cells = [None] * len(rows)
-            columns.append(pa.array(map(typed, cells), pa.string()))
+            columns.append(pa.array(map(cell_text, cells), pa.string()))
         "".join(names).encode()
     except UnicodeEncodeError:
         raise InvalidInput(f"{name} has half of a Unicode surrogate pair. Remove it.") from None
@@ -86,17 +93,17 @@ def from_json(rows: Any, name: str) -> Table:
         row_numbers=np.arange(1, len(rows) + 1),
         warnings=_lacking_keys(rows, names, name),
         nested=tidy_header(nested),
-        form=Form("json", objects=rows),
+        dialect=Dialect("json", objects=rows),
     )
 
 
 def _lacking_keys(rows: list[dict[str, Any]], keys: list[str], name: str) -> tuple[str, ...]:
-    """A key that is mistyped in one row would otherwise lose its value in silence."""
+    """Return a warning if some rows lack a key, since a mistyped one would lose its value."""
     short = [number for number, row in enumerate(rows, 1) if len(row) < len(keys)]
     if not short:
         return ()
     lacking = [quote(key) for key in keys if any(key not in row for row in rows)]
     return (
-        f"{name} lacks a key that other rows have in row {listing(short)}: {listing(lacking)}. "
+        f"{name} lacks a key that other rows have in row {join_some(short)}: {join_some(lacking)}. "
         "It counts as missing.",
     )

@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from codir.errors import UnreadableFile
-from codir.tabular.formats.table import Form, Table, listing, quote, tidy_header
+from codir.tabular.formats.table import Dialect, Table, join_some, quote, tidy_header
 from codir.tabular.limits import check_bytes, check_shape
 
 BATCH_BYTES = 2**27
 
 
 def read_parquet(data: bytes, name: str) -> Table:
+    """Read a Parquet file's flat columns as strings. Nested and binary ones are left empty."""
     try:
         file = pq.ParquetFile(io.BytesIO(data))
         # pandas saves a frame's index under such a name.
@@ -35,7 +36,7 @@ def read_parquet(data: bytes, name: str) -> Table:
     for title in binary:
         del batches[title]
     names = [column.name for column in saved]
-    warning = f"Column {listing(map(quote, binary))} of {name} is not text. It counts as empty."
+    warning = f"Column {join_some(map(quote, binary))} of {name} is not text. It counts as empty."
     return Table(
         name,
         header=tidy_header(names),
@@ -43,12 +44,13 @@ def read_parquet(data: bytes, name: str) -> Table:
         row_numbers=np.arange(1, rows + 1),
         warnings=(warning,) if binary else (),
         nested=tidy_header(nested),
-        form=Form("parquet", data),
+        dialect=Dialect("parquet", data),
     )
 
 
 def extend_parquet(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
-    data = table.form.data
+    """Return the table's Parquet file with the `added` columns."""
+    data = table.dialect.data
     _check_unpacked(data, table.name, set(pq.read_schema(io.BytesIO(data)).names))
     rows = pq.ParquetFile(io.BytesIO(data)).read().take(table.row_numbers - 1)
     for title, values in added.items():
@@ -59,7 +61,7 @@ def extend_parquet(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
 
 
 def _strings(cells: pa.Array) -> pa.Array | None:
-    """None for bytes that are not text."""
+    """Return the cells as strings, or None for bytes that are not text."""
     if getattr(cells.type, "extension_name", "") == "arrow.uuid":
         return pa.array([str(uuid.UUID(bytes=b)) if b else "" for b in cells.storage.to_pylist()])
     try:
@@ -69,7 +71,7 @@ def _strings(cells: pa.Array) -> pa.Array | None:
 
 
 def _check_unpacked(data: bytes, name: str, titles: Set[str]) -> None:
-    """Parquet stores a repeated value once. Add up the repeats without making them."""
+    """Refuse columns that unpack past the limit, without unpacking their repeated values."""
     metadata = pq.read_metadata(io.BytesIO(data))
     chunks = [
         chunk

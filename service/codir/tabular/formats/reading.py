@@ -8,7 +8,7 @@ from codir.errors import UnreadableFile
 from codir.tabular.formats.delimited import read_delimited
 from codir.tabular.formats.json_rows import read_json
 from codir.tabular.formats.parquet import read_parquet
-from codir.tabular.formats.table import Hints, Table
+from codir.tabular.formats.table import ReadOptions, Table
 from codir.tabular.formats.text import SAVE_AS, decode
 from codir.tabular.formats.workbook import read_workbook
 from codir.tabular.limits import check_bytes
@@ -24,11 +24,15 @@ def read_table(
     expected: Collection[str] = (),
     encoding: str | None = None,
 ) -> Table:
-    """`encoding` is for text that is not Unicode. The other options are those of `Hints`."""
+    """Read a file of any supported format, called `name` in messages.
+
+    `sheet` names a worksheet, `expected` are column names that the caller will look for, and
+    `encoding` is for text that is not Unicode.
+    """
     check_bytes(name, len(data))
-    hints = Hints(expected, sheet)
+    options = ReadOptions(expected, sheet)
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, name, hints)
+        return read_workbook(data, name, options)
     if data.startswith(b"PAR1"):
         return read_parquet(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -44,6 +48,6 @@ def read_table(
     if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         table = read_json(text, name)
     else:
-        table = read_delimited(text, name, hints)
-    form = replace(table.form, encoding=decoded.encoding)
-    return replace(table, form=form, warnings=decoded.warnings + table.warnings)
+        table = read_delimited(text, name, options)
+    dialect = replace(table.dialect, encoding=decoded.encoding)
+    return replace(table, dialect=dialect, warnings=decoded.warnings + table.warnings)

@@ -22,7 +22,7 @@ _NO_STRING = pa.scalar(None, pa.string())
 
 
 @dataclass(frozen=True)
-class Hints:
+class ReadOptions:
     """What is known of a file before it is read."""
 
     expected: Collection[str] = ()  # column names that the caller will look for
@@ -30,7 +30,7 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Form:
+class Dialect:
     """How a file was saved, so that an answer can be saved the same way."""
 
     kind: Literal["csv", "xlsx", "parquet", "json", "jsonl"]
@@ -48,6 +48,8 @@ class Form:
 
 @dataclass(frozen=True)
 class Table:
+    """A header and columns of strings, with the warnings and the dialect of their file."""
+
     name: str  # for messages
     header: tuple[str, ...]  # "" over a column without a name
     cells: tuple[pa.Array, ...]  # by column
@@ -55,7 +57,7 @@ class Table:
     decimal_mark: str | None = "."  # what the format suggests; None leaves it open
     warnings: tuple[str, ...] = ()
     nested: tuple[str, ...] = ()  # columns of lists or objects: left empty, and refused if used
-    form: Form = field(default_factory=lambda: Form("json"))
+    dialect: Dialect = field(default_factory=lambda: Dialect("json"))
 
     def __post_init__(self) -> None:
         if not len(self):
@@ -71,7 +73,7 @@ class Table:
         return len(self.row_numbers)
 
     def values(self, name: str) -> pa.Array:
-        """A column without the spaces around its cells, and null where a value is missing."""
+        """Return a column without the spaces around its cells, and null for missing values."""
         if name in self.nested:
             raise InvalidInput(
                 f"Column {quote(name)} of {self.name} holds lists or objects. Give each cell one "
@@ -80,13 +82,14 @@ class Table:
         return self._tidy.slice(self.header.index(name) * len(self), len(self))
 
     def find(self, name: str) -> str | None:
-        """The header that `name` means: itself, or else the only one that is spelled like it."""
+        """Return the header that `name` means: itself, or else the only one spelled like it."""
         if name and name in self.header:
             return name
-        alike = self._by_key.get(key(name), [])
+        alike = self._by_key.get(name_key(name), [])
         return alike[0] if len(alike) == 1 else None
 
     def require(self, name: str, role: str) -> str:
+        """Return the header that `name` means, or raise an error that gives its `role`."""
         found = self.find(name)
         if found is None:
             named = [header for header in self.header if header]
@@ -96,25 +99,25 @@ class Table:
             guess = f" Did you mean {quote(starts[close[0]])}?" if close else ""
             raise InvalidInput(
                 f"{self.name} has no column {quote(name)}, {role}.{guess} "
-                f"Its columns are {listing(map(quote, named), 20)}.{self.other_sheets()}"
+                f"Its columns are {join_some(map(quote, named), 20)}.{self.other_sheets()}"
             )
         return found
 
     def other_sheets(self) -> str:
-        """To end a message about a lacking column, since the wrong sheet may have been read."""
-        others = listing((quote(s) for s in self.form.sheets if s != self.form.sheet), 20)
+        """Return a sentence on the other sheets, to end a message about a lacking column."""
+        others = join_some((quote(s) for s in self.dialect.sheets if s != self.dialect.sheet), 20)
         return f" The workbook also has {others}: choose one with `sheet`." if others else ""
 
-    def as_typed(self, name: str) -> pa.Array:
+    def raw_cells(self, name: str) -> pa.Array:
         return self.cells[self.header.index(name)]
 
-    def only(self, rows: np.ndarray) -> "Table":
+    def subset(self, rows: np.ndarray) -> "Table":
         cells = tuple(column.filter(rows) for column in self.cells)
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
     def where(self, name: str, rows: np.ndarray) -> str:
-        """Some of the cells of a column, for a message: `row 4 ('ten'), row 9 ('x') and 3 more`."""
-        column, places = self.as_typed(name), np.flatnonzero(rows)
+        """Describe a column's cells in `rows`, as in `row 4 ('ten'), row 9 ('x') and 3 more`."""
+        column, places = self.raw_cells(name), np.flatnonzero(rows)
         shown = [f"row {self.row_numbers[i]} ({quote(column[i].as_py())})" for i in places[:3]]
         return ", ".join(shown) + (f" and {len(places) - 3:,} more" if len(places) > 3 else "")
 
@@ -128,28 +131,28 @@ class Table:
     def _by_key(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for name in filter(None, self.header):
-            found.setdefault(key(name), []).append(name)
+            found.setdefault(name_key(name), []).append(name)
         return found
 
 
-def key(name: str) -> str:
-    """The same for `Petal Width`, `petal_width` and `PETALWIDTH`."""
+def name_key(name: str) -> str:
+    """Return one form for names such as `Petal Width`, `petal_width` and `PETALWIDTH`."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", normalize("NFKC", name).casefold())
 
 
-def plainly(value: str) -> str:
-    """The same for values that differ only in case, spacing, accents' encoding or apostrophes."""
+def fold_text(value: str) -> str:
+    """Return one form for values that differ in case, spacing, Unicode form or apostrophes."""
     return " ".join(normalize("NFKC", value).casefold().replace("\u2019", "'").split())
 
 
-def look_alike(values: Sequence[str]) -> list[str]:
-    """Those that are plainly the same as another, side by side."""
-    folded = Counter(map(plainly, values))
-    return sorted((value for value in values if folded[plainly(value)] > 1), key=plainly)
+def near_duplicates(values: Sequence[str]) -> list[str]:
+    """Return the values that `fold_text` makes equal to another, side by side."""
+    folded = Counter(map(fold_text, values))
+    return sorted((value for value in values if folded[fold_text(value)] > 1), key=fold_text)
 
 
-def typed(value: object) -> str:
-    """A cell of a workbook or of JSON, as it would stand in a CSV file."""
+def cell_text(value: object) -> str:
+    """Return a cell of a workbook or of JSON as it would stand in a CSV file."""
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0")
     if isinstance(value, bool):
@@ -164,15 +167,17 @@ def tidy_header(names: Sequence[str]) -> tuple[str, ...]:
 
 
 def mask(condition: pa.Array) -> np.ndarray:
-    """As NumPy booleans, false where null."""
+    """Return Arrow booleans as NumPy's, false where null."""
     return condition.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def quote(text: str) -> str:
+    """Return text in quotes for a message, cut to 60 characters."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def listing(items: Iterable[object], most: int = 5) -> str:
+def join_some(items: Iterable[object], most: int = 5) -> str:
+    """Join the first `most` items with commas, and count the others."""
     found = list(map(str, items))
     rest = f" and {len(found) - most:,} more" if len(found) > most else ""
     return ", ".join(found[:most]) + rest

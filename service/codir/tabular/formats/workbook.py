@@ -21,8 +21,8 @@ from python_calamine import (
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
 from codir.tabular.formats.grid import from_grid
 from codir.tabular.formats.header import count_names
-from codir.tabular.formats.table import Hints, Table, key, listing, quote, typed
-from codir.tabular.formats.worksheet_xml import sheet_paths, survey
+from codir.tabular.formats.table import ReadOptions, Table, cell_text, join_some, name_key, quote
+from codir.tabular.formats.worksheet_xml import scan_sheet, sheet_paths
 from codir.tabular.limits import check_bytes
 
 SHEETS_TRIED = 10
@@ -39,7 +39,8 @@ _DAMAGE = (
 )
 
 
-def read_workbook(data: bytes, name: str, hints: Hints) -> Table:
+def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
+    """Read the worksheet that `options` names, or else the one with the most expected columns."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_bytes(name, sum(entry.file_size for entry in archive.infolist()), unpacked=True)
@@ -48,17 +49,17 @@ def read_workbook(data: bytes, name: str, hints: Hints) -> Table:
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
-        if hints.sheet is None and len(shown) > 1:
-            table = _likeliest(archive, book, shown, name, hints)
+        if options.sheet is None and len(shown) > 1:
+            table = _likeliest(archive, book, shown, name, options)
         else:
-            sheet = shown[0] if hints.sheet is None else _named(names, hints.sheet, name)
+            sheet = shown[0] if options.sheet is None else _named(names, options.sheet, name)
             called = _with_sheet(name, sheet) if len(shown) > 1 else name
-            table = _read_sheet(archive, book, sheet, called, hints)
+            table = _read_sheet(archive, book, sheet, called, options)
     except InvalidInput:
         raise
     except _DAMAGE:
         raise UnreadableFile(f"{name} is damaged, or not XLSX. Save it as XLSX or CSV.") from None
-    return replace(table, form=replace(table.form, data=data, sheets=tuple(shown)))
+    return replace(table, dialect=replace(table.dialect, data=data, sheets=tuple(shown)))
 
 
 def _with_sheet(name: str, sheet: str) -> str:
@@ -66,48 +67,53 @@ def _with_sheet(name: str, sheet: str) -> str:
 
 
 def _named(names: list[str], asked: str, name: str) -> str:
-    alike = [asked] if asked in names else [n for n in names if key(n) == key(asked)]
+    alike = [asked] if asked in names else [n for n in names if name_key(n) == name_key(asked)]
     if not alike:
         raise InvalidInput(
-            f"{name} has no sheet {quote(asked)}. Its sheets are {listing(map(quote, names), 20)}."
+            f"{name} has no sheet {quote(asked)}. "
+            f"Its sheets are {join_some(map(quote, names), 20)}."
         )
     return alike[0]
 
 
 def _likeliest(
-    archive: zipfile.ZipFile, book: CalamineWorkbook, sheets: list[str], name: str, hints: Hints
+    archive: zipfile.ZipFile,
+    book: CalamineWorkbook,
+    sheets: list[str],
+    name: str,
+    options: ReadOptions,
 ) -> Table:
-    """Of the sheets that hold a table, the first with the most of the expected columns."""
+    """Read the first sheet with the most expected columns, and warn that there are others."""
     found, most, errors = None, -1, []
     for sheet in sheets[:SHEETS_TRIED]:
         try:
-            table = _read_sheet(archive, book, sheet, _with_sheet(name, sheet), hints)
+            table = _read_sheet(archive, book, sheet, _with_sheet(name, sheet), options)
         except TooLarge:
             raise
         except InvalidInput as error:
             errors.append(error)
             continue
-        if (matches := count_names(table.header, hints.expected)) > most:
+        if (matches := count_names(table.header, options.expected)) > most:
             found, most = table, matches
-        if most == count_names(hints.expected, hints.expected):
+        if most == count_names(options.expected, options.expected):
             break
     if found is None:
         raise errors[0]
     notice = (
-        f"{name} has several sheets ({listing(map(quote, sheets))}). "
-        f"{quote(found.form.sheet or '')} was read: choose another with `sheet`."
+        f"{name} has several sheets ({join_some(map(quote, sheets))}). "
+        f"{quote(found.dialect.sheet or '')} was read: choose another with `sheet`."
     )
     return replace(found, warnings=(notice, *found.warnings))
 
 
 def _read_sheet(
-    archive: zipfile.ZipFile, book: CalamineWorkbook, sheet: str, name: str, hints: Hints
+    archive: zipfile.ZipFile, book: CalamineWorkbook, sheet: str, name: str, options: ReadOptions
 ) -> Table:
-    found = survey(archive, sheet_paths(archive)[sheet], name)
+    found = scan_sheet(archive, sheet_paths(archive)[sheet], name)
     warnings = []
     if found.errors:
         warnings.append(
-            f"{name} shows an error, such as #DIV/0!, in cell {listing(found.errors)}. "
+            f"{name} shows an error, such as #DIV/0!, in cell {join_some(found.errors)}. "
             "It counts as missing."
         )
     cells = book.get_sheet_by_name(sheet, load_merged_cells=True)
@@ -120,18 +126,20 @@ def _read_sheet(
         if first >= left
     ]
     rows = _rows(cells, name, warnings) if cells.start else ()
-    table = from_grid(name, rows, hints, merged)
+    table = from_grid(name, rows, options, merged)
     columns = max(found.columns, left + cells.width, *(last + 1 for _, (_, last) in ranges))
-    form = replace(table.form, kind="xlsx", sheet=sheet, columns=columns)
-    return replace(table, form=form, warnings=(*warnings, *table.warnings))
+    dialect = replace(table.dialect, kind="xlsx", sheet=sheet, columns=columns)
+    return replace(table, dialect=dialect, warnings=(*warnings, *table.warnings))
 
 
 def _rows(cells: CalamineSheet, name: str, notes: list[str]) -> Iterator[list[str]]:
+    """Yield a sheet's rows as text, and add a warning to `notes` for each that cannot be read."""
+
     def shown(cell: object) -> str:
         if isinstance(cell, datetime.timedelta):
             minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
             return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-        return str(cell).upper() if isinstance(cell, bool) else typed(cell)
+        return str(cell).upper() if isinstance(cell, bool) else cell_text(cell)
 
     rows = cells.iter_rows()
     for number in count(1):

@@ -22,10 +22,10 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def extend_workbook(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
-    """The workbook as it was sent, with `added` to the right of all that the sheet holds."""
-    form, file = table.form, io.BytesIO()
+    """Return the workbook as it was sent, with `added` to the right of all that the sheet holds."""
+    dialect, file = table.dialect, io.BytesIO()
     places = {number: place for place, number in enumerate(table.row_numbers.tolist())}
-    letters = [_column_letters(form.columns + 1 + place) for place in range(len(added))]
+    letters = [_column_letters(dialect.columns + 1 + place) for place in range(len(added))]
     number = 0
 
     def extend(row: re.Match[bytes]) -> bytes:
@@ -34,21 +34,21 @@ def extend_workbook(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
         given = re.search(rb"""\br=["'](\d+)""", attributes)
         number = int(given[1]) if given else number + 1
         unclosed = row.end(3) == row.endpos
-        if unclosed or (number != form.header_row and number not in places):
+        if unclosed or (number != dialect.header_row and number not in places):
             return row[0]
         values = [v[places[number]] for v in added.values()] if number in places else list(added)
         # Cells must be in order, so empty ones that only carry a style make way.
-        cells = _EMPTY_CELL.sub(lambda c: c[0] * (column_number(c[1]) <= form.columns), cells)
+        cells = _EMPTY_CELL.sub(lambda c: c[0] * (column_number(c[1]) <= dialect.columns), cells)
         for letter, value in zip(letters, values, strict=True):
             cells += _cell(prefix.decode(), f"{letter}{number}", value).encode()
         attributes = re.sub(rb' spans="[^"]*"', b"", attributes)
         return b"<%brow%b>%b</%brow>" % (prefix, attributes, cells, prefix)
 
     with (
-        zipfile.ZipFile(io.BytesIO(form.data)) as old,
+        zipfile.ZipFile(io.BytesIO(dialect.data)) as old,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
     ):
-        sheet = sheet_paths(old)[form.sheet or ""]
+        sheet = sheet_paths(old)[dialect.sheet or ""]
         for path in dict.fromkeys(old.namelist()):
             content = old.read(path)
             if path == sheet:
@@ -59,7 +59,7 @@ def extend_workbook(table: Table, added: Mapping[str, np.ndarray]) -> bytes:
 
 
 def _cell(p: str, address: str, value: str | float) -> str:
-    """`p` is the sheet's XML prefix. An inline string is never run as a formula."""
+    """Return a cell's XML, under the prefix `p`. An inline string is never run as a formula."""
     if not isinstance(value, str):
         return f'<{p}c r="{address}"><{p}v>{float(value)!r}</{p}v></{p}c>'
     text = escape(_NOT_XML.sub("\ufffd", value[:32_767]))

@@ -20,12 +20,13 @@ _SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
 
 
 @dataclass(frozen=True)
-class Survey:
+class SheetScan:
     columns: int  # up to the last that has a filled cell
     errors: list[str]  # cells such as #DIV/0!, which calamine reads as empty
 
 
 def sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Return the path in the archive of each sheet, by its name."""
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
     return {
@@ -36,8 +37,8 @@ def sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
     }
 
 
-def survey(archive: zipfile.ZipFile, path: str, name: str) -> Survey:
-    """Check what the sheet will take in memory.
+def scan_sheet(archive: zipfile.ZipFile, path: str, name: str) -> SheetScan:
+    """Return a sheet's width and error cells, and refuse one that would take too much memory.
 
     calamine allocates the whole rectangle, so one stray cell far away would exhaust it.
     """
@@ -54,11 +55,11 @@ def survey(archive: zipfile.ZipFile, path: str, name: str) -> Survey:
                 check_shape(f"The used range of {name}", rows - HEADER_WITHIN, columns)
             errors += _ERROR_CELL.findall(xml) if b't="e"' in xml else []
     _check_shared_strings(archive, path, name)
-    return Survey(columns, [(column + row).decode() for column, row in errors])
+    return SheetScan(columns, [(column + row).decode() for column, row in errors])
 
 
 def _check_shared_strings(archive: zipfile.ZipFile, path: str, name: str) -> None:
-    """A workbook stores each text once, and calamine copies it into every cell that uses it."""
+    """Refuse a sheet that passes the limit once calamine copies each shared text into its cells."""
     sizes = array("q")
     size = archive.getinfo(path).file_size
 

@@ -10,7 +10,7 @@ import numpy as np
 from codir.escaping import inert
 from codir.tabular.formats.json_rows import extend_json
 from codir.tabular.formats.parquet import extend_parquet
-from codir.tabular.formats.table import Form, Table
+from codir.tabular.formats.table import Dialect, Table
 from codir.tabular.formats.workbook_writing import extend_workbook
 
 BATCH = 5000  # rows held as Python objects at a time
@@ -36,25 +36,28 @@ class File:
 
 
 def plain_csv(table: Table, added: Added) -> str:
-    return _delimited(table, _renamed(table, added), Form("csv"), ".")
+    """Return the table and the `added` columns as CSV, with commas and decimal points."""
+    return _delimited(table, _renamed(table, added), Dialect("csv"), ".")
 
 
-def same_form(table: Table, added: Added, decimal_mark: str) -> File:
-    form, added = table.form, _renamed(table, added)
-    if form.kind != "csv":
-        extend = {"xlsx": extend_workbook, "parquet": extend_parquet}.get(form.kind, extend_json)
-        return File(extend(table, added), _MEDIA_TYPES[form.kind], form.kind)
-    text, encoding = _delimited(table, added, form, decimal_mark), form.encoding
+def same_format(table: Table, added: Added, decimal_mark: str) -> File:
+    """Return the table and the `added` columns in the format and dialect of the table's file."""
+    dialect, added = table.dialect, _renamed(table, added)
+    if dialect.kind != "csv":
+        extend = {"xlsx": extend_workbook, "parquet": extend_parquet}.get(dialect.kind, extend_json)
+        return File(extend(table, added), _MEDIA_TYPES[dialect.kind], dialect.kind)
+    text, encoding = _delimited(table, added, dialect, decimal_mark), dialect.encoding
     try:
         data = text.encode(encoding)
     except UnicodeEncodeError:  # a label that the file's encoding lacks. Excel needs the BOM.
         data = text.encode(encoding := "utf-8-sig")
-    suffix = "tsv" if form.delimiter == "\t" else "csv"
+    suffix = "tsv" if dialect.delimiter == "\t" else "csv"
     charset = "utf-8" if encoding == "ascii" else _CHARSETS.get(encoding, encoding)
     return File(data, f"{_MEDIA_TYPES[suffix]}; charset={charset}", suffix)
 
 
 def _renamed(table: Table, added: Added) -> Added:
+    """Return `added` with `_new` after each name that is taken."""
     found: dict[str, np.ndarray] = {}
     for name, values in added.items():
         while name in table.header or name in found:
@@ -63,7 +66,7 @@ def _renamed(table: Table, added: Added) -> Added:
     return found
 
 
-def _delimited(table: Table, added: Added, form: Form, decimal_mark: str) -> str:
+def _delimited(table: Table, added: Added, dialect: Dialect, decimal_mark: str) -> str:
     def written(values: np.ndarray) -> Iterable[object]:
         if values.dtype == object:
             return map(inert, values)
@@ -72,9 +75,9 @@ def _delimited(table: Table, added: Added, form: Form, decimal_mark: str) -> str
         return (np.format_float_positional(v, trim="0").replace(".", ",") for v in values)
 
     text = io.StringIO(newline="")
-    if form.declared:
-        text.write(f"sep={form.delimiter}{form.line_end}")
-    writer = csv.writer(text, delimiter=form.delimiter, lineterminator=form.line_end)
+    if dialect.declared:
+        text.write(f"sep={dialect.delimiter}{dialect.line_end}")
+    writer = csv.writer(text, delimiter=dialect.delimiter, lineterminator=dialect.line_end)
     writer.writerow(map(inert, [*table.header, *added]))
     for start in range(0, len(table), BATCH):
         rows = slice(start, start + BATCH)

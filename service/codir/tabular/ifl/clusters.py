@@ -17,7 +17,7 @@ class Distance:
     minkowski_p: float = 3.0
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Along the last axis, broadcasting the others."""
+        """Return the distances along the last axis, broadcasting the others."""
         if self.metric == "jaccard":
             # MATLAB's, which the paper used: the share of non-zero coordinates that differ.
             # Nearly every pair of continuous rows is at 1.
@@ -30,7 +30,7 @@ class Distance:
         return np.linalg.norm(a - b, ord=order, axis=-1)
 
     def pairwise(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """(n, h), (m, h) -> (n, m)."""
+        """Return the distance of each row from each other, (n, h), (m, h) -> (n, m)."""
         if self.metric == "jaccard":
             size = max(1, 2_000_000 // b.size)
             return in_chunks(lambda rows: self.between(rows[:, None], b), a, size)
@@ -41,7 +41,7 @@ class Distance:
         return cdist(a, b, self.metric)
 
     def centre(self, rows: np.ndarray) -> np.ndarray:
-        """The median minimises city-block distance. The other metrics take the mean."""
+        """Return the rows' median under city block, which it minimises, and else their mean."""
         return np.median(rows, axis=0) if self.metric == "cityblock" else rows.mean(axis=0)
 
 
@@ -68,7 +68,7 @@ class Clusters:
 
 
 def cluster(rows: np.ndarray, k: int, distance: Distance, seed: int) -> Clusters:
-    """k-means (equation 1), with fewer than k clusters where there are fewer distinct rows.
+    """Run k-means (equation 1), with fewer than k clusters where there are fewer distinct rows.
 
     scikit-learn's is Euclidean only.
     """
@@ -87,7 +87,7 @@ def cluster(rows: np.ndarray, k: int, distance: Distance, seed: int) -> Clusters
 
 
 def _spread_seeds(rows: np.ndarray, k: int, distance: Distance, seed: int) -> np.ndarray:
-    """k-means++: each seed is drawn by its squared distance from the seeds so far."""
+    """Draw k-means++ seeds: each by its squared distance from the seeds so far."""
     seeds: list[int] = []
     odds = np.ones(len(rows))
     for draw in np.random.default_rng(seed).random(k):

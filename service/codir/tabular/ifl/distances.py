@@ -9,7 +9,7 @@ from codir.tabular.dataset.arrays import Array, in_chunks, squared_distances
 from codir.tabular.dataset.folding import sample, stack_classes
 from codir.tabular.dataset.scaling import Scaler
 from codir.tabular.ifl.clusters import Clusters, Distance, cluster
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 MAX_COORDINATES = 256
 NEIGHBOUR_ROWS = 16_000  # shared among the classes: exact neighbour search is quadratic
@@ -18,8 +18,8 @@ TAIL = 10  # degrees of freedom of the Student density
 
 
 @dataclass(frozen=True)
-class Space:
-    """Where distances are measured, and all else that the classes have in common.
+class MetricSpace:
+    """The weighted coordinates in which distances are measured, shared by all classes.
 
     Adding rows keeps it, which is why one class's features never depend on a later class.
     """
@@ -34,8 +34,8 @@ class Space:
     @classmethod
     def fit(
         cls, x: np.ndarray, y: np.ndarray, scaler: Scaler, importance: np.ndarray, k: int | None
-    ) -> "Space":
-        coordinates, weights = weigh(importance)
+    ) -> "MetricSpace":
+        coordinates, weights = coordinate_weights(importance)
         residuals = scaler.scaled(x)[:, coordinates] * weights
         classes = np.unique(y)
         for label in classes:
@@ -48,8 +48,8 @@ class Space:
         return self.scaler.scaled(x)[:, self.coordinates] * self.weights
 
 
-def weigh(importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The most important coordinates, and their weights, whose squares sum to 1."""
+def coordinate_weights(importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the most important coordinates, and their weights, whose squares sum to 1."""
     coordinates = np.argsort(-importance, kind="stable")[:MAX_COORDINATES]
     kept = np.maximum(importance[coordinates], 1e-6)
     return coordinates, np.sqrt(kept / kept.sum())
@@ -57,13 +57,13 @@ def weigh(importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(frozen=True)
 class Profile:
-    """One class, as its own rows describe it."""
+    """One class's clusters and covariance."""
 
     clusters: Clusters
     whitening: Array  # (h, h) the inverse Cholesky factor of its covariance
 
     @classmethod
-    def fit(cls, x: np.ndarray, space: Space, seed: int) -> "Profile":
+    def fit(cls, x: np.ndarray, space: MetricSpace, seed: int) -> "Profile":
         points = space.points(sample(x, space.rows_per_class, seed))
         rows, h = points.shape
         residuals = points - points.mean(axis=0)
@@ -74,14 +74,14 @@ class Profile:
         return cls(cluster(points, space.k, Distance(), seed), whitening)
 
     def neighbours(self, points: np.ndarray) -> np.ndarray:
-        """Distances to the 1st, 3rd and 10th nearest row of the class, (n, 3)."""
+        """Return the distances to the 1st, 3rd and 10th nearest row of the class, (n, 3)."""
         squares = squared_distances(points, self.clusters.rows)
         ranks = np.minimum([0, 2, 9], squares.shape[1] - 1)
         squares.partition(ranks[-1], axis=1)
         return np.sqrt(np.sort(squares[:, : ranks[-1] + 1], axis=1)[:, ranks])
 
     def features(self, points: np.ndarray) -> dict[str, np.ndarray]:
-        """Logarithms, each (n,). All grow as a row fits the class less."""
+        """Return log-distances from the class by name, each (n,). All grow as a row fits less."""
         h = points.shape[1]
         nearest, third, tenth = np.log(self.neighbours(points) + NEAR).T
         offsets = points - self.clusters.mean
@@ -104,13 +104,20 @@ class Profile:
 
 @dataclass(frozen=True)
 class Profiles:
-    space: Space
+    """The profiles of all classes, which give the blend's IFL features."""
+
+    space: MetricSpace
     by_class: tuple[Profile | None, ...]
     names: tuple[str, ...]
 
     @classmethod
     def fit(
-        cls, x: np.ndarray, y: np.ndarray, classes: int, space: Space, settings: Settings
+        cls,
+        x: np.ndarray,
+        y: np.ndarray,
+        classes: int,
+        space: MetricSpace,
+        settings: Hyperparameters,
     ) -> "Profiles":
         by_class = tuple(
             Profile.fit(x[y == label], space, settings.seed) if label in y else None
@@ -119,7 +126,7 @@ class Profiles:
         return cls(space, by_class, settings.chosen_features)
 
     def features(self, x: np.ndarray) -> np.ndarray:
-        """(n, classes, features)."""
+        """Return the chosen features of each row, (n, classes, features)."""
         if not self.names:
             return np.empty((len(x), len(self.by_class), 0))
 
@@ -134,7 +141,7 @@ class Profiles:
         return in_chunks(measure, x)
 
     def distances(self, x: np.ndarray) -> np.ndarray:
-        """To each class's nearest row, (n, classes)."""
+        """Return the distance to each class's nearest row, (n, classes)."""
 
         def measure(rows: np.ndarray) -> np.ndarray:
             points = self.space.points(rows)
@@ -146,7 +153,7 @@ class Profiles:
 
 
 def margins(features: np.ndarray) -> np.ndarray:
-    """Each class's features less the best other class's. Trees cannot subtract columns."""
+    """Return each class's features less the best other class's. Trees cannot subtract columns."""
     ordered = np.sort(features, axis=1)
     best, second = ordered[:, :1], ordered[:, 1:2]
     return features - np.where(features == best, second, best)

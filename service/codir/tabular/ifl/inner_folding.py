@@ -12,7 +12,7 @@ from codir.tabular.dataset.folding import fold_of_rows, sample, stack_classes
 from codir.tabular.dataset.scaling import Scaler
 from codir.tabular.ifl import trial
 from codir.tabular.ifl.clusters import Clusters, cluster
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 DEFAULT_CLUSTERS = 5  # the median of Table IV
 # Feature 1.0 is quadratic. Every class of the paper's own tables is smaller than this.
@@ -24,13 +24,15 @@ Groups = tuple[Clusters | None, ...]  # by class; None where a fold has no row o
 
 @dataclass(frozen=True)
 class PaperFeatures:
+    """The clusters of each class in each inner fold, which give the paper's features."""
+
     scaler: Scaler
     references: tuple[Groups, ...]  # what new rows are put on trial in
-    settings: Settings
+    settings: Hyperparameters
 
     @classmethod
     def fit(cls, data: Dataset, scaler: Scaler | None = None) -> tuple["PaperFeatures", np.ndarray]:
-        """Also the training rows' features, (n, classes, f), each from the other folds' rows."""
+        """Return the fitted clusters, and the rows' out-of-fold features, (n, classes, f)."""
         settings = data.settings
         k = settings.n_clusters or DEFAULT_CLUSTERS
         shape = len(data.y), data.classes, len(trial.feature_names(k, settings))
@@ -69,7 +71,7 @@ class PaperFeatures:
         return trial.feature_names(self.settings.n_clusters or DEFAULT_CLUSTERS, self.settings)
 
     def features(self, x: np.ndarray) -> np.ndarray:
-        """(n, classes, f), averaged over the references that hold the class."""
+        """Return new rows' features, (n, classes, f), averaged over the folds with the class."""
         points = self.scaler.filled(x)
         holds = np.array([[g is not None for g in groups] for groups in self.references])
         shares = holds / holds.sum(axis=0)
@@ -77,7 +79,7 @@ class PaperFeatures:
         return np.einsum("rncf,rc->ncf", found, shares)
 
     def distances(self, x: np.ndarray) -> np.ndarray:
-        """To each class's nearest row under layer 3's metric, (n, classes)."""
+        """Return the distance to each class's nearest row in layer 3's metric, (n, classes)."""
         points, layer_3 = self.scaler.filled(x), trial.layers(self.settings)[2]
         # Any two folds' references hold every row between them.
         nearest = [
@@ -87,7 +89,8 @@ class PaperFeatures:
         return np.column_stack(nearest)
 
 
-def _on_trial(points: np.ndarray, groups: Groups, settings: Settings) -> np.ndarray:
+def _on_trial(points: np.ndarray, groups: Groups, settings: Hyperparameters) -> np.ndarray:
+    """Return the features of points against one fold's clusters, (n, classes, f)."""
     k = settings.n_clusters or DEFAULT_CLUSTERS
 
     def measure(rows: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from codir.tabular.ifl.clusters import Clusters, Distance, cluster
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 PER_CLUSTER = ("1.2", "1.3", "2.2", "2.3", "2.4")
 
@@ -20,8 +20,8 @@ class Trial:
     neighbour: np.ndarray  # (n,) distance to the closest instance of the cluster that was joined
 
 
-def join_nearest(x: np.ndarray, before: Clusters, settings: Settings) -> Trial:
-    """The first strategy (Algorithm 2), in closed form: only the nearest cluster moves."""
+def join_nearest(x: np.ndarray, before: Clusters, settings: Hyperparameters) -> Trial:
+    """Add each row to its nearest cluster: the first strategy (Algorithm 2), in closed form."""
     layer_1, layer_2, layer_3 = layers(settings)
     joined = layer_2.pairwise(x, before.centroids).argmin(axis=1)
     centroids = np.tile(before.centroids, (len(x), 1, 1))
@@ -40,7 +40,7 @@ def join_nearest(x: np.ndarray, before: Clusters, settings: Settings) -> Trial:
 
 
 def median_with(x: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """The median of `members` (m, h) and one row, for each row of `x` (n, h)."""
+    """Return the median of `members` (m, h) and one row, for each row of `x` (n, h)."""
     edge = np.full((1, members.shape[1]), np.inf)
     ordered = np.concatenate([-edge, np.sort(members, axis=0), edge])
     # With x inserted, the value at place i is x held between the old values at i - 1 and i.
@@ -48,8 +48,8 @@ def median_with(x: np.ndarray, members: np.ndarray) -> np.ndarray:
     return np.mean([np.clip(x, ordered[i], ordered[i + 1]) for i in middle], axis=0)
 
 
-def cluster_again(x: np.ndarray, before: Clusters, settings: Settings) -> Trial:
-    """The second strategy: forget the clusters. It costs one k-means for each row."""
+def cluster_again(x: np.ndarray, before: Clusters, settings: Hyperparameters) -> Trial:
+    """Cluster the class anew with each row: the second strategy, at one k-means a row."""
     _, layer_2, layer_3 = layers(settings)
     k = len(before.sizes)
     outcomes = []
@@ -63,8 +63,8 @@ def cluster_again(x: np.ndarray, before: Clusters, settings: Settings) -> Trial:
     return Trial(*map(np.array, zip(*outcomes, strict=True)))
 
 
-def features(x: np.ndarray, before: Clusters, k: int, settings: Settings) -> np.ndarray:
-    """Algorithm 3 for one class: (n, h) -> (n, f), in the order of `feature_names`."""
+def features(x: np.ndarray, before: Clusters, k: int, settings: Hyperparameters) -> np.ndarray:
+    """Return Algorithm 3's features for one class, (n, h) -> (n, f), as in `feature_names`."""
     strategy = join_nearest if settings.strategy == "nearest" else cluster_again
     after = strategy(x, before, settings)
     distance = layers(settings)[2].between
@@ -89,7 +89,7 @@ def features(x: np.ndarray, before: Clusters, k: int, settings: Settings) -> np.
     return np.hstack([np.empty((len(x), 0)), *blocks])
 
 
-def feature_names(k: int, settings: Settings) -> list[str]:
+def feature_names(k: int, settings: Hyperparameters) -> list[str]:
     return [
         f"{name}_{a + 1}" if name in PER_CLUSTER else name
         for name in settings.chosen_features
@@ -97,10 +97,11 @@ def feature_names(k: int, settings: Settings) -> list[str]:
     ]
 
 
-def layers(settings: Settings) -> list[Distance]:
+def layers(settings: Hyperparameters) -> list[Distance]:
+    """Return the distances of layers 1, 2 and 3."""
     return [Distance(metric, settings.minkowski_p) for metric in settings.metrics]
 
 
 def _slots(k: int, found: int) -> np.ndarray:
-    """A class with fewer than k clusters repeats its last, so that all have the same columns."""
+    """Return k cluster indices. A class that has fewer repeats its last, to fill the columns."""
     return np.minimum(np.arange(k), found - 1)

@@ -8,11 +8,11 @@ import numpy as np
 
 from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.arrays import Array, in_chunks
-from codir.tabular.dataset.dataset import Dataset, HeldOut, widen
+from codir.tabular.dataset.dataset import Dataset, HeldOut, pad_classes
 from codir.tabular.dataset.folding import sample_by_class
 from codir.tabular.dataset.scaling import Scaler
-from codir.tabular.ifl.distances import Profiles, Space
-from codir.tabular.learners.boosting import Boosted, sized_for
+from codir.tabular.ifl.distances import MetricSpace, Profiles
+from codir.tabular.learners.boosting import Boosted, parameters_for_size
 from codir.tabular.learners.ensembles import FOREST_ROWS, KERNEL_ROWS, importance_in, weighted
 from codir.tabular.learners.forest import Forest
 from codir.tabular.learners.kernel import Kernel
@@ -28,7 +28,7 @@ WHOLE = -1  # in place of a fold's number: fitted on every row
 
 @dataclass(frozen=True)
 class Ensemble:
-    """All that gives evidence on a row, fitted on one set of rows."""
+    """The base learners and the class profiles, fitted on one set of rows."""
 
     present: Array  # the classes among those rows
     scaler: Scaler
@@ -41,7 +41,7 @@ class Ensemble:
     text: TextClasses | None = None
 
     @classmethod
-    def fit(cls, data: Dataset, space: Space | None) -> "Ensemble":
+    def fit(cls, data: Dataset, space: MetricSpace | None) -> "Ensemble":
         settings, boosting = data.settings, data.boosting()
         present, y = np.unique(data.y, return_inverse=True)
         scaler = Scaler.fit(data.x, data.categorical)
@@ -50,8 +50,10 @@ class Ensemble:
         points = scaler.scaled(data.x[some])
         forest = Forest.fit(points, y[some], settings.n_estimators, settings.seed)
         if space is None:
-            space = Space.fit(data.x[some], y[some], scaler, forest.importance, settings.n_clusters)
-        sized = boosting | sized_for(len(y), settings.n_estimators)
+            space = MetricSpace.fit(
+                data.x[some], y[some], scaler, forest.importance, settings.n_clusters
+            )
+        sized = boosting | parameters_for_size(len(y), settings.n_estimators)
         return cls(
             present=present,
             scaler=scaler,
@@ -64,21 +66,21 @@ class Ensemble:
             text=None if data.terms is None else TextClasses.fit(data.terms, y),
         )
 
-    def evidence(self, inputs: Inputs) -> np.ndarray:
-        """(n, classes, kinds), each on the scale of a logit: learners, features, then text."""
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        """Return the stack's input, (n, classes, kinds): learners, IFL features, then text."""
         x, points = inputs.x, self.scaler.scaled(inputs.x)
-        wide = partial(widen, present=self.present, classes=len(self.profiles.by_class))
-        opinions = [
+        wide = partial(pad_classes, present=self.present, classes=len(self.profiles.by_class))
+        logits = [
             np.log(wide(self.plain.probabilities(x)) + FLOOR),
             np.log(wide(self.sized.probabilities(x)) + FLOOR),
             np.log(wide(self.forest.probabilities(points)) + FLOOR),
             np.log(wide(self.linear.probabilities(points)) + FLOOR),
             4 * wide(self.kernel.scores(weighted(points, self.forest))),
         ]
-        opinions.append(-self.profiles.features(x))
+        logits.append(-self.profiles.features(x))
         if self.text:
-            opinions.append(np.log(wide(self.text.probabilities(inputs.terms)) + FLOOR))
-        return np.dstack(opinions)
+            logits.append(np.log(wide(self.text.probabilities(inputs.terms)) + FLOOR))
+        return np.dstack(logits)
 
 
 def _forest_sample(data: Dataset) -> np.ndarray:
@@ -87,41 +89,46 @@ def _forest_sample(data: Dataset) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Fold:
-    """What is left of a fold's ensemble once it has judged the fold's rows."""
+class ScoredFold:
+    """The out-of-fold predictions of one fold's ensemble, which is itself dropped."""
 
-    space: Space
+    space: MetricSpace
     y: np.ndarray
-    evidence: np.ndarray
+    logits: np.ndarray
     baseline: np.ndarray
     learnable: np.ndarray  # the ensemble knew the row's class
 
     @classmethod
     def score(
-        cls, data: Dataset, rest: np.ndarray, held: np.ndarray, space: Space | None
-    ) -> "Fold":
-        ensemble = Ensemble.fit(data.only(rest), space)
+        cls, data: Dataset, rest: np.ndarray, held: np.ndarray, space: MetricSpace | None
+    ) -> "ScoredFold":
+        ensemble = Ensemble.fit(data.subset(rest), space)
         x, y = data.x[held], data.y[held]
-        baseline = widen(ensemble.plain.probabilities(x), ensemble.present, data.classes)
-        evidence = in_chunks(ensemble.evidence, data.inputs[held])
-        return cls(ensemble.profiles.space, y, evidence, baseline, np.isin(y, ensemble.present))
+        baseline = pad_classes(ensemble.plain.probabilities(x), ensemble.present, data.classes)
+        logits = in_chunks(ensemble.logits, data.inputs[held])
+        return cls(ensemble.profiles.space, y, logits, baseline, np.isin(y, ensemble.present))
 
 
 @dataclass(frozen=True)
 class Blend:
+    """A stacked classifier: the ensemble, and a weight for each of its outputs."""
+
     ensemble: Ensemble
     stack: Stack
-    spaces: dict[int, Space]  # by fold, for when rows are added
+    spaces: dict[int, MetricSpace]  # by fold, for when rows are added
     method: Literal["blend"] = "blend"
 
     @classmethod
     def fit(cls, data: Dataset, earlier: "Blend | None") -> tuple["Blend", HeldOut | None]:
+        """Return the blend and its held-out predictions. Metric spaces are kept from `earlier`."""
         spaces = earlier.spaces | {WHOLE: earlier.ensemble.profiles.space} if earlier else {}
         if data.split:  # its folds move as rows are added, so their spaces have seen the labels
             spaces = {fold: space for fold, space in spaces.items() if fold == WHOLE}
         folds = data.held_out_folds()
         jobs: list = [partial(Ensemble.fit, data, spaces.get(WHOLE))]
-        jobs += [partial(Fold.score, data, *rows, spaces.get(fold)) for fold, rows in folds.items()]
+        jobs += [
+            partial(ScoredFold.score, data, *rows, spaces.get(fold)) for fold, rows in folds.items()
+        ]
         ensemble, *scored = data.run(jobs)
 
         # Until held-out rows say otherwise, the learners count alike and the features not at all.
@@ -129,14 +136,14 @@ class Blend:
         start = np.append(start, [TEXT_WEIGHT] * bool(ensemble.text))
         if not scored:
             return cls(ensemble, Stack(start, np.zeros(data.classes)), {}), None
-        y, evidence, baseline, learnable = (
+        y, logits, baseline, learnable = (
             np.concatenate([getattr(each, name) for each in scored])
-            for name in ("y", "evidence", "baseline", "learnable")
+            for name in ("y", "logits", "baseline", "learnable")
         )
 
         def stack_on(rows: np.ndarray) -> Stack:
             rows = rows[learnable[rows]]
-            return Stack.fit(evidence[rows], y[rows], start)
+            return Stack.fit(logits[rows], y[rows], start)
 
         # The stack is fitted on these very rows, so its own score needs folds of its own.
         parts = data.folds_within(np.concatenate([held for _, held in folds.values()]))
@@ -144,12 +151,12 @@ class Blend:
         stack, *checks = data.run([partial(stack_on, rows) for rows in fitted_on])
         probabilities = np.zeros_like(baseline)
         for (_, own), check in zip(parts, checks, strict=True):
-            probabilities[own] = check.probabilities(evidence[own])
+            probabilities[own] = check.probabilities(logits[own])
         kept = {fold: each.space for fold, each in zip(folds, scored, strict=True)}
         return cls(ensemble, stack, kept), HeldOut(y, probabilities, baseline)
 
     def probabilities(self, inputs: Inputs) -> np.ndarray:
-        return in_chunks(lambda x: self.stack.probabilities(self.ensemble.evidence(x)), inputs)
+        return in_chunks(lambda x: self.stack.probabilities(self.ensemble.logits(x)), inputs)
 
     def distances(self, x: np.ndarray) -> np.ndarray:
         return self.ensemble.profiles.distances(x)
@@ -159,17 +166,17 @@ class Blend:
         return importance_in(ensemble.sized, ensemble.forest, ensemble.scaler, width)
 
     def text_share(self) -> float:
-        """How much of the learners' say the words have."""
+        """Return the text learner's share of the learners' weights in the stack."""
         weights = np.maximum(self.stack.weights, 0)
         words = weights[-1] if self.ensemble.text else 0
         return float(words / (words + weights[:LEARNERS].sum() or 1))
 
 
 def fit_profiles(data: Dataset) -> Profiles:
-    """The blend's features alone, without its learners."""
+    """Fit the blend's IFL features alone, without its learners."""
     settings = data.settings
     scaler = Scaler.fit(data.x, data.categorical)
-    some = data.only(_forest_sample(data))
+    some = data.subset(_forest_sample(data))
     forest = Forest.fit(scaler.scaled(some.x), some.y, settings.n_estimators, settings.seed)
-    space = Space.fit(some.x, some.y, scaler, forest.importance, settings.n_clusters)
+    space = MetricSpace.fit(some.x, some.y, scaler, forest.importance, settings.n_clusters)
     return Profiles.fit(data.x, data.y, data.classes, space, settings)

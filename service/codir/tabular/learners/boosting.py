@@ -42,9 +42,9 @@ class Boosted:
     def fit(
         cls, x: np.ndarray, y: np.ndarray, categorical: np.ndarray, **parameters: Any
     ) -> "Boosted":
-        """LightGBM's defaults, but for `parameters`. Every class from 0 to max(y) has a row.
+        """Train with LightGBM's defaults, but for `parameters`.
 
-        Floats are regressed.
+        Floats are regressed. Otherwise every class from 0 to max(y) must have a row.
         """
         if y.dtype.kind == "f":
             parameters |= {"objective": "regression"}
@@ -73,8 +73,8 @@ class Boosted:
         return self.booster.feature_importance("gain")
 
 
-def sized_for(rows: int, trees: int) -> dict[str, Any]:
-    """Small trees for small tables, where the defaults overfit; more and larger ones for large."""
+def parameters_for_size(rows: int, trees: int) -> dict[str, Any]:
+    """Return parameters for so many rows: small trees where the defaults overfit, else larger."""
     return {
         "num_iterations": round(trees * np.clip(np.sqrt(rows / 2500), 1, 3)),
         "num_leaves": int(np.clip(np.sqrt(rows) / 5, 8, 96)),

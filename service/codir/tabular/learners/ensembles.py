@@ -3,7 +3,7 @@
 import numpy as np
 
 from codir.tabular.dataset.scaling import Scaler
-from codir.tabular.ifl.distances import weigh
+from codir.tabular.ifl.distances import coordinate_weights
 from codir.tabular.learners.boosting import Boosted
 from codir.tabular.learners.forest import Forest
 
@@ -13,11 +13,12 @@ KERNEL_ROWS = 3000
 
 
 def weighted(points: np.ndarray, forest: Forest) -> np.ndarray:
-    coordinates, weights = weigh(forest.importance)
+    """Return the points' most important coordinates, scaled by the forest's importance."""
+    coordinates, weights = coordinate_weights(forest.importance)
     return points[:, coordinates] * weights
 
 
 def importance_in(boosted: Boosted, forest: Forest, scaler: Scaler, width: int) -> np.ndarray:
-    """By encoded column: the boosted trees' share of gain plus the forest's."""
+    """Return each encoded column's share of the boosted trees' gain, plus that of the forest's."""
     gain = boosted.importance
     return gain / (gain.sum() or 1) + np.bincount(scaler.sources, forest.importance, width)

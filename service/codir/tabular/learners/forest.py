@@ -63,7 +63,7 @@ class Forest:
         return self.by_tree(points).mean(axis=1, dtype=float)
 
     def by_tree(self, points: np.ndarray) -> np.ndarray:
-        """(n, trees, classes)."""
+        """Return each tree's prediction, (n, trees, classes)."""
         rows, trees = len(points), len(self.roots)
         points = points.astype(np.float32)  # as the trees were grown
         node, row = np.tile(self.roots, rows), np.repeat(np.arange(rows), trees)

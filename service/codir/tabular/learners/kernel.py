@@ -44,7 +44,7 @@ class Kernel:
         return cls(stretch, anchors, weights.astype(float), prior)
 
     def scores(self, points: np.ndarray) -> np.ndarray:
-        """(n, classes): near 1 for a row's class, and near 0 for the others. Or (n, 1) values."""
+        """Return (n, classes) scores, 1 for a row's class and 0 for others, or (n, 1) values."""
         distances = np.sqrt(squared_distances(points @ self.stretch, self.anchors))
         return np.exp(-distances) @ self.weights + self.prior
 
@@ -58,7 +58,7 @@ def _solve(kernel: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 def _directions(anchors: np.ndarray, distances: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The fourth root of the fit's average gradient outer product, (h, h)."""
+    """Return the fourth root of the fit's average gradient outer product, (h, h)."""
     weights = weights[:, :1] if weights.shape[1] == 2 else weights
     probes = slice(None, None, max(1, len(anchors) // min(500, GRADIENTS // weights.shape[1])))
     near = distances[probes]

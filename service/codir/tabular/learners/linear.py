@@ -15,7 +15,7 @@ BIAS_PRIOR = 20.0
 
 @dataclass(frozen=True)
 class Linear:
-    """A weight for each coordinate and class."""
+    """Multinomial logistic regression with an L2 penalty."""
 
     weights: Array  # (h, classes)
     bias: Array  # (classes,)
@@ -46,7 +46,7 @@ class Linear:
 
 @dataclass(frozen=True)
 class Stack:
-    """One weight for each kind of evidence, shared by all classes (a conditional logit).
+    """The stacker: a conditional logit, with one weight for each kind of input across classes.
 
     With a dozen weights, it can be fitted on a hundred rows and for a class that has three.
     """
@@ -55,22 +55,22 @@ class Stack:
     bias: Array  # (classes,)
 
     @classmethod
-    def fit(cls, evidence: np.ndarray, y: np.ndarray, start: np.ndarray) -> "Stack":
-        """`evidence` is (n, classes, kinds). With few rows, the weights stay close to `start`."""
-        _, classes, kinds = evidence.shape
+    def fit(cls, logits: np.ndarray, y: np.ndarray, start: np.ndarray) -> "Stack":
+        """Fit on `logits`, (n, classes, kinds). With few rows, the weights stay near `start`."""
+        _, classes, kinds = logits.shape
         truth = np.eye(classes)[y]
         centre = np.concatenate([start, np.zeros(classes)])
         prior = np.repeat([WEIGHT_PRIOR, BIAS_PRIOR], [kinds, classes])
 
         def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            log_p = log_softmax(evidence @ flat[:kinds] + flat[kinds:], axis=1)
+            log_p = log_softmax(logits @ flat[:kinds] + flat[kinds:], axis=1)
             error = np.exp(log_p) - truth
-            gradient = np.concatenate([np.tensordot(error, evidence, 2), error.sum(axis=0)])
+            gradient = np.concatenate([np.tensordot(error, logits, 2), error.sum(axis=0)])
             pull = prior * (flat - centre)
             return pull @ (flat - centre) / 2 - (log_p * truth).sum(), gradient + pull
 
         found = minimize(loss, centre, jac=True, method="L-BFGS-B", tol=1e-7).x
         return cls(found[:kinds], found[kinds:])
 
-    def probabilities(self, evidence: np.ndarray) -> np.ndarray:
-        return softmax(evidence @ self.weights + self.bias, axis=1)
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        return softmax(logits @ self.weights + self.bias, axis=1)

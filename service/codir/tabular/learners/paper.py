@@ -8,19 +8,19 @@ import numpy as np
 
 from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.arrays import in_chunks
-from codir.tabular.dataset.dataset import Dataset, HeldOut, widen
+from codir.tabular.dataset.dataset import Dataset, HeldOut, pad_classes
 from codir.tabular.ifl.inner_folding import PaperFeatures
 from codir.tabular.learners.boosting import Boosted
 
 
 @dataclass(frozen=True)
-class Paper:
+class PaperClassifier:
     learned: PaperFeatures
     trees: Boosted
     method: Literal["paper"] = "paper"
 
     @classmethod
-    def fit(cls, data: Dataset, earlier: "Paper | None") -> "Paper":
+    def fit(cls, data: Dataset, earlier: "PaperClassifier | None") -> "PaperClassifier":
         learned, features = PaperFeatures.fit(data, earlier.learned.scaler if earlier else None)
         # The paper also multiplies each class's features by a constant, which no tree can notice.
         extended = _extend(data.x, features)
@@ -38,7 +38,7 @@ class Paper:
         return in_chunks(self.learned.distances, x)
 
     def importance(self, width: int) -> np.ndarray:
-        """By encoded column: the gain of the trees' splits on the column itself."""
+        """Return the gain of the trees' splits on each encoded column itself."""
         return self.trees.importance[:width]
 
 
@@ -47,17 +47,17 @@ def _extend(x: np.ndarray, features: np.ndarray) -> np.ndarray:
 
 
 def hold_out(data: Dataset) -> HeldOut | None:
-    """The whole method, inner folding included, fitted again without each scored fold."""
+    """Cross-validate the whole method, inner folding included, beside the baseline."""
 
     def score(rest: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, ...]:
         present, y = np.unique(data.y[rest], return_inverse=True)
-        part = replace(data.only(rest), y=y, classes=len(present), jobs=1)
+        part = replace(data.subset(rest), y=y, classes=len(present), jobs=1)
         plain = Boosted.fit(part.x, y, data.categorical, **part.boosting())
         found = (
-            Paper.fit(part, None).probabilities(data.inputs[held]),
+            PaperClassifier.fit(part, None).probabilities(data.inputs[held]),
             plain.probabilities(data.x[held]),
         )
-        return data.y[held], *(widen(p, present, data.classes) for p in found)
+        return data.y[held], *(pad_classes(p, present, data.classes) for p in found)
 
     scored = data.run([partial(score, *rows) for rows in data.held_out_folds().values()])
     return HeldOut(*map(np.concatenate, zip(*scored, strict=True))) if scored else None

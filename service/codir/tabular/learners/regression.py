@@ -16,7 +16,7 @@ from codir.tabular.dataset.arrays import Array, in_chunks
 from codir.tabular.dataset.dataset import Dataset, HeldOut
 from codir.tabular.dataset.folding import sample
 from codir.tabular.dataset.scaling import Scaler
-from codir.tabular.learners.boosting import Boosted, sized_for
+from codir.tabular.learners.boosting import Boosted, parameters_for_size
 from codir.tabular.learners.ensembles import FOREST_ROWS, KERNEL_ROWS, importance_in, weighted
 from codir.tabular.learners.forest import Forest
 from codir.tabular.learners.kernel import Kernel
@@ -27,7 +27,7 @@ WEIGHT_PRIOR = 1.0  # rows' worth of belief that the learners count alike
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class RegressionEnsemble:
     """The learners, fitted on one set of rows with a standardised target."""
 
     scaler: Scaler
@@ -39,14 +39,14 @@ class Ensemble:
     text: TextValues | None
 
     @classmethod
-    def fit(cls, data: Dataset) -> "Ensemble":
+    def fit(cls, data: Dataset) -> "RegressionEnsemble":
         settings, boosting, y = data.settings, data.boosting(), data.y
         scaler = Scaler.fit(data.x, data.categorical)
         some = sample(np.arange(len(y)), FOREST_ROWS, settings.seed)
         few = sample(np.arange(len(some)), KERNEL_ROWS, settings.seed)
         points = scaler.scaled(data.x[some])
         forest = Forest.fit(points, y[some], settings.n_estimators, settings.seed)
-        sized = boosting | sized_for(len(y), 2 * settings.n_estimators)
+        sized = boosting | parameters_for_size(len(y), 2 * settings.n_estimators)
         if len(y) < 5000:
             sized["learning_rate"] /= 2
         return cls(
@@ -54,20 +54,20 @@ class Ensemble:
             plain=Boosted.fit(data.x, y, data.categorical, **boosting),
             sized=Boosted.fit(data.x, y, data.categorical, **sized),
             forest=forest,
-            linear=ridge_regression(_straight(points, scaler), y[some], 1.0),
+            linear=ridge_regression(_linear_features(points, scaler), y[some], 1.0),
             kernel=Kernel.fit(weighted(points[few], forest), y[some][few]),
             text=None if data.terms is None else TextValues.fit(data.terms[some], points, y[some]),
         )
 
-    def opinions(self, inputs: Inputs) -> np.ndarray:
-        """(n, learners + 1): each learner's value, then how far the forest's trees lie apart."""
+    def predictions(self, inputs: Inputs) -> np.ndarray:
+        """Return each learner's value, then the spread of the forest's trees, (n, learners + 1)."""
         x, points = inputs.x, self.scaler.scaled(inputs.x)
         by_tree = self.forest.by_tree(points)[:, :, 0]
         found = [
             self.plain.values(x),
             self.sized.values(x),
             by_tree.mean(axis=1, dtype=float),
-            _straight(points, self.scaler) @ self.linear,
+            _linear_features(points, self.scaler) @ self.linear,
             self.kernel.scores(weighted(points, self.forest))[:, 0],
         ]
         if self.text:
@@ -75,9 +75,11 @@ class Ensemble:
         return np.column_stack([*found, by_tree.std(axis=1, dtype=float)])
 
 
-def _straight(points: np.ndarray, scaler: Scaler) -> np.ndarray:
-    """Numbers in their own proportions, so that a trend goes on past the training rows. A wild
-    value counts as six standard deviations."""
+def _linear_features(points: np.ndarray, scaler: Scaler) -> np.ndarray:
+    """Return the points without asinh, so that a trend goes on, and with a constant.
+
+    A wild value counts as six standard deviations.
+    """
     numbers = len(scaler.numbers)
     straight = np.clip(np.sinh(points[:, :numbers]), -6, 6)
     return np.column_stack([straight, points[:, numbers:], np.ones(len(points))])
@@ -85,46 +87,50 @@ def _straight(points: np.ndarray, scaler: Scaler) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Average:
-    """A weight for each learner, and the interval around their sum."""
+    """A weighted average of the learners, with a conformal interval around it."""
 
     weights: Array
     width: Array  # over a constant, the trees' spread, the learners' spread and the value's size
 
     @classmethod
-    def fit(cls, opinions: np.ndarray, y: np.ndarray, zero: float) -> "Average":
-        values, count = opinions[:, :-1], opinions.shape[1] - 1
+    def fit(cls, predictions: np.ndarray, y: np.ndarray, zero: float) -> "Average":
+        values, count = predictions[:, :-1], predictions.shape[1] - 1
         if len(y) < 3:
             return cls(np.full(count, 1 / count), np.array([2.0, 0, 0, 0]))
         # The prior is in units of a typical error, so that it yields where learners truly differ.
         pull = np.sqrt(WEIGHT_PRIOR * count * np.square(values.T - y).mean(axis=1).min()) + 1e-6
         # Trees that found a fold too small to split answer its mean. Such rows cannot weigh them,
         # and the prior would, though on the whole table they do split.
-        telling = values.T @ (y - y.mean()) > 1e-9
+        informative = values.T @ (y - y.mean()) > 1e-9
         weights = nnls(
-            np.vstack([values, pull * np.eye(count)]), np.append(y, telling * pull / count)
+            np.vstack([values, pull * np.eye(count)]), np.append(y, informative * pull / count)
         )[0]
-        weights *= telling
-        errors, doubts = np.abs(values @ weights - y), _doubts(opinions, weights, zero)
-        width = 0.8 * nnls(doubts, errors)[0] + [0.2 * errors.mean() + 1e-9, 0, 0, 0]
+        weights *= informative
+        errors = np.abs(values @ weights - y)
+        uncertainties = _uncertainties(predictions, weights, zero)
+        width = 0.8 * nnls(uncertainties, errors)[0] + [0.2 * errors.mean() + 1e-9, 0, 0, 0]
         rank = min(int(np.ceil(COVERAGE * (len(y) + 1))), len(y))
-        return cls(weights, width * np.sort(errors / (doubts @ width))[rank - 1])
+        return cls(weights, width * np.sort(errors / (uncertainties @ width))[rank - 1])
 
-    def estimates(self, opinions: np.ndarray, zero: float) -> np.ndarray:
-        """(n, 3): the value, and the interval's low and high end."""
-        value = opinions[:, :-1] @ self.weights
-        half = _doubts(opinions, self.weights, zero) @ self.width
+    def estimates(self, predictions: np.ndarray, zero: float) -> np.ndarray:
+        """Return the value, and the interval's low and high end, (n, 3)."""
+        value = predictions[:, :-1] @ self.weights
+        half = _uncertainties(predictions, self.weights, zero) @ self.width
         return np.column_stack([value, value - half, value + half])
 
 
-def _doubts(opinions: np.ndarray, weights: np.ndarray, zero: float) -> np.ndarray:
-    values = opinions[:, :-1]
+def _uncertainties(predictions: np.ndarray, weights: np.ndarray, zero: float) -> np.ndarray:
+    """Return the four terms that an interval's width is a weighted sum of, (n, 4)."""
+    values = predictions[:, :-1]
     size = np.abs(values @ weights - zero)
-    return np.column_stack([np.ones(len(values)), opinions[:, -1], values.std(axis=1), size])
+    return np.column_stack([np.ones(len(values)), predictions[:, -1], values.std(axis=1), size])
 
 
 @dataclass(frozen=True)
 class Regression:
-    ensemble: Ensemble
+    """A stacked regressor: the ensemble, its average, and the target's scale."""
+
+    ensemble: RegressionEnsemble
     average: Average
     centre: float
     spread: float
@@ -136,16 +142,17 @@ class Regression:
         standard = replace(data, y=(data.y - centre) / spread)
 
         def score(rest: np.ndarray, held: np.ndarray) -> np.ndarray:
-            return in_chunks(Ensemble.fit(standard.only(rest)).opinions, data.inputs[held])
+            fitted = RegressionEnsemble.fit(standard.subset(rest))
+            return in_chunks(fitted.predictions, data.inputs[held])
 
         folds = list(data.held_out_folds().values())
-        jobs: list = [partial(Ensemble.fit, standard), *(partial(score, *rows) for rows in folds)]
-        ensemble, *scored = data.run(jobs)
+        jobs: list = [partial(score, *rows) for rows in folds]
+        ensemble, *scored = data.run([partial(RegressionEnsemble.fit, standard), *jobs])
         held = np.concatenate([np.arange(0), *(rows for _, rows in folds)])
-        opinions = np.vstack([ensemble.opinions(data.inputs[:1])[:0], *scored])
+        predictions = np.vstack([ensemble.predictions(data.inputs[:1])[:0], *scored])
 
         def fitted_on(rows: np.ndarray) -> "Regression":
-            average = Average.fit(opinions[rows], standard.y[held[rows]], -centre / spread)
+            average = Average.fit(predictions[rows], standard.y[held[rows]], -centre / spread)
             return cls(ensemble, average, centre, spread, bool(data.y.min() < 0))
 
         whole = fitted_on(np.arange(len(held)))
@@ -154,15 +161,15 @@ class Regression:
         # The average is fitted on these very rows, so its own score needs folds of its own.
         estimates = np.empty((len(held), 3))
         for rest, own in data.folds_within(held):
-            estimates[own] = fitted_on(rest)._estimates(opinions[own])
-        return whole, HeldOut(data.y[held], estimates, opinions[:, 0] * spread + centre)
+            estimates[own] = fitted_on(rest)._estimates(predictions[own])
+        return whole, HeldOut(data.y[held], estimates, predictions[:, 0] * spread + centre)
 
     def estimates(self, inputs: Inputs) -> np.ndarray:
-        """(n, 3): the value, and the interval's low and high end."""
-        return self._estimates(in_chunks(self.ensemble.opinions, inputs))
+        """Return the value, and the interval's low and high end, (n, 3)."""
+        return self._estimates(in_chunks(self.ensemble.predictions, inputs))
 
-    def _estimates(self, opinions: np.ndarray) -> np.ndarray:
-        found = self.average.estimates(opinions, -self.centre / self.spread)
+    def _estimates(self, predictions: np.ndarray) -> np.ndarray:
+        found = self.average.estimates(predictions, -self.centre / self.spread)
         return np.maximum(found * self.spread + self.centre, -np.inf if self.signed else 0)
 
     def importance(self, width: int) -> np.ndarray:

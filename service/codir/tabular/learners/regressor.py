@@ -9,27 +9,27 @@ from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.dataset.rows import Rows
 from codir.tabular.learners.regression import Regression
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 
 @dataclass(frozen=True)
 class Regressor:
     rows: Rows
-    settings: Settings
+    settings: Hyperparameters
     engine: Regression
     task: Literal["regression"] = "regression"
 
     @classmethod
     def fit(
-        cls, rows: Rows, settings: Settings, jobs: int | None = -1
+        cls, rows: Rows, settings: Hyperparameters, jobs: int | None = -1
     ) -> tuple["Regressor", HeldOut | None]:
         engine, held_out = Regression.fit(rows.dataset(settings, jobs))
         return cls(rows, settings, engine), held_out
 
     def outputs(self, inputs: Inputs) -> np.ndarray:
-        """(n, 3): the value, and the interval's low and high end."""
+        """Return the value, and the interval's low and high end, (n, 3)."""
         return self.engine.estimates(inputs)
 
     def importance(self) -> np.ndarray:
-        """By column. Sums to 1."""
+        """Return each column's importance. They sum to 1."""
         return self.rows.shares(self.engine.importance(self.rows.x.shape[1]), text=0)

@@ -29,7 +29,7 @@ class TfIdf:
         return cls(found[kept], weights * np.where(found[kept] // SLOTS % 2, PAIR_WEIGHT, 1))
 
     def vectors(self, terms: sparse.csr_array) -> sparse.csr_array:
-        """(n, known terms + 1). The last takes those that are unknown, with no weight."""
+        """Return unit vectors, (n, known terms + 1). Unknown terms go last, with no weight."""
         places = np.searchsorted(self.known, terms.indices)
         places[np.append(self.known, -1)[places] != terms.indices] = len(self.known)
         values = np.append(self.weights, 0)[places]
@@ -42,6 +42,8 @@ class TfIdf:
 
 @dataclass(frozen=True)
 class TextClasses:
+    """Logistic regression on the words."""
+
     tfidf: TfIdf
     linear: Linear
 

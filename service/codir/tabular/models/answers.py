@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from codir.tabular.columns.inspection import PREVIEW_ROWS
 from codir.tabular.columns.numerals import decimal_mark
 from codir.tabular.formats.table import Table
-from codir.tabular.formats.writing import BATCH, File, plain_csv, same_form
+from codir.tabular.formats.writing import BATCH, File, plain_csv, same_format
 from codir.tabular.models.reasons import Reasons
 from codir.tabular.results import Estimate, Prediction, Predictions
 
@@ -20,7 +20,7 @@ REASONS_IN_A_FILE = 3
 
 @dataclass(frozen=True, repr=False)
 class Answers:
-    """Public are `predictions`, `warnings`, `json`, `csv` and `file`."""
+    """A table's predictions. Public are `predictions`, `warnings`, `json`, `csv` and `file`."""
 
     table: Table
     labels: tuple[str, ...]  # none for a regression
@@ -40,25 +40,25 @@ class Answers:
         return Predictions.model_validate_json(self.json()).predictions
 
     def json(self) -> bytes:
-        """In the shape of `results.Predictions`."""
+        """Return the predictions and warnings as JSON, in the shape of `results.Predictions`."""
         starts = range(0, len(self.table), BATCH)
         batches = [to_json(self._objects(slice(n, n + BATCH)))[1:-1] for n in starts]
         return b'{"predictions":[%b],"warnings":%b}' % (b",".join(batches), to_json(self.warnings))
 
     def csv(self) -> str:
-        """The rows as they were sent, with the answers in further columns."""
+        """Return the rows as they were sent, as CSV, with the answers in further columns."""
         return plain_csv(self.table, self._added("."))
 
     def file(self) -> File:
-        """The same, in the form of the file that was sent."""
-        form = self.table.form
+        """Return the rows and their answers in the format of the file that was sent."""
+        dialect = self.table.dialect
         # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
-        usual = "," if form.delimiter == ";" else "."
-        mark = (decimal_mark(self.table) or usual) if form.kind == "csv" else "."
-        return same_form(self.table, self._added(mark), mark)
+        usual = "," if dialect.delimiter == ";" else "."
+        mark = (decimal_mark(self.table) or usual) if dialect.kind == "csv" else "."
+        return same_format(self.table, self._added(mark), mark)
 
     def preview(self) -> bytes:
-        """JSON for the page: the first answers with their reasons, beside the rows they are for."""
+        """Return JSON for the page: the first rows, with their answers and reasons."""
         table, first = self.table, slice(0, PREVIEW_ROWS)
         explained = replace(self, reasons=self.reasons or self.first_reasons(PREVIEW_ROWS))
         return to_json(
@@ -68,8 +68,8 @@ class Answers:
                 "row_count": len(table),
                 "header": table.header,
                 "rows": list(zip(*(c[first].to_pylist() for c in table.cells), strict=True)),
-                "sheet": table.form.sheet,
-                "sheets": table.form.sheets,
+                "sheet": table.dialect.sheet,
+                "sheets": table.dialect.sheets,
             }
         )
 
@@ -98,11 +98,12 @@ class Answers:
         assert self.reasons
         names = [self.headers[place] for place in self.reasons.columns[row]]
         return [
-            {"column": name, "value": self.table.as_typed(name)[row].as_py(), "effect": effect}
+            {"column": name, "value": self.table.raw_cells(name)[row].as_py(), "effect": effect}
             for name, effect in zip(names, self.reasons.effects[row].tolist(), strict=True)
         ]
 
     def _added(self, mark: str) -> dict[str, np.ndarray]:
+        """Return the columns that a file gains, by name. Reasons use the decimal `mark`."""
         if self.labels:
             added = {"prediction": np.array(self.labels, object)[self.chosen]}
             for name, values in ("probability", self.outputs), ("distance", self.distances):

@@ -20,7 +20,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 from pydantic import TypeAdapter
 
-from codir.tabular.models.migrations import FORMAT, Documents
+from codir.tabular.models.migrations import FORMAT, ModelDocuments
 from codir.tabular.models.model import TableModel
 from codir.tabular.results import TableCard
 
@@ -43,17 +43,22 @@ def read_model(archive: ZipFile) -> TableModel:
 
 def write(file: IO[bytes], card: TableCard, model: TableModel) -> None:
     arrays: list[np.ndarray] = []
-    with _begun(file, card.model_dump_json(), _MODEL.dump_json(model, context=arrays)) as archive:
+    with _new_archive(
+        file, card.model_dump_json(), _MODEL.dump_json(model, context=arrays)
+    ) as archive:
         for n, array in enumerate(arrays):
             with archive.open(f"arrays/{n}.npy", "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, array, allow_pickle=False)
 
 
 def migrated(old: ZipFile, version: int) -> io.BytesIO:
-    documents = Documents(json.loads(old.read("card.json")), json.loads(old.read("model.json")))
+    """Return a copy of an older file in the current format."""
+    documents = ModelDocuments(
+        json.loads(old.read("card.json")), json.loads(old.read("model.json"))
+    )
     FORMAT.migrate(documents, version, "The table model")
     file = io.BytesIO()
-    with _begun(file, json.dumps(documents.card), json.dumps(documents.model)) as new:
+    with _new_archive(file, json.dumps(documents.card), json.dumps(documents.model)) as new:
         for entry in _arrays_in(old):
             with old.open(entry) as source, new.open(entry, "w", force_zip64=True) as copy:
                 shutil.copyfileobj(source, copy)
@@ -61,8 +66,8 @@ def migrated(old: ZipFile, version: int) -> io.BytesIO:
 
 
 @contextmanager
-def _begun(file: IO[bytes], card: str, model: str | bytes) -> Iterator[ZipFile]:
-    """A file of today's version, with all but its arrays."""
+def _new_archive(file: IO[bytes], card: str, model: str | bytes) -> Iterator[ZipFile]:
+    """Open a file of the current version, with all written but its arrays."""
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("format.json", json.dumps({"format_version": FORMAT.version}))
         archive.writestr("card.json", card)

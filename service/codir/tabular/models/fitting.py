@@ -6,10 +6,10 @@ import numpy as np
 
 from codir.errors import InvalidInput
 from codir.tabular.columns.encoding import Column, Values
-from codir.tabular.columns.fields import ColumnReader, Field, summary
+from codir.tabular.columns.fields import ColumnReader, Field, summarize
 from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.dataset.rows import Rows
-from codir.tabular.formats.table import Table, key, listing, quote
+from codir.tabular.formats.table import Table, join_some, name_key, quote
 from codir.tabular.learners import paper
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.learners.regressor import Regressor
@@ -19,29 +19,32 @@ from codir.tabular.models.holding_out import SplitColumn
 from codir.tabular.models.model import Predictor, TableModel
 from codir.tabular.models.options import FitOptions, no_effect
 from codir.tabular.results import HeldOutBy, Method, TableCard
-from codir.tabular.settings import Settings
+from codir.tabular.settings import Hyperparameters
 
 
 @dataclass(frozen=True)
-class Fit:
+class FitResult:
+    """A fitted model with its held-out predictions, from which its card is made."""
+
     model: TableModel
     held_out: HeldOut | None
     notes: list[str]  # about the table that was just read
 
-    def noting(self, notes: list[str]) -> "Fit":
+    def with_warnings(self, notes: list[str]) -> "FitResult":
         return replace(self, notes=self.notes + notes)
 
     def warnings(self) -> list[str]:
         model, held_out = self.model, self.held_out
         return [
-            *screening.giveaway_warnings(model.predictor.rows, model.target),
-            *(scores.cautions(scores.validation(held_out, model.labels)) if held_out else ()),
+            *screening.leakage_warnings(model.predictor.rows, model.target),
+            *(scores.score_warnings(scores.validation(held_out, model.labels)) if held_out else ()),
             *model.left_out,
             *dict.fromkeys(self.notes),
             *screening.class_warnings(self._counts()),
         ]
 
     def card(self, name: str) -> TableCard:
+        """Return the model's card. The paper's method is cross-validated only now."""
         model, predictor, held_out = self.model, self.model.predictor, self.held_out
         if predictor.settings.method == "paper":
             held_out = paper.hold_out(predictor.rows.dataset(predictor.settings))
@@ -53,7 +56,9 @@ class Fit:
             method=predictor.settings.method,
             target=model.target,
             row_count=len(predictor.rows.y),
-            columns=[summary(column, values) for column, values in predictor.rows.leading()],
+            columns=[
+                summarize(column, values) for column, values in predictor.rows.first_encoded()
+            ],
             classes=list(model.labels),
             class_counts=self._counts(),
             validation=scores.validation(held_out, model.labels) if held_out else None,
@@ -68,7 +73,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class TrainingSet:
     """A table, checked and encoded. A fit depends on nothing else."""
 
     method: Method
@@ -85,17 +90,18 @@ class Prepared:
     def header(self) -> list[str]:
         return [field.name for field in self.fields]
 
-    def fit(self) -> Fit:
-        predictor, held_out = _fit(self.rows, Settings(self.method))
+    def fit(self) -> FitResult:
+        predictor, held_out = _fit(self.rows, Hyperparameters(self.method))
         parts = self.target, self.labels, self.fields, predictor, self.left_out, self.split_column
-        return Fit(TableModel(*parts, self.encoding), held_out, self.notes)
+        return FitResult(TableModel(*parts, self.encoding), held_out, self.notes)
 
 
-def prepare(table: Table, options: FitOptions) -> Prepared:
+def prepare(table: Table, options: FitOptions) -> TrainingSet:
+    """Check a table, choose its target, task and columns, and encode its rows."""
     if options.target is None:
         raise InvalidInput(
             f"Name the column to predict as `target`. {table.name} has "
-            f"{listing(map(quote, table.header), 50)}."
+            f"{join_some(map(quote, table.header), 50)}."
         )
     target = table.require(options.target, "the target")
     ignored = {table.require(name, "which was to be ignored") for name in options.ignore}
@@ -118,15 +124,16 @@ def prepare(table: Table, options: FitOptions) -> Prepared:
             " ".join([f"{table.name} has no column to learn from.", *left_out[:5], advice])
         )
     labels = tuple(sorted(set(found.labels)))
-    y = targets.places(found.labels, labels) if labels else found.numbers
+    y = targets.label_indices(found.labels, labels) if labels else found.numbers
     rows = replace(Rows.of([Column(f.name, f.type) for f in fields], values, y), split=split)
     method, notes = options.method or "blend", notes + reader.warnings
-    return Prepared(method, target, labels, fields, rows, tuple(left_out), split_column, notes)
+    return TrainingSet(method, target, labels, fields, rows, tuple(left_out), split_column, notes)
 
 
 def add_rows(
     model: TableModel, table: Table, target: str | None = None, keep_label: tuple[str, ...] = ()
-) -> Fit:
+) -> FitResult:
+    """Fit `model` again on its own rows and the table's, with the same columns."""
     target = table.require(target or model.target, "the target")
     if target != model.target and target in map(table.find, model.header):
         raise InvalidInput(
@@ -140,18 +147,21 @@ def add_rows(
     values, notes = model.read(found.table, learning=True)
     y = [old.rows.y, found.numbers]
     if labels:
-        y = [targets.places(model.labels, labels)[old.rows.y], targets.places(found.labels, labels)]
-    rows = old.rows.followed_by(values, np.concatenate(y))
+        y = [
+            targets.label_indices(model.labels, labels)[old.rows.y],
+            targets.label_indices(found.labels, labels),
+        ]
+    rows = old.rows.append(values, np.concatenate(y))
     if model.split_column:
         split, warnings = model.split_column.split(found.table, old.rows.split)
         rows, notes = replace(rows, split=split), notes + warnings
     predictor, held_out = _fit(rows, old.settings, old)
-    notes = found.warnings + notes + _idle_labels(keep_label, labels)
-    return Fit(replace(model, labels=labels, predictor=predictor), held_out, notes)
+    notes = found.warnings + notes + _unused_label_warnings(keep_label, labels)
+    return FitResult(replace(model, labels=labels, predictor=predictor), held_out, notes)
 
 
 def _fit(
-    rows: Rows, settings: Settings, earlier: Predictor | None = None
+    rows: Rows, settings: Hyperparameters, earlier: Predictor | None = None
 ) -> tuple[Predictor, HeldOut | None]:
     if rows.y.dtype.kind == "f":
         return Regressor.fit(rows, settings)
@@ -160,7 +170,8 @@ def _fit(
     )
 
 
-def _targets(table: Table, target: str, options: FitOptions) -> targets.Labelled:
+def _targets(table: Table, target: str, options: FitOptions) -> targets.LabelledRows:
+    """Read the target as classes or as numbers, and refuse one that cannot be learned."""
     if (options.task or targets.task_of(table, target)) == "classification":
         found = targets.with_labels(table, target, options.keep_label)
         notes = targets.check_classes(found, target)
@@ -173,25 +184,27 @@ def _targets(table: Table, target: str, options: FitOptions) -> targets.Labelled
         found, notes = targets.with_numbers(table, target), []
         if not np.ptp(found.numbers):
             raise InvalidInput(f"The target {quote(target)} is the same in every row. Add others.")
-    notes += _idle_labels(options.keep_label, found.labels)
+    notes += _unused_label_warnings(options.keep_label, found.labels)
     return replace(found, warnings=found.warnings + notes)
 
 
-def _idle_labels(kept: tuple[str, ...], labels: list[str] | tuple[str, ...]) -> list[str]:
+def _unused_label_warnings(kept: tuple[str, ...], labels: list[str] | tuple[str, ...]) -> list[str]:
     absent = [quote(label) for label in kept if label not in labels]
-    return [no_effect("keep_label", f"no row has the label {listing(absent)}")] if absent else []
+    return [no_effect("keep_label", f"no row has the label {join_some(absent)}")] if absent else []
 
 
 def _useful_columns(
     reader: ColumnReader, skipped: set[str]
 ) -> tuple[tuple[Field, ...], list[Values], list[str]]:
-    """Also a warning for each of the others."""
+    """Return the columns that can be used, their values, and a warning for each one left out."""
     header = reader.table.header
     # In the order of their names, so that the order in the file cannot change a prediction.
-    names = sorted(set(header) - skipped - {""}, key=lambda name: (key(name), name))
+    names = sorted(set(header) - skipped - {""}, key=lambda name: (name_key(name), name))
     fields, values, left_out = [], [], []
-    for field, cells in map(reader.discover, names):
-        if reason := screening.why_useless(summary(field, cells), cells, alone=len(names) == 1):
+    for field, cells in map(reader.infer, names):
+        if reason := screening.reason_to_drop(
+            summarize(field, cells), cells, alone=len(names) == 1
+        ):
             left_out.append(f"Column {quote(field.name)} was left out: {reason}.")
         else:
             fields.append(field)

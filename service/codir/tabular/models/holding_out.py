@@ -9,7 +9,7 @@ import pandas as pd
 from codir.errors import InvalidInput
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.splits import Split
-from codir.tabular.formats.table import Table, plainly, quote
+from codir.tabular.formats.table import Table, fold_text, quote
 from codir.tabular.models.options import FitOptions
 
 
@@ -20,6 +20,7 @@ class SplitColumn:
 
     @classmethod
     def named(cls, table: Table, options: FitOptions, target: str) -> "SplitColumn | None":
+        """Return the column that `options` names as `group` or `time`, if any."""
         if not (asked := options.group or options.time):
             return None
         name = table.require(asked, "which rows were to be held out by")
@@ -29,7 +30,7 @@ class SplitColumn:
             )
         if options.group:
             return cls("group", Field(name, "category"))
-        field, _ = ColumnReader(table).discover(name)
+        field, _ = ColumnReader(table).infer(name)
         if field.type not in ("date", "number"):
             raise InvalidInput(
                 f"`time` needs a column of dates or numbers, and {quote(name)} holds words. "
@@ -38,7 +39,7 @@ class SplitColumn:
         return cls("time", field)
 
     def split(self, table: Table, earlier: Split | None = None) -> tuple[Split, list[str]]:
-        """For the `earlier` rows followed by the table's. Also warnings."""
+        """Return the split of the `earlier` rows followed by the table's, and warnings."""
         name = table.require(self.field.name, "which rows are held out by")
         reader = ColumnReader(table)
         if self.kind == "time":
@@ -64,4 +65,4 @@ class SplitColumn:
 
 
 def _group(cell: str | None) -> str:
-    return plainly(cell or "").removesuffix(".0")
+    return fold_text(cell or "").removesuffix(".0")

@@ -7,14 +7,14 @@ from codir.formats import Format
 
 
 @dataclass(frozen=True)
-class Documents:
+class ModelDocuments:
     """The JSON of a model's file."""
 
     card: dict[str, Any]
     model: dict[str, Any]
 
 
-def _to_2(stored: Documents) -> None:
+def _to_2(stored: ModelDocuments) -> None:
     model = stored.model
     model["predictor"] = model.pop("classifier") | {"task": "classification"}
     model["encoding"] = "cp1252"  # in which version 1 read every file that was not Unicode

@@ -9,8 +9,8 @@ from pydantic import Discriminator
 from codir.errors import InvalidInput, TooLarge
 from codir.tabular.columns.encoding import Inputs, Values, encode
 from codir.tabular.columns.fields import ColumnReader, Field
-from codir.tabular.dataset.dataset import HeldOut, widen
-from codir.tabular.formats.table import Table, listing, quote, typed
+from codir.tabular.dataset.dataset import HeldOut, pad_classes
+from codir.tabular.formats.table import Table, cell_text, join_some, quote
 from codir.tabular.learners.boosting import Boosted
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.learners.regressor import Regressor
@@ -26,8 +26,8 @@ Predictor = Annotated[Classifier | Regressor, Discriminator("task")]
 
 
 @dataclass(frozen=True)
-class Question:
-    """What is asked beyond the plain answer. docs/tables.md describes each."""
+class PredictOptions:
+    """What is asked beyond the plain prediction. docs/tables.md describes each."""
 
     explain: bool = False
     reasons: bool = False
@@ -62,16 +62,17 @@ class TableModel:
     def options(self) -> FitOptions:
         return FitOptions(self.target, (), self.predictor.settings.method, self.predictor.task)
 
-    def predict(self, table: Table, question: Question = Question()) -> Answers:
+    def predict(self, table: Table, options: PredictOptions = PredictOptions()) -> Answers:
+        """Predict each row of the table."""
         self._check_size(table)
-        positive = self._positive(question)
+        positive = self._positive(options)
         inputs, warnings = self._inputs(table)
         outputs, distances = self.predictor.outputs(inputs), None
         chosen = outputs.argmax(axis=1) if self.labels else np.zeros(len(table), int)
         if positive is not None:
             others = np.where(np.arange(len(self.labels)) == positive, -1, outputs).argmax(axis=1)
-            chosen = np.where(outputs[:, positive] >= question.threshold, positive, others)
-        if question.explain and isinstance(self.predictor, Classifier):
+            chosen = np.where(outputs[:, positive] >= options.threshold, positive, others)
+        if options.explain and isinstance(self.predictor, Classifier):
             distances = self.predictor.distances(inputs)
 
         def reasons(rows: int) -> Reasons:
@@ -85,18 +86,18 @@ class TableModel:
             warnings,
             headers=tuple(self._headers(table)),
             distances=distances,
-            reasons=reasons(len(table)) if question.reasons else None,
+            reasons=reasons(len(table)) if options.reasons else None,
             first_reasons=reasons,
         )
 
     def evaluate(self, table: Table) -> Evaluation:
-        """Scores on labelled rows, beside those of a baseline fitted on this model's rows."""
+        """Score labelled rows, beside a baseline that is fitted on this model's rows."""
         self._check_size(table)
         found = self.labelled(table, table.require(self.target, "the target"))
         inputs, notes = self._inputs(found.table)
         if new := sorted(set(found.labels) - set(self.labels)):
             notes.append(
-                f"Labels never seen in training count as wrong: {listing(map(quote, new))}."
+                f"Labels never seen in training count as wrong: {join_some(map(quote, new))}."
             )
         labels = [*self.labels, *new]
         targets.check_class_count(self.target, len(labels))
@@ -106,31 +107,35 @@ class TableModel:
         ours = self.predictor.outputs(inputs)
         if labels:
             known = np.arange(len(self.labels))
-            both = (widen(p, known, len(labels)) for p in (ours, plain.probabilities(inputs.x)))
-            held = HeldOut(targets.places(found.labels, labels), *both)
+            both = (
+                pad_classes(p, known, len(labels)) for p in (ours, plain.probabilities(inputs.x))
+            )
+            held = HeldOut(targets.label_indices(found.labels, labels), *both)
         else:
             held = HeldOut(found.numbers, ours, plain.values(inputs.x))
         scored = scores.validation(held, labels)
-        warnings = found.warnings + notes + scores.cautions(scored)
+        warnings = found.warnings + notes + scores.score_warnings(scored)
         return Evaluation(validation=scored, warnings=warnings)
 
-    def labelled(self, table: Table, target: str, kept: tuple[str, ...] = ()) -> targets.Labelled:
-        """The rows that have a target, which is read as the training rows' was."""
+    def labelled(
+        self, table: Table, target: str, kept: tuple[str, ...] = ()
+    ) -> targets.LabelledRows:
+        """Return the rows that have a target, which is read as the training rows' was."""
         if not self.labels:
             typical = float(np.median(np.abs(self.predictor.rows.y)))
             return targets.with_numbers(table, target, typical or None)
         found = targets.with_labels(table, target, (*self.labels, *kept))
-        labels, warnings = targets.as_known(found.labels, self.labels)
+        labels, warnings = targets.match_labels(found.labels, self.labels)
         return replace(found, labels=labels, warnings=found.warnings + warnings)
 
     def read(self, table: Table, learning: bool = False) -> tuple[list[Values], list[str]]:
-        """The model's columns of `table`, and warnings. When `learning`, categories may be new."""
+        """Return the model's columns of `table`, and warnings. `learning` allows new levels."""
         reader, values = ColumnReader(table), []
         columns = self.predictor.rows.columns
         for field, column, header in zip(self.fields, columns, self._headers(table), strict=True):
             cells = reader.read(field, header)
             if field.type == "category":
-                cells = reader.as_known(header, cells, column.levels, warn=not learning)
+                cells = reader.match_categories(header, cells, column.levels, warn=not learning)
             values.append(cells)
         return values, reader.warnings
 
@@ -138,30 +143,32 @@ class TableModel:
         values, warnings = self.read(table)
         return encode(self.predictor.rows.columns, values), warnings
 
-    def _positive(self, question: Question) -> int | None:
-        if question.positive is None:
+    def _positive(self, options: PredictOptions) -> int | None:
+        """Return the index of the `positive` label, if one is given."""
+        if options.positive is None:
             return None
         if not self.labels:
             raise InvalidInput(
                 "This model predicts a number. Leave out `positive` and `threshold`."
             )
-        [label], _ = targets.as_known([typed(question.positive)], self.labels)
+        [label], _ = targets.match_labels([cell_text(options.positive)], self.labels)
         if label not in self.labels:
             raise InvalidInput(
                 f"`positive` must be one of the model's classes, not {quote(label)}: "
-                f"{listing(map(quote, self.labels), 20)}."
+                f"{join_some(map(quote, self.labels), 20)}."
             )
         return self.labels.index(label)
 
     def _headers(self, table: Table) -> list[str]:
+        """Return the table's header for each of the model's columns, or raise if one is lacking."""
         # A header that is another column's exact name cannot also stand in for this one.
         taken = {*self.header, self.target}
         found = {name: table.find(name) or "" for name in self.header}
         if lacking := [n for n, h in found.items() if h != n and (not h or h in taken)]:
             raise InvalidInput(
                 f"{table.name} lacks columns that the model needs: "
-                f"{listing(map(quote, lacking), 20)}. Add them; their cells may be empty. "
-                f"It has {listing(map(quote, table.header), 20) or 'none'}.{table.other_sheets()}"
+                f"{join_some(map(quote, lacking), 20)}. Add them; their cells may be empty. "
+                f"It has {join_some(map(quote, table.header), 20) or 'none'}.{table.other_sheets()}"
             )
         return list(found.values())
 

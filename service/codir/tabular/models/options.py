@@ -10,7 +10,7 @@ from codir.tabular.settings import require_one_of
 
 @dataclass(frozen=True)
 class FitOptions:
-    """Each is empty where the user left it open. docs/tables.md describes them."""
+    """The options of a fit, each empty where it was left open. See docs/tables.md."""
 
     target: str | None = None
     ignore: tuple[str, ...] = ()
@@ -29,7 +29,7 @@ class FitOptions:
 
     @property
     def columns(self) -> list[str]:
-        """Those that the options name."""
+        """The columns that the options name."""
         return list(filter(None, [self.target, *self.ignore, self.group, self.time]))
 
     def given(self) -> dict[str, Any]:

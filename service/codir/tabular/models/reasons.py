@@ -15,7 +15,7 @@ from codir.tabular.learners.regressor import Regressor
 from codir.tabular.limits import MAX_REASONS
 
 COLUMNS_TRIED = 40  # the most important ones
-STAND_INS = 8  # for each column
+BACKGROUND_ROWS = 8  # for each column
 SHOWN = 5
 BATCH = 2000  # changed rows at a time
 
@@ -27,17 +27,17 @@ class Reasons:
 
 
 def reasons_for(predictor: Classifier | Regressor, inputs: Inputs, answered: np.ndarray) -> Reasons:
-    """`answered` is, for each row, which of the predictor's outputs is explained."""
+    """Return each row's most influential columns, for the predictor's output at `answered`."""
     rows = predictor.rows
     tried = np.sort(np.argsort(-predictor.importance(), kind="stable")[:COLUMNS_TRIED])
     if len(inputs) > (most := MAX_REASONS // len(tried)):
         raise TooLarge(
             f"This model gives reasons for at most {most:,} rows at once. Send them in parts."
         )
-    leading = [values for _, values in rows.leading()]
-    stand_ins = [_stand_ins(leading[place]) for place in tried]
-    donors, shares = map(np.concatenate, zip(*stand_ins, strict=True))
-    slot = np.repeat(np.arange(len(tried)), [len(own) for own, _ in stand_ins])
+    leading = [values for _, values in rows.first_encoded()]
+    background = [_background(leading[place]) for place in tried]
+    donors, shares = map(np.concatenate, zip(*background, strict=True))
+    slot = np.repeat(np.arange(len(tried)), [len(own) for own, _ in background])
 
     effects = np.zeros((len(inputs), len(tried)))
     before = predictor.outputs(inputs)[np.arange(len(inputs)), answered]
@@ -51,17 +51,19 @@ def reasons_for(predictor: Classifier | Regressor, inputs: Inputs, answered: np.
     return Reasons(tried[order], np.take_along_axis(effects, order, axis=1))
 
 
-def _stand_ins(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Training rows that stand for a column's values, and the share that each stands for."""
+def _background(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return training rows that represent a column's values, and the share that each has."""
     _, first, counts = np.unique(values, return_index=True, return_counts=True)
-    if len(first) <= STAND_INS:
+    if len(first) <= BACKGROUND_ROWS:
         return first, counts / len(values)
-    quantiles = ((np.arange(STAND_INS) + 0.5) / STAND_INS * len(values)).astype(int)
-    return np.argsort(values, kind="stable")[quantiles], np.full(STAND_INS, 1 / STAND_INS)
+    quantiles = ((np.arange(BACKGROUND_ROWS) + 0.5) / BACKGROUND_ROWS * len(values)).astype(int)
+    return np.argsort(values, kind="stable")[quantiles], np.full(
+        BACKGROUND_ROWS, 1 / BACKGROUND_ROWS
+    )
 
 
 def _swapped(rows: Rows, own: Inputs, donors: Inputs, places: np.ndarray) -> Inputs:
-    """Each row with its donor's value in the column at its place."""
+    """Return each row with its donor's value in the column at its index in `places`."""
     widths = [column.width for column in rows.columns]
     source, starts = np.repeat(np.arange(len(widths)), widths), np.cumsum([0, *widths])
     x = np.where(source == places[:, None], donors.x, own.x)

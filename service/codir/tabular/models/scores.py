@@ -21,7 +21,7 @@ THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, *(n / 20 for n in range(1, 
 
 
 def validation(held: HeldOut, labels: Sequence[str]) -> Validation | RegressionValidation:
-    """Without `labels`, of a regression."""
+    """Score held-out predictions and their baseline. No `labels` means a regression."""
     if not labels:
         value, low, high = held.model.T
         return RegressionValidation(
@@ -44,8 +44,8 @@ def validation(held: HeldOut, labels: Sequence[str]) -> Validation | RegressionV
     )
 
 
-def cautions(scores: Validation | RegressionValidation) -> list[str]:
-    """Where a score looks better than the model is. A few rows cannot show it."""
+def score_warnings(scores: Validation | RegressionValidation) -> list[str]:
+    """Return a warning if the scores flatter the model. A few rows cannot show that."""
     if scores.row_count < 30:
         return []
     if isinstance(scores, RegressionValidation):
@@ -86,6 +86,7 @@ def _scores(y: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> 
 
 
 def _thresholds(held: HeldOut, labels: Sequence[str]) -> list[Threshold]:
+    """Return the rarer class's precision and recall at each useful threshold."""
     rarer = int(held.y.mean() <= 0.5)
     truth = held.y == rarer
 

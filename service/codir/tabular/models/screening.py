@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from codir.tabular.columns.encoding import Values
 from codir.tabular.dataset.folding import sample, sample_by_class
 from codir.tabular.dataset.rows import Rows
-from codir.tabular.formats.table import key, listing, look_alike, quote
+from codir.tabular.formats.table import join_some, name_key, near_duplicates, quote
 from codir.tabular.results import ColumnSummary
 
 FEW_ROWS = 5
@@ -20,16 +20,17 @@ _ID_NAME = re.compile(
 
 
 def class_warnings(counts: dict[str, int]) -> list[str]:
+    """Return warnings about rare classes, and about labels that look alike."""
     warnings = []
     if rare := [f"{quote(label)} ({rows})" for label, rows in counts.items() if rows < FEW_ROWS]:
-        warnings.append(f"Classes with too few rows to be learned well: {listing(rare)}.")
-    if alike := list(map(quote, look_alike(list(counts)))):
-        warnings.append(f"Labels that look alike stay separate classes: {listing(alike)}.")
+        warnings.append(f"Classes with too few rows to be learned well: {join_some(rare)}.")
+    if alike := list(map(quote, near_duplicates(list(counts)))):
+        warnings.append(f"Labels that look alike stay separate classes: {join_some(alike)}.")
     return warnings
 
 
-def why_useless(column: ColumnSummary, values: Values, alone: bool) -> str | None:
-    """A column that stands `alone` beside the target is meant to be used, even if it counts up."""
+def reason_to_drop(column: ColumnSummary, values: Values, alone: bool) -> str | None:
+    """Return why a column is useless, if it is. One `alone` beside the target is never an id."""
     if column.distinct == 0:
         return "it is empty"
     if column.distinct == 1 and column.missing == 0:
@@ -53,15 +54,17 @@ def _is_id(column: ColumnSummary, values: Values) -> bool:
         return False
     if whole:
         counts_up = (np.diff(values) == 1).mean() > 0.8
-        return counts_up or (key(column.name).endswith("id") and np.ptp(values) == rows - 1)
+        return counts_up or (name_key(column.name).endswith("id") and np.ptp(values) == rows - 1)
     return column.type == "category"
 
 
-def giveaway_warnings(rows: Rows, target: str) -> list[str]:
-    """A tree on one column alone, grown on half of the rows, gets nearly all the others right."""
+def leakage_warnings(rows: Rows, target: str) -> list[str]:
+    """Warn of each column from which alone a tree predicts nearly all held-out rows."""
     if rows.y.dtype.kind == "f":
         return [
-            _giveaway(column.name, target) for column, x in rows.leading() if _tracks(x, rows.y)
+            _leakage_warning(column.name, target)
+            for column, x in rows.first_encoded()
+            if _tracks(x, rows.y)
         ]
     chosen = np.random.default_rng(0).permutation(sample_by_class(rows.y, 2000, seed=0))
     chosen = chosen[np.bincount(rows.y)[rows.y[chosen]] >= FEW_ROWS]
@@ -70,24 +73,24 @@ def giveaway_warnings(rows: Rows, target: str) -> list[str]:
         return []
     by_chance = 1 - np.bincount(rows.y[test]).max() / len(test)
     warnings = []
-    for column, values in rows.leading():
+    for column, values in rows.first_encoded():
         # Ranks stay apart in the tree's single precision, and give a gap a value of its own.
         ranks = np.unique(values[chosen], return_inverse=True)[1][:, None]
         tree = DecisionTreeClassifier(random_state=0).fit(ranks[::2], rows.y[grow])
         if (tree.predict(ranks[1::2]) != rows.y[test]).mean() <= 0.04 * by_chance:
-            warnings.append(_giveaway(column.name, target))
+            warnings.append(_leakage_warning(column.name, target))
     return warnings
 
 
 def _tracks(values: np.ndarray, y: np.ndarray) -> bool:
-    """A number gives another away when it puts the rows in nearly the same order."""
+    """Return whether a column ranks the rows in nearly the same order as the target."""
     known = sample(np.flatnonzero(~np.isnan(values)), 2000, seed=0)
     if len(known) < 20 or not (np.ptp(values[known]) and np.ptp(y[known])):
         return False
     return abs(np.corrcoef(rankdata(values[known]), rankdata(y[known]))[0, 1]) > 0.999
 
 
-def _giveaway(column: str, target: str) -> str:
+def _leakage_warning(column: str, target: str) -> str:
     return (
         f"Column {quote(column)} gives {quote(target)} away by itself. If it is not known until "
         "the label is, leave it out with `ignore`."

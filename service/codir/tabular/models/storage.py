@@ -9,9 +9,9 @@ from functools import lru_cache
 
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
 from codir.store.shelves.interface import Shelf
-from codir.tabular.formats.table import listing, quote
+from codir.tabular.formats.table import join_some, quote
 from codir.tabular.models import archives
-from codir.tabular.models.fitting import Fit
+from codir.tabular.models.fitting import FitResult
 from codir.tabular.models.migrations import FORMAT
 from codir.tabular.models.model import TableModel
 from codir.tabular.results import TableCard, TableCards
@@ -37,15 +37,16 @@ class TableModels:
         with suppress(NotFound, _Damaged), self._opened(name):
             pass
 
-    def put(self, name: str, fit: Fit, replace: bool = True) -> TableCard:
+    def put(self, name: str, fit: FitResult, replace: bool = True) -> TableCard:
+        """Store a fitted model, and return its card."""
         card = fit.card(name)
         with self._locked(name):
             self.check_writable(name, replace)
             self._write(name, card, fit.model)
         return card
 
-    def update(self, name: str, refit: Callable[[TableModel], Fit]) -> TableCard:
-        """No lock is held during a fit, so it is made again if another writer came first."""
+    def update(self, name: str, refit: Callable[[TableModel], FitResult]) -> TableCard:
+        """Replace a model by `refit` of it, which is run again if another writer came first."""
         while True:
             identity = self._identity(name)
             fit = refit(self._cached(name, identity))
@@ -79,6 +80,7 @@ class TableModels:
         self._cached.cache_clear()  # it holds the training rows
 
     def _identity(self, name: str) -> Hashable:
+        """Return a value that changes whenever the model's file does, or raise `NotFound`."""
         if stamp := self._shelf.stamp(_file(name)):
             return stamp
         raise self._not_found(name)
@@ -97,7 +99,7 @@ class TableModels:
 
     @contextmanager
     def _opened(self, name: str) -> Iterator[zipfile.ZipFile]:
-        """The file in today's format. An older one is migrated, and replaced where it can be."""
+        """Open a model's file. An older format is migrated, and replaced where it can be."""
         identity = self._identity(name)
         try:
             with self._shelf.open(_file(name)) as file, zipfile.ZipFile(file) as archive:
@@ -146,7 +148,7 @@ class TableModels:
         return sorted(filter(_NAME.fullmatch, names))
 
     def _not_found(self, name: str) -> NotFound:
-        names = listing(map(quote, self._names()), 10)
+        names = join_some(map(quote, self._names()), 10)
         others = f"The stored ones are {names}." if names else "Fit one first."
         return NotFound(f"There is no table model {quote(name)}. {others}")
 

@@ -12,7 +12,7 @@ from codir.errors import InvalidInput, TooLarge
 from codir.tabular.columns.encoding import LARGEST
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.formats.table import Table, listing, mask, quote
+from codir.tabular.formats.table import Table, join_some, mask, quote
 from codir.tabular.limits import MAX_CLASSES
 from codir.tabular.results import Task
 
@@ -20,7 +20,7 @@ _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledRows:
     table: Table  # only the rows that have a target
     labels: list[str]  # by row; none for a regression
     numbers: np.ndarray  # by row; none for a classification
@@ -28,7 +28,7 @@ class Labelled:
 
 
 def task_of(table: Table, target: str) -> Task:
-    """Numbers are classes while they are few."""
+    """Return "regression" for a numeric target with many different values."""
     cells = pc.drop_null(table.values(target))
     distinct = cells.unique()
     numbers, count = read_numbers(distinct, decimal_mark(table)).values, len(distinct)
@@ -39,20 +39,21 @@ def task_of(table: Table, target: str) -> Task:
     return "regression" if count > most else "classification"
 
 
-def with_labels(table: Table, target: str, kept: Collection[str] = ()) -> Labelled:
-    """`kept` are labels, though they look like a missing value."""
-    typed = pc.utf8_trim_whitespace(table.as_typed(target))
+def with_labels(table: Table, target: str, kept: Collection[str] = ()) -> LabelledRows:
+    """Return the rows that have a label. Those in `kept` count, though they look missing."""
+    typed = pc.utf8_trim_whitespace(table.raw_cells(target))
     is_kept = pc.is_in(typed, value_set=pa.array([label for label in kept if label], pa.string()))
     labels = pc.if_else(is_kept, typed, table.values(target))
     has_label = mask(labels.is_valid())
     warnings = _left_out(table, target, has_label, "label")
     if marks := [mark for mark in typed.filter(~has_label).unique().to_pylist() if mark]:
         warnings[0] += f" If {quote(marks[0])} is a class, name it in `keep_label`."
-    table = table if has_label.all() else table.only(has_label)
-    return Labelled(table, pc.drop_null(labels).to_pylist(), np.empty(0), warnings)
+    table = table if has_label.all() else table.subset(has_label)
+    return LabelledRows(table, pc.drop_null(labels).to_pylist(), np.empty(0), warnings)
 
 
-def with_numbers(table: Table, target: str, typical: float | None = None) -> Labelled:
+def with_numbers(table: Table, target: str, typical: float | None = None) -> LabelledRows:
+    """Return the rows whose target is a number, and refuse a target that is mostly words."""
     reader = ColumnReader(table)
     numbers = np.clip(reader.read(Field(target, "number", typical), target), -LARGEST, LARGEST)
     has_number = ~np.isnan(numbers)
@@ -63,8 +64,8 @@ def with_numbers(table: Table, target: str, typical: float | None = None) -> Lab
         )
     warnings = reader.warnings[len(table.warnings) :]
     warnings += _left_out(table, target, has_number, "number")
-    table = table if has_number.all() else table.only(has_number)
-    return Labelled(table, [], numbers[has_number], warnings)
+    table = table if has_number.all() else table.subset(has_number)
+    return LabelledRows(table, [], numbers[has_number], warnings)
 
 
 def _left_out(table: Table, target: str, usable: np.ndarray, what: str) -> list[str]:
@@ -78,7 +79,7 @@ def _left_out(table: Table, target: str, usable: np.ndarray, what: str) -> list[
     ]
 
 
-def check_classes(found: Labelled, target: str) -> list[str]:
+def check_classes(found: LabelledRows, target: str) -> list[str]:
     """Refuse a column that cannot be a class label, and warn of one that may not be."""
     distinct, rows = sorted(set(found.labels)), len(found.labels)
     name, count = f"The target {quote(target)}", len(distinct)
@@ -109,14 +110,14 @@ def check_class_count(target: str, count: int) -> None:
         )
 
 
-def as_known(labels: Sequence[str], known: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Programs respell a label: pandas saves 1 as 1.0, and Excel true as TRUE. Also a warning."""
+def match_labels(labels: Sequence[str], known: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the labels in the `known` spelling, and a warning: pandas saves 1 as 1.0."""
     by_meaning: dict[str, str | None] = {}
     for label in known:
         by_meaning[_meaning(label)] = None if _meaning(label) in by_meaning else label
     new = sorted(set(labels) - set(known))
     meant = {label: same for label in new if (same := by_meaning.get(_meaning(label)))}
-    pairs = listing(f"{quote(label)} as {quote(same)}" for label, same in meant.items())
+    pairs = join_some(f"{quote(label)} as {quote(same)}" for label, same in meant.items())
     warnings = [f"Labels were read as the model's own: {pairs}."] if meant else []
     return [meant.get(label, label) for label in labels], warnings
 
@@ -127,6 +128,6 @@ def _meaning(label: str) -> str:
     return label.lower() if label.lower() in ("true", "false") else label
 
 
-def places(row_labels: Sequence[str], labels: Sequence[str]) -> np.ndarray:
+def label_indices(row_labels: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     place = {label: i for i, label in enumerate(labels)}
     return np.array([place[label] for label in row_labels])
