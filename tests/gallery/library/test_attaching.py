@@ -71,7 +71,7 @@ def test_rows_that_name_no_image_or_several_are_reported_and_the_rest_applied(ga
         ("photo,a\ndog.jpg,1\n", "`id` or `path`"),
         ("path,taken_at\ndog.jpg,2020-03-25\ncat.jpg,01/02/2020\n", "Row 3.*01/02/2020"),
         ('{"path": "dog.jpg", "a": 1}\n{"path": "x", "a": {}}', "Row 2"),
-        ('{"path": "dog.jpg", "a": 1}\n{"path"', "Line 2"),
+        ('{"path": "dog.jpg", "a": 1}\n{"path"', "not valid JSON.* line 2"),
     ],
 )
 def test_a_wrong_file_changes_nothing(gallery, root, text, cause):

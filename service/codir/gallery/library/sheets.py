@@ -1,17 +1,17 @@
 """A user's CSV or JSON Lines file as rows of metadata. The tables' reader does the hard part."""
 
-import json
 import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from codir.errors import InvalidInput, UnreadableFile
+from codir.errors import InvalidInput
 from codir.escaping import inert
 from codir.gallery.library import cells
 from codir.gallery.library.spreadsheet import FIRST, OWN_COLUMNS, PREFIX
 from codir.store.metadata import Value, checked
 from codir.tabular.columns.numerals import decimal_mark
+from codir.tabular.formats.json_rows import parse_json_or_lines
 from codir.tabular.formats.reading import read_table
 from codir.tabular.formats.text import decode
 
@@ -85,7 +85,9 @@ def _column_warnings(
 def _json_rows(data: bytes, name: str) -> tuple[list[MetadataRow], list[str]]:
     """Return the rows of JSON, which has its own types, but none for a date."""
     text, _, warnings = decode(data, name)
-    rows = [_row(name, number, item, {}) for number, item in _objects(text.strip(), name)]
+    found, _ = parse_json_or_lines(text, name)
+    items = found if isinstance(found, list) else [found]
+    rows = [_row(name, number, item, {}) for number, item in enumerate(items, 1)]
     dated = [row for row in rows if isinstance(row.metadata.get("taken_at"), str)]
     typed = [str(row.metadata["taken_at"]) for row in dated]
     column = cells.dates(typed)
@@ -93,23 +95,6 @@ def _json_rows(data: bytes, name: str) -> tuple[list[MetadataRow], list[str]]:
         row.metadata["taken_at"] = date
     numbers = [row.number for row in dated]
     return rows, [*warnings, *_column_warnings(name, "taken_at", column, typed, numbers)]
-
-
-def _objects(text: str, name: str) -> list[tuple[int, Any]]:
-    """Return each row's number and value, from a JSON list or JSON Lines."""
-    number = 0
-    try:
-        if text.startswith("["):
-            return list(enumerate(json.loads(text), 1))
-        found = []
-        for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
-            found += [(number, json.loads(line))] if line.strip() else []
-    except (ValueError, RecursionError) as error:
-        raise UnreadableFile(
-            f"{f'Line {number} of ' if number else ''}{name} is not JSON: "
-            f"{getattr(error, 'msg', error)}. Write just one object on each line."
-        ) from None
-    return found
 
 
 def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> MetadataRow:

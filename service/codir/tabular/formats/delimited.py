@@ -11,7 +11,7 @@ from itertools import chain, islice, tee
 from codir.errors import InvalidInput
 from codir.tabular.formats.grid import from_grid
 from codir.tabular.formats.header import count_names
-from codir.tabular.formats.table import Dialect, ReadOptions, Table
+from codir.tabular.formats.table import Dialect, Table
 from codir.tabular.limits import HEADER_WITHIN, MAX_ROWS, check_shape
 
 SNIFFED_CHARACTERS = 130_000  # fewer than the csv module allows in one cell
@@ -20,17 +20,17 @@ SNIFFED_CHARACTERS = 130_000  # fewer than the csv module allows in one cell
 _LEFT_OVER = re.compile(r'[\t"]|[,;|](?! )(?<!\d,)')
 
 
-def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
+def read_delimited(text: str, name: str, expected: Collection[str]) -> Table:
     """Read CSV or TSV text, whose delimiter is sniffed unless a `sep=` line declares it."""
     text = text.replace("\ufeff", "")  # files that were joined end to end each bring a BOM
     if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = sniff_delimiter(text, options.expected)
+        delimiter = sniff_delimiter(text, expected)
     if '"' not in text:  # lines are then rows, which are far quicker to count than to read
         filled = re.finditer(r"[^\s,;][^\r\n]*", text)
         check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
-    table = from_grid(name, _records(text, delimiter, name), options)
+    table = from_grid(name, _records(text, delimiter, name), expected)
     line_end = re.search(r"\r\n?|\n|$", text)
     dialect = Dialect("csv", delimiter=delimiter, declared=bool(declared))
     dialect = replace(dialect, line_end=line_end[0] or "\n") if line_end else dialect

@@ -1,6 +1,6 @@
 """Rows of a CSV file or a worksheet to a table: where the header is, and what lies under it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -10,7 +10,6 @@ from codir.errors import InvalidInput
 from codir.tabular.formats.header import find_header, refuse_headless, two_row_header
 from codir.tabular.formats.table import (
     Dialect,
-    ReadOptions,
     Table,
     join_some,
     name_key,
@@ -27,7 +26,7 @@ BATCH_CELLS = 100_000  # held as Python strings at a time
 
 
 def from_grid(
-    name: str, grid: Iterable[list[str]], options: ReadOptions, merged: Sequence[Merged] = ()
+    name: str, grid: Iterable[list[str]], expected: Collection[str], merged: Sequence[Merged] = ()
 ) -> Table:
     """Find the header among rows of cells, and return the table under it."""
     rows = ((number, cells) for number, cells in enumerate(grid, 1) if "".join(cells).strip())
@@ -35,9 +34,9 @@ def from_grid(
     if not head:
         raise InvalidInput(f"{name} is empty. Send a header and at least one row.")
     first = [cells[: MAX_COLUMNS + UNNAMED] for _, cells in head]
-    place = find_header([cells for _, cells in head], options.expected)
-    place, header = two_row_header(first, place, options.expected) or (place, head[place][1])
-    refuse_headless(name, [header, *first[place + 1 :]], options.expected)
+    place = find_header([cells for _, cells in head], expected)
+    place, header = two_row_header(first, place, expected) or (place, head[place][1])
+    refuse_headless(name, [header, *first[place + 1 :]], expected)
     named = max(i + 1 for i, title in enumerate(header) if title.strip())
     check_shape(name, 0, named)
     header = header[: min(named + UNNAMED, MAX_COLUMNS)]
@@ -126,8 +125,6 @@ def _padded(name: str, rows: Iterable[Row], header: list[str], short: list[int])
     width = len(header)
     named = max(i + 1 for i, title in enumerate(header) if title.strip())
     for number, cells in rows:
-        if cells[0] == header[0] and cells[:width] == header:
-            continue
         if len(cells) != width:
             if extra := "".join(cells[width:]).strip():
                 raise InvalidInput(

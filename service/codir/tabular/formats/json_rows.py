@@ -16,13 +16,12 @@ from codir.tabular.formats.table import Dialect, Table, cell_text, join_some, qu
 from codir.tabular.limits import check_shape
 
 # No single JSON document holds this: a string has no raw line break, and a list has commas.
-NEXT_LINE = r"\}(?=[ \t\r]*\n\s*\{)"
+NEXT_LINE = r"\}(?=[ \t]*[\r\n]\s*\{)"
 
 
 def read_json(text: str, name: str) -> Table:
     """Read a JSON list of row objects, or JSON Lines."""
-    joined, breaks = re.subn(NEXT_LINE, "},", text)
-    rows = parse_json(f"[{joined}]" if breaks else text, name)
+    rows, breaks = parse_json_or_lines(text, name)
     one_line = isinstance(rows, dict) and not any(isinstance(v, list | dict) for v in rows.values())
     table = from_json([rows] if one_line else rows, name)
     return (
@@ -30,6 +29,12 @@ def read_json(text: str, name: str) -> Table:
         if breaks or one_line
         else table
     )
+
+
+def parse_json_or_lines(text: str, name: str) -> tuple[Any, bool]:
+    """Return a JSON document, or the list of several lines' objects, and whether it was lines."""
+    joined, breaks = re.subn(NEXT_LINE, "},", text)
+    return parse_json(f"[{joined}]" if breaks else text, name), bool(breaks)
 
 
 def extend_json(table: Table, added: Mapping[str, np.ndarray]) -> bytes:

@@ -8,7 +8,7 @@ from codir.errors import UnreadableFile
 from codir.tabular.formats.delimited import read_delimited
 from codir.tabular.formats.json_rows import read_json
 from codir.tabular.formats.parquet import read_parquet
-from codir.tabular.formats.table import ReadOptions, Table
+from codir.tabular.formats.table import Table
 from codir.tabular.formats.text import SAVE_AS, decode
 from codir.tabular.formats.workbook import read_workbook
 from codir.tabular.limits import check_bytes
@@ -30,9 +30,8 @@ def read_table(
     `encoding` is for text that is not Unicode.
     """
     check_bytes(name, len(data))
-    options = ReadOptions(expected, sheet)
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, name, options)
+        return read_workbook(data, name, sheet, expected)
     if data.startswith(b"PAR1"):
         return read_parquet(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -48,6 +47,6 @@ def read_table(
     if re.match(r'\s*(\[\s*[{\]]|\{\s*")', text):
         table = read_json(text, name)
     else:
-        table = read_delimited(text, name, options)
+        table = read_delimited(text, name, expected)
     dialect = replace(table.dialect, encoding=decoded.encoding)
     return replace(table, dialect=dialect, warnings=decoded.warnings + table.warnings)

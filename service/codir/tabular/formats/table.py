@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -19,14 +19,6 @@ from codir.escaping import normalize
 # `None` and `none` are left out: they are real answers in many columns.
 MISSING = pa.array(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"])
 _NO_STRING = pa.scalar(None, pa.string())
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What is known of a file before it is read."""
-
-    expected: Collection[str] = ()  # column names that the caller will look for
-    sheet: str | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import datetime
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import count
 from xml.etree import ElementTree
@@ -21,7 +21,7 @@ from python_calamine import (
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
 from codir.tabular.formats.grid import from_grid
 from codir.tabular.formats.header import count_names
-from codir.tabular.formats.table import ReadOptions, Table, cell_text, join_some, name_key, quote
+from codir.tabular.formats.table import Table, cell_text, join_some, name_key, quote
 from codir.tabular.formats.worksheet_xml import scan_sheet, sheet_paths
 from codir.tabular.limits import check_bytes
 
@@ -39,8 +39,8 @@ _DAMAGE = (
 )
 
 
-def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
-    """Read the worksheet that `options` names, or else the one with the most expected columns."""
+def read_workbook(data: bytes, name: str, asked: str | None, expected: Collection[str]) -> Table:
+    """Read the worksheet that is `asked` for, or else the one with the most expected columns."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_bytes(name, sum(entry.file_size for entry in archive.infolist()), unpacked=True)
@@ -49,12 +49,12 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
-        if options.sheet is None and len(shown) > 1:
-            table = _likeliest(archive, book, shown, name, options)
+        if asked is None and len(shown) > 1:
+            table = _likeliest(archive, book, shown, name, expected)
         else:
-            sheet = shown[0] if options.sheet is None else _named(names, options.sheet, name)
+            sheet = shown[0] if asked is None else _named(names, asked, name)
             called = _with_sheet(name, sheet) if len(shown) > 1 else name
-            table = _read_sheet(archive, book, sheet, called, options)
+            table = _read_sheet(archive, book, sheet, called, expected)
     except InvalidInput:
         raise
     except _DAMAGE:
@@ -81,21 +81,21 @@ def _likeliest(
     book: CalamineWorkbook,
     sheets: list[str],
     name: str,
-    options: ReadOptions,
+    expected: Collection[str],
 ) -> Table:
     """Read the first sheet with the most expected columns, and warn that there are others."""
     found, most, errors = None, -1, []
     for sheet in sheets[:SHEETS_TRIED]:
         try:
-            table = _read_sheet(archive, book, sheet, _with_sheet(name, sheet), options)
+            table = _read_sheet(archive, book, sheet, _with_sheet(name, sheet), expected)
         except TooLarge:
             raise
         except InvalidInput as error:
             errors.append(error)
             continue
-        if (matches := count_names(table.header, options.expected)) > most:
+        if (matches := count_names(table.header, expected)) > most:
             found, most = table, matches
-        if most == count_names(options.expected, options.expected):
+        if most == count_names(expected, expected):
             break
     if found is None:
         raise errors[0]
@@ -107,7 +107,11 @@ def _likeliest(
 
 
 def _read_sheet(
-    archive: zipfile.ZipFile, book: CalamineWorkbook, sheet: str, name: str, options: ReadOptions
+    archive: zipfile.ZipFile,
+    book: CalamineWorkbook,
+    sheet: str,
+    name: str,
+    expected: Collection[str],
 ) -> Table:
     found = scan_sheet(archive, sheet_paths(archive)[sheet], name)
     warnings = []
@@ -126,7 +130,7 @@ def _read_sheet(
         if first >= left
     ]
     rows = _rows(cells, name, warnings) if cells.start else ()
-    table = from_grid(name, rows, options, merged)
+    table = from_grid(name, rows, expected, merged)
     columns = max(found.columns, left + cells.width, *(last + 1 for _, (_, last) in ranges))
     dialect = replace(table.dialect, kind="xlsx", sheet=sheet, columns=columns)
     return replace(table, dialect=dialect, warnings=(*warnings, *table.warnings))

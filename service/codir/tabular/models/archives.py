@@ -20,7 +20,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 from pydantic import TypeAdapter
 
-from codir.tabular.models.migrations import FORMAT, ModelDocuments
+from codir.tabular.models.migrations import FORMAT
 from codir.tabular.models.model import TableModel
 from codir.tabular.results import TableCard
 
@@ -53,12 +53,10 @@ def write(file: IO[bytes], card: TableCard, model: TableModel) -> None:
 
 def migrated(old: ZipFile, version: int) -> io.BytesIO:
     """Return a copy of an older file in the current format."""
-    documents = ModelDocuments(
-        json.loads(old.read("card.json")), json.loads(old.read("model.json"))
-    )
-    FORMAT.migrate(documents, version, "The table model")
+    model = json.loads(old.read("model.json"))
+    FORMAT.migrate(model, version, "The table model")
     file = io.BytesIO()
-    with _new_archive(file, json.dumps(documents.card), json.dumps(documents.model)) as new:
+    with _new_archive(file, old.read("card.json"), json.dumps(model)) as new:
         for entry in _arrays_in(old):
             with old.open(entry) as source, new.open(entry, "w", force_zip64=True) as copy:
                 shutil.copyfileobj(source, copy)
@@ -66,7 +64,7 @@ def migrated(old: ZipFile, version: int) -> io.BytesIO:
 
 
 @contextmanager
-def _new_archive(file: IO[bytes], card: str, model: str | bytes) -> Iterator[ZipFile]:
+def _new_archive(file: IO[bytes], card: str | bytes, model: str | bytes) -> Iterator[ZipFile]:
     """Open a file of the current version, with all written but its arrays."""
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("format.json", json.dumps({"format_version": FORMAT.version}))

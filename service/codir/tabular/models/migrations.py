@@ -1,21 +1,11 @@
-"""From each version of a stored table model to the next. Arrays are carried over as they are."""
+"""From each version of a stored table model's JSON to the next. Its card and arrays stay."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from codir.formats import Format
 
 
-@dataclass(frozen=True)
-class ModelDocuments:
-    """The JSON of a model's file."""
-
-    card: dict[str, Any]
-    model: dict[str, Any]
-
-
-def _to_2(stored: ModelDocuments) -> None:
-    model = stored.model
+def _to_2(model: dict[str, Any]) -> None:
     model["predictor"] = model.pop("classifier") | {"task": "classification"}
     model["encoding"] = "cp1252"  # in which version 1 read every file that was not Unicode
     engine = model["predictor"]["engine"]
