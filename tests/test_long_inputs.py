@@ -19,8 +19,8 @@ from codir.errors import InvalidInput, UnreadableFile
 from codir.escaping import inert, normalize
 from codir.gallery.library import sheets
 from codir.store.metadata import terms_matching
+from codir.table_io.writing import same_format
 from codir.tabular.columns.inspection import inspect
-from codir.tabular.formats.writing import same_format
 from tests.tabular.made import table_of, workbook
 
 ACCENTS = "\u0301\u0316"  # of two combining classes, which normalisation sorts

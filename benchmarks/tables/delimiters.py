@@ -12,7 +12,7 @@ import io
 import random
 from collections import Counter
 
-from codir.tabular.formats.delimited import sniff_delimiter
+from codir.table_io.delimited import sniff_delimiter
 
 NAMES = ["id", "city", "Price (EUR)", "Weight, kg", "tags", "note", "born on", "x1", "class"]
 TITLES = ["Report", "Customers, by plan", "Exported: May 1, 2024", "Sales | Q1", "Draft; internal"]

@@ -21,7 +21,7 @@ import charset_normalizer
 from babel import Locale
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.text import ENCODINGS, decode
+from codir.table_io.text import ENCODINGS, decode
 
 GROUPS = {
     "English": ("cp1252", ["en"]),

@@ -6,8 +6,8 @@ import io
 import numpy as np
 import pandas as pd
 
+from codir.table_io.reading import read_table
 from codir.tabular.columns.extra_rows import without_extra_rows
-from codir.tabular.formats.reading import read_table
 from codir.tabular.models.fitting import prepare
 from codir.tabular.models.options import FitOptions
 

@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from codir.table_io.reading import read_table
 from codir.tabular.columns.fields import ColumnReader
 from codir.tabular.columns.terms import terms_of
 from codir.tabular.dataset.dataset import Dataset
-from codir.tabular.formats.reading import read_table
 from codir.tabular.learners.blend import Ensemble
 from codir.tabular.learners.regression import Regression
 from codir.tabular.settings import Hyperparameters

@@ -9,12 +9,12 @@ from typing import Any, Protocol, TypeAlias
 import pandas as pd
 
 from codir.errors import InvalidInput
+from codir.table_io.json_rows import from_json
+from codir.table_io.limits import check_bytes
+from codir.table_io.reading import read_table
+from codir.table_io.table import Table
+from codir.table_io.text import UNICODE, codec_name
 from codir.tabular.columns.extra_rows import without_extra_rows
-from codir.tabular.formats.json_rows import from_json
-from codir.tabular.formats.reading import read_table
-from codir.tabular.formats.table import Table
-from codir.tabular.formats.text import UNICODE, codec_name
-from codir.tabular.limits import check_bytes
 from codir.tabular.models.model import TableModel
 from codir.tabular.models.options import no_effect
 

@@ -22,7 +22,8 @@ def attach(gallery, text, encoding="utf-8"):
             "utf-8",
         ),
         (
-            "Mes photos de la fête à Genève\r\n\r\nPath;shelf no.;weight;zip;Keywords;Taken at;sold\r\n"
+            "Mes photos de la fête à Genève\r\n\r\n"
+            "Path;shelf no.;weight;zip;Keywords;Taken at;sold\r\n"
             "été\\cat.jpg;12;1,5;01234;a, b;25.03.2020;TRUE\r\n",
             "cp1252",
         ),

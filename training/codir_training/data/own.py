@@ -9,8 +9,8 @@ from codir.errors import InvalidInput
 from codir.runtime.bundle.manifest import KnownLabel
 from codir.runtime.imaging import walk
 from codir.runtime.readout.labels import label_key, normalised
-from codir.tabular.formats.reading import read_table
-from codir.tabular.formats.table import Table
+from codir.table_io.reading import read_table
+from codir.table_io.table import Table
 from codir_training.data.photos import LabelledPhoto, PhotoSet
 
 _FILE = ("file", "filename", "filepath", "path", "image", "photo")

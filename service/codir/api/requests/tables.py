@@ -70,7 +70,7 @@ class RequestTables:
     """
 
     def __init__(self, body: Body, *members: str) -> None:
-        from codir.tabular.formats.json_rows import NEXT_LINE, parse_json
+        from codir.table_io.json_rows import NEXT_LINE, parse_json
 
         self._body = body
         self._json: dict[str, Any] | None = None

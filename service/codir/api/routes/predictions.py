@@ -15,7 +15,7 @@ from codir.tabular.requests import PredictRequest
 from codir.tabular.results import Predictions
 
 if TYPE_CHECKING:
-    from codir.tabular.formats.writing import File
+    from codir.table_io.writing import File
     from codir.tabular.tables import Tables
 
 # A request this small takes milliseconds with a stored model, and must not wait for large ones.

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from codir.runtime.imaging.metadata import values
 from codir.store.metadata import as_moment
-from codir.tabular.columns.datetimes import DatetimeStyle, read_datetimes
-from codir.tabular.columns.numerals import read_numbers
-from codir.tabular.formats.table import MISSING
+from codir.table_io.datetimes import DatetimeStyle, read_datetimes
+from codir.table_io.numerals import read_numbers
+from codir.table_io.table import MISSING
 
 # A postcode, a phone number or a long id would lose something as a number.
 _CODE = re.compile(r"^0\d|^\+\d+[ -]|^\d{16}")

@@ -10,10 +10,10 @@ from codir.escaping import inert
 from codir.gallery.library import cells
 from codir.gallery.library.spreadsheet import FIRST, OWN_COLUMNS, PREFIX
 from codir.store.metadata import Value, checked
-from codir.tabular.columns.numerals import decimal_mark
-from codir.tabular.formats.json_rows import parse_json_or_lines
-from codir.tabular.formats.reading import read_table
-from codir.tabular.formats.text import decode
+from codir.table_io.json_rows import parse_json_or_lines
+from codir.table_io.numerals import decimal_mark
+from codir.table_io.reading import read_table
+from codir.table_io.text import decode
 
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "sourcefile", "name")
 # Those of an export, which say what an image is and cannot be set.

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.datetimes import look_like_datetimes
-from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.formats.table import Table, join_some, mask
+from codir.table_io.datetimes import look_like_datetimes
+from codir.table_io.numerals import decimal_mark, read_numbers
+from codir.table_io.table import Table, join_some, mask
 
 SAMPLED_ROWS = 200
 _TOTAL = (

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.datetimes import (
+from codir.table_io.datetimes import (
     COMPACT,
     SERIAL,
     SERIAL_OF_1970,
@@ -18,9 +18,9 @@ from codir.tabular.columns.datetimes import (
     look_like_datetimes,
     read_datetimes,
 )
+from codir.table_io.numerals import decimal_mark, read_numbers
+from codir.table_io.table import Table, fold_text, join_some, mask, near_duplicates, quote
 from codir.tabular.columns.encoding import Column, Values, category_or_text
-from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.formats.table import Table, fold_text, join_some, mask, near_duplicates, quote
 from codir.tabular.results import ColumnSummary, ColumnType
 
 TYPED_FROM_ROWS = 5000

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pandas.api import types
 
 from codir.errors import InvalidInput
-from codir.tabular.columns.datetimes import days_since_1970
+from codir.table_io.datetimes import days_since_1970
 from codir.tabular.columns.encoding import Column, Values, category_or_text
 from codir.tabular.results import ColumnType
 

@@ -1,7 +1,7 @@
 """A look at a table before anything is fitted."""
 
+from codir.table_io.table import Table
 from codir.tabular.columns.fields import ColumnReader, summarize
-from codir.tabular.formats.table import Table
 from codir.tabular.results import Inspection
 
 PREVIEW_ROWS = 10

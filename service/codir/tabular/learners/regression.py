@@ -146,8 +146,8 @@ class Regression:
             return in_chunks(fitted.predictions, data.inputs[held])
 
         folds = list(data.held_out_folds().values())
-        jobs: list = [partial(score, *rows) for rows in folds]
-        ensemble, *scored = data.run([partial(RegressionEnsemble.fit, standard), *jobs])
+        jobs: list = [partial(RegressionEnsemble.fit, standard)]
+        ensemble, *scored = data.run(jobs + [partial(score, *rows) for rows in folds])
         held = np.concatenate([np.arange(0), *(rows for _, rows in folds)])
         predictions = np.vstack([ensemble.predictions(data.inputs[:1])[:0], *scored])
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from codir.errors import InvalidInput
+from codir.table_io.limits import check_shape
+from codir.table_io.table import Table, join_some, name_key, quote
 from codir.tabular.columns.encoding import Column, Values
 from codir.tabular.columns.fields import ColumnReader, Field, summarize
 from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.dataset.rows import Rows
-from codir.tabular.formats.table import Table, join_some, name_key, quote
 from codir.tabular.learners import paper
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.learners.regressor import Regressor
-from codir.tabular.limits import check_shape
 from codir.tabular.models import scores, screening, targets
 from codir.tabular.models.holding_out import SplitColumn
 from codir.tabular.models.model import Predictor, TableModel

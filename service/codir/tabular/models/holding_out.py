@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from codir.errors import InvalidInput
+from codir.table_io.table import Table, fold_text, quote
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.splits import Split
-from codir.tabular.formats.table import Table, fold_text, quote
 from codir.tabular.models.options import FitOptions
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Discriminator
 
 from codir.errors import InvalidInput, TooLarge
+from codir.table_io.table import Table, cell_text, join_some, quote
 from codir.tabular.columns.encoding import Inputs, Values, encode
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.dataset import HeldOut, pad_classes
-from codir.tabular.formats.table import Table, cell_text, join_some, quote
 from codir.tabular.learners.boosting import Boosted
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.learners.regressor import Regressor

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from codir.table_io.table import quote
 from codir.tabular.dataset.dataset import HeldOut
-from codir.tabular.formats.table import quote
 from codir.tabular.results import (
     Confusion,
     Majority,

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
+from codir.table_io.table import join_some, name_key, near_duplicates, quote
 from codir.tabular.columns.encoding import Values
 from codir.tabular.dataset.folding import sample, sample_by_class
 from codir.tabular.dataset.rows import Rows
-from codir.tabular.formats.table import join_some, name_key, near_duplicates, quote
 from codir.tabular.results import ColumnSummary
 
 FEW_ROWS = 5

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
 from codir.store.shelves.interface import Shelf
-from codir.tabular.formats.table import join_some, quote
+from codir.table_io.table import join_some, quote
 from codir.tabular.models import archives
 from codir.tabular.models.fitting import FitResult
 from codir.tabular.models.migrations import FORMAT

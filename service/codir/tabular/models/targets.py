@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from codir.errors import InvalidInput, TooLarge
+from codir.table_io.numerals import decimal_mark, read_numbers
+from codir.table_io.table import Table, join_some, mask, quote
 from codir.tabular.columns.encoding import LARGEST
 from codir.tabular.columns.fields import ColumnReader, Field
-from codir.tabular.columns.numerals import decimal_mark, read_numbers
-from codir.tabular.formats.table import Table, join_some, mask, quote
 from codir.tabular.limits import MAX_CLASSES
 from codir.tabular.results import Task
 

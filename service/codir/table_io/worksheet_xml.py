@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from codir.tabular import limits
-from codir.tabular.limits import HEADER_WITHIN, check_bytes, check_shape
+from codir.table_io import limits
+from codir.table_io.limits import HEADER_WITHIN, check_bytes, check_shape
 
 # A cell's tag, up to its column and row. It is atomic and stops at the next tag, to stay linear.
 CELL_START = rb"""<(?:\w+:)?c\s(?>[^<>]*?\br=["']([A-Z]+)(\d+)["'])"""

@@ -11,7 +11,7 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
-from codir.tabular.formats.writing import same_format
+from codir.table_io.writing import same_format
 from tests.tabular.made import customers, table_of
 
 ADDED = {"prediction": np.array(["=é<&", "b"], object), "share": np.array([0.25, 1e-6])}

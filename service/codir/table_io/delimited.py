@@ -9,10 +9,10 @@ from functools import partial
 from itertools import chain, islice, tee
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.grid import from_grid
-from codir.tabular.formats.header import count_names
-from codir.tabular.formats.table import Dialect, Table
-from codir.tabular.limits import HEADER_WITHIN, MAX_ROWS, check_shape
+from codir.table_io.grid import from_grid
+from codir.table_io.header import count_names
+from codir.table_io.limits import HEADER_WITHIN, MAX_ROWS, check_shape
+from codir.table_io.table import Dialect, Table
 
 SNIFFED_CHARACTERS = 130_000  # fewer than the csv module allows in one cell
 # What a wrong split leaves in a cell. A mark before a space is prose, and a comma after a digit is

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from codir.escaping import inert
-from codir.tabular.formats.json_rows import extend_json
-from codir.tabular.formats.parquet import extend_parquet
-from codir.tabular.formats.table import Dialect, Table
-from codir.tabular.formats.workbook_writing import extend_workbook
+from codir.table_io.json_rows import extend_json
+from codir.table_io.parquet import extend_parquet
+from codir.table_io.table import Dialect, Table
+from codir.table_io.workbook_writing import extend_workbook
 
 BATCH = 5000  # rows held as Python objects at a time
 _MEDIA_TYPES = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import chardet
 
 from codir.errors import InvalidInput, UnreadableFile
-from codir.tabular.formats.table import quote
+from codir.table_io.table import quote
 
 SAVE_AS = "Save it as CSV, TSV, XLSX, Parquet or JSON."
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16"]

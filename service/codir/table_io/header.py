@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise, zip_longest
 import numpy as np
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.table import join_some, name_key, quote
+from codir.table_io.table import join_some, name_key, quote
 
 _FIGURE = re.compile(r"[-+(]?[$€£]?\d[\d.,:/ -]*[%€)]?")  # a number, a date or a time
 LONGEST_HEADING = 200  # characters that are copied into the name of each column below

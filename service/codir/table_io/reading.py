@@ -5,13 +5,13 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from codir.errors import UnreadableFile
-from codir.tabular.formats.delimited import read_delimited
-from codir.tabular.formats.json_rows import read_json
-from codir.tabular.formats.parquet import read_parquet
-from codir.tabular.formats.table import Table
-from codir.tabular.formats.text import SAVE_AS, decode
-from codir.tabular.formats.workbook import read_workbook
-from codir.tabular.limits import check_bytes
+from codir.table_io.delimited import read_delimited
+from codir.table_io.json_rows import read_json
+from codir.table_io.limits import check_bytes
+from codir.table_io.parquet import read_parquet
+from codir.table_io.table import Table
+from codir.table_io.text import SAVE_AS, decode
+from codir.table_io.workbook import read_workbook
 
 _MARKUP = re.compile(r"\s*<(!doctype|!--|\?xml|(html|head|body|meta|table|div)[\s>])", re.I)
 _FENCED = re.compile(r"\s*```\w* *([\r\n].*)```\s*", re.DOTALL)  # as copied from Markdown

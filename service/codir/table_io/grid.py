@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.header import find_header, refuse_headless, two_row_header
-from codir.tabular.formats.table import (
+from codir.table_io.header import find_header, refuse_headless, two_row_header
+from codir.table_io.limits import HEADER_WITHIN, MAX_COLUMNS, check_bytes, check_shape
+from codir.table_io.table import (
     Dialect,
     Table,
     join_some,
@@ -16,7 +17,6 @@ from codir.tabular.formats.table import (
     quote,
     tidy_header,
 )
-from codir.tabular.limits import HEADER_WITHIN, MAX_COLUMNS, check_bytes, check_shape
 
 Row = tuple[int, list[str]]  # its number, and its cells
 Merged = tuple[range, range]  # the rows' numbers, and the columns' places

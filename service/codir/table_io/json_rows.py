@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from codir.errors import InvalidInput
-from codir.tabular.formats.table import Dialect, Table, cell_text, join_some, quote, tidy_header
-from codir.tabular.limits import check_shape
+from codir.table_io.limits import check_shape
+from codir.table_io.table import Dialect, Table, cell_text, join_some, quote, tidy_header
 
 # No single JSON document holds this: a string has no raw line break, and a list has commas.
 NEXT_LINE = r"\}(?=[ \t]*[\r\n]\s*\{)"

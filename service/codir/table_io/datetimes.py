@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.numerals import is_short, to_half_width
-from codir.tabular.formats.table import mask
+from codir.table_io.numerals import is_short, to_half_width
+from codir.table_io.table import mask
 
 _TIME = r"([T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

@@ -11,8 +11,8 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from codir.tabular.formats.table import Table
-from codir.tabular.formats.worksheet_xml import CELL_START, column_number, sheet_paths
+from codir.table_io.table import Table
+from codir.table_io.worksheet_xml import CELL_START, column_number, sheet_paths
 
 # A row that is never closed runs to the end, or each later one would search that far again.
 _ROW = re.compile(rb"<(\w+:|)row\b([^<>]*?)(?:/>|>(.*?)(?:</\1row>|\Z))", re.DOTALL)

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from codir.errors import UnreadableFile
-from codir.tabular.formats.table import Dialect, Table, join_some, quote, tidy_header
-from codir.tabular.limits import check_bytes, check_shape
+from codir.table_io.limits import check_bytes, check_shape
+from codir.table_io.table import Dialect, Table, join_some, quote, tidy_header
 
 BATCH_BYTES = 2**27
 

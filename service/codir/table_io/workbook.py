@@ -19,11 +19,11 @@ from python_calamine import (
 )
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
-from codir.tabular.formats.grid import from_grid
-from codir.tabular.formats.header import count_names
-from codir.tabular.formats.table import Table, cell_text, join_some, name_key, quote
-from codir.tabular.formats.worksheet_xml import scan_sheet, sheet_paths
-from codir.tabular.limits import check_bytes
+from codir.table_io.grid import from_grid
+from codir.table_io.header import count_names
+from codir.table_io.limits import check_bytes
+from codir.table_io.table import Table, cell_text, join_some, name_key, quote
+from codir.table_io.worksheet_xml import scan_sheet, sheet_paths
 
 SHEETS_TRIED = 10
 _DAMAGE = (

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.tabular.columns.currencies import split_currency
-from codir.tabular.formats.table import Table, mask
+from codir.table_io.currencies import split_currency
+from codir.table_io.table import Table, mask
 
 _GAPS = " \u00a0\u202f\u2009'\u2019"
 _NO_NUMBER = pa.array(["-", "--", "\u2013", "\u2014", ".", "na", "n/a", "n.a.", "none", "null"])

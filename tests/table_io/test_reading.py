@@ -15,9 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
-from codir.tabular import limits
+from codir.table_io import limits, parquet
 from codir.tabular.columns.inspection import inspect
-from codir.tabular.formats import parquet
 from tests.tabular.made import customers, prepared, table_of, workbook
 
 NUMBERS = ["Annual income", "score"]
@@ -452,6 +451,6 @@ def test_a_value_that_repeats_past_the_limit_is_refused_before_it_is_unpacked(wa
     assert table_of(repeating(way, 20)).values("a")[19].as_py() == "x" * 30_000
     monkeypatch.setattr(parquet, "_strings", None)
     if way == "shared string":
-        monkeypatch.setattr("codir.tabular.formats.workbook.from_grid", None)
+        monkeypatch.setattr("codir.table_io.workbook.from_grid", None)
     with pytest.raises(TooLarge, match="unpacks to"):
         table_of(repeating(way, 40))

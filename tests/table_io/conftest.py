@@ -1,0 +1,1 @@
+from tests.tabular.conftest import fitted  # noqa: F401
