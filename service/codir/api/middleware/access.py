@@ -29,7 +29,7 @@ def is_public(path: str) -> bool:
 
 
 def may_get_originals(settings: Settings, scope: Scope) -> bool:
-    """Return whether a request that passed `AccessMiddleware` may be given the indexed files themselves."""
+    """Return whether a request that passed `AccessMiddleware` may be given originals."""
     if settings.originals is not None:
         return settings.originals
     return bool(settings.api_key) or (_is_loopback(settings.host) and _is_direct(scope))
