@@ -27,8 +27,8 @@ from codir import Gallery
 from codir.gallery.indexing.folder_diff import FolderDiff
 from codir.gallery.indexing.watcher import rescan_pause
 from codir.settings import Settings
-from codir.store.collection import Collection
 from codir.store.records.record import Record
+from codir.store.store import Store
 from tests.pictures import encoded
 from tests.serving import serving, until
 
@@ -47,7 +47,7 @@ def make_up(root, data_dir, count):
     with Gallery.open(data_dir, BUNDLE) as gallery:
         gallery.put("drawn", encoded("dog"))
     chance = random.Random(0)
-    with closing(Collection(Settings(data_dir=data_dir))) as collection:
+    with closing(Store(Settings(data_dir=data_dir))) as collection:
         with collection.database.read() as records:
             content = records.by_id("drawn").content
         files = FolderDiff(collection.database, root).files()

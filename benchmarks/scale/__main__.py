@@ -18,9 +18,10 @@ from benchmarks.scale.filling import grow
 from benchmarks.scale.made_up import Maker
 from benchmarks.scale.searches import measure
 from codir.gallery.bundles import open_model, own_bundle
+from codir.gallery.process import Process
 from codir.settings import Settings
-from codir.store.collection import Collection
 from codir.store.databases.sqlite import SqliteDatabase
+from codir.store.store import Store
 
 
 def show(figures):
@@ -40,8 +41,8 @@ def main():
     show({"real_photos": len(real), "their_mean_preview_kb": round(preview / 1e3, 1)})
     settings = Settings(data_dir=options.work, model=str(bundle.folder))
     for size in sorted(options.sizes):
-        with closing(Collection(settings)) as collection:
-            model = open_model(collection.database, settings)
+        with closing(Store(settings)) as collection:
+            model = open_model(collection.database, Process(settings))
             exact = Exact(collection.database, size, model)
             for figures in grow(collection, size, Maker(real, model.readout), exact):
                 show(figures)

@@ -19,8 +19,8 @@ class Exact:
         for record in records:
             row = int(record.id)
             self.vectors[row] = record.content.analysis.vector
-            self.wheres["album:7"][row] = record.given["album"] == 7
-            self.wheres["taken_at>=2020"][row] = record.given["taken_at"] >= "2020"
+            self.wheres["album:7"][row] = record.user_metadata["album"] == 7
+            self.wheres["taken_at>=2020"][row] = record.user_metadata["taken_at"] >= "2020"
             for label in record.content.analysis.labels:
                 self.shows[label][row] = True
 

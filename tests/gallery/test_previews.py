@@ -11,7 +11,7 @@ from codir.gallery.backup import backup, restore
 from codir.gallery.library import files
 from codir.settings import Settings
 from codir.store.databases.sqlite import SqliteDatabase
-from codir.store.records import rough
+from codir.store.records import placeholders
 from tests.gallery.shoots import lay_out
 from tests.pictures import textured
 from tests.runtime.imaging.files import heic, saved
@@ -71,7 +71,7 @@ def test_an_upload_gets_it_at_once(gallery, folder, photo, known):
     for id in gallery.put("own", photo).id, gallery.add(photo).results[0].id:
         assert size(gallery.preview(id)) == FULL
     with gallery.core.database.read() as records:
-        assert not rough.after(records, 0, 1)
+        assert not placeholders.after(records, 0, 1)
 
 
 def test_a_picture_put_under_the_id_meanwhile_keeps_its_own(gallery, folder, monkeypatch):
@@ -123,4 +123,4 @@ def test_an_idle_service_makes_those_whose_files_are_there(tmp_path, bundle, fol
 
 def _owed(database):
     with database.read() as records:
-        return [record.name for record in rough.after(records, 0, 10)]
+        return [record.name for record in placeholders.after(records, 0, 10)]

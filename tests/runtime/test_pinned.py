@@ -61,7 +61,7 @@ def check(small, image):
     sign, clock = (found.heatmaps[readout.labels.row(x)].max(0) for x in ("stop sign", "clock"))
     assert sign.argmax() < 6 < 9 < clock.argmax()
     look = np.array(LOOK.split(), float) / 1000
-    assert np.linalg.norm(readout.look(found.embedding)[: len(look)] - look) < 0.1
+    assert np.linalg.norm(readout.centred_embedding(found.embedding)[: len(look)] - look) < 0.1
 
 
 def test_its_tags_heat_maps_and_look_are_as_pinned(small):

@@ -46,9 +46,9 @@ class Location(RequestModel):
     def gallery(self) -> "BaseGallery":
         """Open a collection that exists, so that a mistyped folder does not start a new one."""
         if self.url is None:
-            from codir.store.databases.choice import need_collection
+            from codir.store.databases.choice import require_collection
 
-            need_collection(self.settings())
+            require_collection(self.settings())
         return self.any_gallery()
 
     def any_gallery(self) -> "BaseGallery":

@@ -17,7 +17,7 @@ from codir.gallery.process import Process
 from codir.runtime.imaging.picture import Picture
 from codir.runtime.model import Model
 from codir.store.databases.interface import Database
-from codir.store.records import rough, trash
+from codir.store.records import placeholders, trash
 from codir.store.records.record import Analysis, Content, Record
 
 Item = TypeVar("Item")
@@ -37,7 +37,7 @@ class Reading:
     name: str
     content: Content
     preview: bytes
-    is_rough: bool  # The preview is only the file's thumbnail.
+    is_placeholder: bool  # The preview is only the file's thumbnail.
 
     @property
     def id(self) -> str:
@@ -55,8 +55,8 @@ class Analyser:
         """Read an upload, with its full preview, since that cannot be made later."""
         loaded = Loaded.of(image, self._settings)
         reading = self._read(loaded, name_of(image))
-        if reading.is_rough:
-            return replace(reading, preview=loaded.picture().preview(), is_rough=False)
+        if reading.is_placeholder:
+            return replace(reading, preview=loaded.picture().preview(), is_placeholder=False)
         return reading
 
     def read_file(self, path: str) -> Reading:
@@ -133,11 +133,16 @@ class Analyser:
         with self._database.read() as records:
             for known in records.by_hash(hash):
                 content = replace(known.content, exif=exif)  # An older release read less.
-                return Reading(name, content, records.preview(known), rough.holds(records, known))
+                return Reading(
+                    name,
+                    content,
+                    records.preview(known),
+                    placeholders.is_placeholder(records, known),
+                )
             entry = trash.by_file_hash(records, hash)
         if entry and (entry.record.content.hash, entry.bundle) == (hash, self._model.bundle.id):
             content = replace(entry.record.content, exif=exif)
             return Reading(name, content, entry.preview, entry.has_placeholder_preview)
         analysis, picture = self.analyse(loaded)
         content = Content(hash, picture.width, picture.height, exif, analysis)
-        return Reading(name, content, picture.preview(), picture.is_rough)
+        return Reading(name, content, picture.preview(), picture.is_placeholder)

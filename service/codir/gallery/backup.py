@@ -7,7 +7,7 @@ from pathlib import Path
 from codir.errors import Unavailable
 from codir.settings import Settings
 from codir.store.backup.archive import pack, unpack
-from codir.store.collection import Collection, check_servers
+from codir.store.store import Store, check_servers
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ def restore(settings: Settings, file: Path) -> int:
     """Unpack a backup where nothing is yet, and build its index. Returns the number of images."""
     check_servers(settings)
     unpack(file, settings)
-    with closing(Collection(settings, alone=True)) as collection:
+    with closing(Store(settings, alone=True)) as collection:
         with collection.database.read() as records:
             total, has_model = records.tally("image"), records.fact("bundle")
         try:

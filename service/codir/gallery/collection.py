@@ -14,10 +14,10 @@ from codir.gallery.bundles import open_model, own_bundle
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.process import Process
 from codir.runtime.model import Model
-from codir.store.collection import Collection as Store
 from codir.store.databases.interface import WAIT_SECONDS
 from codir.store.index.interface import Index
 from codir.store.records.queries import Labeller, Records
+from codir.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -150,4 +150,4 @@ class Collection:
         self.model = model
 
     def _labeller(self, records: Records) -> Labeller:
-        return self.taxonomies.current(records).shown
+        return self.taxonomies.current(records).effective_labels

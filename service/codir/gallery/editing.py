@@ -60,7 +60,7 @@ def put(
     with collection.write() as records:
         record = replace(_uploaded(records, id, records.by_id(id), reading), name=reading.name)
         if patch is not None:
-            record = replace(record, given={}).patched(patch)
+            record = replace(record, user_metadata={}).patched(patch)
         return stored_images.image(records.save(record, reading.preview))
 
 
@@ -113,4 +113,6 @@ def _uploaded(records: Records, id: str, old: Record | None, reading: Reading) -
 
 def _comparable(record: Record) -> str:
     """Return what an upload can change, as JSON, because to Python True equals 1."""
-    return json.dumps([record.content.hash, record.given, record.content.exif], sort_keys=True)
+    return json.dumps(
+        [record.content.hash, record.user_metadata, record.content.exif], sort_keys=True
+    )

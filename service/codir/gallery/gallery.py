@@ -31,7 +31,7 @@ from codir.gallery.trash.transitions import Deletion
 from codir.gallery.trash.trash import Trash, erase_expired
 from codir.runtime.bundle.manifest import Card
 from codir.settings import Settings
-from codir.store.collection import Collection as Store
+from codir.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -174,12 +174,11 @@ class Gallery(BaseGallery):
     def label(self, name: str) -> results.LabelState:
         with self.core.database.read() as records:
             taxonomy = self.core.taxonomies.current(records)
-            return overview.state(records, taxonomy, teaching.known(taxonomy, name))
+            return overview.state(records, taxonomy, teaching.require_label(taxonomy, name))
 
     def _teach(self, name: str, request: requests.TeachRequest, wait: bool) -> results.LabelState:
-        told = teaching.Teaching(name, **request.keywords())
         with self.core.using_model():
-            name = teaching.teach(self.core, self.core.taxonomies, told)
+            name = teaching.teach(self.core, name, request)
         (self.core.runner.run if wait else self.core.runner.wake)(self.core, LEARN)
         return self.label(name)
 
@@ -190,7 +189,7 @@ class Gallery(BaseGallery):
 
     def delete_label(self, name: str) -> None:
         with self.core.write() as records:
-            teaching.forget(records, self.core.taxonomies.current(records), name)
+            teaching.delete_label(records, self.core.taxonomies.current(records), name)
         self.core.runner.run(self.core, LEARN)
 
     def _suggestions(self, request: requests.SuggestionsRequest) -> results.Suggestions:

@@ -12,7 +12,7 @@ from codir.gallery.library import files
 from codir.runtime.imaging import links
 from codir.settings import Settings
 from codir.store.databases.interface import Database
-from codir.store.records import jobs, rough
+from codir.store.records import jobs, placeholders
 from codir.store.records.jobs import Job
 from codir.store.records.record import Record
 
@@ -25,7 +25,10 @@ def preview(collection: Collection, id: str) -> bytes:
     """Return an image's preview. The placeholder stands in while no file can be read."""
     with collection.database.read() as records:
         record = stored_images.find(records, id)
-        stored, is_placeholder = records.preview(record), rough.holds(records, record)
+        stored, is_placeholder = (
+            records.preview(record),
+            placeholders.is_placeholder(records, record),
+        )
     if not is_placeholder or (made := _make(record, collection.settings)) is None:
         return stored
     with suppress(Unavailable):  # A full disk does not cost the answer.
@@ -36,7 +39,7 @@ def preview(collection: Collection, id: str) -> bytes:
 def request_previews(database: Database) -> None:
     """Queue the job for a service, if there are placeholders."""
     with database.read() as records:
-        if not rough.after(records, 0, 1):
+        if not placeholders.after(records, 0, 1):
             return
     with database.write() as records:
         jobs.save(records, Job(PREVIEWS.name, PREVIEWS.name))
@@ -47,7 +50,7 @@ def _replace_placeholders(collection: Collection, job: Job) -> Steps:
     last = 0
     while True:
         with collection.database.read() as records:
-            page = rough.after(records, last, _PAGE)
+            page = placeholders.after(records, last, _PAGE)
         if not page:
             return
         used = time.process_time()

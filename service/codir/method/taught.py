@@ -27,7 +27,7 @@ def logits(embeddings: np.ndarray, classifiers: np.ndarray) -> np.ndarray:
     return embeddings @ classifiers[..., :-1].T + classifiers[..., -1]
 
 
-def chance(logit: np.ndarray) -> np.ndarray:
+def sigmoid(logit: np.ndarray) -> np.ndarray:
     """Return the logistic sigmoid, in a form that cannot overflow."""
     return (1 + np.tanh(logit / 2)) / 2
 
@@ -101,7 +101,7 @@ def _fit_logistic(
 
     theta = prior.astype(np.float64)
     for _ in range(50):
-        p = chance(x @ theta.astype(np.float32))
+        p = sigmoid(x @ theta.astype(np.float32))
         gradient = (weights * (p - targets)).astype(np.float32) @ x + ridge * (theta - prior)
         scaled = x * np.sqrt(weights * p * (1 - p)).astype(np.float32)[:, None]
         step = np.linalg.solve(scaled.T @ scaled + np.diag(ridge), gradient)

@@ -43,7 +43,7 @@ class Model:
             backbone=known.backbone.name,
             trained_on=known.training.data,
             context=known.ranking.context,
-            look=self.readout.has_look,
+            look=self.readout.keeps_embeddings,
             words=len(self.readout.vocabulary.facets),
             text_tower=self.text.state() if self.text else None,
             provider=self._engine.provider,

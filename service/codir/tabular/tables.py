@@ -8,7 +8,7 @@ from functools import cached_property
 import codir.tabular.libraries  # noqa: F401
 from codir.errors import InvalidInput
 from codir.settings import Settings
-from codir.store.shelves.choice import TABLES, open_shelf
+from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.tabular.columns.inspection import inspect
 from codir.tabular.models import fitting
 from codir.tabular.models.answers import Answers
@@ -38,7 +38,7 @@ class Tables:
     @cached_property
     def _models(self) -> TableModels:
         """The stored models, opened late: a fit that is not kept needs no database."""
-        return TableModels(open_shelf(self._settings, TABLES))
+        return TableModels(open_blob_store(self._settings, TABLES))
 
     def inspect(
         self, table: Source, *, sheet: str | None = None, encoding: str | None = None

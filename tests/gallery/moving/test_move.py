@@ -27,7 +27,7 @@ def held(monkeypatch, bundle, look_bundle):
     go.read = []
 
     def waiting(analyser, loaded):
-        if analyser._model.readout.has_look:
+        if analyser._model.readout.keeps_embeddings:
             go.wait(60)
             go.read.append(loaded.name)
         return analyse(analyser, loaded)

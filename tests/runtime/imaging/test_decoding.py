@@ -224,5 +224,5 @@ def test_real_files_are_read_and_a_tiled_heic_cut_short_is_not():
 )
 def test_a_phones_jpeg_is_read_at_an_eighth_if_that_makes_a_preview(size, read, preview):
     picture = decode(saved(scene(size), "JPEG"), "phone.jpg")
-    assert (picture.image.size, picture.is_rough) == (read, False)
+    assert (picture.image.size, picture.is_placeholder) == (read, False)
     assert Image.open(BytesIO(picture.preview())).size == preview

@@ -17,12 +17,12 @@ def photo():
 
 def test_a_network_gets_the_thumbnail_only_if_that_covers_its_input(photo):
     quick, whole = decode(photo, "a", side=224), decode(photo, "a")
-    assert (quick.image.size, quick.is_rough, quick.width, quick.height) == (
+    assert (quick.image.size, quick.is_placeholder, quick.width, quick.height) == (
         (320, 240),
         True,
         *SIZE,
     )
-    assert (whole.image.size, whole.is_rough) == ((512, 384), False)
+    assert (whole.image.size, whole.is_placeholder) == ((512, 384), False)
     assert decode(photo, "a", side=256) == whole
 
 

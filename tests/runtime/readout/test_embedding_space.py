@@ -20,7 +20,7 @@ def scores(model, query, images):
 
 
 def looks(model, images):
-    return model.readout.look(np.array([model.encode(x).embedding for x in images]))
+    return model.readout.centred_embedding(np.array([model.encode(x).embedding for x in images]))
 
 
 def test_context_runs_from_the_objects_alone_to_the_look_alone(model):
@@ -33,7 +33,7 @@ def test_context_runs_from_the_objects_alone_to_the_look_alone(model):
     assert objects[0] > 0.7 > 0 > objects[2]
     (own,) = looks(model, [image])
     assert look == approx(looks(model, others) @ own, abs=1e-4)
-    assert scores(model, model.readout.look_query(own), others) == approx(look, abs=1e-4)
+    assert scores(model, model.readout.embedding_query(own), others) == approx(look, abs=1e-4)
 
 
 def test_the_look_counts_for_more_where_the_labels_say_nothing(model):
@@ -85,9 +85,9 @@ def test_stored_vectors_have_one_length(model):
 
 def test_only_a_bundle_that_stores_an_embedding_has_a_look(model, bundle, text_bundle):
     without, released = (Model(Bundle.find(x)) for x in (bundle, text_bundle))
-    assert (without.readout.has_look, without.encode(picture()).embedding) == (False, None)
-    assert (released.readout.has_look, len(released.readout.background)) == (True, 0)
+    assert (without.readout.keeps_embeddings, without.encode(picture()).embedding) == (False, None)
+    assert (released.readout.keeps_embeddings, len(released.readout.background)) == (True, 0)
     stored = picture("cat"), picture("chair", seed=1), picture("person")
-    query = released.readout.look_query(looks(released, [picture("chair")])[0])
+    query = released.readout.embedding_query(looks(released, [picture("chair")])[0])
     assert scores(released, query, stored).argmax() == 1
     assert np.linalg.norm(model.readout.background, axis=1) == approx(1, abs=0.01)

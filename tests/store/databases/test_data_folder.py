@@ -14,9 +14,9 @@ import pytest
 from codir import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.backup.archive import pack, unpack
+from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import FILE_NAME
-from codir.store.shelves.choice import TABLES, open_shelf
 from tests.conftest import SAMPLES
 
 KEPT = "collection.format-1.sqlite"
@@ -44,7 +44,7 @@ def start_collection(settings):
 
 
 def store_table_model(settings):
-    with open_shelf(settings, TABLES).lock("a.model", wait=True):
+    with open_blob_store(settings, TABLES).lock("a.model", wait=True):
         pass
 
 

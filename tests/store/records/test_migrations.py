@@ -11,7 +11,7 @@ from sqlalchemy import create_engine, inspect
 from codir.errors import Unavailable
 from codir.settings import Settings
 from codir.store.backup.archive import pack
-from codir.store.databases.data_folder import FILE_NAME, hold
+from codir.store.databases.data_folder import FILE_NAME, lock_folder
 from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records.migrations import COLLECTION_FORMAT
 from tests.conftest import SAMPLES
@@ -75,7 +75,7 @@ def test_a_kill_in_the_middle_leaves_the_old_version_whole(released):
 
 def test_a_collection_that_an_older_service_holds_is_backed_up_but_not_migrated(released, tmp_path):
     before = contents(released)
-    with closing(hold(released, shared=True)):
+    with closing(lock_folder(released, shared=True)):
         with pytest.raises(Unavailable, match="in use"):
             SqliteDatabase(released)
         assert pack(Settings(data_dir=released), tmp_path / "backup.zip") > 0

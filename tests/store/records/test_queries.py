@@ -45,11 +45,11 @@ def test_a_record_is_stored_changed_found_and_deleted(records):
     assert (records.tallies("label"), records.preview(saved)) == ({"cat": 1}, b"new")
     records.delete(records.by_id("a"))
     assert (records.after(0, 9), records.tally("image")) == ([], 0)
-    assert list(records.notes(0, 9).values()) == 3 * [saved.number]
+    assert list(records.outbox(0, 9).values()) == 3 * [saved.number]
     assert records.save(record("b"), b"").number > saved.number
-    records.note_all()
-    records.clear_notes(max(records.notes(0, 9)))
-    assert records.notes(0, 9) == {}
+    records.add_all_to_outbox()
+    records.clear_outbox(max(records.outbox(0, 9)))
+    assert records.outbox(0, 9) == {}
 
 
 def test_facts_and_staged_analyses_are_overwritten(records):
@@ -132,7 +132,7 @@ def test_a_trashed_image_and_its_exclusion_are_found_by_each_of_their_files(reco
     assert sources.by_raw_hash(records, "raw").id == "a"
     transitions.delete(records, saved, Deletion(ignore=True, name="mine"))
     [entry], [exclusion] = trash.by_path(records, file.path), exclusions.by_path(records, file.path)
-    assert (entry.record.given, entry.record.sources, entry.preview) == (
+    assert (entry.record.user_metadata, entry.record.sources, entry.preview) == (
         {"stars": 5},
         (file,),
         b"jpeg",

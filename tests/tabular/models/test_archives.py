@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from codir import Tables
-from codir.store.shelves.folder import FolderShelf
+from codir.store.blobs.folder import FolderBlobStore
 from codir.tabular.models.storage import TableModels
 
 SAMPLE = Path(__file__).parents[1] / "release-2"
@@ -57,7 +57,7 @@ def test_a_stored_regression_gives_the_same_answers(tables):
 def test_added_rows_join_the_stored_groups(tables, tmp_path):
     """A group is stored as pandas' hash of its name, which pandas does not promise to keep."""
     assert tables.add_rows("orders", SAMPLE / "rows.csv").row_count == 66
-    keys = TableModels(FolderShelf(tmp_path / "tables")).get("orders").predictor.rows.split.keys
+    keys = TableModels(FolderBlobStore(tmp_path / "tables")).get("orders").predictor.rows.split.keys
     assert set(keys[60:]) <= set(keys[:60])
 
 

@@ -13,8 +13,8 @@ from filelock import FileLock
 
 from codir.errors import InvalidInput, NotFound, Unavailable
 from codir.settings import Settings
-from codir.store.shelves.choice import TABLES, open_shelf
-from codir.store.shelves.folder import FolderShelf
+from codir.store.blobs.choice import TABLES, open_blob_store
+from codir.store.blobs.folder import FolderBlobStore
 from codir.tabular.models.fitting import add_rows
 from codir.tabular.models.model import PredictOptions
 from codir.tabular.models.storage import TableModels
@@ -26,7 +26,7 @@ ROWS = table_of(customers(12, seed=9))
 
 @pytest.fixture
 def models(tmp_path, fitted):
-    stored = TableModels(FolderShelf(tmp_path))
+    stored = TableModels(FolderBlobStore(tmp_path))
     stored.put("plans", fitted)
     return stored
 
@@ -35,7 +35,7 @@ def models(tmp_path, fitted):
 def opened(tmp_path, database_url):
     """Each call stands for another process."""
     settings = Settings(data_dir=tmp_path, database_url=database_url)
-    return lambda: TableModels(open_shelf(settings, TABLES))
+    return lambda: TableModels(open_blob_store(settings, TABLES))
 
 
 def test_a_model_predicts_the_same_after_a_restart(opened, fitted):
@@ -121,7 +121,7 @@ def test_a_deleted_model_is_gone(opened, fitted):
 @pytest.mark.parametrize("name", ["", "../x", ".x", "a/b", "a\n", "é", "x" * 129])
 def test_a_name_is_never_a_path(tmp_path, name):
     with pytest.raises(InvalidInput, match="cannot name"):
-        TableModels(FolderShelf(tmp_path)).get(name)
+        TableModels(FolderBlobStore(tmp_path)).get(name)
 
 
 def test_a_model_can_be_deleted_while_rows_are_added_and_stays_deleted(models, fitted):
@@ -142,7 +142,7 @@ def version(path):
 
 def answers(folder):
     rows = table_of((SAMPLES / "stored-1/rows.csv").read_bytes())
-    return TableModels(FolderShelf(folder)).get("blend").predict(rows).json()
+    return TableModels(FolderBlobStore(folder)).get("blend").predict(rows).json()
 
 
 def test_an_old_model_is_migrated_in_memory_until_its_file_can_be_replaced(released, tmp_path):
@@ -158,9 +158,9 @@ def test_a_kill_during_a_migration_loses_nothing_and_leaves_nothing(released, tm
     before = released.read_bytes()
     script = (
         "import os, pathlib; from codir.tabular.models.storage import TableModels\n"
-        "from codir.store.shelves.folder import FolderShelf\n"
+        "from codir.store.blobs.folder import FolderBlobStore\n"
         "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
-        "TableModels(FolderShelf(pathlib.Path())).get('blend')"
+        "TableModels(FolderBlobStore(pathlib.Path())).get('blend')"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
     assert released.read_bytes() == before

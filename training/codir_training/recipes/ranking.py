@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codir.method.looks import centred, fit_label_looks
+from codir.method.embeddings import centred, fit_label_directions
 from codir.method.scenes import fit_scenes, observations
 from codir.method.vectors import unit
 from codir_training.data.photos import LabelledPhoto
@@ -32,7 +32,7 @@ def embedding_arrays(
     arrays = {
         "embedding_centre": centres[0],
         "patch_centre": centres[1],
-        "label_looks": fit_label_looks(task.truth[photos].astype(np.float32), summaries),
+        "label_looks": fit_label_directions(task.truth[photos].astype(np.float32), summaries),
         "background": summaries[rng.permutation(len(photos))[:_BACKGROUND]].astype(np.float16),
     }
     size = scores.shape[1] + 2 + summaries.shape[1]  # With the count of labels, and the slack.

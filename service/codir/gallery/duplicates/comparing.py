@@ -25,7 +25,7 @@ _MOST_REDUCTION = 3  # In a copy of a document that is smaller still, the letter
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class ComparedImage:
     """A stored image and its preview."""
 
     record: Record
@@ -54,7 +54,7 @@ class Candidate:
         return None
 
 
-def are_duplicates(one: Candidate, other: Candidate) -> bool:
+def are_duplicates(one: ComparedImage, other: ComparedImage) -> bool:
     """Return whether the two are copies of one picture, so that either may stand for the other."""
     times = {one.record.content.taken_at, other.record.content.taken_at}
     if len(times - {None}) > 1:

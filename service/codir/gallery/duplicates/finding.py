@@ -4,7 +4,7 @@ import numpy as np
 
 from codir.gallery import stored_images
 from codir.gallery.collection import Collection
-from codir.gallery.duplicates.comparing import Candidate, are_duplicates
+from codir.gallery.duplicates.comparing import ComparedImage, are_duplicates
 from codir.gallery.jobs import JobKind, Steps
 from codir.store.index import filters
 from codir.store.records import duplicates, jobs
@@ -47,7 +47,7 @@ class CopyFinder:
     def _copies(self, record: Record) -> list[Record]:
         """Return the copies of an image among its nearest neighbours."""
         embedding = self._embedding(record)
-        vector = self._readout.look_query(embedding).tolist()
+        vector = self._readout.embedding_query(embedding).tolist()
         nearest = self._collection.index().nearest(vector, filters.EVERYTHING, CANDIDATES + 1)
         with self._database.read() as records:
             found = records.by_numbers(match.number for match in nearest)
@@ -55,14 +55,16 @@ class CopyFinder:
             alike = [x for x in found.values() if self._embedding(x) @ embedding > LEAST_COSINE]
             if not alike or not records.by_numbers([record.number]):
                 return []
-            own, *others = (Candidate(x, records.preview(x)) for x in (record, *alike))
+            own, *others = (ComparedImage(x, records.preview(x)) for x in (record, *alike))
         return [
             x.record
             for x in others
             if self._are_copies(own, x) and not self._is_ambiguous(own, x, others)
         ]
 
-    def _is_ambiguous(self, one: Candidate, other: Candidate, neighbours: list[Candidate]) -> bool:
+    def _is_ambiguous(
+        self, one: ComparedImage, other: ComparedImage, neighbours: list[ComparedImage]
+    ) -> bool:
         """Return whether a document's poorer copy also fits another, and would link the two."""
         small, large = sorted([one, other], key=lambda x: x.side)
         return large.is_document and any(
@@ -71,7 +73,7 @@ class CopyFinder:
             if third is not other and third.side >= small.side
         )
 
-    def _are_copies(self, one: Candidate, other: Candidate) -> bool:
+    def _are_copies(self, one: ComparedImage, other: ComparedImage) -> bool:
         key = frozenset(x.record.content.hash for x in (one, other))
         if key not in self._verdicts:
             self._verdicts[key] = len(key) == 1 or are_duplicates(one, other)
@@ -81,7 +83,7 @@ class CopyFinder:
         """Return the image's centred embedding."""
         embedding = stored_images.embedding(record)
         assert embedding is not None
-        return self._readout.look(embedding)
+        return self._readout.centred_embedding(embedding)
 
 
 def _is_unchanged(then: Record, now: Record | None) -> bool:
@@ -90,7 +92,7 @@ def _is_unchanged(then: Record, now: Record | None) -> bool:
 
 def compare_new_images(collection: Collection, wait: bool) -> None:
     """Have the images compared that have not been yet: in the background, unless `wait`."""
-    collection.taxonomy().need_look("Finding duplicates")
+    collection.taxonomy().require_embeddings("Finding duplicates")
     with collection.database.read() as records:
         job, is_owed = jobs.by_key(records, COMPARE.name), duplicates.waiting(records, 1)
     if is_owed and wait:

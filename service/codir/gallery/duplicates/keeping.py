@@ -24,8 +24,8 @@ def keep(records: Records, id: str, remove: Sequence[str], deletion: str | None)
     others = [stored_images.find(records, other) for other in dict.fromkeys(remove)]
     # What a user said of any copy comes before what the other copies' files say.
     for other in others:
-        said = {key: x for key, x in other.given.items() if x is not None}
-        kept = _gaining(kept, said, overrules_file=True)
+        values = {key: x for key, x in other.user_metadata.items() if x is not None}
+        kept = _gaining(kept, values, overrules_file=True)
         kept = replace(kept, marks=other.marks | kept.marks)
     for other in others:
         in_file = {key: x for key, x in other.metadata.items() if key != "folder"}
@@ -44,6 +44,6 @@ def _gaining(record: Record, metadata: dict[str, Value], overrules_file: bool) -
     for key, value in metadata.items():
         if key in own and (isinstance(value, list) or isinstance(own[key], list)):
             patch[key] = joined(own[key], value)
-        elif key not in record.given and (overrules_file or key not in own):
+        elif key not in record.user_metadata and (overrules_file or key not in own):
             patch[key] = value
     return record.patched({key: x for key, x in patch.items() if x != own.get(key)})

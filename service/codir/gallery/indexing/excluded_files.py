@@ -54,6 +54,9 @@ def keep_out(
         own = tuple(file for file, x in files.items() if file.raw_hash or x == content.hash)
         entry = replace(entry, record=replace(entry.record, content=content, sources=own))
         if reading:
-            picture = {"preview": reading.preview, "has_placeholder_preview": reading.is_rough}
+            picture = {
+                "preview": reading.preview,
+                "has_placeholder_preview": reading.is_placeholder,
+            }
             entry = replace(entry, bundle=records.fact("bundle") or "", **picture)  # type: ignore[arg-type]
         trash.save(records, entry)

@@ -86,7 +86,7 @@ class FolderDiff:
                     continue
                 self._seen.add(path)
                 sidecar = photo.sidecar and prefix + photo.sidecar
-                jpeg = photo.twin and prefix + photo.twin
+                jpeg = photo.paired_jpeg and prefix + photo.paired_jpeg
                 source = Source(path, *status, name, root, _companions(sidecar, jpeg))
                 yield FoundFile(_under_outermost_root(source, stored), sidecar, jpeg, stored)
 

@@ -73,13 +73,13 @@ def index(
     """Run a pass as a job in this thread, and return its counts."""
     latest = Indexing()
 
-    def note(progress: Indexing) -> None:
+    def report(progress: Indexing) -> None:
         nonlocal latest
         latest = progress
         if on_progress and progress.running:
             on_progress(progress)
 
-    collection.runner.run(collection, INDEX, scope.as_job(INDEX.name, collection.settings), note)
+    collection.runner.run(collection, INDEX, scope.as_job(INDEX.name, collection.settings), report)
     return latest.model_copy(update={"running": False})
 
 

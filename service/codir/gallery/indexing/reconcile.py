@@ -72,7 +72,7 @@ class Reconciler:
         if (before := records.by_path(source.path)) and before.id != record.id:
             self.release(records, before, [source.path])
         # A picture that is stored keeps its preview, which may have been made in full meanwhile.
-        records.save(record, None if known else reading.preview, reading.is_rough)
+        records.save(record, None if known else reading.preview, reading.is_placeholder)
         return "updated" if is_update else "added"
 
     def refresh(
@@ -89,11 +89,15 @@ class Reconciler:
             source = with_sidecar(source, embedded, sidecar)
             content = replace(old.content, exif=dict(embedded))
         new = replace(old, content=content, sources=(*old.without([source.path]).sources, source))
-        if (new.filled, content.exif, source.root) == (old.filled, old.content.exif, stored.root):
+        if (new.file_metadata, content.exif, source.root) == (
+            old.file_metadata,
+            old.content.exif,
+            stored.root,
+        ):
             records.save_file_status(old, new)
         else:
             records.save(new)
-        return "unchanged" if new.filled == old.filled else "updated"
+        return "unchanged" if new.file_metadata == old.file_metadata else "updated"
 
     def pair(
         self, records: Records, jpeg: Record, raw: Source, embedded: Fields, sidecar: Fields
@@ -113,7 +117,9 @@ class Reconciler:
         if (before := records.by_path(raw.path)) and before.id != jpeg.id:
             self.release(records, before, [raw.path])
         records.save(new)
-        is_same = before is not None and before.id == jpeg.id and new.filled == jpeg.filled
+        is_same = (
+            before is not None and before.id == jpeg.id and new.file_metadata == jpeg.file_metadata
+        )
         return "unchanged" if is_same else "updated"
 
     def keep_out(

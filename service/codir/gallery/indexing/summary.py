@@ -12,8 +12,8 @@ def summary(progress: Indexing) -> str:
     kinds = "added", "updated", "unchanged", "missing", "failed", "pruned", "ignored"
     counts = {kind: getattr(progress, kind) for kind in kinds}
     counts["moved to the trash"] = progress.trashed
-    told = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    found = f"{progress.total:,} found: {told}." if told else f"{progress.total:,} found."
+    summary = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    found = f"{progress.total:,} found: {summary}." if summary else f"{progress.total:,} found."
     return f"{found} {_skipped(progress.skipped)}" if progress.skipped else found
 
 

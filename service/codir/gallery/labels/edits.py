@@ -31,7 +31,7 @@ class SplitEdits:
         readout = taxonomy.readout
         words = [readout.vocabulary.direction(x) for x in self.added if x in taxonomy.words]
         weight = readout.description.ranking.words
-        return readout.look_query(weight * np.sum(words, axis=0)) if words else None
+        return readout.embedding_query(weight * np.sum(words, axis=0)) if words else None
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, add: list[str], remove: list[str]) -> Self:

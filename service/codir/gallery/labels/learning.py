@@ -59,7 +59,7 @@ class Learner:
 
     def _learn(self, label: TaughtLabel) -> TaughtLabel:
         """Fit a label and store its probe, which tags every image that is stored from now on."""
-        usable = self._readout.has_look and label.name not in self._readout.labels
+        usable = self._readout.keeps_embeddings and label.name not in self._readout.labels
         probe = self._fit(label) if usable and not label.deleted else None
         with self._database.write() as records:
             self._collection.check_model(records)
@@ -96,7 +96,7 @@ class Learner:
         """Return stored embeddings centred, (n, d), even if there are none."""
         if not len(values):
             return self._readout.background[:0].astype(np.float32)
-        return self._readout.look(values)
+        return self._readout.centred_embedding(values)
 
     def _retag(self, labels: list[TaughtLabel]) -> Iterator[None]:
         """Apply the labels to every image, in one pass. Give up if they all change again."""
@@ -138,7 +138,7 @@ class Learner:
             affected |= [any(key in x for key in words) for x in page.model_labels]
         if probes := {label.name: label.probe for label in labels if label.probe}:
             classifiers = np.array([probe.classifier for probe in probes.values()])
-            logits = method.logits(self._readout.look(page.values), classifiers)
+            logits = method.logits(self._readout.centred_embedding(page.values), classifiers)
             affected |= (logits > -1e-3).any(axis=1)
             for name, column in zip(probes, logits.T, strict=True):
                 least_sure[name].consider(page.numbers, np.abs(column))

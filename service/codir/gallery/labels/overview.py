@@ -8,7 +8,6 @@ from codir.gallery.selection import Conditions
 from codir.store.records import taught
 from codir.store.records.queries import Records
 
-MAX_QUESTIONS = 100
 _REVIEW_CANDIDATES = 1000
 
 

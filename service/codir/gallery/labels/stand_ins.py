@@ -43,7 +43,9 @@ class _Vacancy(NamedTuple):
 
 def centred(readout: Readout, found: Sequence[Example]) -> np.ndarray:
     """Return the examples' centred embeddings, (n, d)."""
-    rows = [x.embedding if x.hash == CENTROID else readout.look(x.embedding) for x in found]
+    rows = [
+        x.embedding if x.hash == CENTROID else readout.centred_embedding(x.embedding) for x in found
+    ]
     return np.array(rows, np.float32).reshape(len(rows), readout.background.shape[1])
 
 
@@ -121,7 +123,7 @@ def _fill(records: Records, readout: Readout, vacancies: list[_Vacancy]) -> None
     ]
     best, last = [Shortlist(x.size) for x in vacancies], 0
     while len((page := embeddings.after(records, last, _PAGE)).numbers):
-        photos = readout.look(page.values)
+        photos = readout.centred_embedding(page.values)
         tagged, along = logits(photos, classifiers).T > 0, directions @ photos.T
         for row, vacancy in enumerate(vacancies):
             free = (tagged[row] == vacancy.yes) & [x not in taken[row] for x in page.hashes]

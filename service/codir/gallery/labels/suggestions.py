@@ -32,7 +32,7 @@ class Suggester:
 
     def suggest(self, taxonomy: Taxonomy, limit: int) -> Suggestions:
         """Return up to `limit` clusters that no label of the `taxonomy` describes."""
-        taxonomy.need_look("Suggesting labels")
+        taxonomy.require_embeddings("Suggesting labels")
         groups: list[Suggestion] = []
         for numbers in self._clusters(taxonomy):
             with self._database.read() as records:
@@ -60,7 +60,7 @@ class Suggester:
             return []
         with self._lock:
             if self._latest[0] != (key := values.tobytes() + numbers.tobytes()):
-                rows = clusters(taxonomy.readout.look(values))
+                rows = clusters(taxonomy.readout.centred_embedding(values))
                 self._latest = key, [numbers[x].tolist() for x in rows]
             return self._latest[1]
 

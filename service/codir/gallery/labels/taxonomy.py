@@ -10,7 +10,7 @@ import numpy as np
 from codir.errors import InvalidInput
 from codir.gallery import stored_images
 from codir.gallery.labels import switches
-from codir.method.taught import chance, logits
+from codir.method.taught import logits, sigmoid
 from codir.runtime.bundle.manifest import KnownLabel
 from codir.runtime.readout.labels import Labels, label_key
 from codir.runtime.readout.readout import Readout
@@ -92,9 +92,9 @@ class Taxonomy:
         key = label_key(parent)
         return [name for name, x in self.taught.items() if label_key(x.parent or "") == key]
 
-    def need_look(self, job: str) -> None:
+    def require_embeddings(self, job: str) -> None:
         """Raise InvalidInput, naming the `job`, if the model keeps no embeddings."""
-        if not self.readout.has_look:
+        if not self.readout.keeps_embeddings:
             raise InvalidInput(
                 f"{job} needs each photo's look, and this collection's model keeps none. Move to a "
                 "newer one with `codir reindex --model small`, or train your "
@@ -105,7 +105,7 @@ class Taxonomy:
         """Return the taught labels' probabilities for an `embedding`, where they are `above`."""
         if embedding is None or not self._learned:
             return {}
-        scores = chance(logits(self.readout.look(embedding), self._classifiers))
+        scores = sigmoid(logits(self.readout.centred_embedding(embedding), self._classifiers))
         rows = np.flatnonzero(scores > above)
         return {self._learned[row]: round(float(scores[row]), 2) for row in rows}
 
@@ -115,7 +115,7 @@ class Taxonomy:
         """Return the model's `own` labels with the active words that fit the `embedding`."""
         return self._without_inactive(self.readout.vocabulary.amended(own, embedding))
 
-    def shown(self, record: Record) -> dict[str, float]:
+    def effective_labels(self, record: Record) -> dict[str, float]:
         """Return a stored image's effective labels, best first: with taught labels and marks."""
         own = self._without_inactive(record.content.analysis.labels)
         found = self.taught_scores(stored_images.embedding(record), above=0.5)

@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from codir.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from codir.escaping import one_line
 from codir.gallery.collection import Collection
 from codir.gallery.labels import stand_ins, switches
-from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
+from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.requests import TeachRequest
 from codir.gallery.selection import Conditions, check_for_write, still_matching
 from codir.runtime.readout.labels import label_key
 from codir.store.metadata import printable
@@ -23,40 +24,20 @@ MAX_NAME = 64
 MAX_DESCRIPTION = 200
 
 
-@dataclass(frozen=True)
-class Teaching:
-    """One request about a label. None leaves a description or a parent as it is; "" removes it."""
-
-    name: str
-    yes: list[str]
-    no: list[str]
-    where: list[str]
-    description: str | None
-    parent: str | None
-
-    def __post_init__(self) -> None:
-        if len(self.yes) + len(self.no) > MAX_MARKS:
-            raise _too_many_marks()
-        if both := set(self.yes) & set(self.no):
-            raise InvalidInput(f"{min(both)!r:.140} is marked both yes and no. Choose one.")
-        text = self.description or ""
-        if len(text) > MAX_DESCRIPTION or printable(text) != text:
-            raise InvalidInput(f"A description is valid text of at most {MAX_DESCRIPTION} letters.")
-
-
-def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching) -> str:
+def teach(collection: Collection, name: str, request: TeachRequest) -> str:
     """Apply a request's marks and definition, all or nothing. Return the label's spelling."""
-    name = _checked_name(teaching.name)
+    _check_request(request)
+    name = _checked_name(name)
     with collection.database.read() as records:
-        check_for_write(records, where=teaching.where)
-        selection, _ = Conditions([], [], teaching.where).filter(records)
-    matched = collection.index().page(selection, 0, MAX_MARKS + 1) if teaching.where else []
-    if len(matched) + len(teaching.yes) + len(teaching.no) > MAX_MARKS:
+        check_for_write(records, where=request.where)
+        selection, _ = Conditions([], [], request.where).filter(records)
+    matched = collection.index().page(selection, 0, MAX_MARKS + 1) if request.where else []
+    if len(matched) + len(request.yes) + len(request.no) > MAX_MARKS:
         raise _too_many_marks()
     with collection.write() as records:
         chosen = still_matching(records, matched, selection).values()
-        if teaching.where and not chosen:
-            raise InvalidInput(f"No image matches {' and '.join(teaching.where)!r:.200}.")
+        if request.where and not chosen:
+            raise InvalidInput(f"No image matches {' and '.join(request.where)!r:.200}.")
         # A filter does not overturn a no that was given to one photo.
         refused = label_key(name), False
         answers = {
@@ -64,12 +45,12 @@ def teach(collection: Collection, taxonomies: TaxonomyCache, teaching: Teaching)
             for record in chosen
             if refused not in [(label_key(x), yes) for x, yes in record.marks.items()]
         }
-        answers |= {id: (_find_image(records, id), True) for id in teaching.yes}
-        answers |= {id: (_find_image(records, id), False) for id in teaching.no}
+        answers |= {id: (_find_image(records, id), True) for id in request.yes}
+        answers |= {id: (_find_image(records, id), False) for id in request.no}
         has_yes = any(yes for _, yes in answers.values())
-        taxonomy = taxonomies.current(records)
+        taxonomy = collection.taxonomies.current(records)
         stand_ins.recover_once(records, taxonomy.readout)
-        name = _define(records, taxonomy, name, teaching, has_yes)
+        name = _define(records, taxonomy, name, request, has_yes)
         for record, yes in answers.values():
             records.mark(record, record.marks | {name: yes})
     return name
@@ -101,11 +82,11 @@ def mark(
     return records.mark(record, {x: yes for x, yes in marks.items() if yes is not None})
 
 
-def forget(records: Records, taxonomy: Taxonomy, text: str) -> None:
+def delete_label(records: Records, taxonomy: Taxonomy, text: str) -> None:
     """Remove a taught label and its marks, or switch a word off. The images follow later."""
     if label_key(text) in taxonomy.off:
         return
-    name = known(taxonomy, text)
+    name = require_label(taxonomy, text)
     if name in taxonomy.words:
         switches.switch(records, name, on=False)
         return
@@ -122,7 +103,7 @@ def forget(records: Records, taxonomy: Taxonomy, text: str) -> None:
             taught.save(records, replace(label, parent=None, changes=label.changes + 1))
 
 
-def known(taxonomy: Taxonomy, text: str) -> str:
+def require_label(taxonomy: Taxonomy, text: str) -> str:
     """Return the label as the collection spells it. Raise NotFound if there is none."""
     try:
         return taxonomy.spelled(text)
@@ -130,8 +111,19 @@ def known(taxonomy: Taxonomy, text: str) -> str:
         raise NotFound(*error.args) from None
 
 
+def _check_request(request: TeachRequest) -> None:
+    """Raise InvalidInput for too many marks, contradicting ones, or a bad description."""
+    if len(request.yes) + len(request.no) > MAX_MARKS:
+        raise _too_many_marks()
+    if both := set(request.yes) & set(request.no):
+        raise InvalidInput(f"{min(both)!r:.140} is marked both yes and no. Choose one.")
+    text = request.description or ""
+    if len(text) > MAX_DESCRIPTION or printable(text) != text:
+        raise InvalidInput(f"A description is valid text of at most {MAX_DESCRIPTION} letters.")
+
+
 def _define(
-    records: Records, taxonomy: Taxonomy, name: str, request: Teaching, has_yes: bool
+    records: Records, taxonomy: Taxonomy, name: str, request: TeachRequest, has_yes: bool
 ) -> str:
     """Create or update a taught label, or switch a word on. Return the label's spelling."""
     off = taxonomy.off.get(label_key(name))
@@ -168,7 +160,7 @@ def _define(
 
 def _check_new_label(records: Records, taxonomy: Taxonomy, name: str, has_example: bool) -> None:
     """Raise unless a label of this name can be created now."""
-    taxonomy.need_look("Teaching a label")
+    taxonomy.require_embeddings("Teaching a label")
     if not has_example:
         raise InvalidInput(f"'{name}' is a new label, and needs a yes mark or a description.")
     if len(taxonomy.taught) >= MAX_LABELS:

@@ -84,7 +84,7 @@ def delete(
 
 def _files_in(record: Record, folders: Sequence[str]) -> list[Source]:
     """Return an image's files that a filter on one of these folders matches."""
-    if "folder" in record.given:  # Then the filter says nothing of its files.
+    if "folder" in record.user_metadata:  # Then the filter says nothing of its files.
         return []
     wanted = {term for folder in folders for term in terms_matching("folder", folder)}
     alone = {file: replace(record, sources=(file,)) for file in record.sources}
@@ -98,7 +98,7 @@ def change(records: Records, record: Record, patch: dict[str, Value | None]) -> 
     except InvalidInput as error:
         raise type(error)(f"Stopped at the image {record.id}. {error}") from None
     # Compared as JSON, because to Python True equals 1.
-    if json.dumps(new.given) != json.dumps(record.given):
+    if json.dumps(new.user_metadata) != json.dumps(record.user_metadata):
         records.save(new)
     return json.dumps(new.metadata) != json.dumps(record.metadata)
 

@@ -77,6 +77,6 @@ def upload_plan(paths: Sequence[str]) -> UploadPlan:
         entered = all(walk.is_entered(parts[:end]) for end in range(2, len(parts) + 1))
         if entered and walk.holds_photos(parts):
             found, others = walk.sort_out(files)
-            photos |= {files[photo.name] for photo in found if not photo.twin}
-            skipped += others + Counter(Path(x.name).suffix.lower() for x in found if x.twin)
+            photos |= {files[photo.name] for photo in found if not photo.paired_jpeg}
+            skipped += others + Counter(Path(x.name).suffix.lower() for x in found if x.paired_jpeg)
     return UploadPlan(photos=[path for path in paths if path in photos], skipped=dict(skipped))

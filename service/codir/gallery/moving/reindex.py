@@ -10,9 +10,9 @@ from codir.gallery.moving.steps import Reindexed, change_over, stage
 from codir.gallery.process import Process
 from codir.runtime.bundle.files import Bundle
 from codir.settings import Settings
-from codir.store.collection import Collection as Store
-from codir.store.databases.choice import need_collection
+from codir.store.databases.choice import require_collection
 from codir.store.records import jobs
+from codir.store.store import Store
 
 Progress = Callable[[int, int], object]
 
@@ -22,7 +22,7 @@ def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
 
     The collection changes over in one step at the end, and an interrupted run resumes.
     """
-    need_collection(settings)
+    require_collection(settings)
     with closing(Store(settings, alone=True)) as store, closing(Process(settings)) as process:
         with store.database.read() as records:
             own, done = records.fact("bundle"), Reindexed(images=records.tally("image"))

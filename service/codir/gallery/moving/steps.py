@@ -70,7 +70,7 @@ def change_over(database: Database, model: Model, process: Process) -> Reindexed
     """Give every record its staged analysis, and the collection the model, in one transaction."""
     images = from_files = last = 0
     analyser, taxonomies = Analyser(model, database, process), TaxonomyCache(model.readout)
-    with database.write(lambda records: taxonomies.current(records).shown) as records:
+    with database.write(lambda records: taxonomies.current(records).effective_labels) as records:
         if old := bundles.own_bundle(database, records):
             stand_ins.replace_lost(records, Readout(old.manifest, old.arrays))
         for label in taught.everything(records):  # A probe means nothing to another model.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from codir.gallery.analysis import BATCH_SIZE
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.store.databases.interface import Database
-from codir.store.records import examples, exclusions, rough, trash
+from codir.store.records import examples, exclusions, placeholders, trash
 from codir.store.records.exclusions import Exclusion
 from codir.store.records.queries import Records
 from codir.store.records.record import Record, Source
@@ -60,7 +60,7 @@ def move_to_trash(
         # An upload of a picture that is kept out. Deleting it must not let the files back in.
         trashed = replace(record.inheriting(earlier.record), sources=earlier.record.sources)
         ignored = True
-    preview = records.preview(record), rough.holds(records, record)
+    preview = records.preview(record), placeholders.is_placeholder(records, record)
     bundle = records.fact("bundle") or ""
     trash.save(records, TrashEntry(trashed, *preview, bundle, reason, ignored, deletion))
     examples.retire(records, record)

@@ -40,7 +40,7 @@ class Trash(BaseTrash):
         for entry in entries[:limit]:
             record = entry.record
             if entry.bundle == bundle:
-                record = replace(record, shown=taxonomy.shown(record))
+                record = replace(record, effective_labels=taxonomy.effective_labels(record))
             images.append(self._result(replace(entry, record=record)))
         later = entries[limit:]
         next = f"{later[0].trashed_ns}_{later[0].record.id}" if later else None

@@ -40,7 +40,7 @@ class Picture:
         return cls(small if turn is None else small.transpose(turn), width, height)
 
     @property
-    def is_rough(self) -> bool:
+    def is_placeholder(self) -> bool:
         """Whether this is a thumbnail, with too few pixels for a preview."""
         return max(self.image.size) < min(_LEAST_PREVIEW_SIDE, max(self.width, self.height))
 

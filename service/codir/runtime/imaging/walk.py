@@ -46,7 +46,7 @@ class Photo(NamedTuple):
     name: str
     sidecar: str | None = None
     # For a RAW file: the JPEG or HEIC of the same name.
-    twin: str | None = None
+    paired_jpeg: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def photos(folder: str | os.PathLike[str]) -> Iterator[Path]:
     A RAW file is left out where its JPEG lies beside it.
     """
     for found in folders(folder):
-        yield from (found.path / photo.name for photo in found.photos if not photo.twin)
+        yield from (found.path / photo.name for photo in found.photos if not photo.paired_jpeg)
 
 
 def folders(

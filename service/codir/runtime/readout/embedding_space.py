@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from codir.method.looks import centred, explained
+from codir.method.embeddings import centred, explained
 from codir.method.scenes import Scenes, observations
 from codir.method.vectors import counted, overlap_query, padded, spread, unit
 from codir.runtime.bundle.manifest import Ranking
@@ -91,7 +91,7 @@ class EmbeddingSpace:
         judged = context >= self._ranking.context and target.words is None and target.shift is None
         return QueryVector(vector, context, close if judged else None)
 
-    def look_query(self, centred_embedding: np.ndarray) -> np.ndarray:
+    def embedding_query(self, centred_embedding: np.ndarray) -> np.ndarray:
         return self._query(np.zeros_like(self._scales), self._no_scene, centred_embedding)
 
     def _context(

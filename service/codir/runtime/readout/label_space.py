@@ -53,7 +53,7 @@ class LabelSpace:
             self._joined((1 - context) * objects, context * scene, rest), context, None
         )
 
-    def look_query(self, centred_embedding: np.ndarray) -> np.ndarray:
+    def embedding_query(self, centred_embedding: np.ndarray) -> np.ndarray:
         """Return a vector that scores by cosine times each photo's distance from the centre."""
         return self._joined(np.zeros(len(self._weights) + 1), self._scene(None), centred_embedding)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from codir.errors import InvalidInput
 from codir.method.calibrated import Calibrated
+from codir.method.embeddings import centred
 from codir.method.factors import Factors, compress, represent
 from codir.method.hierarchy import lift
-from codir.method.looks import centred
 from codir.method.paper import Paper
 from codir.method.vectors import leaning
 from codir.runtime.bundle.manifest import Description
@@ -40,7 +40,7 @@ class Readout:
             self._methods["calibrated"] = Calibrated.of(arrays)
         self._centre = arrays.get("embedding_centre", np.zeros(0))
         self._label_embeddings = arrays.get("label_meanings", np.zeros(0))
-        self.has_look = bool(self._centre.size)
+        self.keeps_embeddings = bool(self._centre.size)
         # Some training photos' centred embeddings, (n, d) in float16: photos in general.
         self.background = arrays.get("background", np.zeros((0, self._centre.size), np.float16))
         kind = EmbeddingSpace if description.ranking.space == "look" else LabelSpace
@@ -92,13 +92,13 @@ class Readout:
             ScoredLabel(self.labels.names[i], float(scores[i]), bool(present[i])) for i in order
         ]
 
-    def look(self, embedding: np.ndarray) -> np.ndarray:
+    def centred_embedding(self, embedding: np.ndarray) -> np.ndarray:
         """Return stored embeddings, (d,) or (n, d), less the mean one and at unit length."""
         return centred(embedding[..., : self._centre.size], self._centre)
 
-    def look_query(self, centred_embedding: np.ndarray) -> np.ndarray:
+    def embedding_query(self, centred_embedding: np.ndarray) -> np.ndarray:
         """Return the search vector that scores each photo by the cosine of centred embeddings."""
-        return self.space.look_query(centred_embedding)
+        return self.space.embedding_query(centred_embedding)
 
     def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
         """Return the vector that the index holds for a photo."""

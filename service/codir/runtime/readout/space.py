@@ -49,5 +49,5 @@ class SearchSpace(Protocol):
     def query_vector(self, target: SearchTarget, context: float | None) -> QueryVector:
         """Return the vector whose dot product with a stored one is that photo's score."""
 
-    def look_query(self, centred_embedding: np.ndarray) -> np.ndarray:
+    def embedding_query(self, centred_embedding: np.ndarray) -> np.ndarray:
         """Return the vector that ranks by the centred embedding alone."""

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from codir.method.looks import centred
-from codir.method.taught import chance
+from codir.method.embeddings import centred
+from codir.method.taught import sigmoid
 from codir.method.vectors import unit
 from codir.runtime.bundle.manifest import Description
 
@@ -83,7 +83,7 @@ class Vocabulary:
                 if (word := self._entries[row]) and word in self.facets:
                     # By its lead over the floor, which still orders the words of different photos.
                     lead = cosines[row] - (facet.floor - eased)
-                    found[word] = max(round(float(chance(_SLOPE * lead)), 2), 0.51)
+                    found[word] = max(round(float(sigmoid(_SLOPE * lead)), 2), 0.51)
         return found
 
     def _near_misses(

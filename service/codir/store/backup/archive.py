@@ -17,13 +17,13 @@ from codir.formats import Format
 from codir.settings import Settings
 from codir.store.backup import integrity, transfer
 from codir.store.backup.scratch import BACKUP, IN_USE, RESTORE, scratch
+from codir.store.blobs.choice import TABLES
 from codir.store.databases import data_folder
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken
 from codir.store.databases.interface import BUNDLES
 from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records import jobs
-from codir.store.shelves.choice import TABLES
 
 BACKUP_FORMAT = Format[Path]()  # The zip's own layout. What it holds has versions of its own.
 _MANIFEST = "codir-backup.json"

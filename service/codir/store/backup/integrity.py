@@ -8,9 +8,9 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
+from codir.store.blobs.choice import TABLES
 from codir.store.databases.data_folder import FILE_NAME
 from codir.store.databases.interface import BUNDLES
-from codir.store.shelves.choice import TABLES
 
 # A changed byte in a zip's directory can name another compression, or a password: RuntimeError.
 ZIP_ERRORS = (zipfile.BadZipFile, EOFError, zlib.error, RuntimeError, UnicodeDecodeError)

@@ -49,7 +49,7 @@ def _copy(source: Connection, target: Connection) -> None:
     """Copy every table, a page at a time, but for the outbox: the index is built anew."""
     for table in schema.TABLES.sorted_tables:
         target.execute(table.delete())
-        if table is schema.behind:
+        if table is schema.outbox:
             continue
         key = [*table.primary_key]
         first = page = select(table).order_by(*key).limit(_ROWS)

@@ -26,7 +26,7 @@ def open_database(settings: Settings) -> Database:
     return SqliteDatabase(settings.data_dir)
 
 
-def need_collection(settings: Settings) -> None:
+def require_collection(settings: Settings) -> None:
     """Raise InvalidInput if there is no collection, for the commands that must not start one."""
     if settings.database_url or (settings.data_dir / FILE_NAME).is_file():
         with closing(open_database(settings)) as database, database.read() as records:

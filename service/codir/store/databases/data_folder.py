@@ -37,7 +37,7 @@ def first_taken(folder: Path, names: Iterable[str]) -> str | None:
     return next((n for n in names if (folder / n).is_file() or any((folder / n).glob("*"))), None)
 
 
-def hold(folder: Path, *, shared: bool) -> sqlite3.Connection:
+def lock_folder(folder: Path, *, shared: bool) -> sqlite3.Connection:
     """Lock the folder until the connection closes or the process dies.
 
     An empty database is a lock that can be shared, on every platform.

@@ -1,7 +1,7 @@
 """The records on a PostgreSQL server, which any number of hosts share.
 
 Writers take turns under one advisory lock, as they do in SQLite. So numbers are committed in the
-order in which they were drawn, which the index's notes and every cursor rely on.
+order in which they were drawn, which the outbox and every cursor rely on.
 """
 
 import hashlib

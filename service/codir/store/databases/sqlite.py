@@ -15,7 +15,13 @@ from sqlalchemy.exc import DBAPIError
 from codir.errors import InvalidInput, Unavailable
 from codir.files import replacing
 from codir.store.databases import old_copies
-from codir.store.databases.data_folder import CLAIMED, FILE_NAME, first_taken, hold, make_private
+from codir.store.databases.data_folder import (
+    CLAIMED,
+    FILE_NAME,
+    first_taken,
+    lock_folder,
+    make_private,
+)
 from codir.store.databases.interface import BUNDLES, WAIT_SECONDS, Busy
 from codir.store.records import migrations
 from codir.store.records.migrations import COLLECTION_FORMAT
@@ -138,7 +144,7 @@ class SqliteDatabase:
         elif version < newest:
             # Alone, since an older release that has the folder open would go on writing its way.
             with (
-                closing(hold(self._folder, shared=False)),
+                closing(lock_folder(self._folder, shared=False)),
                 self._keeping_old(version) if keep_old else nullcontext(),
                 self.write() as records,
             ):

@@ -20,7 +20,7 @@ def wrong_revision(index: Index, records: Records) -> str | None:
     """
     found, expected = index.revision(), revision(records)
     # A crash can come between the index's taking a revision and the records' doing so.
-    if found == expected or (found == expected + 1 and records.notes(0, 1)):
+    if found == expected or (found == expected + 1 and records.outbox(0, 1)):
         return None
     return f"it is at revision {found:,}, and the records at {expected:,}"
 
@@ -31,6 +31,6 @@ def wrong_count(index: Index, records: Records) -> str | None:
     Call it after the outbox is applied. It allows for entries that other processes add since.
     """
     found, expected = index.count(filters.EVERYTHING), records.tally("image")
-    if abs(found - expected) <= len(records.notes(index.seen, _MAX_OUTBOX_ENTRIES)):
+    if abs(found - expected) <= len(records.outbox(index.seen, _MAX_OUTBOX_ENTRIES)):
         return None
     return f"it holds {found:,} images, and the records {expected:,}"

@@ -6,11 +6,11 @@ import numpy as np
 from sqlalchemy import Select, select
 
 from codir.store.records.queries import Records
-from codir.store.records.schema import images, shown
+from codir.store.records.schema import effective_labels, images
 
 _PAGE = select(
-    images.c.number, images.c.hash, images.c.embedding, images.c.labels, shown.c.labels
-).outerjoin(shown)
+    images.c.number, images.c.hash, images.c.embedding, images.c.labels, effective_labels.c.labels
+).outerjoin(effective_labels)
 
 
 class Embeddings(NamedTuple):

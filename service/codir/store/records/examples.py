@@ -12,7 +12,14 @@ from sqlalchemy import delete, exists, func, select, union_all
 
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
-from codir.store.records.schema import images, marks, retired_examples, shown, taught, trash
+from codir.store.records.schema import (
+    effective_labels,
+    images,
+    marks,
+    retired_examples,
+    taught,
+    trash,
+)
 from codir.store.records.statements import upsert
 
 _RETIRED = retired_examples.c
@@ -100,8 +107,16 @@ def drop_retired(records: Records, label: str) -> None:
 def of_label(records: Records, label: str, yes: bool, limit: int | None) -> list[Example]:
     """Return a label's positive or negative examples, live and retired, in order of hash."""
     live = (
-        select(images.c.hash, images.c.embedding, func.coalesce(shown.c.labels, images.c.labels))
-        .select_from(images.join(marks).outerjoin(shown, shown.c.number == images.c.number))
+        select(
+            images.c.hash,
+            images.c.embedding,
+            func.coalesce(effective_labels.c.labels, images.c.labels),
+        )
+        .select_from(
+            images.join(marks).outerjoin(
+                effective_labels, effective_labels.c.number == images.c.number
+            )
+        )
         .where(marks.c.label == label, marks.c.yes == yes)
     )
     gone = select(_RETIRED.hash, _RETIRED.embedding, _RETIRED.labels).where(

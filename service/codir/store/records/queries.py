@@ -1,4 +1,4 @@
-"""Reading and writing images' records, with the counts and notes that follow from them."""
+"""Reading and writing images' records, with the counts and outbox entries that follow from them."""
 
 import os
 from collections import Counter, defaultdict
@@ -23,15 +23,15 @@ from codir.store.records import catalog, schema
 from codir.store.records.record import Record
 from codir.store.records.rows import image_row, part_rows, record_of
 from codir.store.records.schema import (
-    behind,
     copies,
+    effective_labels,
     facts,
     fingerprints,
     images,
     marks,
+    outbox,
+    placeholder_previews,
     previews,
-    rough,
-    shown,
     sources,
     tallies,
     uncompared,
@@ -43,7 +43,7 @@ Labeller = Callable[[Record], dict[str, float]]
 LabellerSource = Callable[["Records"], Labeller]
 """Gives the labeller that is current in a transaction."""
 
-IMAGES = select(images, shown.c.labels.label("shown")).outerjoin(shown)
+IMAGES = select(images, effective_labels.c.labels.label("shown")).outerjoin(effective_labels)
 _BY_ID, _BY_HASH = IMAGES.where(equals(images.c.id)), IMAGES.where(equals(images.c.hash))
 _BY_NUMBERS = IMAGES.where(among(images.c.number))
 _BY_PATH = IMAGES.join(sources).where(equals(sources.c.path))
@@ -53,16 +53,19 @@ _PREVIEW = select(previews.c.jpeg).where(equals(previews.c.number))
 _NUMBER = Prepared(select(images.c.number).where(equals(images.c.id)))
 _FACT = Prepared(select(facts.c.value).where(equals(facts.c.name)))
 _TALLY = Prepared(select(tallies.c["count"]).where(equals(tallies.c.kind), equals(tallies.c.name)))
-_LATER = select(behind).where(behind.c.note > bindparam("after")).order_by(behind.c.note)
-_NOTES = Prepared(_LATER.limit(bindparam("limit", type_=Integer)))
-_NOTE = Prepared(insert(behind).inline(), ["number"])
+_LATER = select(outbox).where(outbox.c.note > bindparam("after")).order_by(outbox.c.note)
+_OUTBOX = Prepared(_LATER.limit(bindparam("limit", type_=Integer)))
+_ADD_TO_OUTBOX = Prepared(insert(outbox).inline(), ["number"])
 _PAIRED = (copies.c.number == bindparam("image")) | (copies.c.other == bindparam("image"))
 _UNPAIR = delete(copies).where(_PAIRED).returning(copies.c.number, copies.c.other)
 _INSERT = Prepared(
     insert(images).returning(images.c.number), [x.name for x in images.c if x.name != "number"]
 )
 _UPDATE = update(images).where(images.c.number == bindparam("old"))
-_DELETE = {x: delete(x).where(equals(x.c.number)) for x in (images, sources, marks, shown, rough)}
+_DELETE = {
+    x: delete(x).where(equals(x.c.number))
+    for x in (images, sources, marks, effective_labels, placeholder_previews)
+}
 
 
 class Records:
@@ -74,7 +77,7 @@ class Records:
         self._labeller: Labeller | None = None
         # Written together at the end, since a statement costs more than its rows do.
         self._counts: Counter[tuple[str, str]] = Counter()
-        self._behind: list[int] = []
+        self._outbox: list[int] = []
         self._catalog: dict[int, dict[str, Any]] = {}
         self._uncompared: set[int] = set()
         self._to_fingerprint: set[int] = set()
@@ -143,7 +146,9 @@ class Records:
         counts = select(tallies.c.name, tallies.c["count"]).where(tallies.c.kind == kind)
         return {name: count for name, count in self.db.execute(counts) if count}
 
-    def save(self, record: Record, preview: bytes | None = None, is_rough: bool = False) -> Record:
+    def save(
+        self, record: Record, preview: bytes | None = None, is_placeholder: bool = False
+    ) -> Record:
         """Store a new image, which needs a preview, or a changed one.
 
         One that is back from the trash gets its old number, and so its place in every order.
@@ -162,10 +167,10 @@ class Records:
         record = self._labelled(replace(record, number=number))
         if preview is not None:
             upsert(self.db, previews, [{"number": number, "jpeg": preview}])
-            if is_rough:
-                upsert(self.db, rough, [{"number": number}])
+            if is_placeholder:
+                upsert(self.db, placeholder_previews, [{"number": number}])
             elif old:
-                self.db.execute(_DELETE[rough], {"number": number})
+                self.db.execute(_DELETE[placeholder_previews], {"number": number})
         self._replace_parts(old, record)
         self._changed(number, old, record)
         paths = [source.path for source in record.sources]
@@ -175,7 +180,7 @@ class Records:
     def save_preview(self, record: Record, preview: bytes) -> None:
         """Store a full preview in place of a placeholder."""
         upsert(self.db, previews, [{"number": record.number, "jpeg": preview}])
-        self.db.execute(_DELETE[rough], {"number": record.number})
+        self.db.execute(_DELETE[placeholder_previews], {"number": record.number})
 
     def save_file_status(self, old: Record, new: Record) -> None:
         """Store changes to an image's files that change nothing in it. Cheaper than `save`."""
@@ -198,24 +203,24 @@ class Records:
         self._changed(record.number, record, None)
         self._catalog.pop(record.number, None)
 
-    def notes(self, after: int, limit: int) -> dict[int, int]:
+    def outbox(self, after: int, limit: int) -> dict[int, int]:
         """Return the oldest outbox entries past `after`, each with its image's number."""
         self.flush()
-        return dict(_NOTES.rows(self.db, after=after, limit=limit))
+        return dict(_OUTBOX.rows(self.db, after=after, limit=limit))
 
-    def clear_notes(self, last: int) -> None:
+    def clear_outbox(self, last: int) -> None:
         """Delete the outbox entries up to `last`, which the index has on disk."""
-        self.db.execute(delete(behind).where(behind.c.note <= last))
+        self.db.execute(delete(outbox).where(outbox.c.note <= last))
 
-    def note(self, numbers: Iterable[int]) -> None:
+    def add_to_outbox(self, numbers: Iterable[int]) -> None:
         """Put images in the outbox, so that the index is given them again."""
-        self._behind += numbers
+        self._outbox += numbers
 
-    def note_all(self) -> None:
+    def add_all_to_outbox(self) -> None:
         """Put every image in the outbox, for a rebuild of the index."""
-        self.db.execute(delete(behind))
+        self.db.execute(delete(outbox))
         everything = select(images.c.number).order_by(images.c.number)
-        self.db.execute(insert(behind).from_select(["number"], everything))
+        self.db.execute(insert(outbox).from_select(["number"], everything))
 
     def flush(self) -> None:
         """Write the counts and outbox entries of the changes so far. A transaction ends with
@@ -223,12 +228,12 @@ class Records:
         if self._catalog:
             upsert(self.db, schema.catalog, self._catalog.values())
             self._catalog = {}
-        if self._behind:
-            _NOTE.for_each(self.db, [{"number": number} for number in self._behind])
+        if self._outbox:
+            _ADD_TO_OUTBOX.for_each(self.db, [{"number": number} for number in self._outbox])
             steps = self._counts.items()
             rows = [{"kind": kind, "name": name, "count": n} for (kind, name), n in steps if n]
             upsert(self.db, tallies, rows, adding=True)
-            self._counts, self._behind = Counter(), []
+            self._counts, self._outbox = Counter(), []
         if self._uncompared:
             upsert(self.db, uncompared, [{"number": x} for x in self._uncompared])
             self._uncompared = set()
@@ -248,7 +253,9 @@ class Records:
             return record
         self._labeller = self._labeller or self._labeller_source(self)
         labels = self._labeller(record)
-        return replace(record, shown=None if labels == record.content.analysis.labels else labels)
+        return replace(
+            record, effective_labels=None if labels == record.content.analysis.labels else labels
+        )
 
     def _replace_parts(self, old: Record | None, new: Record) -> None:
         """Rewrite an image's rows in the tables beside `images`, where they have changed."""
@@ -264,7 +271,7 @@ class Records:
 
     def _changed(self, number: int, old: Record | None, new: Record | None) -> None:
         """Put an image in the outbox, and move the running counts from its old state to its new."""
-        self._behind.append(number)
+        self._outbox.append(number)
         self._counts.update(_counted(new))
         if old:
             self._counts.subtract(_counted(old))

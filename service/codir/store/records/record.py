@@ -48,7 +48,7 @@ class Source:
     folder: str
     # The outermost indexed folder above it. Empty for a file that the first format stored.
     root: str = ""
-    # The sizes and times of its sidecar and its twin. None until its metadata has been read.
+    # The sizes and times of its sidecar and its paired JPEG. None until its metadata has been read.
     companions: str | None = None
     # What its sidecar says, where None takes a value off.
     metadata: dict[str, Any] = field(default_factory=dict, compare=False)
@@ -69,7 +69,7 @@ class Record:
     name: str
     content: Content
     # The caller's metadata. None hides a value that the service would fill in.
-    given: dict[str, Value | None] = field(default_factory=dict)
+    user_metadata: dict[str, Value | None] = field(default_factory=dict)
     sources: tuple[Source, ...] = ()
     # An image that was sent to us stays, whatever becomes of the files that also hold it.
     uploaded: bool = False
@@ -78,33 +78,35 @@ class Record:
     # The user's yes or no, by label.
     marks: dict[str, bool] = field(default_factory=dict)
     # Its labels, where marks or taught labels make them differ from the model's.
-    shown: dict[str, float] | None = None
+    effective_labels: dict[str, float] | None = None
 
     @property
     def labels(self) -> dict[str, float]:
         """The labels that it shows, with their scores."""
-        return self.content.analysis.labels if self.shown is None else self.shown
+        return (
+            self.content.analysis.labels if self.effective_labels is None else self.effective_labels
+        )
 
     @property
-    def filled(self) -> dict[str, Value]:
-        """The metadata that the service knows by itself."""
-        said = self.content.exif | _agreed(self.sources)
-        filled: dict[str, Value] = {key: x for key, x in said.items() if x is not None}
+    def file_metadata(self) -> dict[str, Value]:
+        """The metadata that its files and their folders give."""
+        values = self.content.exif | _agreed(self.sources)
+        file_metadata: dict[str, Value] = {key: x for key, x in values.items() if x is not None}
         if folders := sorted({source.folder for source in self.sources}):
-            filled["folder"] = folders[0] if len(folders) == 1 else [*folders]
-        return filled
+            file_metadata["folder"] = folders[0] if len(folders) == 1 else [*folders]
+        return file_metadata
 
     @property
     def metadata(self) -> dict[str, Value]:
-        """What its files say, overruled by what the user has said."""
-        merged = {**self.filled, **self.given}
+        """What its files say, overruled by what the user has values."""
+        merged = {**self.file_metadata, **self.user_metadata}
         return {key: value for key, value in merged.items() if value is not None}
 
     @property
     def filterable(self) -> dict[str, Value]:
         """The metadata, where `folder` also has the names of its roots, which match all in them."""
         values = self.metadata
-        if self.sources and "folder" not in self.given:
+        if self.sources and "folder" not in self.user_metadata:
             roots = [PurePath(source.root).name for source in self.sources if source.root]
             values["folder"] = [*(source.folder for source in self.sources), *roots]
         return values
@@ -116,7 +118,7 @@ class Record:
     @property
     def has_user_work(self) -> bool:
         """Whether the user has given it metadata or marks."""
-        return bool(self.given or self.marks)
+        return bool(self.user_metadata or self.marks)
 
     @property
     def is_from_files(self) -> bool:
@@ -125,11 +127,15 @@ class Record:
 
     def inheriting(self, old: "Record") -> Self:
         """Return it with the metadata and marks of `old` too. Its own win where both have one."""
-        return replace(self, given=old.given | self.given, marks=old.marks | self.marks)
+        return replace(
+            self, user_metadata=old.user_metadata | self.user_metadata, marks=old.marks | self.marks
+        )
 
     def holds_work_of(self, other: "Record") -> bool:
         """Return whether it has all the metadata and marks that the user gave `other`."""
-        has_metadata = all(self.given.get(key, ...) == value for key, value in other.given.items())
+        has_metadata = all(
+            self.user_metadata.get(key, ...) == value for key, value in other.user_metadata.items()
+        )
         return has_metadata and other.marks.items() <= self.marks.items()
 
     def without(self, paths: Collection[str]) -> Self:
@@ -139,18 +145,20 @@ class Record:
     def patched(self, patch: dict[str, Value | None]) -> Self:
         """Return it with its metadata changed as by a JSON merge patch, where None removes a
         key."""
-        filled, merged = self.filled, self.given | patch
-        given = {key: value for key, value in merged.items() if value is not None or key in filled}
-        return replace(self, given=checked(given))
+        file_metadata, merged = self.file_metadata, self.user_metadata | patch
+        kept = {
+            key: value for key, value in merged.items() if value is not None or key in file_metadata
+        }
+        return replace(self, user_metadata=checked(kept))
 
 
 def _agreed(sources: tuple[Source, ...]) -> dict[str, Any]:
     """Return several sidecars' values: the first that has one gives it, and lists add up."""
-    said: dict[str, Any] = {}
+    values: dict[str, Any] = {}
     for source in sorted(sources, key=lambda source: source.path):
         for key, value in source.metadata.items():
-            if isinstance(value, list) and said.get(key):
-                said[key] = list(dict.fromkeys(said[key] + value))
-            elif said.get(key) is None:
-                said[key] = value
-    return said
+            if isinstance(value, list) and values.get(key):
+                values[key] = list(dict.fromkeys(values[key] + value))
+            elif values.get(key) is None:
+                values[key] = value
+    return values

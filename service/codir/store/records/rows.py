@@ -20,7 +20,7 @@ def image_row(record: Record) -> Values:
     return analysis_row(content.analysis) | {
         "id": record.id,
         "name": record.name,
-        "given": json.dumps(record.given),
+        "given": json.dumps(record.user_metadata),
         "uploaded": record.uploaded,
         "hash": content.hash,
         "width": content.width,
@@ -42,11 +42,11 @@ def analysis_row(analysis: Analysis) -> Values:
 def part_rows(record: Record) -> dict[Table, list[Values]]:
     """Return a record's rows in the tables beside `images`, but for the preview."""
     own: Values = {"number": record.number}
-    amended = record.marks or record.shown is not None
+    amended = record.marks or record.effective_labels is not None
     return {
         schema.sources: [own | _source_row(x) for x in record.sources],
         schema.marks: [own | {"label": label, "yes": yes} for label, yes in record.marks.items()],
-        schema.shown: [own | {"labels": json.dumps(record.labels)}] if amended else [],
+        schema.effective_labels: [own | {"labels": json.dumps(record.labels)}] if amended else [],
     }
 
 
@@ -57,12 +57,12 @@ def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[
         id=id,
         name=name,
         content=Content(hash, width, height, json.loads(exif), analysis_of(*analysis)),
-        given=json.loads(given),
+        user_metadata=json.loads(given),
         sources=tuple(map(_source_of, sources)),
         uploaded=uploaded,
         number=number,
         marks={mark.label: mark.yes for mark in marks},
-        shown=shown and json.loads(shown),
+        effective_labels=shown and json.loads(shown),
     )
 
 

@@ -62,7 +62,7 @@ images = Table(
 
 previews = Table("previews", TABLES, image_number(), required("jpeg", LargeBinary))
 # Images whose previews were made from a file's thumbnail, and are still to be made in full.
-rough = Table("rough", TABLES, image_number())
+placeholder_previews = Table("rough", TABLES, image_number())
 
 sources = Table(
     "sources",
@@ -168,7 +168,7 @@ marks = Table(
 )
 
 # The labels that an image shows, where it has marks or they are not just the model's.
-shown = Table("shown", TABLES, image_number(), required("labels", Text))
+effective_labels = Table("shown", TABLES, image_number(), required("labels", Text))
 
 # `changes` counts what the user has said, and `applied` how much of that every image reflects.
 taught = Table(
@@ -215,7 +215,7 @@ jobs = Table(
 )
 
 # Images that changed and may not be in the index yet.
-behind = Table(
+outbox = Table(
     "behind", TABLES, Column("note", Serial, primary_key=True), required("number", Serial)
 )
 

@@ -151,7 +151,7 @@ def _entry(row: Row[Any], sources: Iterable[Source]) -> TrashEntry:
         id=row.id,
         name=row.name,
         content=Content(row.hash, row.width, row.height, json.loads(row.exif), analysis),
-        given=json.loads(row.given),
+        user_metadata=json.loads(row.given),
         sources=tuple(sources),
         uploaded=row.uploaded,
         number=row.number,

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 from codir.errors import CodirError, InvalidInput, NotFound, Unavailable
-from codir.store.shelves.interface import Shelf
+from codir.store.blobs.interface import BlobStore
 from codir.table_io.table import join_some, quote
 from codir.tabular.models import archives
 from codir.tabular.models.fitting import FitResult
@@ -23,14 +23,14 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
 
 class TableModels:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, blobs: BlobStore) -> None:
+        self._blobs = blobs
         self._cards = lru_cache(_CARDS_IN_MEMORY)(self._load_card)
         self._cached = lru_cache(MODELS_IN_MEMORY)(self._load)
 
     def check_writable(self, name: str, replace: bool = True) -> None:
         """Raise now what `put` would raise once the fit is done."""
-        if not replace and self._shelf.stamp(_file(name)):
+        if not replace and self._blobs.stamp(_file(name)):
             raise InvalidInput(
                 f"A table model {quote(name)} exists. Choose another name, or allow `replace`."
             )
@@ -76,17 +76,17 @@ class TableModels:
         self._identity(name)
         with self._locked(name):
             self.check_writable(name)
-            self._shelf.remove(_file(name))
+            self._blobs.remove(_file(name))
         self._cached.cache_clear()  # it holds the training rows
 
     def _identity(self, name: str) -> Hashable:
         """Return a value that changes whenever the model's file does, or raise `NotFound`."""
-        if stamp := self._shelf.stamp(_file(name)):
+        if stamp := self._blobs.stamp(_file(name)):
             return stamp
         raise self._not_found(name)
 
     def _write(self, name: str, card: TableCard, model: TableModel) -> None:
-        with self._shelf.replacing(_file(name)) as file:
+        with self._blobs.replacing(_file(name)) as file:
             archives.write(file, card, model)
 
     def _load_card(self, name: str, _identity: Hashable) -> TableCard:
@@ -102,7 +102,7 @@ class TableModels:
         """Open a model's file. An older format is migrated, and replaced where it can be."""
         identity = self._identity(name)
         try:
-            with self._shelf.open(_file(name)) as file, zipfile.ZipFile(file) as archive:
+            with self._blobs.open(_file(name)) as file, zipfile.ZipFile(file) as archive:
                 version = _version(archive, name)
                 if version == FORMAT.version:
                     yield archive
@@ -111,7 +111,7 @@ class TableModels:
             # The folder may be read-only, or another writer at work. A later reader tries again.
             with suppress(Unavailable), self._locked(name, wait=False):
                 if self._identity(name) == identity:
-                    with self._shelf.replacing(_file(name)) as draft:
+                    with self._blobs.replacing(_file(name)) as draft:
                         draft.write(migrated.getbuffer())
             yield zipfile.ZipFile(migrated)
         except NotFound:
@@ -135,7 +135,7 @@ class TableModels:
     @contextmanager
     def _locked(self, name: str, wait: bool = True) -> Iterator[None]:
         try:
-            with self._shelf.lock(_file(name), wait):
+            with self._blobs.lock(_file(name), wait):
                 yield
         except OSError as error:
             raise Unavailable(
@@ -144,7 +144,7 @@ class TableModels:
             ) from error
 
     def _names(self) -> list[str]:
-        names = (x.removesuffix(_SUFFIX) for x in self._shelf.names() if x.endswith(_SUFFIX))
+        names = (x.removesuffix(_SUFFIX) for x in self._blobs.names() if x.endswith(_SUFFIX))
         return sorted(filter(_NAME.fullmatch, names))
 
     def _not_found(self, name: str) -> NotFound:

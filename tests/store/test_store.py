@@ -16,17 +16,17 @@ import pytest
 
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
-from codir.store.collection import Collection
 from codir.store.index import filters
 from codir.store.index.embedded import FLUSH_EVERY, EmbeddedIndex
 from codir.store.index.filters import EVERYTHING
 from codir.store.records.migrations import COLLECTION_FORMAT
+from codir.store.store import Store
 from tests.store.made import SIZE, record
 
 
 @contextmanager
 def opened(folder, **settings):
-    with closing(Collection(Settings(data_dir=folder, **settings))) as collection:
+    with closing(Store(Settings(data_dir=folder, **settings))) as collection:
         with collection.database.write() as records:
             records.set_fact("vector_size", str(SIZE))
         yield collection
@@ -66,7 +66,7 @@ def test_changes_that_never_reached_the_index_are_worked_off_at_the_next_start(t
 def test_a_note_stays_until_the_index_has_its_change_on_disk(tmp_path):
     def notes():
         with collection.database.read() as records:
-            return len(records.notes(0, 1000))
+            return len(records.outbox(0, 1000))
 
     with opened(tmp_path) as collection:
         save(collection, record("a"))
@@ -273,14 +273,14 @@ def test_an_address_that_serves_a_web_page_is_named(tmp_path):
 
 def test_a_server_address_without_a_scheme_is_explained(tmp_path):
     with pytest.raises(InvalidInput, match="must look like http://"):
-        Collection(Settings(data_dir=tmp_path, qdrant_url="127.0.0.1:1"))
+        Store(Settings(data_dir=tmp_path, qdrant_url="127.0.0.1:1"))
 
 
 def test_writers_that_share_a_collection_leave_the_last_state_in_the_index(tmp_path, servers):
     def count_up(collection):
         for _ in range(10):
             with collection.write() as records:
-                records.save(record("a", n=records.by_id("a").given["n"] + 1))
+                records.save(record("a", n=records.by_id("a").user_metadata["n"] + 1))
 
     with opened(tmp_path, **servers) as one, opened(tmp_path, **servers) as two:
         save(one, record("a", n=0))
@@ -293,8 +293,8 @@ def test_writers_that_share_a_collection_leave_the_last_state_in_the_index(tmp_p
 def test_the_embedded_index_shares_its_folder_with_nobody(tmp_path, server, first, second):
     one, two = ({"qdrant_url": server.url if remote else None} for remote in (first, second))
     with opened(tmp_path, **one), pytest.raises(Unavailable, match="in use by another process"):
-        Collection(Settings(data_dir=tmp_path, **two))
-    Collection(Settings(data_dir=tmp_path, **two)).close()
+        Store(Settings(data_dir=tmp_path, **two))
+    Store(Settings(data_dir=tmp_path, **two)).close()
 
 
 def test_a_folder_from_a_newer_release_is_refused_and_left_untouched(tmp_path):
@@ -304,7 +304,7 @@ def test_a_folder_from_a_newer_release_is_refused_and_left_untouched(tmp_path):
         )
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(InvalidInput, match="newer codir"):
-        Collection(Settings(data_dir=tmp_path))
+        Store(Settings(data_dir=tmp_path))
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

@@ -16,7 +16,7 @@ def centred(embeddings: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return unit(embeddings.astype(np.float32) - centre)
 
 
-def fit_label_looks(scores: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+def fit_label_directions(scores: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
     """Return what each label adds to an embedding, (n_c, d), by ridge on `scores`, (n, n_c)."""
     penalty = _RIDGE * len(scores) * np.eye(scores.shape[1])
     return np.linalg.solve(scores.T @ scores + penalty, scores.T @ embeddings)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import IO, Protocol
 
 
-class Shelf(Protocol):
+class BlobStore(Protocol):
     """Named files that threads, processes and hosts share. A disk's troubles raise OSError."""
 
     def names(self) -> list[str]:

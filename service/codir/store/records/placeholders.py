@@ -4,19 +4,25 @@ from sqlalchemy import select
 
 from codir.store.records.queries import IMAGES, Records
 from codir.store.records.record import Record
-from codir.store.records.schema import images, rough
+from codir.store.records.schema import images, placeholder_previews
 from codir.store.records.statements import Prepared, equals
 
-_NUMBER = Prepared(select(rough.c.number).where(equals(rough.c.number)))
+_NUMBER = Prepared(
+    select(placeholder_previews.c.number).where(equals(placeholder_previews.c.number))
+)
 
 
-def holds(records: Records, record: Record) -> bool:
+def is_placeholder(records: Records, record: Record) -> bool:
     """Return whether an image's preview is a placeholder."""
     return _NUMBER.scalar(records.db, number=record.number) is not None
 
 
 def after(records: Records, number: int, limit: int) -> list[Record]:
     """Return the next images with a placeholder, in their order of arrival."""
-    later = select(rough.c.number).where(rough.c.number > number).order_by(rough.c.number)
+    later = (
+        select(placeholder_previews.c.number)
+        .where(placeholder_previews.c.number > number)
+        .order_by(placeholder_previews.c.number)
+    )
     found = IMAGES.where(images.c.number.in_(later.limit(limit)))
     return records.select(found.order_by(images.c.number))

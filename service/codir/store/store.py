@@ -1,8 +1,8 @@
 """Records and index together, kept in step.
 
-A write commits the record with a note that the index is behind. Whoever comes next, usually the
-writer itself, brings the index up to date, and the note is cleared once the index has the change
-on disk. Recovery is that same step.
+A write commits the record with an entry in the outbox. Whoever comes next, usually the writer
+itself, brings the index up to date, and the entry is cleared once the index has the change on
+disk. Recovery is that same step.
 """
 
 import logging
@@ -14,7 +14,7 @@ from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.backup.scratch import sweep
 from codir.store.databases.choice import open_database
-from codir.store.databases.data_folder import FILE_NAME, hold
+from codir.store.databases.data_folder import FILE_NAME, lock_folder
 from codir.store.databases.interface import WAIT_SECONDS, Busy
 from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
@@ -23,7 +23,7 @@ from codir.store.records.queries import LabellerSource, Records
 
 log = logging.getLogger(__name__)
 
-NOTES_PER_STEP = 1024
+OUTBOX_BATCH = 1024
 
 Verify = Callable[[Records], None]
 """Raises Unavailable if the caller cannot work with the records as they are."""
@@ -33,7 +33,7 @@ def _accept(records: Records) -> None:
     """Verify nothing, for a caller that needs no model."""
 
 
-class Collection:
+class Store:
     """A collection's records, and the index that is kept in step with them."""
 
     def __init__(self, settings: Settings, *, alone: bool = False) -> None:
@@ -50,9 +50,9 @@ class Collection:
             self.database = opened.enter_context(closing(open_database(settings)))
             if not settings.database_url:
                 shared = bool(settings.qdrant_url) and not alone
-                opened.enter_context(closing(hold(settings.data_dir, shared=shared)))
+                opened.enter_context(closing(lock_folder(settings.data_dir, shared=shared)))
             sweep(settings.data_dir)
-            self._index = opened.enter_context(closing(self._adapter(settings)))
+            self._index = opened.enter_context(closing(self._open_index(settings)))
             self._opened = opened.pop_all()
         self._threads = threading.Lock()
         self._audited = self._placed = False
@@ -86,7 +86,7 @@ class Collection:
             with self.database.read() as records:
                 verify(records)
                 moved = self._moved(records)
-                behind = records.notes(self._index.seen, 1)
+                behind = records.outbox(self._index.seen, 1)
             if moved or behind or not exists or not self._audited:
                 self.catch_up()
         except Unavailable:
@@ -95,15 +95,15 @@ class Collection:
 
     def catch_up(self, *, rebuild: bool = False) -> None:
         """Apply the outbox to the index. Rebuild it first if it is absent or wrong, or if asked."""
-        with self._turn():
+        with self._index_lock():
             with self.database.read() as records:
                 moved = self._moved(records)
             if rebuild or moved or not self._index.exists() or self._fails(audit.wrong_revision):
                 self._start_over()
-            self._work_off_notes()
+            self._apply_outbox()
             if self._fails(audit.wrong_count):
                 self._start_over()
-                self._work_off_notes()
+                self._apply_outbox()
             self._audited = self._placed = True
 
     def close(self) -> None:
@@ -133,31 +133,31 @@ class Collection:
                 log.warning("The search index does not match the records: %s.", fault)
         return bool(fault)
 
-    def _work_off_notes(self) -> None:
+    def _apply_outbox(self) -> None:
         """Apply the outbox to the index, a batch at a time."""
-        # Stop after a step that was not full: later notes have writers of their own.
-        while self._step() == NOTES_PER_STEP:
+        # Stop after a step that was not full: later entries have writers of their own.
+        while self._step() == OUTBOX_BATCH:
             pass
 
     def _step(self) -> int:
         """Apply one batch of the outbox to the index, and return its size."""
         with self.database.read() as records:
-            if not (notes := records.notes(self._index.seen, NOTES_PER_STEP)):
+            if not (entries := records.outbox(self._index.seen, OUTBOX_BATCH)):
                 return 0
-            found, revision = records.by_numbers(notes.values()), audit.revision(records) + 1
+            found, revision = records.by_numbers(entries.values()), audit.revision(records) + 1
         points = [Point.of(record) for record in found.values()]
-        gone = sorted({*notes.values()} - {*found})
-        if self._index.write(points, gone, max(notes), revision):
+        gone = sorted({*entries.values()} - {*found})
+        if self._index.write(points, gone, max(entries), revision):
             with self.database.write() as records:
                 if audit.revision(records) == revision - 1:
-                    records.clear_notes(max(notes))
+                    records.clear_outbox(max(entries))
                 else:  # The lock was lost, so these points may have overwritten newer ones.
-                    records.note(notes.values())
+                    records.add_to_outbox(entries.values())
                 records.set_fact(audit.REVISION, str(revision))
-        return len(notes)
+        return len(entries)
 
     def _start_over(self) -> None:
-        """Empty the index and note every image. A crash at any point only repeats this."""
+        """Empty the index and put every image in the outbox. A crash only repeats this."""
         with self.database.write() as records:
             records.set_fact("index", "")
             size, total = int(records.fact("vector_size") or 0), records.tally("image")
@@ -165,12 +165,12 @@ class Collection:
             log.warning("Rebuilding the search index from %d records.", total)
         self._index.reset(size)
         with self.database.write() as records:
-            records.note_all()
+            records.add_all_to_outbox()
             records.set_fact(audit.REVISION, "0")
             records.set_fact("index", self._index.place)
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _index_lock(self) -> Iterator[None]:
         """Hold the lock on the index, lest an image's older state reach it after a newer one."""
         with ExitStack() as held:
             try:
@@ -184,7 +184,7 @@ class Collection:
                 ) from None
             yield
 
-    def _adapter(self, settings: Settings) -> Index:
+    def _open_index(self, settings: Settings) -> Index:
         """Return the index that the settings name: the embedded one, or a server's."""
         if not settings.qdrant_url:
             return EmbeddedIndex(settings.data_dir / "index")

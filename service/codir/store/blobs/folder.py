@@ -11,7 +11,7 @@ from codir.files import replacing
 from codir.store.databases import data_folder
 
 
-class FolderShelf:
+class FolderBlobStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

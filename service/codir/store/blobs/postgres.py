@@ -11,7 +11,7 @@ from codir.store.databases.interface import WAIT_SECONDS
 from codir.store.databases.postgres import PostgresDatabase
 
 
-class PostgresShelf:
+class PostgresBlobStore:
     def __init__(self, settings: Settings, folder: str) -> None:
         self._database, self._folder = PostgresDatabase(settings), folder
 
