@@ -11,12 +11,15 @@ from tests.pictures import encoded
 from tests.serving import serving
 
 SLIPS = [
-    *({"where": f"album{operator}"} for operator in (":", "==", "!=", "!= ", " >=", "<")),
+    *(
+        {"where": f"album{operator}"}
+        for operator in (":", "==", "!=", "!= ", " >=", "<", "~", "~ ?")
+    ),
     *({"where": x} for x in ("", " ", "albun:Norway", "albun!=Norway")),
     *({"where": "album:Norway", key: x} for key in ("name", "id") for x in ("", " ")),
     *({"where": "album:Norway", key: ""} for key in ("must", "exclude")),
 ]
-CAUSES = "is blank|has no value|No image has the metadata key"
+CAUSES = "is blank|has no value|has no word|No image has the metadata key"
 
 
 @pytest.fixture(scope="module")

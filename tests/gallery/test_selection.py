@@ -64,6 +64,7 @@ def test_a_wrong_order_or_another_orders_cursor_is_refused(gallery):
         (["taken_at:2022"], 0),
         (["keywords:sea", "keywords:été"], 30),
         (["keywords==sea", "keywords==été"], 10),
+        (["keywords~ETE sea"], 10),
     ],
 )
 def test_periods_and_all_of_several_values(gallery, where, count):

@@ -66,7 +66,7 @@ def test_a_time_compares_with_a_year_month_or_day_as_a_whole(taken, day, sign, l
     assert QDRANT[bound](moment, edge) == COMPARE[sign](taken[:length], period)
 
 
-@given(st.text(), st.sampled_from([":", "!=", ">", "<=", "=", ""]), st.text() | numbers.map(str))
+@given(st.text(), st.sampled_from([*":~>=", "!=", "<=", ""]), st.text() | numbers.map(str))
 def test_any_filter_gives_valid_json_or_is_refused(key, sign, value):
     with suppress(InvalidInput):
         selection, _ = filters.build([], [], [f"k{key}{sign}{value}"], bool)

@@ -16,7 +16,7 @@ import pytest
 
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
-from codir.store.index import filters
+from codir.store.index import filters, interface
 from codir.store.index.embedded import FLUSH_EVERY, EmbeddedIndex
 from codir.store.index.filters import EVERYTHING
 from codir.store.records.migrations import COLLECTION_FORMAT
@@ -112,6 +112,20 @@ def test_an_earlier_releases_index_is_rebuilt_and_its_files_are_removed(tmp_path
     with opened(tmp_path) as collection:
         assert len(found(collection)) == FLUSH_EVERY
     assert len([*index.iterdir()]) == 2 and not any((index / name).exists() for name in left)
+
+
+@pytest.mark.parametrize("on_server", [False, True])
+def test_an_index_from_before_words_were_indexed_gains_them(
+    tmp_path, server, on_server, monkeypatch
+):
+    settings = {"qdrant_url": server.url if on_server else None}
+    with monkeypatch.context() as patch, opened(tmp_path, **settings) as collection:
+        patch.delitem(interface.PAYLOAD_FIELDS, "words")
+        save(collection, *(record(n, caption=f"Boat {n}") for n in range(FLUSH_EVERY)))
+        with collection.database.write() as records:  # As release 0.2 named the place.
+            records.set_fact("index", records.fact("index").partition(" (payload")[0])
+    with opened(tmp_path, **settings) as collection:
+        assert found(collection, "caption~7 boat") == ["7"]
 
 
 @pytest.mark.parametrize("files", ["tracker.dat", "chunk_0.mmap"])
@@ -217,6 +231,7 @@ def test_the_server_is_asked_to_index_each_range_with_its_own_scale(tmp_path, se
     [schemas] = server.indexed.values()
     nested = {field: schema.nested for field, schema in schemas.items() if schema.nested}
     assert nested == {"ranges[].scale": "ranges", "ranges[].value": "ranges"}
+    assert (schemas["words"].tokenizer, schemas["words"].lowercase) == ("whitespace", False)
 
 
 def test_while_the_server_is_down_nothing_is_stored_and_then_it_recovers(tmp_path, server, servers):
@@ -311,7 +326,7 @@ def test_a_folder_from_a_newer_release_is_refused_and_left_untouched(tmp_path):
 FILL_THE_DISK = """
 import resource, sys
 from codir.errors import Unavailable
-from tests.store.test_collection import opened, record, save
+from tests.store.test_store import opened, record, save
 
 resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
 with opened(sys.argv[1], qdrant_url=sys.argv[2]) as collection:

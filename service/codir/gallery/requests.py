@@ -25,8 +25,9 @@ class Filters(RequestModel):
     where: list[str] = Field(
         default=[],
         description="A metadata filter: `album:trips`, `album!=trips`, `taken_at>=2020-06-01` "
-        "(or `>`, `<`, `<=`). Matches on one key mean any of them. All else must hold together, "
-        "so `keywords==sea` and `keywords==dog` ask for both.",
+        "(or `>`, `<`, `<=`), or `caption~red boat` for a text with all these words, in any case "
+        "and with or without accents. Several `:` on one key mean any of them. All else must hold "
+        "together, so `keywords==sea` and `keywords==dog` ask for both.",
     )
     name: str | None = Field(
         default=None,

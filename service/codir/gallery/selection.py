@@ -23,7 +23,7 @@ from codir.store.records.record import Record
 
 MAX_LIMIT = 1000
 MAX_NAME = 1024
-_WITHOUT_VALUE = re.compile(rf"{metadata.KEY.pattern}\s*(?:[:<>]|[=!<>]=)")
+_WITHOUT_VALUE = re.compile(rf"{metadata.KEY.pattern}\s*(?:[:~<>]|[=!<>]=)")
 
 
 @dataclass(frozen=True)

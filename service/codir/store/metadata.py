@@ -108,6 +108,11 @@ def ranges(metadata: Mapping[str, Value]) -> list[tuple[str, float]]:
     return found
 
 
+def is_prose(value: Value) -> bool:
+    """Return whether a value is a list or a text with words, and not a number, boolean or date."""
+    return as_moment(value) is None if isinstance(value, str) else isinstance(value, list)
+
+
 def fields(metadata: Mapping[str, Value]) -> set[str]:
     """Return the keys and the scales in use."""
     return {*metadata, *(scale for scale, _ in ranges(metadata))}

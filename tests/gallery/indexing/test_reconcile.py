@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from codir import Gallery, NotFound
+from codir.store.index import filters
 from tests.gallery.shoots import NOON, by_name, counts, jpeg, lay_out, raw
 from tests.runtime.imaging.files import subject, xmp
 from tests.test_formats import SAMPLES
@@ -29,6 +30,23 @@ def test_a_sidecar_wins_over_the_file_and_the_user_over_both(gallery, tmp_path):
     (tmp_path / "a.jpg.xmp").unlink()
     gallery.index(tmp_path)
     assert gallery.get(image.id).metadata == image.metadata | {"title": "Mine"}
+
+
+def test_the_indexed_words_follow_a_sidecar_a_copy_and_a_renaming(gallery, tmp_path):
+    def mentioned():
+        gallery.index(tmp_path)
+        index, words = gallery.core.index(), ("old", "copy", "new", "rex")
+        return [x for x in words if index.count(filters.mentioning(filters.EVERYTHING, x))]
+
+    lay_out(tmp_path, {"old.jpg": jpeg("dog")})
+    assert mentioned() == ["old"]
+    (tmp_path / "old.jpg").rename(tmp_path / "new.jpg")
+    assert mentioned() == ["new"]
+    lay_out(tmp_path, {"copy.jpg": jpeg("dog"), "new.jpg.xmp": xmp('dc:title="Rex"')})
+    assert mentioned() == ["copy", "new", "rex"]
+    (tmp_path / "copy.jpg").unlink()
+    (tmp_path / "new.jpg.xmp").unlink()
+    assert mentioned() == ["new"]
 
 
 def test_an_upload_has_its_files_metadata(gallery):

@@ -143,12 +143,15 @@ def test_age_erases_deletions_but_not_work_that_nobody_deleted(tmp_path, bundle,
             assert sorted(trashed(gallery)) == [f"{name}.jpg" for name in left]
 
 
-@pytest.mark.parametrize("ignore", [False, True])
-def test_a_deletion_by_folder_takes_only_the_files_there(gallery, root, ignore):
+@pytest.mark.parametrize(
+    ("where", "ignore"),
+    [("folder:copies", False), ("folder:copies", True), ("folder~Copies", False)],
+)
+def test_a_deletion_by_folder_takes_only_the_files_there(gallery, root, where, ignore):
     lay_out(root, {"copies/deep/a.jpg": photo(0), "copies/only here.jpg": photo(9)})
     gallery.index(root)
     work_on(gallery, root / "a.jpg")
-    assert gallery.library.delete(where="folder:copies", ignore=ignore) == 2
+    assert gallery.library.delete(where=where, ignore=ignore) == 2
     image = at(gallery, root / "a.jpg")
     assert (image.sources, work(image)) == ([str(root / "a.jpg")], WORK)
     assert [*trashed(gallery)] == ["only here.jpg"]

@@ -12,6 +12,10 @@ from urllib.parse import urlsplit
 
 from pydantic_core import to_jsonable_python
 from qdrant_client import QdrantClient, models
+from qdrant_client.local import payload_filters
+
+# Local mode builds no indexes. This is the tokenizer that codir's full-text index is created with.
+payload_filters.unindexed_text_tokens = str.split
 
 DONE = {"operation_id": 0, "status": "completed"}
 

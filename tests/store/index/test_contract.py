@@ -3,6 +3,7 @@
 import os
 import uuid
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,8 +15,10 @@ from codir.store.index import filters
 from codir.store.index.embedded import EmbeddedIndex
 from codir.store.index.filters import EVERYTHING
 from codir.store.index.interface import Point
+from codir.store.index.matching import matches
 from codir.store.index.ranking import ranked
 from codir.store.index.server import ServerIndex
+from codir.store.records.record import Source
 from tests.store.index.stand_in import StandIn
 from tests.store.made import SIZE, record
 
@@ -124,6 +127,18 @@ WHERE = {
     ("at>=2020-06-01T23:30:00",): [1, 2],
     ("at<2020",): [3],
     ("at<=2020-06", "at>2019"): [1, 2, 5],
+    ("album~TRIPS",): [1, 2],
+    ("album~pets trips",): [2],
+    ("album~pets", "album ~ trips"): [2],
+    ("album~cafe b",): [3],
+    ("album~trip",): [],
+    ("album~",): [],
+    ("folder~trips",): [4],
+    ("folder~2020",): [4, 5],
+    ("year~2020",): [1, 2],
+    ("sizes~100",): [4],
+    ("at~2020-06",): [1, 2, 5],
+    ("never-seen~trips",): [],
     ("never-seen:1",): [],
     ("never-seen>2020",): [],
     ("never-seen!=1",): [1, 2, 3, 4, 5],
@@ -136,12 +151,78 @@ def test_where_filters_work_on_any_key_without_an_index_of_its_own(index):
     selections = {where: filters.build([], [], where, in_use)[0] for where in WHERE}
     assert {where: index.page(selections[where], 0, 9) for where in WHERE} == WHERE
     assert all(index.count(selections[where]) == len(WHERE[where]) for where in WHERE)
+    records = [record(n, number=n, **values) for n, values in ALBUM.items()]
+    assert {x: [r.number for r in records if matches(selections[x], r)] for x in WHERE} == WHERE
+
+
+def selected(index, selection, records):
+    """The numbers that the index gives, in each way of asking, and that `matches` agrees with."""
+    numbers = index.page(selection, 0, 99)
+    assert numbers == [x.number for x in records if matches(selection, x)]
+    assert numbers == sorted(match.number for match in index.nearest(X, selection, 99))
+    assert index.count(selection) == len(numbers)
+    return numbers
+
+
+COPY = Source("/photos/Harbour/Ferry_Oslo.CR3", 1, 1, 1, "Harbour")
+DESCRIBED = [
+    record("Anna_Berg-2019", number=1, labels=["dog"]),
+    record("IMG_1234", number=2, title="Anna's boat", caption="Berg am See", keywords=["Zoë", 7]),
+    replace(record("DSC5678", number=3, album="Anna Berg"), sources=(COPY,)),
+    record("東京タワーの夜景", number=4, caption="Ελλάδα, हिन्दी 🎂 at St.Paul, as a JPG"),
+]
+MENTIONS = {
+    "anna berg": [1, 2],
+    "Anna_Berg-2019.jpg": [1],
+    "Anna_Berg-2019.png": [],
+    "IMG_1234": [2],
+    "1234 zoe boat see 7": [2],
+    "anna nobody": [],
+    "5678 oslo": [3],
+    "ferry_oslo.cr3": [3],
+    "harbour": [],
+    "cr3": [],
+    "*.cr3": [],
+    "jpg": [4],
+    "st.paul": [4],
+    "東京 ΕΛΛΑΔΑ हिन्दी 🎂": [4],
+    "हिन": [],
+    "title~anna": [],
+}
+
+
+def test_words_are_found_across_title_caption_keywords_and_file_names(index):
+    fill(index, *DESCRIBED)
+    found = {x: selected(index, filters.mentioning(EVERYTHING, x), DESCRIBED) for x in MENTIONS}
+    assert found == MENTIONS
+    dogs, _ = filters.build(["dog"], [], [], bool)
+    assert selected(index, filters.mentioning(dogs, "anna"), DESCRIBED) == [1]
+    assert filters.mentioning(dogs, " ?! ") is None
+
+
+def test_a_keys_words_are_its_own(index):
+    fill(index, *DESCRIBED)
+    expected = {"title~anna": [2], "caption~anna": [], "album~anna": [3], "folder~harbour": [3]}
+    selections = {where: filters.build([], [], [where], bool)[0] for where in expected}
+    assert {x: selected(index, selections[x], DESCRIBED) for x in expected} == expected
+
+
+def test_words_that_an_image_has_lost_no_longer_find_it(index):
+    fill(index, record("old", caption="first"))
+    fill(index, record("new", caption="second"))
+    counts = [
+        index.count(filters.mentioning(EVERYTHING, x)) for x in ("old", "first", "new second")
+    ]
+    assert counts == [0, 0, 1]
 
 
 def test_the_most_metadata_allowed_fits(index):
-    largest = [{"folder": "x" * 16_000 + "/x" * 99}, {"\U00020000" * 64: [*range(1000)]}]
+    key, prose = "\U00020000" * 64, "".join(chr(0x4E00 + n) for n in range(5300))
+    largest = [{"folder": "x" * 16_000 + "/x" * 99}, {key: [*range(1000)]}, {key: prose}]
     fill(index, *(record(0, **metadata.checked(values)) for values in largest))
-    assert index.count(EVERYTHING) == 2
+    assert index.count(EVERYTHING) == 3
+    assert index.page(filters.build([], [], [f"{key}~{prose[1:]}"], bool)[0], 0, 9) == [3]
+    assert index.count(filters.mentioning(EVERYTHING, " ".join(map(str, range(50_000))))) == 0
 
 
 def test_a_small_collection_is_searched_exactly(index):

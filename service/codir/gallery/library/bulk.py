@@ -1,7 +1,7 @@
 """Changing or removing every image of a selection, a batch to a transaction."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -16,7 +16,8 @@ from codir.gallery.selection import Conditions, Selection, check_for_write, stil
 from codir.gallery.trash import transitions
 from codir.gallery.trash.transitions import Deletion
 from codir.store.index import filters
-from codir.store.metadata import Value, checked, joined, terms, terms_matching
+from codir.store.index.matching import matches
+from codir.store.metadata import Value, checked, joined
 from codir.store.records.queries import Records
 from codir.store.records.record import Record, Source
 
@@ -61,7 +62,7 @@ def update(
 
 
 def delete(
-    collection: Collection, selection: Selection, deletion: Deletion, folders: Sequence[str]
+    collection: Collection, selection: Selection, deletion: Deletion, folders: filters.Filter | None
 ) -> int:
     """Delete the selected images, and return how many were selected.
 
@@ -71,7 +72,7 @@ def delete(
     for numbers in _batches(collection, selection):
         with collection.write() as records:
             for record in still_matching(records, numbers, selection.filter).values():
-                inside = _files_in(record, folders)
+                inside = _files_in(record, folders) if folders else []
                 if inside and (record.uploaded or len(inside) < len(record.sources)):
                     if deletion.ignore:
                         transitions.exclude(records, record, inside, deletion)
@@ -82,13 +83,11 @@ def delete(
     return count
 
 
-def _files_in(record: Record, folders: Sequence[str]) -> list[Source]:
-    """Return an image's files that a filter on one of these folders matches."""
+def _files_in(record: Record, folders: filters.Filter) -> list[Source]:
+    """Return an image's files that a filter on `folders` matches."""
     if "folder" in record.user_metadata:  # Then the filter says nothing of its files.
         return []
-    wanted = {term for folder in folders for term in terms_matching("folder", folder)}
-    alone = {file: replace(record, sources=(file,)) for file in record.sources}
-    return [file for file, image in alone.items() if wanted & {*terms(image.filterable)}]
+    return [file for file in record.sources if matches(folders, replace(record, sources=(file,)))]
 
 
 def change(records: Records, record: Record, patch: dict[str, Value | None]) -> bool:

@@ -27,7 +27,7 @@ from codir.gallery.results import (
 from codir.gallery.selection import Conditions
 from codir.gallery.trash import restoring
 from codir.gallery.trash.transitions import Deletion
-from codir.store.index.filters import values_sought
+from codir.store.index.filters import any_match_on
 from codir.store.metadata import printable
 from codir.store.records import exclusions
 
@@ -66,7 +66,7 @@ class Library(BaseLibrary):
         return bulk.update(self._collection, chosen, patch.metadata or {}, patch.append or {})
 
     def _delete(self, request: requests.BulkDeleteRequest) -> int:
-        chosen, folders = self._choose(request), values_sought(request.where, "folder")
+        chosen, folders = self._choose(request), any_match_on(request.where, "folder")
         deletion = Deletion(request.ignore, request.permanent, request.deletion)
         return bulk.delete(self._collection, chosen, deletion, folders)
 

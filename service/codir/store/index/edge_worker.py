@@ -10,8 +10,9 @@ import signal
 import sys
 import time
 from array import array
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,11 @@ EXACT_BELOW = 50_000  # A shard of fewer points is scanned without its 2-bit vec
 # How many of the best by their 2-bit vectors are scored again, beyond twice the hits wanted.
 EXTRA_CANDIDATES = 1000
 LOCK_WAIT_SECONDS = 120
+_INDEX_PARAMS: dict[str, Callable[..., Any]] = {
+    "keyword": edge.KeywordIndexParams,
+    "float": edge.FloatIndexParams,
+    "text": partial(edge.TextIndexParams, tokenizer=edge.TokenizerType.Whitespace, lowercase=False),
+}
 
 Filter = dict[str, Any]
 Hit = tuple[Any, float]  # A point's id and score.
@@ -69,8 +75,8 @@ class Shard:
         )
         self._edge = edge.EdgeShard.create(self._folder, config)
         for field, kind, nested in indexes:
-            params = edge.FloatIndexParams if kind == "float" else edge.KeywordIndexParams
-            self._edge.update(edge.UpdateOperation.create_field_index(field, params(nested=nested)))
+            params = _INDEX_PARAMS[kind](nested=nested)
+            self._edge.update(edge.UpdateOperation.create_field_index(field, params))
         self._edge.flush()
         self._save_file_sizes()
 
@@ -178,6 +184,8 @@ def _condition(part: Filter) -> Any:
             return edge.FieldCondition(key, match=edge.MatchValue(value))
         case {"key": key, "match": {"any": values}}:
             return edge.FieldCondition(key, match=edge.MatchAny(values))
+        case {"key": key, "match": {"text": text}}:
+            return edge.FieldCondition(key, match=edge.MatchText(text))
         case {"key": key, "range": bounds}:
             return edge.FieldCondition(key, range=edge.RangeFloat(**bounds))
         case {"nested": {"key": key, "filter": inner}}:

@@ -15,7 +15,14 @@ from codir.errors import Unavailable
 from codir.files import replacing
 from codir.store.index.edge_process import EdgeFailed, EdgeProcess
 from codir.store.index.filters import Filter
-from codir.store.index.interface import MAX_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+from codir.store.index.interface import (
+    MAX_LABELS,
+    PAYLOAD_INDEXES,
+    PAYLOAD_VERSION,
+    SEARCH_WIDTH,
+    Match,
+    Point,
+)
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +37,7 @@ class EmbeddedIndex:
 
     def __init__(self, folder: Path) -> None:
         # Edge promises no format, so another version of it gets a new index.
-        self.place = f"qdrant-edge {version('qdrant-edge-py')}"
+        self.place = f"qdrant-edge {version('qdrant-edge-py')} (payload {PAYLOAD_VERSION})"
         self._folder, self._manifest = folder, folder / "shard.json"
         self._lock, self._next_in_line = threading.Lock(), threading.Lock()
         self._process: EdgeProcess | None = None

@@ -9,12 +9,13 @@ from typing import Any
 
 from codir.errors import InvalidInput, TooLarge
 from codir.store import metadata
+from codir.store.index import words
 
 Filter = dict[str, Any]
 
 EVERYTHING: Filter = {"must": [], "must_not": []}
 MAX_WHERE = 100
-_WHERE = re.compile(rf"({metadata.KEY.pattern})\s*(:|==|!=|>=|<=|>|<)(.*)", re.DOTALL)
+_WHERE = re.compile(rf"({metadata.KEY.pattern})\s*(:|~|==|!=|>=|<=|>|<)(.*)", re.DOTALL)
 _PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 _BOUNDS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 _DAY_SECONDS = 86_400
@@ -39,6 +40,10 @@ def build(
             warnings.append(f"No image has the metadata key {key!r}.")
         if operator == ":":
             matches[key].append(text)
+        elif operator == "~":
+            required.append(_with_words(key, text, in_use))
+            if not words.sought(text):
+                warnings.append(f"The filter {key}~ has no word to look for.")
         elif operator in ("==", "!="):
             (required if operator == "==" else forbidden).append(_equal(key, [text], in_use))
         else:
@@ -55,9 +60,25 @@ def build(
     return {"must": required, "must_not": forbidden}, list(dict.fromkeys(warnings))
 
 
-def values_sought(where: Sequence[str], key: str) -> list[str]:
-    """Return the values that these filters want under a key, by `:` or `==`."""
-    return [text for name, sign, text in map(_parse, where) if name == key and sign in (":", "==")]
+def any_match_on(where: Sequence[str], key: str) -> Filter | None:
+    """Return a filter for any of the `:`, `==` and `~` terms on `key`, or None without one."""
+    options = [
+        build([], [], [term], lambda _: 0)[0]
+        for term, (name, operator, _) in zip(where, map(_parse, where), strict=True)
+        if name == key and operator in (":", "==", "~")
+    ]
+    return {"should": options} if options else None
+
+
+def mentioning(selection: Filter, text: str) -> Filter | None:
+    """Return `selection`, narrowed to the images that mention every word of `text`.
+
+    The words may be spread over an image's title, caption, keywords and file names. Return None
+    if `text` has no word.
+    """
+    if not (options := [_all_words(reading) for reading in words.readings(text)]):
+        return None
+    return selection | {"must": [*selection.get("must", ()), _any_condition(options)]}
 
 
 def only(selection: Filter, numbers: Collection[int]) -> Filter:
@@ -78,7 +99,8 @@ def _parse(where: str) -> tuple[str, str, str]:
     if match is None:
         raise InvalidInput(
             f"Cannot read the filter {where!r:.80}. Write album:trips to match, album!=trips "
-            "for the opposite, or compare with >, >=, < or <=, as in taken_at>=2020-06-01."
+            "for the opposite, caption~red boat for words in a text, or compare with >, >=, < or "
+            "<=, as in taken_at>=2020-06-01."
         )
     return match[1], match[2], match[3].strip()
 
@@ -90,6 +112,13 @@ def _equal(key: str, texts: list[str], in_use: Callable[[str], int]) -> Filter:
     periods = filter(None, (_period(text) for text in texts if len(text) < len("2021-06-15")))
     spans = [_within(scale, {"gte": start, "lt": end}) for start, end in periods if in_use(scale)]
     return _any_condition([_any_value("terms", terms), *spans])
+
+
+def _with_words(key: str, text: str, in_use: Callable[[str], int]) -> Filter:
+    """Return a condition for a key with all these words. A number or a date has to equal them."""
+    sought = words.under(key, words.sought(text))
+    equal = _equal(key, [text], in_use)
+    return _any_condition([_all_words(sought), equal]) if sought else equal
 
 
 def _any_condition(options: list[Filter]) -> Filter:
@@ -139,6 +168,10 @@ def _period(text: str) -> tuple[float, float] | None:
 
 def _any_value(key: str, values: list[str]) -> Filter:
     return {"key": key, "match": {"any": values}}
+
+
+def _all_words(sought: list[str]) -> Filter:
+    return {"key": "words", "match": {"text": " ".join(sought)}}
 
 
 def _within(scale: str, bound: dict[str, float]) -> Filter:

@@ -1,19 +1,23 @@
 """What the collection needs of Qdrant. `embedded` and `server` each provide it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from codir.store import metadata
+from codir.store.index import words
 from codir.store.index.filters import Filter
 from codir.store.records.record import Record
 
+# Part of an index's `place`. Raise it when a record's payload changes, so that indexes are rebuilt.
+PAYLOAD_VERSION = 2
 # Each is a field, its type, and the array whose objects are indexed one by one. Without that last,
 # a range filter reads the payloads to pair each value with its scale.
 PAYLOAD_INDEXES = [
     ("labels", "keyword", None),
     ("terms", "keyword", None),
+    ("words", "text", None),  # Split at spaces and taken as it is, since `words` has done the rest.
     ("ranges[].scale", "keyword", "ranges"),
     ("ranges[].value", "float", "ranges"),
 ]
@@ -33,14 +37,19 @@ class Point(NamedTuple):
         return cls(record.number, record.content.analysis.vector, payload_of(record))
 
 
+# How each field of a payload follows from a record and its filterable metadata.
+PAYLOAD_FIELDS: dict[str, Callable[[Record, dict[str, metadata.Value]], Any]] = {
+    "labels": lambda record, _: list(record.labels),
+    "terms": lambda _, values: metadata.terms(values),
+    "words": lambda record, values: words.of_image(record.file_names, values),
+    "ranges": lambda _, values: [{"scale": x, "value": at} for x, at in metadata.ranges(values)],
+}
+
+
 def payload_of(record: Record) -> dict[str, Any]:
-    """Return a record's labels and metadata in the form that filters test."""
+    """Return a record's labels, metadata and names in the form that filters test."""
     values = record.filterable
-    return {
-        "labels": list(record.labels),
-        "terms": metadata.terms(values),
-        "ranges": [{"scale": scale, "value": at} for scale, at in metadata.ranges(values)],
-    }
+    return {field: build(record, values) for field, build in PAYLOAD_FIELDS.items()}
 
 
 class Match(NamedTuple):
@@ -54,7 +63,7 @@ class Index(Protocol):
     """Points by number. Every method raises Unavailable when Qdrant cannot do it."""
 
     place: str
-    """Where the points are. When it changes, the index is rebuilt."""
+    """Where the points are, and their `PAYLOAD_VERSION`. When it changes, the index is rebuilt."""
 
     seen: int
     """The last outbox entry that has been applied but not yet flushed to disk, or 0."""

@@ -7,18 +7,26 @@ import operator
 from typing import Any
 
 from codir.store.index.filters import Filter
-from codir.store.index.interface import payload_of
+from codir.store.index.interface import PAYLOAD_FIELDS
 from codir.store.records.record import Record
 
 _COMPARE = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
 
+class _LazyPayload(dict[str, Any]):
+    """A record's payload, whose fields are built when a filter asks: most ask only for labels."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def __missing__(self, field: str) -> Any:
+        self[field] = PAYLOAD_FIELDS[field](self._record, self._record.filterable)
+        return self[field]
+
+
 def matches(selection: Filter, record: Record) -> bool:
     """Return whether `record` passes the filter `selection`."""
-    # Most filters name only labels, and a record's terms take longer to build than to fetch.
-    labels_only = all(x.get("key") == "labels" for clause in selection.values() for x in clause)
-    payload = {"labels": [*record.labels]} if labels_only else payload_of(record)
-    return _holds(selection, payload, record.number)
+    return _holds(selection, _LazyPayload(record), record.number)
 
 
 def _holds(condition: Filter, payload: dict[str, Any], number: int) -> bool:
@@ -27,6 +35,8 @@ def _holds(condition: Filter, payload: dict[str, Any], number: int) -> bool:
         case {"key": key, "match": {"any": wanted}}:
             values = payload[key] if isinstance(payload[key], list) else [payload[key]]
             return not set(wanted).isdisjoint(values)
+        case {"key": key, "match": {"text": text}}:
+            return set(payload[key].split()).issuperset(text.split())
         case {"key": key, "range": bounds}:
             return all(_COMPARE[name](payload[key], bound) for name, bound in bounds.items())
         case {"nested": {"key": key, "filter": inner}}:

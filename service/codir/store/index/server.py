@@ -1,8 +1,10 @@
 """The index on a Qdrant server or cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from json import JSONDecodeError
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -14,7 +16,14 @@ from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.breaker import CircuitBreaker
 from codir.store.index.filters import Filter, without
-from codir.store.index.interface import MAX_LABELS, PAYLOAD_INDEXES, SEARCH_WIDTH, Match, Point
+from codir.store.index.interface import (
+    MAX_LABELS,
+    PAYLOAD_INDEXES,
+    PAYLOAD_VERSION,
+    SEARCH_WIDTH,
+    Match,
+    Point,
+)
 from codir.store.index.transport import Transport
 
 TIMEOUT_SECONDS = 20
@@ -22,6 +31,13 @@ TIMEOUT_SECONDS = 20
 POINTS_PER_REQUEST = 16
 # Images are numbered from 1. This point has no vector, so no search finds it.
 _REVISION_POINT = 0
+_INDEX_PARAMS: dict[str, Callable[..., Any]] = {
+    "keyword": models.KeywordIndexParams,
+    "float": models.FloatIndexParams,
+    "text": partial(
+        models.TextIndexParams, tokenizer=models.TokenizerType.WHITESPACE, lowercase=False
+    ),
+}
 
 
 class ServerIndex:
@@ -49,7 +65,7 @@ class ServerIndex:
                 "CODIR_QDRANT_URL must look like http://qdrant:6333. "
                 "A key goes in CODIR_QDRANT_API_KEY."
             ) from None
-        self.place = f"{url.rstrip('/')}/collections/{self._name}"
+        self.place = f"{url.rstrip('/')}/collections/{self._name} (payload {PAYLOAD_VERSION})"
 
     def exists(self) -> bool:
         with self._request():
@@ -69,9 +85,8 @@ class ServerIndex:
                 write_consistency_factor=(copies + 1) // 2,
             )
             for field, kind, nested in PAYLOAD_INDEXES:
-                params = models.FloatIndexParams if kind == "float" else models.KeywordIndexParams
                 # A server from before `nested` ignores it, as it does any unknown parameter.
-                schema = params.model_validate({"type": kind, "nested": nested})
+                schema = _INDEX_PARAMS[kind](type=kind, nested=nested)
                 self._client.create_payload_index(self._name, field, schema, wait=True)
 
     def revision(self) -> int:

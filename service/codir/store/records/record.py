@@ -1,5 +1,6 @@
 """What is stored about one image."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -110,6 +111,11 @@ class Record:
             roots = [PurePath(source.root).name for source in self.sources if source.root]
             values["folder"] = [*(source.folder for source in self.sources), *roots]
         return values
+
+    @property
+    def file_names(self) -> set[str]:
+        """Its own name, and those of its files."""
+        return {self.name, *(source.path.rpartition(os.sep)[2] for source in self.sources)}
 
     def hash_of(self, source: Source) -> str:
         """Return the hash of the bytes in one of its files."""

@@ -63,7 +63,7 @@ async function askForFilter(view, params) {
   const folder = box(FOLDER, { placeholder: "2024/holidays" });
   const name = el("input", { value: params.get("name"), placeholder: "IMG_12 or *.heic" });
   const keywords = el("input", { placeholder: "frost, yard" });
-  const other = el("input", { placeholder: "album:trips or rating>=4" });
+  const other = el("input", { placeholder: "album:trips, rating>=4 or caption~red boat" });
   const body = [
     el("div", { class: "row" }, field("Taken from", from), field("Taken until", until)),
     el("div", { class: "row" }, field("Folder", folder), field("File name", name)),
