@@ -16,6 +16,8 @@ from codir.errors import InvalidInput
 
 
 class Settings(BaseSettings):
+    """One process's configuration, from the `CODIR_*` variables and the caller's overrides."""
+
     # Compose files pass an unset variable on as an empty one.
     model_config = SettingsConfigDict(env_prefix="CODIR_", env_ignore_empty=True, frozen=True)
 
@@ -136,14 +138,14 @@ class Settings(BaseSettings):
 
     @property
     def host_dir(self) -> Path:
-        """Where this host's processes on one collection find each other."""
+        """The folder for the lock and the address of this host's service on this collection."""
         if not self.database_url:
             return self.data_dir
         return self.data_dir / "postgresql" / hashlib.sha256(self.place.encode()).hexdigest()[:16]
 
     @property
     def host_id(self) -> str:
-        """What tells this host's jobs from those of other hosts on the same database."""
+        """A short hash that tells this host's jobs from other hosts' on the same database."""
         host = f"{socket.gethostname()} {self.host_dir}" if self.database_url else ""
         return hashlib.sha256(ascii(host).encode()).hexdigest()[:8]
 

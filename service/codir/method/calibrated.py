@@ -66,6 +66,7 @@ class Calibrated:
         step = factors.project(present_step(absent_row(factors, self.means)))
 
         def absent(i: int) -> np.ndarray:
+            """Return the row of U that class `i` would have at p = 0."""
             return factors.u[-1] + factors.project(self.means[i] - self.means[-1])
 
         return factors.with_rows(

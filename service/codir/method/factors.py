@@ -12,7 +12,10 @@ _SHAPE = struct.Struct("<III")  # rows, k, n_e
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """D ~ U diag(S) V. Each image has its own basis: never compare two images' U, S or V."""
+    """The truncated SVD of one image's matrix, D ~ U diag(S) V.
+
+    Each image has its own basis: never compare two images' U, S or V.
+    """
 
     u: np.ndarray  # (rows, k)
     s: np.ndarray  # (k,)

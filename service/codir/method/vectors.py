@@ -68,8 +68,8 @@ def padded(vector: np.ndarray, length: float = 1) -> np.ndarray:
 def spread(vector: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """Return the vector randomly rotated, which evens out its entries and keeps dot products.
 
-    The index rounds all numbers to one 8-bit scale, on which a label's score would dwarf the rest.
-    The rotation is a Hartley transform after fixed random `signs`.
+    A quantised index may round all numbers to one scale, on which a label's score would dwarf the
+    rest. The rotation is a Hartley transform after fixed random `signs`.
     """
     waves = np.fft.fft(signs * vector, norm="ortho")
     return (waves.real - waves.imag).astype(np.float32)

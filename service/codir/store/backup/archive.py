@@ -124,6 +124,7 @@ def unpack(file: Path, settings: Settings) -> None:
 
 
 def _unpack_to_folder(file: Path, settings: Settings, work: Path) -> None:
+    """Extract a backup into `work`, and move it into the data folder without overwriting."""
     data_dir = settings.data_dir
     _check_free(data_dir, [FILE_NAME, *CLAIMED])
     _extract(file, work)
@@ -140,6 +141,7 @@ def _unpack_to_folder(file: Path, settings: Settings, work: Path) -> None:
 
 
 def _unpack_to_database(file: Path, settings: Settings, work: Path) -> None:
+    """Extract a backup into `work`, and copy it into an empty PostgreSQL in one transaction."""
     with closing(open_database(settings)) as database, database.write() as records:
         if not transfer.is_empty(records, _FOLDERS):
             raise InvalidInput(

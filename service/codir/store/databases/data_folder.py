@@ -15,7 +15,7 @@ LOCK = "folder.lock"
 
 
 def create(folder: Path) -> None:
-    """Make a data folder that only its owner can read. One that is still empty becomes so too.
+    """Make a data folder that only its owner can read, or make an empty one private.
 
     Any other is left as it is, since it may be more than a data folder.
     """
@@ -33,7 +33,7 @@ def make_private(path: Path) -> None:
 
 
 def first_taken(folder: Path, names: Iterable[str]) -> str | None:
-    """Return the first of the names that is a file, or a folder with something in it."""
+    """Return the first of `names` in `folder` that is a file, or a folder that is not empty."""
     return next((n for n in names if (folder / n).is_file() or any((folder / n).glob("*"))), None)
 
 

@@ -46,7 +46,7 @@ def remove(db: Connection, path: str) -> None:
 
 
 def stamps(db: Connection, folder: str) -> dict[str, str]:
-    """Return the stamp of each file in a folder, by its path inside that folder."""
+    """Return a token for each file in a folder, by its inner path. Each write changes it."""
     inside = FILES.c.path.startswith(f"{folder}/", autoescape=True)
     found = db.execute(select(FILES.c.path, FILES.c.stamp).where(inside, FILES.c.piece == 0))
     return {path.removeprefix(f"{folder}/"): stamp for path, stamp in found}

@@ -86,7 +86,7 @@ class PostgresDatabase:
     def __init__(self, settings: Settings) -> None:
         assert settings.database_url
         self._place, self._bundles = settings.place, settings.cache_dir / BUNDLES
-        with self._explaining():
+        with self._errors_as_unavailable():
             self._engine = _engine(settings.database_url.get_secret_value())
         self._breaker, self._closed = CircuitBreaker(), False
         self._writer = threading.Lock()  # A thread that waits here needs no connection.
@@ -149,6 +149,7 @@ class PostgresDatabase:
         self._engine.pool.dispose()
 
     def _bring_up_to_date(self) -> None:
+        """Create or migrate the tables, in one transaction."""
         with self.read() as records:
             version = _version(records)
         if version == COLLECTION_FORMAT.version:
@@ -166,12 +167,13 @@ class PostgresDatabase:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        """Yield a pooled connection, and discard it if it breaks or its server turns read-only."""
         if self._closed:
             raise Unavailable("The collection is closed. Open it again.")
         try:
-            with self._breaker.guarding(), self._explaining():
+            with self._breaker.guarding(), self._errors_as_unavailable():
                 db = self._engine.connect()
-            with self._explaining(), db:
+            with self._errors_as_unavailable(), db:
                 try:
                     yield db
                 except (DBAPIError, psycopg.Error) as error:
@@ -189,7 +191,7 @@ class PostgresDatabase:
                 self.close()
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _errors_as_unavailable(self) -> Iterator[None]:
         """Turn the errors of a server that is away, or refuses, into our own."""
         try:
             yield

@@ -53,7 +53,7 @@ def options_of(url: str) -> dict[str, Any]:
 
 def connect(options: Mapping[str, Any]) -> psycopg.Connection:
     """Open a connection for the pool, with our schema and time-outs."""
-    db = _Watched.open(options)
+    db = _WatchedConnection.open(options)
     db.adapters.register_dumper(str, _WithoutNul)
     db.execute(_SESSION)
     return db
@@ -61,10 +61,10 @@ def connect(options: Mapping[str, Any]) -> psycopg.Connection:
 
 def check_session_mode(options: Mapping[str, Any]) -> None:
     """Raise InvalidInput if a pooler on the way hands one session to several clients."""
-    with closing(_Watched.open(options)) as first:
+    with closing(_WatchedConnection.open(options)) as first:
         if (session := _backend(first)) == first.info.backend_pid:  # A pooler makes up its own.
             return
-        with closing(_Watched.open(options)) as second:
+        with closing(_WatchedConnection.open(options)) as second:
             second.execute("BEGIN")  # It holds whichever session it gets, the first one's too.
             is_kept = _backend(second) != session and _backend(first) == session
             second.execute("ROLLBACK")
@@ -81,11 +81,11 @@ def _backend(db: psycopg.Connection) -> int:
     return pid
 
 
-class _Frozen(psycopg.OperationalError):
-    pass
+class _ServerFrozen(psycopg.OperationalError):
+    """The server keeps the connection open, and has stopped answering."""
 
 
-class _Watched(psycopg.Connection):
+class _WatchedConnection(psycopg.Connection):
     """A connection that ends a statement if its server is frozen.
 
     Such a server's kernel still answers keepalives, and a deadline would also end a slow statement.
@@ -119,7 +119,7 @@ class _Watched(psycopg.Connection):
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         try:
             return super().wait(self._watching(gen), *args, **kwargs)
-        except _Frozen:
+        except _ServerFrozen:
             self.pgconn.finish()
             raise
 
@@ -133,7 +133,9 @@ class _Watched(psycopg.Connection):
                     heard = time.monotonic()
                 elif time.monotonic() - heard > QUIET_SECONDS:
                     if not self._server_lives():
-                        raise _Frozen("the server has stopped answering, or its pooler is full")
+                        raise _ServerFrozen(
+                            "the server has stopped answering, or its pooler is full"
+                        )
                     heard = time.monotonic()
                 wanted = steps.send(ready)
         except StopIteration as end:
