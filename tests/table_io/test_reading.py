@@ -104,9 +104,8 @@ def test_a_training_table_is_read_as_the_clean_one(way, fitted):
     assert [f.type for f in found.fields] == [f.type for f in clean.fields]
     np.testing.assert_array_equal(found.rows.x, clean.predictor.rows.x)
     np.testing.assert_array_equal(found.rows.y, clean.predictor.rows.y)
-    assert ["Zürich" in note or "café" in note or "São" in note for note in found.notes] == [
-        True
-    ] * (way == "Windows-1252")
+    quoted = [any(word in text for word in ("Zürich", "café", "São")) for text in found.warnings]
+    assert quoted == [True] * (way == "Windows-1252")
 
 
 @pytest.mark.parametrize("way", SAVED)

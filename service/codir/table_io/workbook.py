@@ -136,8 +136,8 @@ def _read_sheet(
     return replace(table, dialect=dialect, warnings=(*warnings, *table.warnings))
 
 
-def _rows(cells: CalamineSheet, name: str, notes: list[str]) -> Iterator[list[str]]:
-    """Yield a sheet's rows as text, and add a warning to `notes` for each that cannot be read."""
+def _rows(cells: CalamineSheet, name: str, warnings: list[str]) -> Iterator[list[str]]:
+    """Yield a sheet's rows as text, and add a warning to `warnings` for each that cannot be read."""
 
     def shown(cell: object) -> str:
         if isinstance(cell, datetime.timedelta):
@@ -152,5 +152,7 @@ def _rows(cells: CalamineSheet, name: str, notes: list[str]) -> Iterator[list[st
         except StopIteration:
             return
         except OverflowError:
-            notes.append(f"Row {number} of {name} has a time out of range. The row was left out.")
+            warnings.append(
+                f"Row {number} of {name} has a time out of range. The row was left out."
+            )
             yield []

@@ -51,7 +51,7 @@ def test_dropped_columns_and_unlabelled_rows_are_named():
     assert [field.name for field in found.fields] == ["Annual income", "joined", "member", "score"]
     assert [warning.split("'")[1] for warning in found.left_out] == ["key", "line", "notes", "vat"]
     assert len(found.rows.y) == 88
-    assert "row 2 (''), row 7 ('?')" in found.notes[0]
+    assert "row 2 (''), row 7 ('?')" in found.warnings[0]
 
 
 def test_a_column_that_gives_the_label_away_is_named():

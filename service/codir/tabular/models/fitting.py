@@ -28,18 +28,19 @@ class FitResult:
 
     model: TableModel
     held_out: HeldOut | None
-    notes: list[str]  # about the table that was just read
+    read_warnings: list[str]  # about the table that was just read
 
-    def with_warnings(self, notes: list[str]) -> "FitResult":
-        return replace(self, notes=self.notes + notes)
+    def with_warnings(self, warnings: list[str]) -> "FitResult":
+        return replace(self, read_warnings=self.read_warnings + warnings)
 
     def warnings(self) -> list[str]:
+        """Return all warnings: about leaks, the scores, the columns, the cells and the classes."""
         model, held_out = self.model, self.held_out
         return [
             *screening.leakage_warnings(model.predictor.rows, model.target),
             *(scores.score_warnings(scores.validation(held_out, model.labels)) if held_out else ()),
             *model.left_out,
-            *dict.fromkeys(self.notes),
+            *dict.fromkeys(self.read_warnings),
             *screening.class_warnings(self._counts()),
         ]
 
@@ -83,7 +84,7 @@ class TrainingSet:
     rows: Rows
     left_out: tuple[str, ...]
     split_column: SplitColumn | None
-    notes: list[str]
+    warnings: list[str]
     encoding: str | None = None
 
     @property
@@ -93,7 +94,7 @@ class TrainingSet:
     def fit(self) -> FitResult:
         predictor, held_out = _fit(self.rows, Hyperparameters(self.method))
         parts = self.target, self.labels, self.fields, predictor, self.left_out, self.split_column
-        return FitResult(TableModel(*parts, self.encoding), held_out, self.notes)
+        return FitResult(TableModel(*parts, self.encoding), held_out, self.warnings)
 
 
 def prepare(table: Table, options: FitOptions) -> TrainingSet:
@@ -106,14 +107,14 @@ def prepare(table: Table, options: FitOptions) -> TrainingSet:
     target = table.require(options.target, "the target")
     ignored = {table.require(name, "which was to be ignored") for name in options.ignore}
     found = _targets(table, target, options)
-    table, notes = found.table, found.warnings
+    table, warnings = found.table, found.warnings
     if target in ignored:
-        notes.append(no_effect("ignore", f"{quote(target)} is the target"))
+        warnings.append(no_effect("ignore", f"{quote(target)} is the target"))
 
     split = None
     if split_column := SplitColumn.named(table, options, target):
-        split, warnings = split_column.split(table)
-        notes += warnings
+        split, more = split_column.split(table)
+        warnings += more
         # It tells nothing about a group that the model has not seen.
         ignored |= {split_column.field.name} if split.kind == "group" else set()
     reader = ColumnReader(table)
@@ -126,8 +127,10 @@ def prepare(table: Table, options: FitOptions) -> TrainingSet:
     labels = tuple(sorted(set(found.labels)))
     y = targets.label_indices(found.labels, labels) if labels else found.numbers
     rows = replace(Rows.of([Column(f.name, f.type) for f in fields], values, y), split=split)
-    method, notes = options.method or "blend", notes + reader.warnings
-    return TrainingSet(method, target, labels, fields, rows, tuple(left_out), split_column, notes)
+    method, warnings = options.method or "blend", warnings + reader.warnings
+    return TrainingSet(
+        method, target, labels, fields, rows, tuple(left_out), split_column, warnings
+    )
 
 
 def add_rows(
@@ -144,7 +147,7 @@ def add_rows(
     check_shape("The model", len(old.rows.y) + len(found.table), len(model.fields))
     labels = tuple(sorted({*model.labels, *found.labels}))
     targets.check_class_count(model.target, len(labels))
-    values, notes = model.read(found.table, learning=True)
+    values, warnings = model.read(found.table, learning=True)
     y = [old.rows.y, found.numbers]
     if labels:
         y = [
@@ -153,11 +156,11 @@ def add_rows(
         ]
     rows = old.rows.append(values, np.concatenate(y))
     if model.split_column:
-        split, warnings = model.split_column.split(found.table, old.rows.split)
-        rows, notes = replace(rows, split=split), notes + warnings
+        split, more = model.split_column.split(found.table, old.rows.split)
+        rows, warnings = replace(rows, split=split), warnings + more
     predictor, held_out = _fit(rows, old.settings, old)
-    notes = found.warnings + notes + _unused_label_warnings(keep_label, labels)
-    return FitResult(replace(model, labels=labels, predictor=predictor), held_out, notes)
+    warnings = found.warnings + warnings + _unused_label_warnings(keep_label, labels)
+    return FitResult(replace(model, labels=labels, predictor=predictor), held_out, warnings)
 
 
 def _fit(
@@ -174,18 +177,18 @@ def _targets(table: Table, target: str, options: FitOptions) -> targets.Labelled
     """Read the target as classes or as numbers, and refuse one that cannot be learned."""
     if (options.task or targets.task_of(table, target)) == "classification":
         found = targets.with_labels(table, target, options.keep_label)
-        notes = targets.check_classes(found, target)
+        warnings = targets.check_classes(found, target)
     elif options.method == "paper":
         raise InvalidInput(
             f"The paper's method predicts classes, and {quote(target)} is to be predicted as a "
             "continuous number. Leave out `method`, or group the numbers into ranges."
         )
     else:
-        found, notes = targets.with_numbers(table, target), []
+        found, warnings = targets.with_numbers(table, target), []
         if not np.ptp(found.numbers):
             raise InvalidInput(f"The target {quote(target)} is the same in every row. Add others.")
-    notes += _unused_label_warnings(options.keep_label, found.labels)
-    return replace(found, warnings=found.warnings + notes)
+    warnings += _unused_label_warnings(options.keep_label, found.labels)
+    return replace(found, warnings=found.warnings + warnings)
 
 
 def _unused_label_warnings(kept: tuple[str, ...], labels: list[str] | tuple[str, ...]) -> list[str]:

@@ -94,9 +94,9 @@ class TableModel:
         """Score labelled rows, beside a baseline that is fitted on this model's rows."""
         self._check_size(table)
         found = self.labelled(table, table.require(self.target, "the target"))
-        inputs, notes = self._inputs(found.table)
+        inputs, warnings = self._inputs(found.table)
         if new := sorted(set(found.labels) - set(self.labels)):
-            notes.append(
+            warnings.append(
                 f"Labels never seen in training count as wrong: {join_some(map(quote, new))}."
             )
         labels = [*self.labels, *new]
@@ -114,7 +114,7 @@ class TableModel:
         else:
             held = HeldOut(found.numbers, ours, plain.values(inputs.x))
         scored = scores.validation(held, labels)
-        warnings = found.warnings + notes + scores.score_warnings(scored)
+        warnings = found.warnings + warnings + scores.score_warnings(scored)
         return Evaluation(validation=scored, warnings=warnings)
 
     def labelled(
