@@ -9,7 +9,7 @@ import pandas as pd
 from codir.table_io.reading import read_table
 from codir.tabular.columns.extra_rows import without_extra_rows
 from codir.tabular.models.fitting import prepare
-from codir.tabular.models.options import FitOptions
+from codir.tabular.requests import TrainingRequest
 
 
 def customers(rows=90, seed=0):
@@ -46,7 +46,9 @@ def table_of(content, **options):
 
 
 def prepared(content, target="plan", **options):
-    return prepare(table_of(content, expected=[target]), FitOptions(target, **options))
+    return prepare(
+        table_of(content, expected=[target]), TrainingRequest.of(target=target, **options)
+    )
 
 
 def workbook(frame, **options):

@@ -47,7 +47,7 @@ def test_an_option_without_effect_gets_a_warning(tables):
         ({"model": "plans", "target": "city"}, InvalidInput, "This model's target is plan"),
         ({"model": "plans", "ignore": "city"}, InvalidInput, "`ignore` is for fitting"),
         ({"model": "plan"}, NotFound, "'plans'"),
-        ({"train": CSV, "target": "plan", "method": "best"}, InvalidInput, "one of blend, paper"),
+        ({"train": CSV, "target": "plan", "method": "best"}, InvalidInput, "'blend' or 'paper'"),
     ],
 )
 def test_options_that_clash_are_refused(tables, options, error, cause):

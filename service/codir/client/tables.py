@@ -1,17 +1,15 @@
 """The table models of a running service. `Tables` describes the methods and their options."""
 
 import json
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
 from codir.client.connection import Connection, R, segment
 from codir.errors import InvalidInput
-from codir.store.metadata import printable
+from codir.table_io.files import File, load
 from codir.tabular import requests
 from codir.tabular.results import Evaluation, Inspection, Predictions, TableCard, TableCards
 
@@ -38,19 +36,11 @@ class RemoteTables:
         return self._upload(TableCard, "POST", f"{_path(name)}/rows", query, table)
 
     def predict(
-        self,
-        rows: "Source",
-        model: str | None = None,
-        *,
-        train: "Source | None" = None,
-        positive: str | int | None = None,
-        **options: Any,
+        self, rows: "Source", model: str | None = None, *, train: Any = None, **options: Any
     ) -> "RemoteAnswers":
-        positive = None if positive is None else str(positive)
         query = requests.PredictRequest.from_arguments(locals(), **options)
-        files = {"rows": _table_file(rows)} | (
-            {} if train is None else {"train": _table_file(train)}
-        )
+        sent = {"rows": rows, "train": train}
+        files = {field: _table_file(table) for field, table in sent.items() if table is not None}
         ask = partial(self._http.send, "POST", "/tabular/ifl-predict", query, files=files)
         return RemoteAnswers(ask)
 
@@ -71,12 +61,6 @@ class RemoteTables:
         return self._http.fetch(result, method, path, query, files={"file": _table_file(table)})
 
 
-class PredictedFile(NamedTuple):
-    data: bytes
-    media_type: str
-    suffix: str
-
-
 class RemoteAnswers:
     """Predictions from a service. `csv` and `file` each ask it again, for that form."""
 
@@ -91,10 +75,10 @@ class RemoteAnswers:
     def csv(self) -> str:
         return self._ask(headers={"Accept": "text/csv"}).content.decode()
 
-    def file(self) -> PredictedFile:
+    def file(self) -> File:
         answer = self._ask(params={"format": "same"})
         suffix = answer.headers["Content-Disposition"].rpartition(".")[2].rstrip('"')
-        return PredictedFile(answer.content, answer.headers["Content-Type"], suffix)
+        return File(answer.content, answer.headers["Content-Type"], suffix)
 
 
 def _path(name: str) -> str:
@@ -103,18 +87,7 @@ def _path(name: str) -> str:
 
 def _table_file(table: Any) -> tuple[str, bytes]:
     """Return a table's name and bytes. Rows in memory are written as JSON."""
-    if isinstance(table, bytes):
-        return "The table", table
-    if isinstance(table, str | os.PathLike):
-        return printable(Path(table).name), Path(table).read_bytes()
-    if isinstance(table, list):
-        return "The list", json.dumps(table, default=str).encode()
-    if hasattr(table, "columns") and hasattr(table, "notna"):  # Known without importing pandas.
-        cells = table.astype(object).where(table.notna(), None).rename(columns=str)
-        return "The data frame", json.dumps(cells.to_dict("records"), default=str).encode()
-    if hasattr(table, "read") and isinstance(data := table.read(), bytes):
-        return printable(str(getattr(table, "name", "The table")))[-100:], data
-    raise InvalidInput(
-        "A table is a path, bytes, a file opened with 'rb', a list of dicts or a data frame, "
-        f"not {type(table).__name__}."
-    )
+    name, content = load(table)
+    return name, content if isinstance(content, bytes) else json.dumps(
+        content, default=str
+    ).encode()

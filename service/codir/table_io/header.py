@@ -27,7 +27,7 @@ def find_header(rows: list[list[str]], expected: Collection[str]) -> int:
     best = max(range(len(rows)), key=lambda i: (matches[i], widths[i]))
     # A name that recurs further down is a value: the caller named a label, and not its column.
     recurs = any(
-        matches[i] and not same_names(rows[i], rows[best]) for i in range(best + 1, len(rows))
+        matches[i] and _names(rows[i]) != _names(rows[best]) for i in range(best + 1, len(rows))
     )
     return min(best, first_full) if matches[best] == 1 and recurs else best
 
@@ -37,9 +37,8 @@ def count_names(cells: Iterable[str], expected: Collection[str]) -> int:
     return len(set(map(name_key, expected)).intersection(map(name_key, cells)) - {""})
 
 
-def same_names(cells: Iterable[str], header: Iterable[str]) -> bool:
-    """Return whether two rows hold the same names, in any order, case or spacing."""
-    return sorted(filter(None, map(name_key, cells))) == sorted(filter(None, map(name_key, header)))
+def _names(cells: Iterable[str]) -> list[str]:
+    return sorted(filter(None, map(name_key, cells)))
 
 
 def two_row_header(

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, count
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +24,8 @@ def read_json(text: str, name: str) -> Table:
     rows, breaks = parse_json_or_lines(text, name)
     one_line = isinstance(rows, dict) and not any(isinstance(v, list | dict) for v in rows.values())
     table = from_json([rows] if one_line else rows, name)
-    return (
-        replace(table, dialect=replace(table.dialect, kind="jsonl"))
-        if breaks or one_line
-        else table
-    )
+    kind: Final = "jsonl" if breaks or one_line else "json"
+    return replace(table, dialect=replace(table.dialect, kind=kind))
 
 
 def parse_json_or_lines(text: str, name: str) -> tuple[Any, bool]:

@@ -3,11 +3,11 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from codir.escaping import inert
+from codir.table_io.files import File
 from codir.table_io.json_rows import extend_json
 from codir.table_io.parquet import extend_parquet
 from codir.table_io.table import Dialect, Table
@@ -26,13 +26,6 @@ _MEDIA_TYPES = {
 _CHARSETS = {"utf-8-sig": "utf-8", "cp932": "shift_jis", "cp949": "euc-kr", "euc_kr": "euc-kr"}
 
 Added = Mapping[str, np.ndarray]  # by name: floats, or strings as objects
-
-
-@dataclass(frozen=True)
-class File:
-    data: bytes = field(repr=False)
-    media_type: str
-    suffix: str
 
 
 def plain_csv(table: Table, added: Added) -> str:

@@ -1,9 +1,10 @@
 """What can be asked of `Tables`. The routes' parameters and the shell's options come from here."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from codir.errors import InvalidInput
 from codir.request_model import RequestModel
 
 
@@ -38,6 +39,12 @@ class TrainingRequest(AddRowsRequest):
         default=None, description="A column: its latest rows are held out for the scores."
     )
 
+    @model_validator(mode="after")
+    def _one_split(self) -> Self:
+        if self.group and self.time:
+            raise InvalidInput("Rows are held out by `group` or by `time`. Name one of the two.")
+        return self
+
 
 class FitRequest(TrainingRequest):
     target: str | None = Field(
@@ -57,3 +64,21 @@ class PredictRequest(EvaluateRequest):
     )
     reasons: bool = Field(default=False, description="Add the columns that moved each answer.")
     explain: bool = Field(default=False, description="Add the distance to each class.")
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _as_label(cls, value: object) -> str | None:
+        return None if value is None else str(value)
+
+    @model_validator(mode="after")
+    def _paired(self) -> Self:
+        if (self.positive is None) != (self.threshold is None):
+            raise InvalidInput(
+                "`positive` and `threshold` go together: the label, and the probability from "
+                "which it is answered."
+            )
+        return self
+
+
+def no_effect(option: str, why: str) -> str:
+    return f"`{option}` had no effect: {why}."

@@ -12,13 +12,17 @@ from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.tabular.columns.inspection import inspect
 from codir.tabular.models import fitting
 from codir.tabular.models.answers import Answers
-from codir.tabular.models.model import PredictOptions, TableModel
-from codir.tabular.models.options import FitOptions, no_effect
+from codir.tabular.models.model import TableModel
 from codir.tabular.models.storage import TableModels
+from codir.tabular.requests import (
+    AddRowsRequest,
+    InspectRequest,
+    PredictRequest,
+    TrainingRequest,
+    no_effect,
+)
 from codir.tabular.results import Evaluation, Inspection, Method, TableCard, TableCards, Task
 from codir.tabular.sources import Source, TableReader
-
-__all__ = ["Answers", "Tables"]
 
 Names = str | Sequence[str]
 
@@ -75,7 +79,7 @@ class Tables:
         `task` overrules the choice between classification and regression. Without `replace`, a
         name that is taken is refused. `sheet` and `encoding` are as in `inspect`.
         """
-        options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
+        options = TrainingRequest.from_arguments(locals())
         self._models.check_writable(name, replace)
         reader = TableReader(sheet, encoding)
         fit = _prepare(reader, table, options).fit().with_warnings(reader.unused_options())
@@ -95,7 +99,8 @@ class Tables:
 
         `target` is their label column, if it has another name. The rest is as in `fit`.
         """
-        reader, kept = TableReader(sheet, encoding), _all(keep_label)
+        kept = AddRowsRequest.from_arguments(locals()).keep_label
+        reader = TableReader(sheet, encoding)
         rows = reader.read_for(self._models.get(name), table)
         unused = reader.unused_options()
         return self._models.update(
@@ -127,8 +132,7 @@ class Tables:
         The label `positive` is answered from the probability `threshold` up. `reasons` adds the
         most influential columns, and `explain` the distance to each class. The rest is as in `fit`.
         """
-        options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
-        predict_options = PredictOptions(explain, reasons, positive, threshold)
+        options = PredictRequest.from_arguments(locals())
         reader = TableReader(sheet, encoding)
         if model is not None:
             fitted, warnings = self._stored(model, options, train)
@@ -144,7 +148,7 @@ class Tables:
                 "Name a stored `model`, or send a labelled table as `train` and name its "
                 "label column as `target`."
             )
-        answers = fitted.predict(table, predict_options)
+        answers = fitted.predict(table, options)
         if explain and not fitted.labels:
             warnings.append(no_effect("explain", "a number has no classes. Ask for `reasons`"))
         return replace(answers, warnings=warnings + answers.warnings + reader.unused_options())
@@ -168,7 +172,7 @@ class Tables:
 
         The other parameters are as in `fit`.
         """
-        options = FitOptions(target, _all(ignore), method, task, group, time, _all(keep_label))
+        options = TrainingRequest.from_arguments(locals())
         reader = TableReader(sheet, encoding)
         if model is None:
             card = _prepare(reader, table, options).fit().card("")
@@ -192,18 +196,21 @@ class Tables:
         self._models.delete(name)
 
     def _stored(
-        self, name: str, options: FitOptions, train: Source | None = None
+        self, name: str, options: TrainingRequest, train: Source | None = None
     ) -> tuple[TableModel, list[str]]:
         """Return a model, and a warning for each option of a fit that only repeats its own."""
-        given = options.given() | ({} if train is None else {"train": True})
+        of_a_fit = TrainingRequest.model_fields.keys() - InspectRequest.model_fields.keys()
+        given = {option: value for option, value in options if value and option in of_a_fit}
+        given |= {} if train is None else {"train": True}
         if others := [option for option in given if option not in ("target", "method", "task")]:
             raise InvalidInput(
                 f"`model` uses a model as it was fitted, and `{others[0]}` is for fitting a new "
                 "one. Give one or the other."
             )
         model = self._models.get(name)
-        for option, value in given.items():
-            if value != (own := getattr(model.options, option)):
+        method, task = model.predictor.settings.method, model.predictor.task
+        for option, own in ("target", model.target), ("method", method), ("task", task):
+            if (value := given.get(option, own)) != own:
                 raise InvalidInput(
                     f"This model's {option} is {own}. Leave out `{option}`, or fit another for "
                     f"{value}."
@@ -211,11 +218,8 @@ class Tables:
         return model, [no_effect(option, "the model was fitted with it") for option in given]
 
 
-def _prepare(reader: TableReader, table: Source, options: FitOptions) -> fitting.TrainingSet:
+def _prepare(reader: TableReader, table: Source, options: TrainingRequest) -> fitting.TrainingSet:
     """Read and encode a training table. Its text, which is far larger, is freed on return."""
-    cells = reader.read(table, options.columns)
+    named = options.target, *options.ignore, options.group, options.time
+    cells = reader.read(table, list(filter(None, named)))
     return replace(fitting.prepare(cells, options), encoding=reader.encoding_to_learn(cells))
-
-
-def _all(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)

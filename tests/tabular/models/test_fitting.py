@@ -11,7 +11,8 @@ from codir.escaping import inert
 from codir.tabular.columns.inspection import inspect
 from codir.tabular.learners.classifier import Classifier
 from codir.tabular.models.fitting import add_rows
-from codir.tabular.models.model import PredictOptions, TableModel
+from codir.tabular.models.model import TableModel
+from codir.tabular.requests import PredictRequest
 from codir.tabular.results import Predictions
 from codir.tabular.settings import Hyperparameters
 from tests.tabular.made import csv_rows, customers, prepared, table_of
@@ -75,7 +76,7 @@ def test_labels_stay_as_typed_with_sorted_rows_and_a_class_of_one(method):
 @pytest.mark.parametrize("method", ["blend", "paper"])
 def test_two_rows_are_enough_to_fit_but_not_to_score(method):
     fit = prepared("x,plan\n1,a\n9,b\n", method=method).fit()
-    answers = fit.model.predict(table_of("x\n1e308\n2\n"), PredictOptions(explain=True))
+    answers = fit.model.predict(table_of("x\n1e308\n2\n"), PredictRequest.of(explain=True))
     assert fit.card("m").validation is None
     np.testing.assert_allclose(answers.outputs.sum(axis=1), 1)
     assert answers.distances[1, 0] < answers.distances[1, 1]
@@ -146,7 +147,7 @@ def test_evaluating_counts_an_unknown_label_as_wrong(fitted):
 
 def test_json_and_csv_answers_agree_and_csv_keeps_the_rows_as_sent(fitted):
     rows = customers()[:3].assign(prediction=["mine", "=1+1", "-5"])
-    answers = fitted.model.predict(table_of(rows), PredictOptions(explain=True))
+    answers = fitted.model.predict(table_of(rows), PredictRequest.of(explain=True))
     predictions, lines = (
         Predictions.model_validate_json(answers.json()).predictions,
         csv_rows(answers.csv()),
@@ -197,6 +198,6 @@ def test_any_cells_give_finite_answers_or_a_message(rows, method):
     classifier, _ = Classifier.fit(found.rows, Hyperparameters(method, 2, n_estimators=2), jobs=1)
     model = TableModel(found.target, found.labels, found.fields, classifier, ())
     swapped = [{"a": row["b"], "b": row["a"]} for row in rows]
-    answers = model.predict(table_of(json.dumps(swapped)), PredictOptions(explain=True))
+    answers = model.predict(table_of(json.dumps(swapped)), PredictRequest.of(explain=True))
     np.testing.assert_allclose(answers.outputs.sum(axis=1), 1)
     assert np.isfinite(answers.distances).all()

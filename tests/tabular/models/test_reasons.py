@@ -5,10 +5,10 @@ import pytest
 from codir import Tables
 from codir.errors import TooLarge
 from codir.tabular.models import reasons
-from codir.tabular.models.model import PredictOptions
+from codir.tabular.requests import PredictRequest
 from tests.tabular.made import customers, prepared, table_of
 
-WHY = PredictOptions(reasons=True)
+WHY = PredictRequest.of(reasons=True)
 
 
 @pytest.mark.parametrize("method", ["blend", "paper"])

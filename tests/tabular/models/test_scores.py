@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from codir import InvalidInput, Tables
 from codir.tabular.dataset.splits import Split
-from codir.tabular.models.model import PredictOptions
+from codir.tabular.requests import PredictRequest
 from tests.tabular.made import customers, prepared, table_of
 
 
@@ -38,7 +38,7 @@ def test_the_card_shows_that_accuracy_flatters_a_rare_class(rare):
 def test_a_threshold_does_to_new_rows_what_the_card_says(rare):
     promised = next(at for at in rare.card("m").validation.thresholds if at.threshold == 0.05)
     new = frauds(4000, seed=1)
-    found = rare.model.predict(table_of(new), PredictOptions(positive="fraud", threshold=0.05))
+    found = rare.model.predict(table_of(new), PredictRequest.of(positive="fraud", threshold=0.05))
     flagged = np.array([p.label == "fraud" for p in found.predictions])
     assert list(flagged) == list(found.outputs[:, 1] >= 0.05)
     assert flagged[new["plan"] == "fraud"].mean() == pytest.approx(promised.recall, abs=0.15)
@@ -46,7 +46,7 @@ def test_a_threshold_does_to_new_rows_what_the_card_says(rare):
 
 def test_below_its_threshold_a_class_yields_to_the_best_other(fitted):
     found = fitted.model.predict(
-        table_of(customers(30)), PredictOptions(positive="pro", threshold=1)
+        table_of(customers(30)), PredictRequest.of(positive="pro", threshold=1)
     )
     assert list(found.chosen) == list(found.outputs[:, :2].argmax(axis=1))
 
@@ -61,7 +61,7 @@ def test_below_its_threshold_a_class_yields_to_the_best_other(fitted):
 )
 def test_a_wrong_threshold_is_explained(fitted, options, cause):
     with pytest.raises(InvalidInput, match=cause):
-        fitted.model.predict(table_of(customers(3)), PredictOptions(**options))
+        fitted.model.predict(table_of(customers(3)), PredictRequest.of(**options))
 
 
 @pytest.mark.parametrize(

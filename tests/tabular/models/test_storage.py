@@ -16,8 +16,8 @@ from codir.settings import Settings
 from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.store.blobs.folder import FolderBlobStore
 from codir.tabular.models.fitting import add_rows
-from codir.tabular.models.model import PredictOptions
 from codir.tabular.models.storage import TableModels
+from codir.tabular.requests import PredictRequest
 from tests.conftest import SAMPLES
 from tests.tabular.made import customers, prepared, table_of
 
@@ -43,8 +43,8 @@ def test_a_model_predicts_the_same_after_a_restart(opened, fitted):
     again = opened()
     assert again.card("plans") == fitted.card("plans")
     assert (
-        again.get("plans").predict(ROWS, PredictOptions(explain=True)).json()
-        == fitted.model.predict(ROWS, PredictOptions(explain=True)).json()
+        again.get("plans").predict(ROWS, PredictRequest.of(explain=True)).json()
+        == fitted.model.predict(ROWS, PredictRequest.of(explain=True)).json()
     )
 
 

@@ -12,6 +12,7 @@ from codir.api.pools import Pool, run
 from codir.api.requests.body import FILE, Body, FileForm
 from codir.errors import InvalidInput
 from codir.settings import Settings
+from codir.table_io.files import NamedTable
 
 if TYPE_CHECKING:
     from codir.tabular.sources import Source
@@ -91,11 +92,9 @@ class RequestTables:
 
     def table(self, field: str = "file") -> "Source":
         """Return the table in `field`, which must have come."""
-        from codir.tabular.sources import Member
-
         member = "rows" if field == "file" else field
         if self._json is not None and member in self._json:
-            return Member(f"`{member}`", self._json[member])
+            return NamedTable(f"`{member}`", self._json[member])
         if self._json is not None or (part := self._body.file(field)) is None:
             raise InvalidInput(
                 f"Send one table as the multipart file `{field}`, or as the JSON member "

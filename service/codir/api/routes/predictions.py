@@ -11,11 +11,11 @@ from pydantic import Field
 from codir.api.requests.body import FILE, BodyPart
 from codir.api.requests.route import Params, new_router
 from codir.api.requests.tables import RequestTables, RowsAndTrain, run_on_tables
+from codir.table_io.files import File
 from codir.tabular.requests import PredictRequest
 from codir.tabular.results import Predictions
 
 if TYPE_CHECKING:
-    from codir.table_io.writing import File
     from codir.tabular.tables import Tables
 
 # A request this small takes milliseconds with a stored model, and must not wait for large ones.
@@ -79,7 +79,7 @@ async def predict_rows(
     return await run_on_tables(request, "lookups" if quick else "tables", respond)
 
 
-def _with_preview(preview: bytes, file: "File") -> Response:
+def _with_preview(preview: bytes, file: File) -> Response:
     """Return both as one form, so that what a page shows and what it saves cannot differ."""
     boundary = uuid.uuid4().hex
     start = f"--{boundary}\r\nContent-Disposition: form-data; name="

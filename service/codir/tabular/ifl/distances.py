@@ -145,11 +145,9 @@ class Profiles:
 
         def measure(rows: np.ndarray) -> np.ndarray:
             points = self.space.points(rows)
-            return stack_classes([p.neighbours(points) if p else None for p in self.by_class])[
-                :, :, 0
-            ]
+            return stack_classes([p.neighbours(points) if p else None for p in self.by_class])
 
-        return in_chunks(measure, x)
+        return in_chunks(measure, x)[:, :, 0]
 
 
 def margins(features: np.ndarray) -> np.ndarray:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
+from codir.table_io.files import File
 from codir.table_io.numerals import decimal_mark
 from codir.table_io.table import Table
-from codir.table_io.writing import BATCH, File, plain_csv, same_format
+from codir.table_io.writing import BATCH, plain_csv, same_format
 from codir.tabular.columns.inspection import PREVIEW_ROWS
 from codir.tabular.models.reasons import Reasons
 from codir.tabular.results import Estimate, Prediction, Predictions

@@ -1,5 +1,6 @@
 """From a labelled table to a model and its card."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from codir.tabular.learners.regressor import Regressor
 from codir.tabular.models import scores, screening, targets
 from codir.tabular.models.holding_out import SplitColumn
 from codir.tabular.models.model import Predictor, TableModel
-from codir.tabular.models.options import FitOptions, no_effect
+from codir.tabular.requests import TrainingRequest, no_effect
 from codir.tabular.results import HeldOutBy, Method, TableCard
 from codir.tabular.settings import Hyperparameters
 
@@ -97,7 +98,7 @@ class TrainingSet:
         return FitResult(TableModel(*parts, self.encoding), held_out, self.warnings)
 
 
-def prepare(table: Table, options: FitOptions) -> TrainingSet:
+def prepare(table: Table, options: TrainingRequest) -> TrainingSet:
     """Check a table, choose its target, task and columns, and encode its rows."""
     if options.target is None:
         raise InvalidInput(
@@ -125,8 +126,9 @@ def prepare(table: Table, options: FitOptions) -> TrainingSet:
             " ".join([f"{table.name} has no column to learn from.", *left_out[:5], advice])
         )
     labels = tuple(sorted(set(found.labels)))
-    y = targets.label_indices(found.labels, labels) if labels else found.numbers
-    rows = replace(Rows.of([Column(f.name, f.type) for f in fields], values, y), split=split)
+    rows = replace(
+        Rows.of([Column(f.name, f.type) for f in fields], values, found.y(labels)), split=split
+    )
     method, warnings = options.method or "blend", warnings + reader.warnings
     return TrainingSet(
         method, target, labels, fields, rows, tuple(left_out), split_column, warnings
@@ -134,7 +136,7 @@ def prepare(table: Table, options: FitOptions) -> TrainingSet:
 
 
 def add_rows(
-    model: TableModel, table: Table, target: str | None = None, keep_label: tuple[str, ...] = ()
+    model: TableModel, table: Table, target: str | None = None, keep_label: Sequence[str] = ()
 ) -> FitResult:
     """Fit `model` again on its own rows and the table's, with the same columns."""
     target = table.require(target or model.target, "the target")
@@ -148,13 +150,8 @@ def add_rows(
     labels = tuple(sorted({*model.labels, *found.labels}))
     targets.check_class_count(model.target, len(labels))
     values, warnings = model.read(found.table, learning=True)
-    y = [old.rows.y, found.numbers]
-    if labels:
-        y = [
-            targets.label_indices(model.labels, labels)[old.rows.y],
-            targets.label_indices(found.labels, labels),
-        ]
-    rows = old.rows.append(values, np.concatenate(y))
+    had = targets.label_indices(model.labels, labels)[old.rows.y] if labels else old.rows.y
+    rows = old.rows.append(values, np.concatenate([had, found.y(labels)]))
     if model.split_column:
         split, more = model.split_column.split(found.table, old.rows.split)
         rows, warnings = replace(rows, split=split), warnings + more
@@ -173,7 +170,7 @@ def _fit(
     )
 
 
-def _targets(table: Table, target: str, options: FitOptions) -> targets.LabelledRows:
+def _targets(table: Table, target: str, options: TrainingRequest) -> targets.LabelledRows:
     """Read the target as classes or as numbers, and refuse one that cannot be learned."""
     if (options.task or targets.task_of(table, target)) == "classification":
         found = targets.with_labels(table, target, options.keep_label)
@@ -191,7 +188,7 @@ def _targets(table: Table, target: str, options: FitOptions) -> targets.Labelled
     return replace(found, warnings=found.warnings + warnings)
 
 
-def _unused_label_warnings(kept: tuple[str, ...], labels: list[str] | tuple[str, ...]) -> list[str]:
+def _unused_label_warnings(kept: Sequence[str], labels: Sequence[str]) -> list[str]:
     absent = [quote(label) for label in kept if label not in labels]
     return [no_effect("keep_label", f"no row has the label {join_some(absent)}")] if absent else []
 

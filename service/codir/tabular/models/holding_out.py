@@ -10,7 +10,7 @@ from codir.errors import InvalidInput
 from codir.table_io.table import Table, fold_text, quote
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.splits import Split
-from codir.tabular.models.options import FitOptions
+from codir.tabular.requests import TrainingRequest
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class SplitColumn:
     field: Field
 
     @classmethod
-    def named(cls, table: Table, options: FitOptions, target: str) -> "SplitColumn | None":
+    def named(cls, table: Table, options: TrainingRequest, target: str) -> "SplitColumn | None":
         """Return the column that `options` names as `group` or `time`, if any."""
         if not (asked := options.group or options.time):
             return None

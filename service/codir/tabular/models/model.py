@@ -1,5 +1,6 @@
 """A fitted table model: it reads new rows as it read its training rows, and predicts them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import numpy as np
 from pydantic import Discriminator
 
 from codir.errors import InvalidInput, TooLarge
-from codir.table_io.table import Table, cell_text, join_some, quote
+from codir.table_io.table import Table, join_some, quote
 from codir.tabular.columns.encoding import Inputs, Values, encode
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.dataset import HeldOut, pad_classes
@@ -18,30 +19,11 @@ from codir.tabular.limits import MAX_PROBABILITIES
 from codir.tabular.models import scores, targets
 from codir.tabular.models.answers import Answers
 from codir.tabular.models.holding_out import SplitColumn
-from codir.tabular.models.options import FitOptions
 from codir.tabular.models.reasons import Reasons, reasons_for
+from codir.tabular.requests import PredictRequest
 from codir.tabular.results import Evaluation
 
 Predictor = Annotated[Classifier | Regressor, Discriminator("task")]
-
-
-@dataclass(frozen=True)
-class PredictOptions:
-    """What is asked beyond the plain prediction. docs/tables.md describes each."""
-
-    explain: bool = False
-    reasons: bool = False
-    positive: str | int | None = None
-    threshold: float | None = None
-
-    def __post_init__(self) -> None:
-        if (self.positive is None) != (self.threshold is None):
-            raise InvalidInput(
-                "`positive` and `threshold` go together: the label, and the probability from "
-                "which it is answered."
-            )
-        if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise InvalidInput(f"`threshold` is a probability from 0 to 1, not {self.threshold}.")
 
 
 @dataclass(frozen=True)
@@ -58,11 +40,7 @@ class TableModel:
     def header(self) -> list[str]:
         return [field.name for field in self.fields]
 
-    @property
-    def options(self) -> FitOptions:
-        return FitOptions(self.target, (), self.predictor.settings.method, self.predictor.task)
-
-    def predict(self, table: Table, options: PredictOptions = PredictOptions()) -> Answers:
+    def predict(self, table: Table, options: PredictRequest = PredictRequest()) -> Answers:
         """Predict each row of the table."""
         self._check_size(table)
         positive = self._positive(options)
@@ -110,16 +88,14 @@ class TableModel:
             both = (
                 pad_classes(p, known, len(labels)) for p in (ours, plain.probabilities(inputs.x))
             )
-            held = HeldOut(targets.label_indices(found.labels, labels), *both)
+            held = HeldOut(found.y(labels), *both)
         else:
             held = HeldOut(found.numbers, ours, plain.values(inputs.x))
         scored = scores.validation(held, labels)
         warnings = found.warnings + warnings + scores.score_warnings(scored)
         return Evaluation(validation=scored, warnings=warnings)
 
-    def labelled(
-        self, table: Table, target: str, kept: tuple[str, ...] = ()
-    ) -> targets.LabelledRows:
+    def labelled(self, table: Table, target: str, kept: Sequence[str] = ()) -> targets.LabelledRows:
         """Return the rows that have a target, which is read as the training rows' was."""
         if not self.labels:
             typical = float(np.median(np.abs(self.predictor.rows.y)))
@@ -143,7 +119,7 @@ class TableModel:
         values, warnings = self.read(table)
         return encode(self.predictor.rows.columns, values), warnings
 
-    def _positive(self, options: PredictOptions) -> int | None:
+    def _positive(self, options: PredictRequest) -> int | None:
         """Return the index of the `positive` label, if one is given."""
         if options.positive is None:
             return None
@@ -151,7 +127,7 @@ class TableModel:
             raise InvalidInput(
                 "This model predicts a number. Leave out `positive` and `threshold`."
             )
-        [label], _ = targets.match_labels([cell_text(options.positive)], self.labels)
+        [label], _ = targets.match_labels([options.positive], self.labels)
         if label not in self.labels:
             raise InvalidInput(
                 f"`positive` must be one of the model's classes, not {quote(label)}: "

@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import spearmanr
 from sklearn.tree import DecisionTreeClassifier
 
 from codir.table_io.table import join_some, name_key, near_duplicates, quote
@@ -35,11 +35,9 @@ def reason_to_drop(column: ColumnSummary, values: Values, alone: bool) -> str | 
         return "it is empty"
     if column.distinct == 1 and column.missing == 0:
         return "it is constant"
-    return (
-        "it looks like an id, different in every row"
-        if not alone and _is_id(column, values)
-        else None
-    )
+    if not alone and _is_id(column, values):
+        return "it looks like an id, different in every row"
+    return None
 
 
 def _is_id(column: ColumnSummary, values: Values) -> bool:
@@ -87,7 +85,7 @@ def _tracks(values: np.ndarray, y: np.ndarray) -> bool:
     known = sample(np.flatnonzero(~np.isnan(values)), 2000, seed=0)
     if len(known) < 20 or not (np.ptp(values[known]) and np.ptp(y[known])):
         return False
-    return abs(np.corrcoef(rankdata(values[known]), rankdata(y[known]))[0, 1]) > 0.999
+    return abs(spearmanr(values[known], y[known]).statistic) > 0.999
 
 
 def _leakage_warning(column: str, target: str) -> str:

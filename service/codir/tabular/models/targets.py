@@ -26,6 +26,10 @@ class LabelledRows:
     numbers: np.ndarray  # by row; none for a classification
     warnings: list[str]
 
+    def y(self, labels: Sequence[str]) -> np.ndarray:
+        """Return each row's index into `labels`, or its number if there are none."""
+        return label_indices(self.labels, labels) if labels else self.numbers
+
 
 def task_of(table: Table, target: str) -> Task:
     """Return "regression" for a numeric target with many different values."""
