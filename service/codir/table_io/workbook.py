@@ -137,7 +137,7 @@ def _read_sheet(
 
 
 def _rows(cells: CalamineSheet, name: str, warnings: list[str]) -> Iterator[list[str]]:
-    """Yield a sheet's rows as text, and add a warning to `warnings` for each that cannot be read."""
+    """Yield a sheet's rows as text, and add to `warnings` for each that cannot be read."""
 
     def shown(cell: object) -> str:
         if isinstance(cell, datetime.timedelta):

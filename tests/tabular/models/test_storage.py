@@ -1,21 +1,19 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from filelock import FileLock
 
 from codir.errors import InvalidInput, NotFound, Unavailable
 from codir.settings import Settings
 from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.store.blobs.folder import FolderBlobStore
 from codir.tabular.models.fitting import add_rows
+from codir.tabular.models.migrations import FORMAT
 from codir.tabular.models.storage import TableModels
 from codir.tabular.requests import PredictRequest
 from tests.conftest import SAMPLES
@@ -130,39 +128,12 @@ def test_a_model_can_be_deleted_while_rows_are_added_and_stays_deleted(models, f
     assert models.cards().models == []
 
 
-@pytest.fixture
-def released(tmp_path):
-    return shutil.copy(SAMPLES / "stored-1/data/tables/blend.model", tmp_path / "blend.model")
-
-
-def version(path):
-    with zipfile.ZipFile(path) as archive:
-        return json.loads(archive.read("format.json"))["format_version"]
-
-
-def answers(folder):
+def test_an_old_models_file_stays_as_it_is_until_rows_are_added(tmp_path):
+    file = shutil.copy(SAMPLES / "stored-1/data/tables/blend.model", tmp_path / "blend.model")
+    models, before = TableModels(FolderBlobStore(tmp_path)), file.read_bytes()
     rows = table_of((SAMPLES / "stored-1/rows.csv").read_bytes())
-    return TableModels(FolderBlobStore(folder)).get("blend").predict(rows).json()
-
-
-def test_an_old_model_is_migrated_in_memory_until_its_file_can_be_replaced(released, tmp_path):
-    with FileLock(tmp_path / ".blend.lock"):
-        in_memory = answers(tmp_path)
-    assert version(released) == 1
-    answers(tmp_path)
-    assert version(released) == 2
-    assert answers(tmp_path) == in_memory
-
-
-def test_a_kill_during_a_migration_loses_nothing_and_leaves_nothing(released, tmp_path):
-    before = released.read_bytes()
-    script = (
-        "import os, pathlib; from codir.tabular.models.storage import TableModels\n"
-        "from codir.store.blobs.folder import FolderBlobStore\n"
-        "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
-        "TableModels(FolderBlobStore(pathlib.Path())).get('blend')"
-    )
-    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
-    assert released.read_bytes() == before
-    assert len(json.loads(answers(tmp_path))["predictions"]) == 6
-    assert {path.name for path in tmp_path.iterdir()} <= {"blend.model", ".blend.lock"}
+    assert len(models.get("blend").predict(rows).predictions) == 6
+    assert file.read_bytes() == before
+    models.update("blend", lambda model: add_rows(model, rows))
+    with zipfile.ZipFile(file) as archive:
+        assert json.loads(archive.read("format.json")) == {"format_version": FORMAT.version}

@@ -24,6 +24,7 @@ from codir.tabular.requests import PredictRequest
 from codir.tabular.results import Evaluation
 
 Predictor = Annotated[Classifier | Regressor, Discriminator("task")]
+PLAIN = PredictRequest()
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class TableModel:
     def header(self) -> list[str]:
         return [field.name for field in self.fields]
 
-    def predict(self, table: Table, options: PredictRequest = PredictRequest()) -> Answers:
+    def predict(self, table: Table, options: PredictRequest = PLAIN) -> Answers:
         """Predict each row of the table."""
         self._check_size(table)
         positive = self._positive(options)

@@ -99,23 +99,12 @@ class TableModels:
 
     @contextmanager
     def _opened(self, name: str) -> Iterator[zipfile.ZipFile]:
-        """Open a model's file. An older format is migrated, and replaced where it can be."""
-        identity = self._identity(name)
+        """Open a model's file, and refuse one that is damaged or of a newer format."""
+        self._identity(name)
         try:
             with self._blobs.open(_file(name)) as file, zipfile.ZipFile(file) as archive:
-                version = _version(archive, name)
-                if version == FORMAT.version:
-                    yield archive
-                    return
-                migrated = archives.migrated(archive, version)
-            # The folder may be read-only, or another writer at work. A later reader tries again.
-            with suppress(Unavailable), self._locked(name, wait=False):
-                if self._identity(name) == identity:
-                    with self._blobs.replacing(_file(name)) as draft:
-                        draft.write(migrated.getbuffer())
-            yield zipfile.ZipFile(migrated)
-        except NotFound:
-            raise
+                _check_version(archive, name)
+                yield archive
         except FileNotFoundError:
             raise self._not_found(name) from None
         except (
@@ -133,9 +122,9 @@ class TableModels:
             ) from error
 
     @contextmanager
-    def _locked(self, name: str, wait: bool = True) -> Iterator[None]:
+    def _locked(self, name: str) -> Iterator[None]:
         try:
-            with self._blobs.lock(_file(name), wait):
+            with self._blobs.lock(_file(name), wait=True):
                 yield
         except OSError as error:
             raise Unavailable(
@@ -166,10 +155,9 @@ def _file(name: str) -> str:
     return name + _SUFFIX
 
 
-def _version(archive: zipfile.ZipFile, name: str) -> int:
+def _check_version(archive: zipfile.ZipFile, name: str) -> None:
     version = archives.read_version(archive)
     try:
         FORMAT.check(version, f"The table model {quote(name)}")
     except InvalidInput as error:  # which would blame the request
         raise (Unavailable if version > 0 else _Damaged)(str(error)) from None
-    return version
