@@ -26,8 +26,8 @@ ENV PATH=/opt/codir/bin:$PATH \
 USER 1000
 VOLUME /data /cache
 EXPOSE 8000
-# The first start downloads the model's backbone, hence the long start period.
-HEALTHCHECK --interval=15s --timeout=10s --start-period=15m \
+# The first start downloads 372 MB, which takes 50 minutes at 1 Mbit/s. The period ends once ready.
+HEALTHCHECK --interval=15s --timeout=10s --start-period=60m \
     CMD ["python", "-c", "import os, httpx; httpx.get('http://127.0.0.1:%s/ready' % os.getenv('CODIR_PORT', 8000), trust_env=False).raise_for_status()"]
 ENTRYPOINT ["codir"]
 CMD ["serve"]

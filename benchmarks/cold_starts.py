@@ -39,7 +39,7 @@ def main():
             shutil.copy(photo, photos)
         for _ in range(options.starts):
             shutil.rmtree(data, ignore_errors=True)
-            began, env = time.perf_counter(), environment(data_dir=data)
+            began, env = time.perf_counter(), environment(data_dir=data, model="small")
             index = [*command, "index", photos]
             subprocess.run(index, env=env, check=True, capture_output=True, timeout=180)
             seconds.append(time.perf_counter() - began)

@@ -28,7 +28,15 @@ class Service:
 
 
 def environment(**settings):
-    """This process's environment, with no CODIR_ settings but those given and the cache."""
+    """This process's environment, with no CODIR_ settings but those given and the cache.
+
+    A new data folder gets `small`, since a service would download the default model's text tower.
+    `model=""` leaves the choice to codir.
+    """
+    is_local = "data_dir" in settings and not settings.get("database_url")
+    is_new = is_local and not Path(settings["data_dir"], "collection.sqlite").exists()
+    if is_new and settings.get("model") is None:
+        settings["model"] = "small"
     kept = {
         name: value
         for name, value in os.environ.items()

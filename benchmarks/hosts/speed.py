@@ -1,4 +1,4 @@
-"""How much faster two API hosts index a folder than one, each held to a core of its own.
+"""How much faster two API hosts index a folder than one, with `small` and a core each.
 
     docker build --tag codir . && python -m benchmarks.hosts.speed PHOTOS
 
@@ -41,6 +41,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30)
     args = parser.parse_args()
     folder = {"command": "serve /library", "volumes": [f"{args.photos.resolve()}:/library:ro"]}
+    folder |= {"environment": {"CODIR_MODEL": "small"}}
     hosts = {name: folder | {"cpuset": str(core)} for core, name in enumerate(HOSTS)}
     with stack(args.image, hosts) as running:
         running.compose("up", "--detach", "--wait", "--no-build")

@@ -1,6 +1,6 @@
 """Teach each kind of photo from five marks, and score the label on the unmarked photos.
 
-    python -m benchmarks.teaching.quality WORK KINDS [--others PHOTOS]
+    python -m benchmarks.teaching.quality WORK KINDS [--others PHOTOS] [--model NAME]
 
 KINDS holds sets, such as things/ and places/, each with a folder for each kind. The other photos
 lie around them, and always count as wrong. WORK is the data folder to fill, or one that has them.
@@ -82,9 +82,10 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("kinds", type=Path)
     parser.add_argument("--others", type=Path)
+    parser.add_argument("--model")
     options = parser.parse_args()
     scores = defaultdict(list)
-    with Gallery.open(options.work) as gallery, scratch_gallery(gallery) as scratch:
+    with Gallery.open(options.work, options.model) as gallery, scratch_gallery(gallery) as scratch:
         if options.others:
             add(gallery, options.others)
         kinds = {x: add(gallery, x) for x in sorted(options.kinds.glob("*/*/"))}

@@ -32,7 +32,7 @@ class Settings(BaseSettings):
     model: str | None = Field(
         default=None,
         description="A shipped model's name or a bundle's folder. "
-        "Unset: the collection's own, or `small` for a new one.",
+        "Unset: the collection's own, or `accurate` for a new one.",
     )
     device: Literal["auto", "cpu", "cuda"] = Field(
         default="auto", description="Where the network runs."

@@ -42,6 +42,14 @@ def test_classify_goes_on_past_a_bad_file_and_says_so_in_its_status(run):
     assert "broken.jpg" in result.stderr
 
 
+def test_classify_starts_no_collection_and_uses_the_model_of_one_that_exists(run, monkeypatch):
+    first = run("classify", "photo.jpg").stdout
+    assert "dog" in first and not Path("data").exists()
+    run("index", "photos")
+    monkeypatch.delenv("CODIR_MODEL")
+    assert run("classify", "photo.jpg").stdout == first
+
+
 def test_index_names_failures_and_erases_missing_images_only_when_told(run):
     Path("photos/broken.jpg").write_text("words")
     result = run("index", "photos")

@@ -13,8 +13,9 @@ ANSWERS = {
 }
 
 
-def test_it_tags_and_swaps_by_its_image_tower_alone(tmp_path):
-    with Gallery.open(tmp_path, "accurate") as gallery:
+def test_it_is_the_default_and_tags_and_swaps_by_its_image_tower_alone(tmp_path):
+    with Gallery.open(tmp_path) as gallery:
+        assert gallery.card().name == "accurate"
         for name, expected in ANSWERS.items():
             stored = gallery.put(name, Image.fromarray(load_sample_image(name)))
             scores = {x.label: x.score for x in stored.labels}

@@ -10,8 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from codir import Gallery
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
+from codir.settings import Settings
+from codir.store.databases.choice import has_collection
 from tests.pictures import encoded, picture
 from tests.serving import codir, serving
 
@@ -93,8 +96,16 @@ def test_a_first_start_without_a_network_says_how_to_supply_the_model(
     no_network, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("CODIR_CACHE_DIR", str(tmp_path / "cache"))
-    done = codir("serve", data_dir=tmp_path / "data", port=0)
+    done = codir("serve", data_dir=tmp_path / "data", model="", port=0)
     assert done.returncode == 3
     assert "codir export" in done.stderr
     assert f"save it here as {tmp_path}/cache/downloads/" in done.stderr
     assert "Traceback" not in done.stderr
+    assert "--model small" in done.stderr and "CODIR_MODEL=small" in done.stderr
+    assert not has_collection(Settings(data_dir=tmp_path / "data"))
+
+
+def test_an_empty_collection_keeps_its_model(small, tmp_path):
+    Gallery.open(tmp_path, "small").close()
+    with Gallery.open(tmp_path) as gallery:
+        assert gallery.card().id == small.bundle.id

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -68,6 +70,23 @@ class Location(RequestModel):
                     "Name no model, or move the collection with `codir reindex --model`."
                 )
         return service
+
+    @contextmanager
+    def gallery_or_scratch(self) -> Iterator["BaseGallery"]:
+        """Open the collection, or else a temporary one, so that trying a model chooses none."""
+        from codir.store.databases.choice import has_collection
+
+        settings = self.settings()
+        if self.url is not None or has_collection(settings):
+            with self.any_gallery() as gallery:
+                yield gallery
+            return
+        from codir.gallery.gallery import Gallery
+
+        with TemporaryDirectory(prefix="codir-") as scratch:
+            local = {"data_dir": Path(scratch), "database_url": None, "qdrant_url": None}
+            with Gallery(settings.model_copy(update=local)) as gallery:
+                yield gallery
 
     @contextmanager
     def tables(self) -> Iterator["Tables"]:

@@ -22,7 +22,10 @@ DataDir = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option(help="small, accurate, or a bundle's folder. Default: the collection's own."),
+    typer.Option(
+        help="accurate, small (twice as fast, and knows 80 objects), or a bundle's folder. "
+        "Default: the collection's own, or accurate for a new one."
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 

@@ -33,7 +33,7 @@ def classify(
     if not files:
         raise InvalidInput(f"There are no photos in {photos[0]}.")
     failed = False
-    with location.any_gallery() as gallery:
+    with location.gallery_or_scratch() as gallery:
         for file in files:
             try:
                 found = gallery.classify(file, **request.keywords())
@@ -74,7 +74,7 @@ def search(
         raise InvalidInput("The contact sheet's name must end in .jpg or .png.")
     if contact_sheet and photo and contact_sheet.resolve() == photo.resolve():
         raise InvalidInput(f"The contact sheet would overwrite {photo}. Give it another name.")
-    with location.any_gallery() as gallery:
+    with location.gallery_or_scratch() as gallery:
         found = gallery.search(photo, **request.keywords())
         if contact_sheet and found.hits:
             from codir.cli import sheet

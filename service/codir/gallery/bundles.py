@@ -14,7 +14,7 @@ from codir.store.records.queries import Records
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MODEL = "small"
+DEFAULT_MODEL = "accurate"
 
 
 def open_model(database: Database, process: Process) -> Model:
@@ -36,7 +36,7 @@ def open_model(database: Database, process: Process) -> Model:
             f"open it as it is, or move it over with `codir reindex --model {named}`."
         )
     # Loaded before it is adopted, so that a failed download binds the collection to nothing.
-    model = process.model(Bundle.find(named or DEFAULT_MODEL))
+    model = _load_first(process, named or DEFAULT_MODEL)
     with database.write() as records:
         if unchanged := records.fact("bundle") == (own and own.id):
             adopt(database, records, model.bundle)
@@ -44,6 +44,19 @@ def open_model(database: Database, process: Process) -> Model:
         return open_model(database, process)
     database.drop_other_bundles(model.bundle.id)
     return model
+
+
+def _load_first(process: Process, name: str) -> Model:
+    """Load a new collection's model. If the default one cannot be had, offer the small one."""
+    try:
+        return process.model(Bundle.find(name))
+    except Unavailable as error:
+        if name != DEFAULT_MODEL:
+            raise
+        raise Unavailable(
+            f"{error} Or start with the fast model, which downloads a quarter as much and names "
+            "only 80 objects: pass `--model small`, or set CODIR_MODEL=small."
+        ) from error
 
 
 @cache

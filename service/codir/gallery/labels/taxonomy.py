@@ -97,7 +97,7 @@ class Taxonomy:
         if not self.readout.keeps_embeddings:
             raise InvalidInput(
                 f"{job} needs each photo's look, and this collection's model keeps none. Move to a "
-                "newer one with `codir reindex --model small`, or train your "
+                "newer one with `codir reindex --model accurate` (or `small`), or train your "
                 "own again."
             )
 

@@ -26,11 +26,17 @@ def open_database(settings: Settings) -> Database:
     return SqliteDatabase(settings.data_dir)
 
 
+def has_collection(settings: Settings) -> bool:
+    """Return whether a collection has been started, and so has a model."""
+    if not (settings.database_url or (settings.data_dir / FILE_NAME).is_file()):
+        return False
+    with closing(open_database(settings)) as database, database.read() as records:
+        return bool(records.fact("bundle"))
+
+
 def require_collection(settings: Settings) -> None:
     """Raise InvalidInput if there is no collection, for the commands that must not start one."""
-    if settings.database_url or (settings.data_dir / FILE_NAME).is_file():
-        with closing(open_database(settings)) as database, database.read() as records:
-            if records.fact("bundle"):
-                return
+    if has_collection(settings):
+        return
     setting = "CODIR_DATABASE_URL" if settings.database_url else "--data-dir"
     raise InvalidInput(f"There is no collection in {settings.place}. Check {setting}.")

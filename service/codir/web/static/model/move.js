@@ -69,7 +69,7 @@ export function needsNewerModel(feature, { newer }) {
         "p",
         {},
         "Train yours again, or take a shipped one: ",
-        el("code", {}, "codir reindex --model small"),
+        el("code", {}, "codir reindex --model accurate"),
       );
   return emptyState("tag", `${feature} needs a newer model`, how);
 }
