@@ -6,9 +6,9 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from codir.method import fingerprints
-from codir.method.edits import are_identical, is_edit
-from codir.method.resampling import grey
+from codir.method.identity import fingerprints
+from codir.method.identity.resampling import grey
+from codir.method.identity.versions import are_identical, are_versions
 
 FINGERPRINT_BYTES = fingerprints.LENGTH + 3
 _LEAST_COSINE = 0.72
@@ -27,7 +27,7 @@ def same_picture(one: bytes, other: bytes, taken: tuple[object, object] = (None,
     a, b = pixels(one), pixels(other)
     if None not in taken and taken[0] != taken[1]:
         return are_identical(a, b)
-    return is_edit(a, b)
+    return are_versions(a, b)
 
 
 def pixels(preview: bytes) -> np.ndarray:

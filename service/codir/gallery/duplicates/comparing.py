@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from codir.gallery.identity import pixels
-from codir.method.copies import DETAIL_SIDE, are_copies
-from codir.method.layout import layout
-from codir.method.resampling import grey
+from codir.method.identity.copies import DETAIL_SIDE, are_copies
+from codir.method.identity.layout import layout
+from codir.method.identity.resampling import grey
 from codir.runtime.imaging import orientation
 from codir.runtime.imaging.decoding import FORMATS
 from codir.runtime.imaging.picture import PREVIEW_SIDE

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from codir.method.resampling import centres
+from codir.method.identity.resampling import centres
 
 SIDE = 48  # Of the grey thumbnails that are described.
 MIDDLE = 0.7  # The middle runs from -0.7 to 0.7, and outlasts a crop of 15% on each side.

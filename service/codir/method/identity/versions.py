@@ -1,4 +1,4 @@
-"""Whether one picture is an edit of another: aligned, and with its tones matched, it must agree.
+"""Whether two pictures are versions of one: aligned, and with their tones matched, they must agree.
 
 The less a picture holds, the less may change. A photo may be retouched in a small part. A document,
 or a picture that is mostly plain ground, must agree at every pixel. A flat colour must be that
@@ -8,10 +8,10 @@ colour. The constants were chosen on training photos and on drawn documents.
 import numpy as np
 import scipy
 
-from codir.method.alignment import Alignment, alignments
-from codir.method.differences import Differences, differences, have_like_detail, robust_fit
-from codir.method.layout import Layout, layout
-from codir.method.resampling import grey, resize
+from codir.method.identity.alignment import Alignment, alignments
+from codir.method.identity.differences import Differences, differences, have_like_detail, robust_fit
+from codir.method.identity.layout import Layout, layout
+from codir.method.identity.resampling import grey, resize
 
 _COARSE_SIDE = 128
 _MOST_RETOUCHED = 0.055  # Of the area.
@@ -24,7 +24,7 @@ _MOST_CAST = 0.15  # The chroma that a white balance may add, for each level of 
 _CHROMA = np.array([[-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32)  # As in JPEG.
 
 
-def is_edit(one: np.ndarray, other: np.ndarray) -> bool:
+def are_versions(one: np.ndarray, other: np.ndarray) -> bool:
     """Return whether two RGB previews, each (height, width, 3), are versions of one picture."""
     return any(_agree(found) for found in alignments(one, other))
 

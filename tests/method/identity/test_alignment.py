@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codir.method import fingerprints
-from codir.method.alignment import alignments
-from codir.method.resampling import grey
+from codir.method.identity import fingerprints
+from codir.method.identity.alignment import alignments
+from codir.method.identity.resampling import grey
 from tests.pictures import textured
 
 MARGIN = st.integers(0, 30)

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 import scipy
 
-from codir.method import fingerprints
-from codir.method.resampling import IDENTITY, grey, grid, resize, sample
+from codir.method.identity import fingerprints
+from codir.method.identity.resampling import IDENTITY, grey, grid, resize, sample
 
 _SIDES = (32, 64, 128)
 _LARGE = 512  # A picture with a longer side needs a further fit, at this one.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from codir.method.resampling import grid
+from codir.method.identity.resampling import grid
 
 _LEAST_CONTRAST = 20.0  # Grey levels. It is added, so that noise in a flat part stays small.
 _MARGIN = 3  # Pixels at the border, where smoothing saw beyond the frame of only one picture.

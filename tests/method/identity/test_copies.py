@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ImageDraw
 
-from codir.method.copies import are_copies
+from codir.method.identity.copies import are_copies
 from tests.pictures import textured
 
 MARGIN = st.floats(0, 0.08)

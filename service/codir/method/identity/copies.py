@@ -6,8 +6,8 @@ The constants were chosen on training photos and on drawn documents.
 import numpy as np
 import scipy
 
-from codir.method.alignment import Alignment, alignments
-from codir.method.differences import differences, have_like_detail
+from codir.method.identity.alignment import Alignment, alignments
+from codir.method.identity.differences import differences, have_like_detail
 
 DETAIL_SIDE = 2048
 _COLOUR_SIDE = 128
