@@ -3,6 +3,8 @@
 import struct
 from io import BytesIO
 
+import brotli
+import imagecodecs
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms
@@ -23,9 +25,23 @@ def scene(size=(96, 64)):
 
 
 def saved(image, kind, **options):
+    if kind == "JXL":
+        return jpeg_xl(np.asarray(image), **options)
     file = BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+def jpeg_xl(pixels, use_container=False, exif=b"", xmp=b"", compress_metadata=False, **options):
+    """A JPEG XL file, which Pillow cannot write."""
+    blocks = {b"Exif": exif and bytes(4) + exif.removeprefix(b"Exif\0\0"), b"xml ": xmp}
+    boxes = b"".join(
+        box(b"brob", kind + brotli.compress(block)) if compress_metadata else box(kind, block)
+        for kind, block in blocks.items()
+        if block
+    )
+    boxed = use_container or bool(boxes)
+    return bytes(imagecodecs.jpegxl_encode(pixels, usecontainer=boxed, **options)) + boxes
 
 
 def exif(**tags):

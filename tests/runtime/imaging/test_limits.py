@@ -3,12 +3,12 @@
 import struct
 from io import BytesIO
 
+import imagecodecs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from PIL.ExifTags import IFD, Base
-from pillow_jxl import Encoder
 
 from codir.errors import UnreadableFile
 from codir.runtime.imaging import containers, tiff
@@ -43,18 +43,23 @@ def test_the_decoder_sees_no_metadata_items(kind):
     assert not info.get("exif") and not info.get("xmp")
 
 
-def test_the_decoder_sees_no_long_tag_and_no_huge_box():
+def test_the_decoder_sees_no_long_tag():
     assert (
         Base.XResolution
         not in Image.open(BytesIO(without_metadata(bombs.tiff_with_long_tag(800)))).tag_v2
     )
-    assert b"brob" not in without_metadata(bombs.jpeg_xl(bombs.brotli_box(b"xml ", b"", zeros=9)))
 
 
-def test_a_repacked_jpeg_of_countless_packed_segments_is_not_rebuilt():
-    jpeg = bombs.jpeg(*[b"\xe5" + bytes(60_000)] * 210)
-    data = bytes(Encoder(mode="RGB", quality=90)(jpeg, 96, 64, jpeg_encode=True))
-    assert b"jbrd" in data and b"jbrd" not in without_metadata(data)
+@pytest.mark.parametrize(
+    ("segments", "boxes"),
+    [(210, b""), (0, bombs.brotli_box(b"xml ", b"", zeros=9))],
+    ids=["countless segments", "a huge box"],
+)
+def test_a_repacked_jpeg_with_costly_metadata_is_not_rebuilt(segments, boxes, monkeypatch):
+    jpeg = bombs.jpeg(*[b"\xe5" + bytes(60_000)] * segments)
+    data = bytes(imagecodecs.jpegxl_encode_jpeg(jpeg, usecontainer=True)) + boxes
+    assert b"jbrd" in data
+    monkeypatch.setattr(imagecodecs, "jpegxl_decode_jpeg", lambda *_, **__: pytest.fail())
     assert difference(decode(data, "a.jxl").image, scene()) < 6
 
 

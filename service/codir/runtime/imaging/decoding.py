@@ -12,7 +12,15 @@ from PIL import Image, ImageStat, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from codir.errors import CodirError, TooLarge, UnreadableFile
-from codir.runtime.imaging import containers, damage, jpeg_xl, mending, raw, stripping
+from codir.runtime.imaging import (
+    containers,
+    damage,
+    jpeg_xl,
+    jpeg_xl_header,
+    mending,
+    raw,
+    stripping,
+)
 from codir.runtime.imaging.picture import Picture, draft_size, reduction
 
 pillow_heif.register_heif_opener()
@@ -73,9 +81,9 @@ def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
         image, (width, height) = raw.read(data, partial(_room_for, limit=max_pixels))
         return replace(_frame(image, max_pixels), width=width, height=height)
     if data.startswith(containers.JPEG_XL):
-        size = jpeg_xl.size(data)
-        with _room_for(size, max_pixels):
-            image = jpeg_xl.read(damage.without_zero_tail(data, math.prod(size)))
+        header = jpeg_xl_header.read(data)
+        with _room_for(header.size, max_pixels):
+            image = jpeg_xl.read(damage.without_zero_tail(data, math.prod(header.size)), header)
             return _frame(image, max_pixels)
     data = stripping.without_metadata(data)
     try:

@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import MAX_TEXT_CHUNK
 
 from codir.runtime.imaging import containers, heif, tiff
 
-QueryEdit = tuple[int, int, bytes]  # From where, to where, and what goes there.
+Splice = tuple[int, int, bytes]  # From where, to where, and what goes there.
 
 MAX_FRAMES = 300
 # How each JPEG segment that stays begins, how many of it stay, and its shortest valid length.
@@ -28,6 +28,7 @@ _PNG_PIXELS = (b"IHDR", b"PLTE", b"IDAT", b"IEND", b"fcTL", b"fdAT")
 _PNG_KEPT = (b"tRNS", b"acTL", b"iCCP", b"eXIf", containers.PNG_XMP, b"Raw profile type exif")
 # The tags from StripOffsets to JPEGTables that say where the pixels lie, and what they mean.
 _TIFF_TABLES = (273, 279, 320, 324, 325, 347)
+_TIFF_LINKS = (IFD.Exif, IFD.GPSInfo, IFD.Interop)
 _TIFF_MAX_TABLE = 2**21
 _TIFF_MAX_VALUE = 256
 
@@ -35,27 +36,25 @@ _TIFF_MAX_VALUE = 256
 def without_metadata(data: bytes) -> bytes:
     """Return a file that has the same pixels, and little else."""
     if data.startswith(containers.JPEG):
-        edits = _jpeg_edits(data)
+        splices = _jpeg_splices(data)
     elif data.startswith(containers.PNG):
-        edits = _png_edits(data)
+        splices = _png_splices(data)
     elif data.startswith(containers.TIFF):
-        edits = _tiff_edits(data)
-    elif data.startswith(containers.JPEG_XL[1]):
-        edits = _jpeg_xl_edits(data)
+        splices = _tiff_splices(data)
     elif containers.brand(data):
         # An item that describes no picture is not parsed. The turn and profile are no items.
-        edits = ((box.start - 4, box.start, b"skip") for box in heif.descriptions(BytesIO(data)))
+        splices = ((box.start - 4, box.start, b"skip") for box in heif.descriptions(BytesIO(data)))
     else:
         return data
     pieces: list[bytes | memoryview] = []
     whole, position = memoryview(data), 0
-    for start, end, replacement in sorted(set(edits)):
+    for start, end, replacement in sorted(set(splices)):
         pieces += whole[position:start], replacement
         position = end
     return b"".join([*pieces, whole[position:]]) if pieces else data
 
 
-def _jpeg_edits(data: bytes) -> Iterator[QueryEdit]:
+def _jpeg_splices(data: bytes) -> Iterator[Splice]:
     """Drop the comments, and the application segments beyond those in `_JPEG_KEPT`."""
     counts = dict.fromkeys(_JPEG_KEPT, 0)
     for kind, start, end in containers.jpeg_segments(BytesIO(data)):
@@ -68,7 +67,7 @@ def _jpeg_edits(data: bytes) -> Iterator[QueryEdit]:
                 yield start - 4, end, b""
 
 
-def _png_edits(data: bytes) -> Iterator[QueryEdit]:
+def _png_splices(data: bytes) -> Iterator[Splice]:
     """Drop all optional chunks but the first of each kind in `_PNG_KEPT`, if that is sound."""
     file, wanted = BytesIO(data), set(_PNG_KEPT)
     for chunk in containers.png_chunks(file):
@@ -90,7 +89,7 @@ def _is_sound(file: BytesIO, chunk: containers.Span) -> bool:
         return False
 
 
-def _tiff_edits(data: bytes) -> Iterator[QueryEdit]:
+def _tiff_splices(data: bytes) -> Iterator[Splice]:
     """Give the type 0, which readers pass over, to long tags and to the links to EXIF and GPS."""
     for page in tiff.pages(BytesIO(data), MAX_FRAMES):
         if page.count > tiff.MAX_ENTRIES:
@@ -101,35 +100,6 @@ def _tiff_edits(data: bytes) -> Iterator[QueryEdit]:
             elif tag in _TIFF_TABLES:
                 unwanted = entry.layout not in ("B", "H", "I", "Q") or entry.size > _TIFF_MAX_TABLE
             else:
-                unwanted = entry.size > _TIFF_MAX_VALUE or tag in (
-                    IFD.Exif,
-                    IFD.GPSInfo,
-                    IFD.Interop,
-                )
+                unwanted = entry.size > _TIFF_MAX_VALUE or tag in _TIFF_LINKS
             if unwanted:
                 yield entry.type_at, entry.type_at + 2, bytes(2)
-
-
-def _jpeg_xl_edits(data: bytes) -> Iterator[QueryEdit]:
-    """Hide the boxes of metadata, unless they are few and small, as a repacked JPEG needs them."""
-    file = BytesIO(data)
-    boxes = [x for x in containers.boxes(file) if x.kind in (b"brob", b"Exif", b"xml ", b"jbrd")]
-    try:
-        sizes = (len(containers.jpeg_xl_content(file, box)) for box in boxes)
-        few = len(boxes) <= 8 and all(
-            _has_few_segments(file, x) for x in boxes if x.kind == b"jbrd"
-        )
-        if few and sum(sizes) < containers.MAX_UNPACKED:
-            return
-    except ValueError:
-        pass
-    for box in boxes:
-        kind_at = data.rindex(box.kind, 0, box.start)
-        yield kind_at, kind_at + 4, b"skip"
-
-
-def _has_few_segments(file: BytesIO, jbrd: containers.Span) -> bool:
-    """Whether a repacked JPEG has at most 200 segments, each of which may unpack to 64 KB."""
-    # After one flag, six bits name each segment's marker, up to the end marker (ISO/IEC 18181-2).
-    markers = int.from_bytes(jbrd.read(file, 151), "little") >> 1
-    return any(0xC0 + (markers >> 6 * n & 63) == 0xD9 for n in range(200))
