@@ -33,7 +33,12 @@ class HubFile:
         with self._downloading(path, downloads):
             kept = self._in_client_cache()
             if again or not (path.exists() or kept):
-                _download(self._url, path)
+                size = _size(self._url)
+                try:
+                    _download(self._url, path, size)
+                except _RangeIgnored:  # Older clients then append the whole file to the draft.
+                    _draft(path).unlink()
+                    _download(self._url, path, size)
             elif kept and not path.exists():
                 with replacing(path) as draft:
                     shutil.copyfile(kept, draft)
@@ -50,7 +55,13 @@ class HubFile:
             return None
         with self._downloading(path, downloads):
             if again or not path.exists():
-                return _download_slice(self._url, part, path)
+                _size(self._url)
+                try:
+                    _get(self._url, header := io.BytesIO(), 0, part.header, start=0)
+                except _RangeIgnored:
+                    return None
+                own_header = part.own_header(header.getvalue())
+                _download(self._url, path, part.size, part.start, own_header)
         return path
 
     def bytes_here(self, downloads: Path, part: CheckpointSlice) -> int:
@@ -152,39 +163,20 @@ def _size(url: str) -> int | None:
     return get_hf_file_metadata(url).size
 
 
-def _download(url: str, path: Path) -> None:
-    """Download a file, resuming an earlier try, which the client's `hf_hub_download` does not."""
-    size = _size(url)
+def _download(
+    url: str, path: Path, size: int | None, start: int | None = None, head: bytes = b""
+) -> None:
+    """Save `head` and `size` bytes from `start` on. Unlike `hf_hub_download`, it resumes."""
     with _draft(path).open("ab") as file:
-        if file.tell() > (size or 0):
+        if not len(head) <= file.tell() <= len(head) + (size or 0):
             file.truncate(file.seek(0))
-        try:
-            _get(url, file, file.tell(), size)
-        except _RangeIgnored:  # Older clients append the whole file where a server knows no ranges.
-            file.truncate(file.seek(0))
-            _get(url, file, 0, size)
-    _finish(path)
+            file.write(head)
+        _get(url, file, file.tell() - len(head), size, start)
+    sync(_draft(path))
+    _draft(path).replace(path)
 
 
-def _download_slice(url: str, part: CheckpointSlice, path: Path) -> Path | None:
-    """Download a slice as a checkpoint of its own. Return None if the server knows no ranges."""
-    _size(url)
-    header = io.BytesIO()
-    try:
-        _get(url, header, 0, part.header, start=0)
-    except _RangeIgnored:
-        return None
-    own = part.own_header(header.getvalue())
-    with _draft(path).open("ab") as file:
-        if not len(own) <= file.tell() <= len(own) + part.size:
-            file.truncate(file.seek(0))
-            file.write(own)
-        _get(url, file, file.tell() - len(own), part.size, part.start)
-    _finish(path)
-    return path
-
-
-def _get(url: str, file: BinaryIO, done: int, size: int | None, start: int | None = None) -> None:
+def _get(url: str, file: BinaryIO, done: int, size: int | None, start: int | None) -> None:
     """Append the rest of `size` bytes, which begin at `start` if they are not the whole file."""
     from huggingface_hub.file_download import http_get
     from huggingface_hub.utils import build_hf_headers
@@ -196,8 +188,3 @@ def _get(url: str, file: BinaryIO, done: int, size: int | None, start: int | Non
     http_get(
         url, sink, resume_size=done, headers=headers, expected_size=size, displayed_filename=name
     )
-
-
-def _finish(path: Path) -> None:
-    sync(_draft(path))
-    _draft(path).replace(path)

@@ -11,7 +11,7 @@ import pillow_heif
 from PIL import Image, ImageStat, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
-from codir.errors import CodirError, TooLarge, UnreadableFile
+from codir.errors import TooLarge, UnreadableFile
 from codir.runtime.imaging import (
     containers,
     damage,
@@ -21,7 +21,7 @@ from codir.runtime.imaging import (
     raw,
     stripping,
 )
-from codir.runtime.imaging.picture import Picture, draft_size, reduction
+from codir.runtime.imaging.picture import Picture, Size, draft_size, reduction
 
 pillow_heif.register_heif_opener()
 # glibc keeps freed blocks of up to 32 MB for the thread that used them. With Pillow's usual 16 MB,
@@ -61,12 +61,7 @@ def decode(
         ) from None
     except UnidentifiedImageError:
         raise UnreadableFile(f"Cannot read {name}: {_why_unidentified(data)}.") from None
-    except raw.Unsupported:
-        raise UnreadableFile(
-            f"Cannot read {name}: it is camera RAW of an unknown kind, or it is damaged or "
-            "cut short. Export it as JPEG or DNG and use that."
-        ) from None
-    except (CodirError, MemoryError):
+    except MemoryError:
         raise
     except Exception as error:  # The decoders report damage with a dozen exception types.
         raise UnreadableFile(
@@ -98,17 +93,19 @@ def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
 def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Picture:
     """Return the picture of a file in one of `FORMATS`."""
     with Image.open(BytesIO(data), formats=FORMATS) as image:
-        _check_size(image, max_pixels)
         if len(written := damage.written_part(image, data)) < len(data):
             return _with_pillow(written, max_pixels)
         if image.info.get("exif"):
             image.info["exif"] = image.info["exif"][:_MAX_EXIF]
-        return _heif(image, side) if image.format == "HEIF" else _best_frame(image, max_pixels)
+        if image.format == "HEIF":
+            return _heif(image, max_pixels, side)
+        return _best_frame(image, max_pixels)
 
 
-def _heif(image: Image.Image, side: int | None) -> Picture:
+def _heif(image: Image.Image, max_pixels: int, side: int | None) -> Picture:
     """Return a HEIF's main picture, never a depth map, or its thumbnail if that covers `side`."""
     size = image.size
+    _check_size(size, max_pixels)
     if side and reduction(size) > 1:
         # pillow-heif takes only a thumbnail of the same shape, turn, crop and colour profile.
         image.draft(None, (side, side))
@@ -136,8 +133,9 @@ def _best_frame(image: Image.Image, max_pixels: int) -> Picture:
 
 def _frame(image: Image.Image, max_pixels: int) -> Picture:
     """Decode the current frame, at no more than the size that is needed."""
-    _check_size(image, max_pixels)
     size = image.size
+    is_reduced = image.format == "JPEG" and not image.info.get("progressive")
+    _check_size(size, max_pixels * (_JPEG_ALLOWANCE if is_reduced and reduction(size) >= 8 else 1))
     image.draft(None, draft_size(size))
     if isinstance(image, JpegImageFile):
         image.decodermaxblock = 2**26  # In one piece, since after each the thread waits its turn.
@@ -150,17 +148,14 @@ def _frame(image: Image.Image, max_pixels: int) -> Picture:
     return picture
 
 
-def _check_size(image: Image.Image, max_pixels: int) -> None:
-    ordinary = image.format == "JPEG" and not image.info.get("progressive")
-    allowance = _JPEG_ALLOWANCE if ordinary and reduction(image.size) >= 8 else 1
-    if image.width * image.height > allowance * max_pixels:
-        raise Image.DecompressionBombError
-
-
-def _room_for(size: tuple[int, int], limit: float = math.inf) -> AbstractContextManager[object]:
-    """Refuse a size past `limit`, and return the lock under which such a picture is decoded."""
+def _check_size(size: Size, limit: float) -> None:
     if math.prod(size) > limit:
         raise Image.DecompressionBombError
+
+
+def _room_for(size: Size, limit: float = math.inf) -> AbstractContextManager[object]:
+    """Refuse a size past `limit`, and return the lock under which such a picture is decoded."""
+    _check_size(size, limit)
     return _one_large_at_a_time if math.prod(size) > _LARGE_PIXELS else nullcontext()
 
 
@@ -172,6 +167,11 @@ def _why_unidentified(data: bytes) -> str:
     """Return why no decoder takes a file, and what to do, for an error message."""
     if not data:
         return "it is empty. Copy or export it again"
+    if raw.is_raw(data):
+        return (
+            "it is camera RAW of an unknown kind, or it is damaged or cut short. "
+            "Export it as JPEG or DNG and use that"
+        )
     video = containers.brand(data).startswith((b"iso", b"mp4", b"qt", b"M4V", b"3gp"))
     if video or data[:4] == b"\x1aE\xdf\xa3":
         return "it is a video. Save one frame as a photo and use that"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from io import BytesIO
 
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from codir.runtime.imaging import containers, damage, stripping, tiff
@@ -19,11 +19,8 @@ _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's number for each of LibRaw's.
 _SENSOR_COLOURS = (32803, 34892)  # A colour filter array, and linear RAW.
 
 
-class Unsupported(Exception):
-    """LibRaw does not know this kind of file."""
-
-
 def is_raw(data: bytes) -> bool:
+    """Return whether a file is for LibRaw, by its content."""
     if data.startswith((containers.FUJI_RAW, *containers.RAW_TIFF, b"\0MRM")):
         return True
     if containers.brand(data) == b"crx " or data[6:14] == b"HEAPCCDR":
@@ -71,6 +68,6 @@ def read(
                 pixels = raw.postprocess(half_size=half, use_camera_wb=True)
             return Image.fromarray(pixels.squeeze()), upright
     except rawpy.LibRawFileUnsupportedError:
-        raise Unsupported from None
+        raise UnidentifiedImageError from None
     except rawpy.LibRawError as error:
         raise OSError(*(a.decode() if isinstance(a, bytes) else a for a in error.args)) from None
