@@ -75,6 +75,29 @@ def heic(image, thumbnails=(320,), **options):
     return saved(image, "HEIF", thumbnails=[*thumbnails], **quick | options)
 
 
+def hdr(image, transfer, kind="HEIF"):
+    """An sRGB image in BT.2020, in PQ (16) with its white at 203 nits, or in HLG (18) at 75%."""
+    signal = np.asarray(image) / 255
+    light = np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    nits = 203 * light @ np.transpose(to_bt2020)
+    if transfer == 16:
+        power = (nits / 10_000) ** (2610 / 16384)
+        coded = ((3424 + 2413 * 32 * power) / (4096 + 2392 * 32 * power)) ** (2523 / 32)
+    else:
+        scenic = 0.265 * nits / 203
+        upper = 0.17883277 * np.log((12 * scenic - 0.28466892).clip(1e-6)) + 0.55991073
+        coded = np.where(scenic <= 1 / 12, np.sqrt(3 * scenic), upper)
+    deep = np.rint(1023 * coded).astype("<u2")
+    if kind == "AVIF":
+        colours = {"primaries": 9, "transfer": transfer, "matrix": 9}
+        return bytes(imagecodecs.avif_encode(deep, 90, bitspersample=10, speed=10, **colours))
+    colours = {"color_primaries": 9, "transfer_characteristics": transfer, "matrix_coefficients": 9}
+    file = BytesIO()
+    pillow_heif.from_bytes("RGB;10", image.size, deep.tobytes()).save(file, quality=90, **colours)
+    return file.getvalue()
+
+
 def difference(one, other):
     return np.abs(np.asarray(one, float) - np.asarray(other, float)).mean()
 

@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from codir.errors import UnreadableFile
+from codir.errors import TooLarge, UnreadableFile
 from codir.runtime.imaging import heif
 from codir.runtime.imaging.decoding import decode
 from tests.pictures import textured
@@ -24,6 +24,20 @@ def test_a_network_gets_the_thumbnail_only_if_that_covers_its_input(photo):
     )
     assert (whole.image.size, whole.is_placeholder) == ((512, 384), False)
     assert decode(photo, "a", side=256) == whole
+
+
+@pytest.mark.parametrize("side", [None, 224, 256])
+def test_of_a_picture_past_the_limit_the_thumbnail_is_read(photo, side):
+    picture = decode(photo, "a", max_pixels=500_000, side=side)
+    assert (picture.image.size, picture.width, picture.height) == ((320, 240), *SIZE)
+
+
+def test_the_largest_thumbnail_stands_in_and_must_itself_be_within_the_limit():
+    data = heic(scene(SIZE), thumbnails=(160, 512), exif=exif(Orientation=6))
+    assert decode(data, "a", max_pixels=500_000).image.size == (384, 512)
+    for file, limit in (data, 100_000), (heic(scene(SIZE), thumbnails=()), 500_000):
+        with pytest.raises(TooLarge):
+            decode(file, "a", max_pixels=limit)
 
 
 def test_a_small_photo_is_read_itself():

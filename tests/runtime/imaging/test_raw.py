@@ -1,5 +1,8 @@
+from io import BytesIO
+
 import numpy as np
 import pytest
+import rawpy
 from PIL import Image
 
 from codir.errors import TooLarge, UnreadableFile
@@ -45,3 +48,34 @@ def test_a_thumbnail_is_passed_over():
 def test_a_sensor_past_the_limit_is_not_developed():
     with pytest.raises(TooLarge, match="CODIR_MAX_PIXELS"):
         decode(dng(scene()), "a.dng", max_pixels=1000)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize(
+    ("embedded", "size"),
+    [((600, 600), (800, 800)), ((640, 360), (1200, 675)), ((604, 400), (1200, 800))],
+    ids=["1:1", "16:9", "only margins"],
+)
+def test_a_picture_that_the_camera_cropped_keeps_its_shape(embedded, size, orientation):
+    sensor = dng(Image.new("RGB", (1200, 800), "grey"), Orientation=orientation)
+    picture = decode(with_embedded(sensor, saved(scene(embedded), "JPEG")), "a.dng")
+    width, height = size[::-1] if orientation == 6 else size
+    assert (picture.width, picture.height) == (width, height)
+    preview = Image.open(BytesIO(picture.preview()))
+    assert preview.width / preview.height == pytest.approx(width / height, 0.01)
+
+
+def test_a_picture_of_a_kind_that_rawpy_lacks_gives_way_to_a_development(monkeypatch):
+    class WithH265(rawpy.RawPy):
+        def extract_thumb(self):
+            raise NotImplementedError("thumb type: 4")
+
+    monkeypatch.setattr(rawpy, "RawPy", WithH265)
+    data = with_embedded(dng(scene((1200, 800))), saved(Image.new("RGB", (600, 400)), "JPEG"))
+    assert strongest(decode(data, "a.cr3").image) == [0, 1, 2]
+
+
+def test_a_broken_picture_gives_way_to_a_development():
+    jpeg = saved(Image.new("RGB", (600, 400)), "JPEG")
+    data = with_embedded(dng(scene((1200, 800))), jpeg[: len(jpeg) // 2])
+    assert strongest(decode(data, "a.dng").image) == [0, 1, 2]

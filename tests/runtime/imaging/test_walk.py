@@ -91,6 +91,13 @@ def test_other_files_are_counted_by_suffix_and_junk_is_not(tmp_path):
     assert folder.skipped == {".mov": 2, ".psd": 1, "": 1}
 
 
+def test_icloud_placeholders_are_counted_though_they_are_hidden(tmp_path):
+    for name in ".a.jpg.icloud", ".b.HEIC.icloud", ".DS_Store":
+        (tmp_path / name).touch()
+    (folder,) = folders(tmp_path)
+    assert (folder.photos, folder.skipped) == ([], {".icloud": 2})
+
+
 def test_a_photo_comes_with_its_sidecar_and_a_raw_file_with_its_jpeg(tmp_path):
     touch(tmp_path, "a.CR3", "a.JPG", "a.xmp", "b.dng", "b.png", "b.XMP", "b.png.xmp")
     (folder,) = folders(tmp_path)

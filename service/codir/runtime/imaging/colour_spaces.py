@@ -16,7 +16,8 @@ BT709 = 0.640, 0.330, 0.300, 0.600, 0.150, 0.060
 _P3 = 0.680, 0.320, 0.265, 0.690, 0.150, 0.060
 PRIMARIES = {9: (0.708, 0.292, 0.170, 0.797, 0.131, 0.046), 11: _P3, 12: _P3}
 
-_WHITE_NITS = 203  # A sheet of paper, in HDR (ITU-R BT.2408).
+# A sheet of paper (ITU-R BT.2408): in nits, and as the scene's light at a signal of 75%.
+_PQ_WHITE, _HLG_WHITE = 203, 0.265
 _KNEE = 0.6  # Of that white. Darker tones stay as they are, and brighter ones share the rest.
 
 
@@ -61,11 +62,11 @@ def _light(signal: np.ndarray, space: ColourSpace) -> np.ndarray:
     if space.transfer == PQ:  # ITU-R BT.2100, table 4
         power = signal ** (1 / 78.84375)
         ratio = (power - 0.8359375).clip(0) / (18.8515625 - 18.6875 * power)
-        nits = 10_000 * ratio ** (1 / 0.1593017578125)
-    elif space.transfer == HLG:  # Table 5, for a display of 1,000 nits and channel by channel
+        light = 10_000 * ratio ** (1 / 0.1593017578125) / _PQ_WHITE
+    elif space.transfer == HLG:  # Table 5: the scene's light, which needs no particular display
         bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-        nits = 1000 * np.where(signal <= 0.5, signal**2 / 3, bright) ** 1.2
+        light = np.where(signal <= 0.5, signal**2 / 3, bright) / _HLG_WHITE
     else:
         return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-    excess = (nits / _WHITE_NITS - _KNEE).clip(0)
-    return np.minimum(nits / _WHITE_NITS, _KNEE) + excess / (1 + excess / (1 - _KNEE))
+    excess = (light - _KNEE).clip(0)
+    return light - excess + excess / (1 + excess / (1 - _KNEE))

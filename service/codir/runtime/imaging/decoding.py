@@ -2,9 +2,7 @@
 
 import math
 import threading
-from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import replace
-from functools import partial
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from io import BytesIO
 
 import pillow_heif
@@ -34,6 +32,7 @@ MAX_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 
 _MAX_EXIF = 2**20  # Pillow makes an object of each number in the tag that it is asked for.
+_HEIF_ERRORS = (ValueError, EOFError, SyntaxError, RuntimeError)
 _BLANK_CONTRAST = 10  # standard deviation, in grey levels
 # A decoded pixel takes 4 to 16 bytes, so anything larger than a phone photo waits its turn.
 _LARGE_PIXELS = 13_000_000
@@ -72,9 +71,8 @@ def decode(
 
 def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
     """Choose the decoder by the file's first bytes, and return its picture."""
-    if raw.is_raw(data):
-        image, (width, height) = raw.read(data, partial(_room_for, limit=max_pixels))
-        return replace(_frame(image, max_pixels), width=width, height=height)
+    if raw.is_raw(BytesIO(data)):
+        return _raw(data, max_pixels)
     if data.startswith(containers.JPEG_XL):
         header = jpeg_xl_header.read(data)
         with _room_for(header.size, max_pixels):
@@ -90,6 +88,19 @@ def _decode(data: bytes, max_pixels: int, side: int | None) -> Picture:
         return _with_pillow(mending.with_end_marker(data), max_pixels)
 
 
+def _raw(data: bytes, max_pixels: int) -> Picture:
+    """Return the picture that the camera embedded, or failing that a development."""
+    damage.check_raw(data)
+    image, sensor = raw.embedded(BytesIO(data))
+    picture = None
+    with suppress(OSError):
+        picture = image and _frame(image, max_pixels)
+    if not picture:
+        with _room_for(sensor, max_pixels):
+            picture = _frame(raw.developed(BytesIO(data)), max_pixels)
+    return Picture(picture.image, *raw.photo_size(sensor, (picture.width, picture.height)))
+
+
 def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Picture:
     """Return the picture of a file in one of `FORMATS`."""
     with Image.open(BytesIO(data), formats=FORMATS) as image:
@@ -99,17 +110,26 @@ def _with_pillow(data: bytes, max_pixels: int, side: int | None = None) -> Pictu
             image.info["exif"] = image.info["exif"][:_MAX_EXIF]
         if image.format == "HEIF":
             return _heif(image, max_pixels, side)
+        if image.format == "AVIF":  # Pillow does not tell its colour space, and libheif does.
+            with suppress(*_HEIF_ERRORS):
+                image.info["nclx_profile"] = pillow_heif.open_heif(data).info.get("nclx_profile")
         return _best_frame(image, max_pixels)
 
 
 def _heif(image: Image.Image, max_pixels: int, side: int | None) -> Picture:
-    """Return a HEIF's main picture, never a depth map, or its thumbnail if that covers `side`."""
+    """Return a HEIF's main picture, never a depth map, or its thumbnail if that covers `side`.
+
+    Of a picture past the limit, the largest thumbnail is all that is read.
+    """
     size = image.size
-    _check_size(size, max_pixels)
-    if side and reduction(size) > 1:
-        # pillow-heif takes only a thumbnail of the same shape, turn, crop and colour profile.
+    # pillow-heif takes only a thumbnail of the same shape, turn, crop and colour profile.
+    if math.prod(size) > max_pixels:
+        for longest in sorted(image.info["thumbnails"], reverse=True):
+            _check_size((longest, longest), max_pixels)
+            image.draft(None, (longest, 1) if size[0] > size[1] else (1, longest))
+    elif side and reduction(size) > 1:
         image.draft(None, (side, side))
-    with _room_for(image.size), closing(image):
+    with _room_for(image.size, max_pixels), closing(image):
         return Picture.from_image(image, size)
 
 
@@ -167,7 +187,7 @@ def _why_unidentified(data: bytes) -> str:
     """Return why no decoder takes a file, and what to do, for an error message."""
     if not data:
         return "it is empty. Copy or export it again"
-    if raw.is_raw(data):
+    if raw.is_raw(BytesIO(data)):
         return (
             "it is camera RAW of an unknown kind, or it is damaged or cut short. "
             "Export it as JPEG or DNG and use that"

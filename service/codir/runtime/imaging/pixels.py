@@ -7,6 +7,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageCms
 
+from codir.runtime.imaging import colour_spaces
 from codir.runtime.imaging.containers import MAX_UNPACKED
 
 _STRIP_PIXELS = 2_000_000
@@ -16,7 +17,9 @@ _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 def to_srgb(image: Image.Image, factors: tuple[int, int]) -> Image.Image:
     """Return a new RGB image with no metadata, smaller by the whole `factors` (across, down)."""
     small = _reduced(image, factors)
-    profile = image.info.get("icc_profile")
+    profile = image.info.get("icc_profile") or colour_spaces.profile(
+        colour_spaces.of_nclx(image.info.get("nclx_profile")), small.mode == "L"
+    )
     usable = isinstance(profile, bytes) and 0 < len(profile) <= MAX_UNPACKED
     transform = _transform(profile, small.mode) if usable else None
     if transform:

@@ -38,6 +38,7 @@ _LIBRARIES = (
 )
 _ORIGINALS = ("originals", "masters")
 _CACHE_TAG = "CACHEDIR.TAG"
+ICLOUD = ".icloud"  # macOS leaves `.x.jpg.icloud` in the place of a file that is only in iCloud.
 
 
 class Photo(NamedTuple):
@@ -115,7 +116,7 @@ def sort_out(names: Iterable[str]) -> tuple[list[Photo], Counter[str]]:
     found, sidecars, skipped = [], {}, Counter[str]()
     for name in sorted(names):
         stem, suffix = _split(name)
-        if name.startswith(".") or name.lower() in _JUNK_FILES:
+        if (name.startswith(".") and suffix != ICLOUD) or name.lower() in _JUNK_FILES:
             continue
         if suffix in SUFFIXES:
             shots[stem][suffix] = name
