@@ -1,11 +1,12 @@
 import resource
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from codir import Gallery, InvalidInput, Unavailable
+from codir import Gallery, InvalidInput, Unavailable, connect
 from codir.gallery import jobs, scheduler
 from codir.gallery.backup import backup, restore
 from codir.gallery.indexing.scope import ScanScope
@@ -30,12 +31,17 @@ def states(gallery):
     return {job.kind: (job.state, job.error) for job in gallery.jobs().jobs}
 
 
-def test_a_failure_shows_in_every_process_and_is_tried_again(opened):
+class Panic(BaseException):
+    """As a library in Rust raises it."""
+
+
+@pytest.mark.parametrize("failure", [ZeroDivisionError, Panic])
+def test_a_failure_shows_in_every_process_and_is_tried_again(opened, failure):
     mended = threading.Event()
 
     def steps(collection, job):
         if not mended.is_set():
-            raise ZeroDivisionError("unforeseen")
+            raise failure("unforeseen")
         yield
 
     with opened() as gallery, opened() as other:
@@ -61,6 +67,45 @@ def test_a_job_that_is_submitted_while_it_runs_runs_again_and_never_twice_at_onc
         go.set()
         until(lambda: states(other)["odd"][0] == "done")
     assert log == 2 * ["start", "end"]
+
+
+def test_a_job_whose_thread_could_not_start_runs_at_the_next_wake(gallery, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    kind = JobKind("late", lambda *_: (x for x in ()))
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError):
+        patch.setattr(threading.Thread, "start", refuse)
+        gallery.core.runner.submit(gallery.core, kind)
+    gallery.core.runner.wake(gallery.core, kind)
+    until(lambda: states(gallery)["late"][0] == "done")
+
+
+def test_a_move_that_is_called_off_while_it_waits_its_turn_is_not_done(opened):
+    with opened() as gallery, ThreadPoolExecutor() as pool:
+        with gallery.core.database.lock("move-job"):
+            moved = pool.submit(gallery.move, "small")
+            until(lambda: gallery.card().moving)
+            with gallery.core.database.write() as records:
+                table.cancel(records, "move")
+        assert moved.result().name != "small" and states(gallery)["move"][0] == "cancelled"
+
+
+def test_a_client_that_waits_for_a_failing_job_is_told(tmp_path, look_bundle):
+    failing = (
+        "from codir.gallery import jobs; from codir.gallery.labels.learning import Learner;"
+        "jobs.RETRY_SECONDS = 0.2; Learner._fit = lambda *_: 1 / 0;"
+        "from codir.cli import main; main()"
+    )
+    loop = tmp_path / "loop"  # Nor does a folder that cannot be resolved keep it from starting.
+    loop.symlink_to(loop)
+    with (
+        serving(tmp_path, look_bundle, loop, command=[sys.executable, "-c", failing]) as service,
+        connect(service.url) as gallery,
+    ):
+        with pytest.raises(Unavailable, match="division by zero"):
+            gallery.teach("rex", yes=gallery.put("a", jpeg("dog")).id)
+        assert "not a folder" in states(gallery)["watch"][1]
 
 
 def test_a_killed_run_is_taken_up_by_a_service_on_its_own_host_alone(opened, tmp_path):

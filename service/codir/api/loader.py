@@ -66,13 +66,13 @@ class Loader:
         try:
             self._wait_for_postgres()
             gallery = Gallery(self._settings)
+            self._scheduler = Scheduler(gallery.core, self._folders)
+            self._scheduler.start()
         except Exception as error:
             log.critical("%s", error, exc_info=not isinstance(error, CodirError | OSError))
             # This status also tells a parent of several processes not to start another.
             os._exit(STARTUP_FAILURE)
         # What is loaded by now stays. Walking it would pause every request at each full collection.
         gc.freeze()
-        self._scheduler = Scheduler(gallery.core, self._folders)
-        self._scheduler.start()
         self._gallery = gallery
         log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.place)

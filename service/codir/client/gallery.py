@@ -4,7 +4,8 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from codir.client.connection import POLL_SECONDS, Connection, segment
 from codir.client.library import RemoteLibrary, needs_local_files
@@ -20,6 +21,8 @@ from codir.store.metadata import checked
 if TYPE_CHECKING:
     from codir.gallery.inputs import ImageLike
     from codir.tabular.tables import Tables
+
+Awaited = TypeVar("Awaited", results.LabelState, results.Duplicates)
 
 
 def connect(url: str, key: str | None = None) -> "RemoteGallery":
@@ -157,10 +160,7 @@ class RemoteGallery(BaseGallery):
     def _teach(self, name: str, request: requests.TeachRequest, wait: bool) -> results.LabelState:
         path = f"/labels/{segment(name, InvalidInput)}"
         label = self._http.fetch(results.LabelState, "PUT", path, body=request)
-        while wait and not label.ready:
-            time.sleep(POLL_SECONDS)
-            label = self.label(label.label)
-        return label
+        return self._once_ready("learn", partial(self.label, label.label)) if wait else label
 
     def _review(self, name: str, request: requests.ReviewRequest) -> results.Review:
         return self._http.fetch(results.Review, "GET", f"/labels/{segment(name)}/review", request)
@@ -169,11 +169,19 @@ class RemoteGallery(BaseGallery):
         return self._http.fetch(results.Suggestions, "GET", "/suggestions", request)
 
     def _duplicates(self, request: requests.DuplicatesRequest, wait: bool) -> results.Duplicates:
-        while True:
-            page = self._http.fetch(results.Duplicates, "GET", "/duplicates", request)
-            if page.ready or not wait:
-                return page
+        ask = partial(self._http.fetch, results.Duplicates, "GET", "/duplicates", request)
+        return self._once_ready("compare", ask) if wait else ask()
+
+    def _once_ready(self, kind: str, ask: Callable[[], Awaited]) -> Awaited:
+        """Ask until the answer is `ready`. Raise if the job of this `kind` fails meanwhile."""
+        first = job = None
+        while not (answer := ask()).ready:
+            if job and job.state == "failed" and job != first:  # An older failure is tried again.
+                raise Unavailable(job.error)
             time.sleep(POLL_SECONDS)
+            job = next((x for x in self.jobs().jobs if x.kind == kind), None)
+            first = first or job
+        return answer
 
 
 def _metadata_field(metadata: Mapping[str, Any] | None) -> dict[str, str]:

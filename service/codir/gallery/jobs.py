@@ -72,8 +72,8 @@ class JobRunner:
                 thread = threading.Thread(
                     target=self._work, args=[collection, kind], name=kind.name, daemon=True
                 )
+                thread.start()  # First, so that one which cannot start is tried again.
                 self._threads[collection, kind.name] = thread
-                thread.start()
 
     def run(
         self,
@@ -87,6 +87,14 @@ class JobRunner:
         with self._turn(collection.database, job) as has_turn:
             if has_turn:
                 self._execute(collection, kind, job, on_progress)
+
+    def run_waiting(self, collection: "Collection", kind: JobKind) -> None:
+        """As `run`, for whichever job of a kind is still waiting once it is this thread's turn."""
+        if job := _waiting(collection, kind):
+            with self._turn(collection.database, job) as has_turn:
+                # It may have been done, called off or replaced meanwhile.
+                if has_turn and (job := _waiting(collection, kind)):
+                    self._execute(collection, kind, job)
 
     def jobs(self, database: Database) -> list[Job]:
         """Return every job, the least recently changed first. A killed one counts as queued."""
@@ -105,25 +113,23 @@ class JobRunner:
 
     def _work(self, collection: "Collection", kind: JobKind) -> None:
         """Run a kind's jobs until none is waiting. No failure ends this."""
-        logged = ""
+        logged, job = "", None
         while not self.closing.is_set():
             try:
                 with self._lock:
                     if not (job := _waiting(collection, kind)):
                         del self._threads[collection, kind.name]
                         return
-                with self._turn(collection.database, job) as has_turn:
-                    # Whoever had the turn before may have done it.
-                    if has_turn and (job := _waiting(collection, kind)):
-                        self._execute(collection, kind, job)
-                        if (collection.database, job.key) in self._unsaved:
-                            self.closing.wait(RETRY_SECONDS)
-            except Exception as error:
+                self.run_waiting(collection, kind)
+            except BaseException as error:  # A panic in a Rust library is no Exception.
                 if str(error) != logged:
                     logged, is_foreseen = str(error), isinstance(error, CodirError | OSError)
                     log.error("The job '%s' failed. %s", kind.name, error, exc_info=not is_foreseen)
                 if kind.retries or not isinstance(error, InvalidInput):
                     self.closing.wait(RETRY_SECONDS)
+                    continue
+            if job and (collection.database, job.key) in self._unsaved:  # Its row still waits.
+                self.closing.wait(RETRY_SECONDS)
 
     @contextmanager
     def _turn(self, database: Database, job: Job) -> Iterator[bool]:
@@ -164,12 +170,12 @@ class JobRunner:
                         if job != saved:
                             self._save(database, saved := job)
                         checked = time.monotonic()
-        except Exception as error:
+        except (KeyboardInterrupt, SystemExit):
+            self._save(database, replace(job, state="cancelled"))
+            raise
+        except BaseException as error:
             job = replace(job, state="failed", error=printable(str(error) or repr(error)))
             self._save(database, replace(job, is_wrong_input=isinstance(error, InvalidInput)))
-            raise
-        except KeyboardInterrupt:
-            self._save(database, replace(job, state="cancelled"))
             raise
         self._save(database, replace(job, state="queued" if self.closing.is_set() else "done"))
 

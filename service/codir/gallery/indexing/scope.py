@@ -1,6 +1,7 @@
 """What a scan is to look at."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,8 @@ class ScanScope:
 
     def roots(self) -> list[Path]:
         """Return the folders by their real paths, without those that lie in another."""
-        real = dict.fromkeys(folder.expanduser().resolve() for folder in self.folders)
+        # `Path.resolve` would raise on a loop of links, which a scan reports as no folder.
+        real = dict.fromkeys(Path(os.path.realpath(x.expanduser())) for x in self.folders)
         return [folder for folder in real if real.keys().isdisjoint(folder.parents)]
 
     def as_job(self, kind: str, settings: Settings) -> Job:

@@ -30,10 +30,12 @@ def start(collection: Collection, name: str, wait: bool) -> None:
             jobs.cancel(records, job.key)
             return
         jobs.save(records, job)
-    if wait:
-        collection.runner.run(collection, MOVE, job)
-    else:
+    if not wait:
         collection.runner.wake(collection, MOVE)
+        return
+    collection.runner.run_waiting(collection, MOVE)
+    if error := state(collection)[1]:  # Another thread or process took the job up first.
+        raise Unavailable(error)
 
 
 def state(collection: Collection) -> tuple[Moving | None, str | None]:
