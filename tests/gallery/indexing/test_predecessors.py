@@ -173,6 +173,23 @@ class TestKeptOut:
         gallery.library.readmit(id)
         assert (work(at(gallery, root / "a.jpg")), gallery.images().total) == (WORK, 2)
 
+    @pytest.mark.parametrize("is_still_there", [True, False])
+    def test_a_spare_copy_keeps_no_new_version_out(self, gallery, root, is_still_there):
+        gallery.index(lay_out(root, {"small.jpg": photo(1, quality=40)}))
+        gallery.keep(at(gallery, root / "a.jpg").id, remove=at(gallery, root / "small.jpg").id)
+        if not is_still_there:
+            (root / "small.jpg").unlink()
+        rated = photo(1, quality=40, **EDITS["rated"])
+        gallery.index(lay_out(root, {"export.jpg": photo(1, brighter=9), "rated.jpg": rated}))
+        assert at(gallery, root / "export.jpg") and not at(gallery, root / "rated.jpg")
+
+    def test_a_spare_copy_can_undo_an_edit(self, gallery, root):
+        gallery.index(lay_out(root, {"spare/a.jpg": photo(1)}))
+        gallery.library.delete(where="folder:spare", ignore=True)
+        for data in photo(1, brighter=9), photo(1):
+            assert gallery.index(lay_out(root, {"a.jpg": data})).ignored == 1
+            assert work(at(gallery, root / "a.jpg")) == WORK
+
     def test_a_duplicate_does_not_claim_an_edit_of_the_copy_that_stayed(self, gallery, root):
         gallery.index(lay_out(root, {"small.jpg": photo(2, quality=40)}))
         gallery.delete(at(gallery, root / "small.jpg").id, ignore=True)

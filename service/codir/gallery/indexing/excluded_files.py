@@ -8,18 +8,22 @@ from codir.gallery.indexing.folder_diff import file_status
 from codir.store.records import exclusions, sources, trash
 from codir.store.records.exclusions import Exclusion
 from codir.store.records.queries import Records
-from codir.store.records.record import Source
+from codir.store.records.record import Record, Source
 
 
 def exclusion_of(
-    records: Records, path: str, hash: str, look_alike: Exclusion | None
+    records: Records, path: str, hash: str, predecessor: Record | Exclusion | None = None
 ) -> Exclusion | None:
-    """Return the exclusion that covers a file, by its bytes or as an edit of `look_alike`."""
+    """Return the exclusion that covers a file, by its bytes or as an edit of `predecessor`."""
+    look_alike = predecessor if isinstance(predecessor, Exclusion) else None
     exclusion = exclusions.by_hash(records, hash)
     if not (exclusion or look_alike):
         return None
     image = records.by_file_hash(hash) or sources.by_raw_hash(records, hash)
     entry = trash.by_file_hash(records, hash)
+    own = predecessor.sources if isinstance(predecessor, Record) else ()
+    if not (image or entry) and path in [file.path for file in own]:
+        return None  # An edit was undone, to the bytes that the kept-out copies still have.
     if not (image and image.sources) and not (entry and not entry.ignored):
         return exclusion or (look_alike and exclusions.by_id(records, look_alike.id))
     # The picture is in the library too, so only some of its copies are kept out.

@@ -9,9 +9,11 @@ from typing import Any
 
 from codir.gallery import identity
 from codir.gallery.analysis import BATCH_SIZE, Reading
+from codir.gallery.collection import Collection
 from codir.gallery.indexing.folder_diff import file_status
 from codir.runtime.bundle.files import sha256
 from codir.store.databases.interface import Database
+from codir.store.index import filters
 from codir.store.records import exclusions, fingerprints, sources, trash
 from codir.store.records.exclusions import Exclusion
 from codir.store.records.fingerprints import OF_EXCLUSIONS, OF_IMAGES, OF_TRASH, FingerprintColumn
@@ -56,8 +58,9 @@ class PredecessorFinder:
     `changed_paths` are the stored files that the scan has found changed or has not found.
     """
 
-    def __init__(self, database: Database, changed_paths: Sequence[str]) -> None:
-        self._database, self._changed_paths = database, changed_paths
+    def __init__(self, collection: Collection, changed_paths: Sequence[str]) -> None:
+        self._collection, self._database = collection, collection.database
+        self._changed_paths = changed_paths
         self._loading = threading.Lock()
         self._indexes: dict[FingerprintColumn, tuple[list[Any], identity.Fingerprints]] = {}
         # The id of the image that each picture's edited version has become in this scan.
@@ -77,8 +80,12 @@ class PredecessorFinder:
             at_path = chain[Owner](owners, exclusions.by_path(records, path), entries)
             candidates = [Candidate.of(records, owner) for owner in at_path]
         elsewhere = () if is_known else self._look_alikes(reading.preview)
-        found = (x.owner for x in chain(candidates, elsewhere) if x.is_picture_in(reading))
-        return next(found, None)
+        found = next((x for x in chain(candidates, elsewhere) if x.is_picture_in(reading)), None)
+        if found and isinstance(found.owner, Exclusion) and found not in candidates:
+            # Where only a spare copy is kept out, a new version of the picture is wanted.
+            is_new_version = found.preview != reading.preview
+            return None if is_new_version and self._is_in_library(reading) else found.owner
+        return found.owner if found else None
 
     def note_successor(self, old: Record, new: Record) -> None:
         """Remember an edit, since another version of `old` may still turn up in this scan."""
@@ -88,6 +95,15 @@ class PredecessorFinder:
     def note_lost_file(self, image: Record) -> None:
         """Remember that an image has lost one of its files, which may still turn up edited."""
         self._unsettled.add(image.id)
+
+    def _is_in_library(self, reading: Reading) -> bool:
+        """Return whether one of the indexed images nearest to a file shows its picture."""
+        vector = reading.content.analysis.vector.tolist()
+        nearest = self._collection.index().nearest(vector, filters.EVERYTHING, _NEAREST)
+        with self._database.read() as records:
+            images = records.by_numbers(match.number for match in nearest).values()
+            candidates = [Candidate.of(records, image) for image in images if image.sources]
+        return any(x.is_picture_in(reading) for x in candidates)
 
     def _look_alikes(self, preview: bytes) -> Iterator[Candidate]:
         """Yield the pictures with a near fingerprint that are excluded, or have left a file."""

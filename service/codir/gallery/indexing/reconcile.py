@@ -49,8 +49,7 @@ class Reconciler:
         if before and before.content.hash == hash:
             return self.refresh(records, source, embedded, sidecar)
         source = with_sidecar(source, embedded, sidecar)
-        look_alike = predecessor if isinstance(predecessor, Exclusion) else None
-        if exclusion := excluded_files.exclusion_of(records, source.path, hash, look_alike):
+        if exclusion := excluded_files.exclusion_of(records, source.path, hash, predecessor):
             return self.keep_out(records, exclusion, source, reading)
         if jpeg := sources.by_raw_hash(records, hash):  # It left its JPEG, and is still that shot.
             return self.pair(records, jpeg, replace(source, raw_hash=hash), embedded, sidecar)
@@ -104,7 +103,7 @@ class Reconciler:
     ) -> Status:
         """Make a RAW file one more source of the image that its JPEG holds."""
         hash = raw.raw_hash or ""
-        if exclusion := excluded_files.exclusion_of(records, raw.path, hash, None):
+        if exclusion := excluded_files.exclusion_of(records, raw.path, hash):
             return self.keep_out(records, exclusion, raw)
         source = as_paired_raw(jpeg, raw, embedded, sidecar)
         new = replace(jpeg, sources=(*self._staying(jpeg, source), source))

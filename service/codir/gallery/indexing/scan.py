@@ -44,7 +44,7 @@ class Scan:
         with self._database.read() as records:
             self._drives = Drives({*scope.roots()}, sources.known_mount_points(records))
         self._changed_paths: list[str] = []
-        self._predecessors = PredecessorFinder(self._database, self._changed_paths)
+        self._predecessors = PredecessorFinder(collection, self._changed_paths)
         self._reconciler = Reconciler(collection.taxonomies, self._predecessors, self._drives)
         self._diffs: list[FolderDiff] = []
         self._counts: Counter[str] = Counter()
