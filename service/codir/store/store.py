@@ -14,7 +14,7 @@ from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.backup.scratch import sweep
 from codir.store.databases.choice import open_database
-from codir.store.databases.data_folder import FILE_NAME, lock_folder
+from codir.store.databases.data_folder import FILE_NAME, lock_folder, make_private
 from codir.store.databases.interface import WAIT_SECONDS, Busy
 from codir.store.index import audit
 from codir.store.index.embedded import EmbeddedIndex
@@ -52,6 +52,8 @@ class Store:
                 shared = bool(settings.qdrant_url) and not alone
                 opened.enter_context(closing(lock_folder(settings.data_dir, shared=shared)))
             sweep(settings.data_dir)
+            self._index_folder = settings.data_dir / "index"
+            make_private(self._index_folder)
             self._index = opened.enter_context(closing(self._open_index(settings)))
             self._opened = opened.pop_all()
         self._threads = threading.Lock()
@@ -164,6 +166,7 @@ class Store:
         if total:
             log.warning("Rebuilding the search index from %d records.", total)
         self._index.reset(size)
+        make_private(self._index_folder)  # Before it holds anything.
         with self.database.write() as records:
             records.add_all_to_outbox()
             records.set_fact(audit.REVISION, "0")
@@ -187,7 +190,7 @@ class Store:
     def _open_index(self, settings: Settings) -> Index:
         """Return the index that the settings name: the embedded one, or a server's."""
         if not settings.qdrant_url:
-            return EmbeddedIndex(settings.data_dir / "index")
+            return EmbeddedIndex(self._index_folder)
         from codir.store.index.server import ServerIndex  # The client takes a second to import.
 
         with self.database.read() as records:

@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from codir import InvalidInput, Unavailable
+from codir import Gallery, InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.backup.archive import pack, unpack
 from codir.store.blobs.choice import TABLES, open_blob_store
@@ -66,6 +66,16 @@ def test_a_new_data_folder_is_its_owners_alone(tmp_path, make):
     ours = [path for path in tmp_path.glob("project/*") if path.suffix != ".lock"]
     assert ours and all(map(is_private, ours))
     assert not [*tmp_path.rglob(KEPT)]
+
+
+@posix
+def test_the_index_and_the_model_are_private_in_a_folder_that_is_not(tmp_path, bundle):
+    tmp_path.chmod(0o755)
+    (tmp_path / "notes.txt").touch()
+    for _ in "made", "as an earlier release left it":
+        Gallery.open(tmp_path, bundle).close()
+        assert is_private(tmp_path / "index") and is_private(tmp_path / "bundles")
+        (tmp_path / "index").chmod(0o755)
 
 
 @posix

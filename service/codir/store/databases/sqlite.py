@@ -89,6 +89,7 @@ class SqliteDatabase:
             yield
 
     def keep_bundle(self, records: Records, id: str, copy_to: Callable[[Path], None]) -> None:
+        (self._folder / BUNDLES).mkdir(mode=0o700, exist_ok=True)
         with replacing(self.bundle_folder(records, id)) as draft:
             copy_to(draft)
 
