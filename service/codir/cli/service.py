@@ -27,7 +27,7 @@ def serve(
     model: options.Model = None,
 ) -> None:
     """Run the service and its web page."""
-    from codir.client.same_host import service_url
+    from codir.gallery.same_host import ServiceLock
     from codir.settings import Settings
 
     settings = Settings.read(host=host, port=port, workers=workers, data_dir=data_dir, model=model)
@@ -35,7 +35,7 @@ def serve(
     for folder in folders or ():
         if not folder.exists() and not settings.data_dir.exists():
             raise InvalidInput(f"{folder} is not a folder. Check the path.")
-    if not settings.qdrant_url and (url := service_url(settings)):
+    if not settings.qdrant_url and (url := ServiceLock(settings).service_url()):
         raise Unavailable(
             f"The service at {url} already holds {settings.data_dir}. "
             "Give it more photos with `codir index FOLDER`, or choose another --data-dir."

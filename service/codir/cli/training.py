@@ -85,7 +85,8 @@ def train(
     with join(device) as world:
         bundle = run(read_photos(photos, split), out, options, world)
     if bundle:
-        _print_figures(bundle.manifest.scores, f"{bundle.manifest.training.held_out} held out")
+        rows = ([name, f"{value:.3f}"] for name, value in bundle.manifest.scores.items())
+        print_table(["figure", f"{bundle.manifest.training.held_out} held out"], rows)
         print_note(f"Report: {out / REPORT}")
         print_note(f"Serve it: codir serve --model {out} --data-dir NEW_FOLDER")
 
@@ -137,10 +138,6 @@ def export(
 
     run(Checkpoint.load(shipped().get(model, Path(model))), out, thin=False)
     print_note(f"Serve it: codir serve --model {out}")
-
-
-def _print_figures(figures: dict[str, float], title: str) -> None:
-    print_table(["figure", title], ([name, f"{value:.3f}"] for name, value in figures.items()))
 
 
 def _require_train_extra() -> None:

@@ -18,11 +18,6 @@ from codir.gallery.same_host import ServiceLock, index_through_service
 from codir.settings import Settings
 
 
-def service_url(settings: Settings) -> str | None:
-    """Return the address of the service that holds the data folder, if one does."""
-    return ServiceLock(settings).service_url()
-
-
 class SameHostGallery(RemoteGallery):
     def __init__(self, connection: Connection, settings: Settings) -> None:
         super().__init__(connection)
@@ -31,7 +26,7 @@ class SameHostGallery(RemoteGallery):
     @classmethod
     def find(cls, settings: Settings, key: str | None = None) -> Self | None:
         """Return the gallery of the service that holds the data folder, if one does."""
-        url = service_url(settings)
+        url = ServiceLock(settings).service_url()
         return cls(Connection(url, key, direct=True), settings) if url else None
 
     @property

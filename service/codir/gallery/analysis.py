@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -48,12 +49,12 @@ class Analyser:
     """Reads images with one model, in the process's pool for that model."""
 
     def __init__(self, model: Model, database: Database, process: Process) -> None:
-        self._model, self._database, self._settings = model, database, process.settings
-        self._pool = process.pool(model)
+        self._model, self._database, self._pool = model, database, process.pool(model)
+        self.load = partial(Loaded.of, settings=process.settings)
 
     def read(self, image: ImageLike) -> Reading:
         """Read an upload, with its full preview, since that cannot be made later."""
-        loaded = Loaded.of(image, self._settings)
+        loaded = self.load(image)
         reading = self._read(loaded, name_of(image))
         if reading.is_placeholder:
             return replace(reading, preview=loaded.picture().preview(), is_placeholder=False)
@@ -61,11 +62,7 @@ class Analyser:
 
     def read_file(self, path: str) -> Reading:
         """Read a file that stays where it is, so that its preview may be a placeholder for now."""
-        return self._read(Loaded.of(path, self._settings), name_of(path))
-
-    def hash(self, image: ImageLike) -> str:
-        """Return the SHA-256 of an image's bytes."""
-        return Loaded.of(image, self._settings).hash()
+        return self._read(self.load(path), name_of(path))
 
     def analyse(self, loaded: Loaded) -> tuple[Analysis, Picture]:
         """Decode an image and run the model on it. Return the analysis and the decoded picture."""
@@ -91,10 +88,10 @@ class Analyser:
         """
         for source in record.sources:
             with suppress(InvalidInput):
-                file = Loaded.of(source.path, self._settings)
+                file = self.load(source.path)
                 if file.hash() == record.content.hash:
                     return self.analyse(file)[0], True
-        return self.analyse(Loaded.of(Upload(record.name, preview), self._settings))[0], False
+        return self.analyse(self.load(Upload(record.name, preview)))[0], False
 
     def batches(
         self, work: Callable[[Item], Done], items: Iterable[Item]
@@ -133,12 +130,7 @@ class Analyser:
         with self._database.read() as records:
             for known in records.by_hash(hash):
                 content = replace(known.content, exif=exif)  # An older release read less.
-                return Reading(
-                    name,
-                    content,
-                    records.preview(known),
-                    placeholders.is_placeholder(records, known),
-                )
+                return Reading(name, content, *placeholders.preview(records, known))
             entry = trash.by_file_hash(records, hash)
         if entry and (entry.record.content.hash, entry.bundle) == (hash, self._model.bundle.id):
             content = replace(entry.record.content, exif=exif)

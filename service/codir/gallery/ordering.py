@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import dropwhile
-from typing import Literal, get_args
 
 from codir.errors import InvalidInput
 from codir.gallery.collection import Collection
@@ -11,15 +10,12 @@ from codir.store.index import filters
 from codir.store.records import catalog
 from codir.store.records.catalog import Order, Place
 
-OrderName = Literal["added", "-added", "taken_at", "-taken_at"]
 ADDED = Order(by_date=False, descending=False)
 _LARGEST_STEP = 20_000
 
 
 def order_of(name: str) -> Order:
-    """Parse the `order` parameter."""
-    if name not in get_args(OrderName):
-        raise InvalidInput(f"order is one of {', '.join(get_args(OrderName))}, not {name!r:.80}.")
+    """Return the order that a request's checked `order` names."""
     return Order(by_date=name.endswith("taken_at"), descending=name.startswith("-"))
 
 

@@ -25,10 +25,7 @@ def preview(collection: Collection, id: str) -> bytes:
     """Return an image's preview. The placeholder stands in while no file can be read."""
     with collection.database.read() as records:
         record = stored_images.find(records, id)
-        stored, is_placeholder = (
-            records.preview(record),
-            placeholders.is_placeholder(records, record),
-        )
+        stored, is_placeholder = placeholders.preview(records, record)
     if not is_placeholder or (made := _make(record, collection.settings)) is None:
         return stored
     with suppress(Unavailable):  # A full disk does not cost the answer.

@@ -15,7 +15,6 @@ from codir.store.records import duplicates
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 
-MAX_GROUPS = 200
 MAX_IN_GROUP = 200
 
 

@@ -58,9 +58,6 @@ def keep_out(
         own = tuple(file for file, x in files.items() if file.raw_hash or x == content.hash)
         entry = replace(entry, record=replace(entry.record, content=content, sources=own))
         if reading:
-            picture = {
-                "preview": reading.preview,
-                "has_placeholder_preview": reading.is_placeholder,
-            }
-            entry = replace(entry, bundle=records.fact("bundle") or "", **picture)  # type: ignore[arg-type]
+            entry = replace(entry, bundle=records.fact("bundle") or "", preview=reading.preview)
+            entry = replace(entry, has_placeholder_preview=reading.is_placeholder)
         trash.save(records, entry)

@@ -12,7 +12,7 @@ from codir.gallery.indexing.scan import Scan
 from codir.gallery.indexing.scope import ScanScope
 from codir.gallery.indexing.summary import summary, text_hint
 from codir.gallery.indexing.watcher import Watcher
-from codir.gallery.jobs import JobKind
+from codir.gallery.jobs import JobKind, Steps
 from codir.gallery.previews import request_previews
 from codir.gallery.results import Indexing
 from codir.store.records.jobs import UNFINISHED, Job
@@ -98,10 +98,10 @@ def latest_progress(collection: Collection) -> Indexing:
     alive = [
         x for x in passes if x.state == "running" or (x.state in UNFINISHED and x.host == host)
     ]
-    running = [job for job in alive if progress_of(job).running]
+    running = [job for job in alive if Indexing.model_validate(job.progress).running]
     if not (latest := max(running or passes, key=lambda job: job.updated_ns, default=None)):
         return Indexing()
-    progress = progress_of(latest)
+    progress = Indexing.model_validate(latest.progress)
     stopped = latest.error or (STOPPED if progress.running and not running else None)
     errors = [*progress.errors, *filter(None, [stopped])]
     return progress.model_copy(
@@ -109,15 +109,10 @@ def latest_progress(collection: Collection) -> Indexing:
     )
 
 
-def progress_of(job: Job) -> Indexing:
-    """Return the counts that an indexing job last saved."""
-    return Indexing.model_validate(job.progress or {})
-
-
-def _logged(
-    collection: Collection, job: Job, steps: Generator[Indexing | None, None, None]
-) -> Generator[Indexing | None, None, None]:
-    """Yield a job's steps, and in a service log the end of each pass."""
+def _steps(collection: Collection, job: Job) -> Steps:
+    """Scan or watch a job's folders, and in a service log the end of each pass."""
+    scope = ScanScope.of(job)
+    steps = watch(collection, scope.folders) if job.kind == WATCH.name else scan(collection, scope)
     with closing(steps):
         for progress in steps:
             if progress and not progress.running and log.isEnabledFor(logging.INFO):
@@ -143,12 +138,5 @@ def _is_news(progress: Indexing, before: Indexing) -> bool:
 
 
 STOPPED = "Indexing was stopped. Run it again to go on."
-INDEX = JobKind(
-    "index",
-    lambda collection, job: _logged(collection, job, scan(collection, ScanScope.of(job))),
-    retries=False,
-)
-WATCH = JobKind(
-    "watch",
-    lambda collection, job: _logged(collection, job, watch(collection, ScanScope.of(job).folders)),
-)
+INDEX = JobKind("index", _steps, retries=False)
+WATCH = JobKind("watch", _steps)

@@ -50,6 +50,7 @@ class Scan:
         self._counts: Counter[str] = Counter()
         self._errors: list[str] = []
         self._away: Counter[Path] = Counter()
+        self._held, self._is_leading = ExitStack(), False
 
     def _progress(self) -> Indexing:
         """Return the counts so far."""
@@ -68,27 +69,21 @@ class Scan:
 
     def steps(self) -> Generator[Indexing, None, None]:
         """Do the pass, and yield its counts wherever it can stop."""
-        with ExitStack() as held:
-            is_leading = False
-
-            def lead() -> bool:
-                nonlocal is_leading
-                if not is_leading:
-                    with suppress(Busy):
-                        held.enter_context(self._database.lock("indexing"))
-                        is_leading = True
-                return is_leading
-
-            for _ in held.enter_context(closing(self._steps(lead))):
-                yield self._progress()
+        with self._held, closing(self._steps()) as steps:
+            yield from (self._progress() for _ in steps)
         yield self._progress()
 
-    def _steps(self, lead: Callable[[], bool]) -> Generator[None, None, None]:
-        """Find the changes, store them, and then release the files that are gone.
+    def _lead(self) -> bool:
+        """Try to become the one scan that may change what is stored. Return whether this is it."""
+        if not self._is_leading:
+            with suppress(Busy):
+                self._held.enter_context(self._database.lock("indexing"))
+                self._is_leading = True
+        return self._is_leading
 
-        `lead` says whether this is now the one scan that may change what is already stored.
-        """
-        lead()
+    def _steps(self) -> Generator[None, None, None]:
+        """Find the changes, store them, and then release the files that are gone."""
+        self._lead()
         self._diffs = self._start_diffs()
         yield
         todo, busy = [], set(map(str, self._scope.busy))
@@ -106,15 +101,15 @@ class Scan:
         self._changed_paths += [path for diff in self._diffs for path in diff.unseen()]
         self._remember_mount_points()
         yield
-        if not lead():
+        if not self._lead():
             # The leader may be another host on the same folder. Each skips what the other has
             # stored, and in a random order the two seldom meet.
             new = [found for found in todo if _is_new(found)]
             todo = [found for found in todo if not _is_new(found)]
             for _ in self._store(random.sample(new, len(new))):
-                lead()
+                self._lead()
                 yield
-        while not lead():
+        while not self._lead():
             time.sleep(_WAIT_SECONDS)
             yield
         yield from self._store(todo)
@@ -193,17 +188,18 @@ class Scan:
     def _read_raw(self, found: FoundFile, raw: Source, sidecar: Fields) -> Change | None:
         """Return the change that puts a RAW file with its JPEG. None if that is another shot."""
         embedded, jpeg_path = read_embedded(raw.path), found.paired_jpeg or ""
+        taken_at = embedded.get("taken_at")
         with self._database.read() as records:
             image = records.by_path(raw.path) if found.has_same_bytes else None
         hashes = [image.hash_of(x) for x in image.sources if x.path == raw.path] if image else []
-        raw = replace(raw, raw_hash=hashes[0] if hashes else self._analyser.hash(raw.path))
+        raw = replace(raw, raw_hash=hashes[0] if hashes else self._analyser.load(raw.path).hash())
         with self._database.read() as records:
             jpeg = records.by_path(jpeg_path)
-            if jpeg and _is_same_shot(records, jpeg, raw, embedded.get("taken_at")):
+            if jpeg and _is_same_shot(records, jpeg, raw, taken_at):
                 return partial(self._pair, jpeg.id, raw, embedded, sidecar)
             for exclusion in exclusions.by_path(records, jpeg_path):
                 is_there = file_status(jpeg_path) in [file.status for file in exclusion.files]
-                if is_there and not _differ(exclusion.taken_at, embedded.get("taken_at")):
+                if is_there and (not taken_at or exclusion.taken_at in (None, taken_at)):
                     return partial(self._keep_raw_out, exclusion.id, raw)
         return None
 
@@ -242,9 +238,8 @@ class Scan:
                     deleted.append(file.path)
             if deleted:
                 with self._collection.write() as records:
-                    for image in records.by_numbers(
-                        sources.image_numbers(records, deleted)
-                    ).values():
+                    numbers = sources.image_numbers(records, deleted)
+                    for image in records.by_numbers(numbers).values():
                         self._reconciler.release(records, image, deleted)
             yield
 
@@ -290,8 +285,3 @@ def _is_same_shot(records: Records, jpeg: Record, raw: Source, taken_at: object)
     if own is None or own.id == jpeg.id or not own.has_user_work:
         return True
     return identity.same_picture(records.preview(own), records.preview(jpeg))
-
-
-def _differ(one: object, other: object) -> bool:
-    """Return whether two capture times are both known, and not the same."""
-    return bool(one and other) and one != other

@@ -37,7 +37,7 @@ class Watcher:
 
     def start(self) -> None:
         """Start listening. Returns once changes are heard, so none falls before a first scan."""
-        for folder in self._folders[len(self._threads) :]:
+        for folder in self._folders:
             ready = threading.Event()
             thread = threading.Thread(
                 target=self._watch, args=[folder, ready], name="watcher", daemon=True

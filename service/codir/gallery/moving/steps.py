@@ -10,13 +10,11 @@ from pydantic import BaseModel
 from codir.errors import InvalidInput
 from codir.gallery import bundles
 from codir.gallery.analysis import BATCH_SIZE, Analyser
-from codir.gallery.inputs import Loaded
 from codir.gallery.labels import stand_ins
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.process import Process
 from codir.runtime.model import Model
 from codir.runtime.readout.readout import Readout
-from codir.settings import Settings
 from codir.store.databases.interface import Database
 from codir.store.records import examples, staging, taught
 from codir.store.records.queries import Records
@@ -59,7 +57,7 @@ def stage(database: Database, model: Model, process: Process) -> Generator[int, 
         trashed = examples.hashes_in_trash(records)
     for hash in trashed:
         with database.read() as records:
-            analysis = _analyse_trashed(records, analyser, model, process.settings, hash)
+            analysis = _analyse_trashed(records, analyser, model, hash)
         if analysis:
             with database.write() as records:
                 staging.stage(records, model.bundle.id, hash, analysis, from_file=False)
@@ -85,35 +83,33 @@ def change_over(database: Database, model: Model, process: Process) -> Reindexed
                 records.save(_with_analysis(record, found[0], taxonomy))
                 from_files += found[1]
             images, last = images + len(page), page[-1].number
-        _embed_retired_examples(records, analyser, model, process.settings)
+        _embed_retired_examples(records, analyser, model)
         staging.clear(records)
         bundles.adopt(database, records, model.bundle)
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
 
 
-def _embed_retired_examples(
-    records: Records, analyser: Analyser, model: Model, settings: Settings
-) -> None:
+def _embed_retired_examples(records: Records, analyser: Analyser, model: Model) -> None:
     """Give each retired example the new model's embedding and labels of its picture."""
     for label in taught.everything(records):
         for row in examples.retired(records, label.name):
             if stored := records.by_hash(row.hash):
                 analysis: Analysis | None = stored[0].content.analysis
             else:
-                analysis = _analyse_trashed(records, analyser, model, settings, row.hash)
+                analysis = _analyse_trashed(records, analyser, model, row.hash)
             assert analysis, "the examples without a picture have been replaced"
             embedding, labels = analysis.embedding or b"", json.dumps(analysis.labels)
             examples.save_retired(records, [row._replace(embedding=embedding, labels=labels)])
 
 
 def _analyse_trashed(
-    records: Records, analyser: Analyser, model: Model, settings: Settings, hash: str
+    records: Records, analyser: Analyser, model: Model, hash: str
 ) -> Analysis | None:
     """Return the new model's analysis of a picture in the trash, or None if it has been erased."""
     if staged := staging.find(records, model.bundle.id, hash):
         return staged[0]
     if preview := examples.preview_in_trash(records, hash):
-        return analyser.analyse(Loaded.of(preview, settings))[0]
+        return analyser.analyse(analyser.load(preview))[0]
     return None
 
 

@@ -14,7 +14,6 @@ from codir.store.metadata import printable
 from codir.store.records import exclusions, trash
 from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Source
-from codir.store.records.trash import TrashEntry
 
 _MAX_WARNINGS = 100
 
@@ -29,7 +28,10 @@ def check_restorable(records: Records, id: str) -> str:
     if not (entry or exclusions.by_id(records, printable(id))):
         raise not_in_trash(id)
     if entry and records.by_id(id):
-        raise Conflict(_id_is_taken(entry))
+        raise Conflict(
+            f"{entry.record.name} cannot be restored, since a newer image has its id {id}. "
+            "Delete that one permanently first."
+        )
     return id
 
 
@@ -114,10 +116,3 @@ def _restore_one(
     transitions.erase_for_return(records, entry)
     records.save(record, entry.preview, entry.has_placeholder_preview)
     return files
-
-
-def _id_is_taken(entry: TrashEntry) -> str:
-    return (
-        f"{entry.record.name} cannot be restored, since a newer image has its id "
-        f"{entry.record.id}. Delete that one permanently first."
-    )

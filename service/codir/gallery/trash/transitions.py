@@ -60,7 +60,7 @@ def move_to_trash(
         # An upload of a picture that is kept out. Deleting it must not let the files back in.
         trashed = replace(record.inheriting(earlier.record), sources=earlier.record.sources)
         ignored = True
-    preview = records.preview(record), placeholders.is_placeholder(records, record)
+    preview = placeholders.preview(records, record)
     bundle = records.fact("bundle") or ""
     trash.save(records, TrashEntry(trashed, *preview, bundle, reason, ignored, deletion))
     examples.retire(records, record)

@@ -12,9 +12,9 @@ _NUMBER = Prepared(
 )
 
 
-def is_placeholder(records: Records, record: Record) -> bool:
-    """Return whether an image's preview is a placeholder."""
-    return _NUMBER.scalar(records.db, number=record.number) is not None
+def preview(records: Records, record: Record) -> tuple[bytes, bool]:
+    """Return an image's preview, and whether that is a placeholder."""
+    return records.preview(record), _NUMBER.scalar(records.db, number=record.number) is not None
 
 
 def after(records: Records, number: int, limit: int) -> list[Record]:
