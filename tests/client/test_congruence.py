@@ -131,6 +131,7 @@ def test_asking(same, top):
     same(lambda g: g.images(order="-taken_at", exclude="bird", cursor=page["next"]))
     same(lambda g: g.labels(must="chair"))
     same(lambda g: (g.card(), g.check(), g.prepare_text(), g.concurrency, g.indexing().added))
+    same(lambda g: [job.error for job in g.jobs().jobs if job.kind in ("index", "watch")])
 
 
 @pytest.mark.parametrize("mode", ["RGB", "P", "CMYK"])
