@@ -22,6 +22,7 @@ MAX_BYTES = 16_384
 MAX_VALUES = 1000
 FOLDER_DEPTH = 32
 KEY = re.compile(r"[\w-]{1,64}")
+_LISTS = (list, tuple)
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
@@ -81,8 +82,7 @@ def folders(metadata: Mapping[str, Any]) -> set[str]:
     found: set[str] = set()
     for value in _each(metadata.get("folder")):
         if isinstance(value, str):
-            parts = value.split("/", FOLDER_DEPTH)
-            found.update(_tidy("/".join(parts[:n])) for n in range(1, len(parts) + 1))
+            found.update(_with_parents(value))
     return found
 
 
@@ -101,9 +101,12 @@ def ranges(metadata: Mapping[str, Value]) -> list[tuple[str, float]]:
     """Return the values that can be compared, each under its scale."""
     found = []
     for key, value in _pairs(metadata):
-        if (number := as_number(str(value))) is not None:
+        if not isinstance(value, str):
+            if not isinstance(value, bool):
+                found.append((number_scale(key), float(value)))
+        elif (number := as_number(value)) is not None:
             found.append((number_scale(key), number))
-        elif (moment := as_moment(str(value))) is not None:
+        elif (moment := as_moment(value)) is not None:
             found.append((date_scale(key), moment))
     return found
 
@@ -144,6 +147,12 @@ def as_moment(text: str) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+@lru_cache(maxsize=64)  # Photos arrive a folder at a time.
+def _with_parents(folder: str) -> tuple[str, ...]:
+    parts = folder.split("/", FOLDER_DEPTH)
+    return tuple(_tidy("/".join(parts[:n])) for n in range(1, len(parts) + 1))
+
+
 def _text_term(key: str, text: str) -> str:
     return f"{key}={_tidy(text)}"
 
@@ -159,11 +168,16 @@ def _typed_term(key: str, value: bool | int | float) -> str:
 
 
 def _pairs(metadata: Mapping[str, Value]) -> Iterator[tuple[str, Scalar]]:
-    return ((key, item) for key, value in metadata.items() for item in _each(value))
+    for key, value in metadata.items():
+        if isinstance(value, _LISTS):
+            for item in value:
+                yield key, item
+        else:
+            yield key, value
 
 
 def _each(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, _LISTS) else [value]
 
 
 def _is_scalar(value: Any) -> bool:

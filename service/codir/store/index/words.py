@@ -45,35 +45,33 @@ def of_image(names: Iterable[str], values: Mapping[str, metadata.Value]) -> str:
     It has each key's words behind that key, and the words of the descriptive keys and of the names
     once more, bare. A name's suffix keeps its dot, so that no word finds it.
     """
-    bare: set[str] = set()
-    keyed: list[str] = []
+    parts: list[str] = []
     for name in names:
         dot = name.rfind(".")
         if dot > 0 and _SUFFIX.fullmatch(name, dot):
-            bare.add(name[dot:].lower())
+            parts.append(name[dot:].lower())
             name = name[:dot]
-        bare |= stored(name)
+        parts += stored(name)
     for key, value in values.items():
         if key in DESCRIPTIVE_KEYS or metadata.is_prose(value):
-            found = stored(" ".join(map(str, value)) if isinstance(value, list) else str(value))
-            keyed += under(key, found)
-            if key in DESCRIPTIVE_KEYS:
-                bare |= found
-    return " ".join([*bare, *keyed])
+            text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+            parts.append(_of_value(key, text))
+    return " ".join(parts)
 
 
 def stored(text: str) -> set[str]:
     """Return every word that finds `text`."""
     spaced, runs = _split(text)
-    found: set[str] = set()
+    found = set(spaced)
     for word in spaced:
+        if word.isalpha() or word.isdigit():
+            continue
+        # DSC1234 is found by DSC and by 1234.
+        found.update(_LETTERS_OR_DIGITS.findall(word.removesuffix("'s")))
         if "'" in word:  # O'Brien's is found by Brien, OBrien and OBriens.
             parts = _between_apostrophes(word)
             found.update(parts, filter(None, ["".join(parts), word.replace("'", "")]))
-        else:
-            found.add(word)
-        if not (word.isalpha() or word.isdigit()):  # DSC1234 is found by DSC and by 1234.
-            found.update(_LETTERS_OR_DIGITS.findall(word.removesuffix("'s")))
+            found.discard(word)
     for run in runs:
         found.update(run, _pairs(run))
     return found
@@ -103,6 +101,13 @@ def under(key: str, words: Iterable[str]) -> list[str]:
     if len(key.encode()) > _LONGEST_PREFIX_BYTES:  # It is repeated for each of thousands of words.
         key = "#" + hashlib.sha256(key.encode()).hexdigest()[:16]
     return [f"{key}~{word}" for word in words]
+
+
+@lru_cache(maxsize=64)  # A shoot's photos share their camera, folder and often their keywords.
+def _of_value(key: str, text: str) -> str:
+    """Return what is indexed for one key's text."""
+    found = stored(text)
+    return " ".join([*under(key, found), *(found if key in DESCRIPTIVE_KEYS else ())])
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:
