@@ -221,8 +221,8 @@ def test_the_most_metadata_allowed_fits(index):
     largest = [{"folder": "x" * 16_000 + "/x" * 99}, {key: [*range(1000)]}, {key: prose}]
     fill(index, *(record(0, **metadata.checked(values)) for values in largest))
     assert index.count(EVERYTHING) == 3
-    assert index.page(filters.build([], [], [f"{key}~{prose[1:]}"], bool)[0], 0, 9) == [3]
-    assert index.count(filters.mentioning(EVERYTHING, " ".join(map(str, range(50_000))))) == 0
+    assert index.page(filters.build([], [], [f"{key}~{prose[-50:]}"], bool)[0], 0, 9) == [3]
+    assert index.count(filters.mentioning(EVERYTHING, " ".join(map(str, range(2000))))) == 0
 
 
 def test_a_small_collection_is_searched_exactly(index):

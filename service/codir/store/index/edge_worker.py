@@ -184,8 +184,8 @@ def _condition(part: Filter) -> Any:
             return edge.FieldCondition(key, match=edge.MatchValue(value))
         case {"key": key, "match": {"any": values}}:
             return edge.FieldCondition(key, match=edge.MatchAny(values))
-        case {"key": key, "match": {"text": text}}:
-            return edge.FieldCondition(key, match=edge.MatchText(text))
+        case {"key": key, "match": {"text_any": text}}:
+            return edge.FieldCondition(key, match=edge.MatchTextAny(text))
         case {"key": key, "range": bounds}:
             return edge.FieldCondition(key, range=edge.RangeFloat(**bounds))
         case {"nested": {"key": key, "filter": inner}}:

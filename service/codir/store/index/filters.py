@@ -171,7 +171,9 @@ def _any_value(key: str, values: list[str]) -> Filter:
 
 
 def _all_words(sought: list[str]) -> Filter:
-    return {"key": "words", "match": {"text": " ".join(sought)}}
+    """Return a condition for all of these indexed words."""
+    # One `text` match would say the same, but Qdrant then visits every point if a word is unknown.
+    return {"must": [{"key": "words", "match": {"text_any": word}} for word in sought]}
 
 
 def _within(scale: str, bound: dict[str, float]) -> Filter:

@@ -20,7 +20,8 @@ class _LazyPayload(dict[str, Any]):
         self._record = record
 
     def __missing__(self, field: str) -> Any:
-        self[field] = PAYLOAD_FIELDS[field](self._record, self._record.filterable)
+        value = PAYLOAD_FIELDS[field](self._record, self._record.filterable)
+        self[field] = set(value.split()) if field == "words" else value
         return self[field]
 
 
@@ -35,8 +36,8 @@ def _holds(condition: Filter, payload: dict[str, Any], number: int) -> bool:
         case {"key": key, "match": {"any": wanted}}:
             values = payload[key] if isinstance(payload[key], list) else [payload[key]]
             return not set(wanted).isdisjoint(values)
-        case {"key": key, "match": {"text": text}}:
-            return set(payload[key].split()).issuperset(text.split())
+        case {"key": key, "match": {"text_any": word}}:
+            return word in payload[key]
         case {"key": key, "range": bounds}:
             return all(_COMPARE[name](payload[key], bound) for name, bound in bounds.items())
         case {"nested": {"key": key, "filter": inner}}:
