@@ -17,8 +17,7 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from codir.runtime.model import squash
-from codir.runtime.readout.terms import PROMPT
-from codir.runtime.text import Tokeniser
+from codir.runtime.text import PROMPT, Tokeniser
 from codir_training.data import read_photos
 from codir_training.evaluation.report import REPORT
 from codir_training.export.checkpoint import CHECKPOINT

@@ -8,8 +8,8 @@ from safetensors.numpy import save_file
 from codir.runtime.bundle.files import ARRAYS, MANIFEST, Bundle, sha256
 from codir.runtime.bundle.manifest import Facet
 from codir.runtime.model import Model
-from codir.runtime.readout.terms import PROMPT
 from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS
+from codir.runtime.text import PROMPT
 
 WORDS = {
     "animal": {"bird": "animal", "dog": "animal", "cat": "animal"},

@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 
 from codir.method.vectors import unit
-from codir.runtime.readout.terms import PROMPT
+from codir.runtime.text import PROMPT
 from codir_training.data.context import Context, from_captions
 from codir_training.data.photos import PhotoSet
 from codir_training.features import Features

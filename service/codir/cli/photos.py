@@ -64,11 +64,9 @@ def search(
     as_json: options.AsJson = False,
     location: LocationAndModel,
 ) -> None:
-    """Find photos like PHOTO, after edits to its labels.
+    """Find photos like PHOTO with something changed, or by text or examples.
 
-    For example: codir search photo.jpg --replace dog --with cat
-
-    With the model `accurate`, --text works, and the edits take any words.
+    For example: codir search photo.jpg --text "a cat instead of the dog"
     """
     if contact_sheet and contact_sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise InvalidInput("The contact sheet's name must end in .jpg or .png.")
@@ -97,20 +95,25 @@ def _print_hits(found: "SearchResults", first: int) -> None:
     for edit in found.query.edits:
         if edit.by == "text":
             print_note(f"By text, and so only ranked: {edit.action} '{edit.word}'")
+    if found.query.kept:
+        print_note(f"Keeping: {', '.join(found.query.kept)}")
     if not found.hits:
         print_note("No photo matches.")
         return
     rows = [
         (
             str(place),
-            f"{hit.score:.3f}",
+            f"{hit.score:.3f}" + ("" if hit.close else " far"),
             (*hit.sources, hit.name)[0],
-            _label_names(hit.labels),
+            ", ".join(f"{x.part} {x.score:+.2f}" for x in hit.reasons or ())
+            or _label_names(hit.labels),
             hit.id,
         )
         for place, hit in enumerate(found.hits, first)
     ]
-    print_table(("", "score", "photo", "labels", "id"), rows)
+    print_table(
+        ("", "score", "photo", "reasons" if found.hits[0].reasons else "labels", "id"), rows
+    )
 
 
 def _label_names(labels: Sequence["Label"]) -> str:

@@ -24,7 +24,7 @@ from codir.gallery.labels.suggestions import Suggester
 from codir.gallery.library.library import Library
 from codir.gallery.moving import move
 from codir.gallery.process import Process
-from codir.gallery.search.searcher import Question, Searcher, Window, edits
+from codir.gallery.search import searcher
 from codir.gallery.selection import Conditions, listing
 from codir.gallery.trash import transitions
 from codir.gallery.trash.transitions import Deletion
@@ -204,17 +204,8 @@ class Gallery(BaseGallery):
     def _search(
         self, image: ImageLike | None, request: requests.SearchRequest
     ) -> results.SearchResults:
-        window = Window(request.limit, request.offset, request.min_score)
-        text = (request.text or "").strip() or None
-        add, remove = edits(request.swaps, request.add, request.remove)
-        question = Question(
-            image, request.id, text, add, remove, request.strict, request.context, request.method
-        )
         with self.core.using_model():
-            taxonomy = self.core.taxonomy()
-            conditions = Conditions.of(taxonomy, **request.filters())
-            searcher = Searcher(self.core, self.core.model, self.core.settings)
-            return searcher.search(taxonomy, question, conditions, window)
+            return searcher.search(self.core, image, request)
 
     def index(
         self,

@@ -104,6 +104,10 @@ class BaseGallery(ABC):
         replace: Swaps = (),
         add: Words = (),
         remove: Words = (),
+        keep: Words = (),
+        like: Words = (),
+        unlike: Words = (),
+        literal: bool = False,
         strict: bool = True,
         must: Words = (),
         exclude: Words = (),
@@ -113,14 +117,20 @@ class BaseGallery(ABC):
         limit: int = 20,
         offset: int = 0,
         min_score: float | None = None,
+        order: str = "score",
+        explain: bool = False,
         method: str | None = None,
     ) -> results.SearchResults:
         """Return the stored images most like `image`, the stored image `id` or `text`, best first.
 
-        `replace={"dog": "cat"}`, `add` and `remove` edit the query's labels, and with `strict` the
-        hits must follow those edits. `must`, `exclude`, `where` and `name` filter the hits.
-        `context` goes from 0, the objects alone, to 1, the look alone. `method` is `calibrated` or
-        `paper`. Up to `limit` hits are returned, after the first `offset`, down to `min_score`.
+        `replace={"dog": "cat"}`, `add` and `remove` edit the query, as does a `text` such as "a cat
+        instead of the dog", unless it is `literal`. With `strict` the hits must follow the edits.
+        `keep` names labels to hold still, and `like` and `unlike` the ids of examples. `must`,
+        `exclude`, `where` and `name` filter the hits. `context` goes from 0, the objects alone, to
+        1, the look alone. `method` is `calibrated` or `paper`.
+
+        Up to `limit` hits are returned, after the first `offset`, down to `min_score`. An `order`
+        of `taken_at` or `-taken_at` sorts the close hits by date. `explain` adds their `reasons`.
         """
         swaps = list(replace.items() if isinstance(replace, Mapping) else replace)
         if any(isinstance(swap, str) or len(swap) != 2 for swap in swaps):

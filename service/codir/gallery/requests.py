@@ -1,14 +1,17 @@
 """What can be asked of a gallery. The routes' parameters and the shell's options come from here."""
 
+import math
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictBool, model_validator
 
 from codir.errors import InvalidInput
 from codir.request_model import RequestModel
 from codir.store.metadata import checked
 
 MAX_PAGE_SIZE = 1000
+MAX_EXAMPLES = 20
+MAX_EDITS = 100
 
 OrderName = Literal["added", "-added", "taken_at", "-taken_at"]
 MetadataPatch = Annotated[dict[str, Any], BeforeValidator(checked)]
@@ -107,15 +110,33 @@ class EmbedRequest(RequestModel):
     rank: int | None = Field(default=None, ge=1, description="Default: the model's own.")
 
 
+def _not_nan(score: float) -> float:
+    if math.isnan(score):
+        raise InvalidInput("min_score must be a number, not nan.")
+    return score
+
+
 class SearchRequest(Filters):
     id: StoredId = None
     replace: list[str] = Field(default=[], description="A label to swap out; needs `with`.")
-    with_: list[str] = Field(default=[], alias="with", description="The label to swap in.")
+    with_: list[str] = Field(
+        default=[], alias="with", description="What to swap in: `cat`, `two dogs`."
+    )
     add: list[str] = Field(default=[], description="A label to add to the query.")
     remove: list[str] = Field(default=[], description="A label to take out of it.")
-    text: str | None = Field(default=None, description="Free text, if the model reads it.")
+    keep: list[str] = Field(default=[], description="A label to keep. Default: the subject.")
+    text: str | None = Field(
+        default=None,
+        description="What to find or to change, in English: `a cat instead of the dog`. Photos "
+        "whose title, caption, keywords or name have its words come first.",
+    )
+    literal: bool = Field(default=False, description="Read no edits in `text`.")
+    like: list[str] = Field(default=[], description="The id of an example to find more of.")
+    unlike: list[str] = Field(default=[], description="The id of an example to find less of.")
     strict: bool = Field(
-        default=True, description="Hits must carry the added labels and not the removed ones."
+        default=True,
+        description="Hits must carry the added labels and not the removed ones. An added "
+        "vocabulary word only ranks.",
     )
     context: float | None = Field(
         default=None,
@@ -126,7 +147,13 @@ class SearchRequest(Filters):
     )
     limit: int = Field(default=20, ge=1, le=MAX_PAGE_SIZE, description="How many hits.")
     offset: int = Field(default=0, ge=0, le=10_000, description="Hits to skip.")
-    min_score: float | None = Field(default=None, description="Leave out weaker hits.")
+    min_score: Annotated[float, AfterValidator(_not_nan)] | None = Field(
+        default=None, description="Leave out weaker hits."
+    )
+    order: Literal["score", "taken_at", "-taken_at"] = Field(
+        default="score", description="By date, only the close hits are given. `-`: newest first."
+    )
+    explain: bool = Field(default=False, description="Add the parts of each hit's score.")
     method: ChosenMethod = None
 
     @model_validator(mode="after")
@@ -137,6 +164,16 @@ class SearchRequest(Filters):
                 f"--with cat, but {len(self.replace)} and {len(self.with_)} came. "
                 "To edit one side only, use `remove` or `add`."
             )
+        if len(self.replace + self.add + self.remove + self.keep) > MAX_EDITS:
+            raise InvalidInput(f"A search takes {MAX_EDITS} edits. Ask for less.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_examples(self) -> Self:
+        if (count := len({*self.like, *self.unlike})) > MAX_EXAMPLES:
+            raise InvalidInput(f"A search takes {MAX_EXAMPLES} examples in all, not {count}.")
+        if both := {*self.like, self.id} & {*self.unlike}:
+            raise InvalidInput(f"{both.pop()!r:.140} is both liked and unliked. Choose one.")
         return self
 
     @property

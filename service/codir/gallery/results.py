@@ -136,23 +136,40 @@ class Duplicates(Result):
     ready: bool = Field(description="False while some images are not yet compared.")
 
 
+class Reason(Result):
+    """One part of a hit's score."""
+
+    part: str = Field(
+        description="objects, edit, kept, scene, picture, words, examples or metadata."
+    )
+    score: float
+
+
 class Hit(StoredImage):
     score: float
+    close: bool = Field(description="Whether it is relevant, and not merely the next nearest.")
+    reasons: list[Reason] | None = Field(
+        default=None,
+        exclude_if=lambda reasons: reasons is None,
+        description="With `explain`: the parts that add up to `score`, the largest first.",
+    )
 
 
 class Edit(Result):
     word: str
     action: Literal["add", "remove"]
     by: Literal["label", "text"] = Field(
-        description="`strict` holds for a label, of whatever origin. Any "
-        "other word goes through the text side, and only ranks."
+        description="A word that is no label goes through the text side, and only ranks."
     )
 
 
 class SearchQuery(Result):
     labels: list[Label] = Field(description="What the query image shows.")
     edited_labels: list[Label] = Field(description="What it shows after the edits.")
-    edits: list[Edit] = Field(description="Which way each added or removed word went.")
+    edits: list[Edit] = Field(description="How the edits, and those in `text`, were read.")
+    kept: list[str] = Field(description="The labels that were held still.")
+    text: str | None = Field(description="The part of `text` that is no edit and no label.")
+    order: str = Field(description="The `order` that was used: as given, or as `text` says.")
     context: float = Field(description="The `context` that was used: as given, or as chosen.")
 
 
@@ -166,7 +183,7 @@ class Notice(Result):
         "empty",
         "none_shows",
         "no_match",
-        "nearest",
+        "unread",
         "paper_limit",
         "other",
     ]

@@ -45,7 +45,7 @@ class Conditions:
         name: str | None = None,
     ) -> Self:
         """Return the filters with their labels as `taxonomy` spells them. Refuse unknown ones."""
-        must, exclude = (sorted({*map(taxonomy.spelled, listed(x))}) for x in (must, exclude))
+        must, exclude = (sorted({*map(taxonomy.require_named, listed(x))}) for x in (must, exclude))
         check_range("The length of name", len(name or ""), 0, MAX_NAME)
         return cls(must, exclude, listed(where), (name or "").strip())
 

@@ -9,10 +9,9 @@ from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.bundle.manifest import Card, Facts
 from codir.runtime.engines.choice import open_engine
-from codir.runtime.readout.query import Query, build_query
+from codir.runtime.readout.query import Intent, Query, build_query
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.space import Encoding
-from codir.runtime.readout.terms import read_terms
 from codir.runtime.text import TextTower
 from codir.settings import Settings
 
@@ -63,11 +62,8 @@ class Model:
         *,
         add: Sequence[str] = (),
         remove: Sequence[str] = (),
-        text: str | None = None,
         context: float | None = None,
         method: str | None = None,
-        shift: np.ndarray | None = None,
     ) -> Query:
-        """Return the query for a `photo` with words to `add` and `remove`; see `build_query`."""
-        terms = read_terms(self.readout.labels, self.text, add, remove, text)
-        return build_query(self.readout, photo, terms, context, method, shift)
+        """Return the query for a `photo` with the model's labels to `add` and to `remove`."""
+        return build_query(self.readout, Intent(photo, add, remove), context, method)

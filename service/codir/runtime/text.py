@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from codir.runtime.engines.onnx_session import CPU, load
 
 log = logging.getLogger(__name__)
 HEAD_START = 5.0  # Seconds.
+PROMPT = "a photo of {}."
+_RECENT_TEXTS = 512
 
 
 class Tokeniser:
@@ -44,10 +47,12 @@ class TextTower:
         self._files: tuple[Path, Path] | None = None
         self._failed = False
         self._loaded: tuple[Any, Tokeniser] | None = None
+        # The next page of hits, or another filter, asks for the same text again.
+        self._recent = lru_cache(_RECENT_TEXTS)(lambda text: _embed(*self._load(), text))
 
     def embed(self, text: str) -> np.ndarray:
         """Return the embedding of a `text`, at unit length."""
-        return _embed(*self._load(), text)
+        return self._recent(text).copy()
 
     def is_cut(self, text: str) -> bool:
         """Whether a `text` has more tokens than the tower reads."""

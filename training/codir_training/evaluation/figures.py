@@ -12,9 +12,8 @@ from threadpoolctl import threadpool_limits
 from codir.errors import InvalidInput
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Encoding, Model
-from codir.runtime.readout.query import CANDIDATES, build_query
+from codir.runtime.readout.query import CANDIDATES, Intent, build_query
 from codir.runtime.readout.readout import Readout
-from codir.runtime.readout.terms import read_terms
 from codir.settings import Settings
 from codir_training.data import read_photos
 from codir_training.data.context import from_captions
@@ -111,8 +110,8 @@ class Evaluator:
         allowed: np.ndarray | bool = True,
     ) -> np.ndarray:
         """Return the first 20 hits of an exact search."""
-        terms = read_terms(self.readout.labels, None, add, remove)
-        query = build_query(self.readout, self.encodings[photo], terms, method=self.method)
+        intent = Intent(self.encodings[photo], add, remove)
+        query = build_query(self.readout, intent, method=self.method)
         others = np.flatnonzero((np.arange(len(self.vectors)) != photo) & allowed)
         hits = others[np.argsort(-(self.vectors @ query.vector)[others])][:CANDIDATES]
         if query.rescore and len(hits):

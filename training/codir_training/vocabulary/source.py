@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from codir.runtime.bundle.manifest import Facet
-from codir.runtime.readout.terms import PROMPT
+from codir.runtime.text import PROMPT
 
 _LIMITS = "floor", "reach", "tie", "overrules"
 

@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import Path, Request
 
 from codir.api.pools import Pool, run
-from codir.api.requests.free_text import wait_for_tower
 from codir.api.requests.images import OpenGallery
 from codir.api.requests.route import Params, new_router
 from codir.gallery.requests import Filters, ReviewRequest, SuggestionsRequest, TeachRequest
@@ -40,7 +39,8 @@ async def teach_label(
     curl -X PUT -d '{"yes": ["sofa-1"]}' 'http://127.0.0.1:8000/labels/our%20sofa'
     ```
     """
-    await wait_for_tower(request, gallery, body.description)
+    if (body.description or "").strip() and gallery.text_tower_pending:
+        await run(request, "text", gallery.prepare_text)  # Other requests keep their threads.
     return await run(request, "index", gallery.teach, name, **body.keywords(), wait=False)
 
 

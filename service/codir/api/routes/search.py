@@ -4,12 +4,12 @@ from fastapi import Request, Response
 
 from codir.api.pools import Pool, run
 from codir.api.requests import images as inputs
-from codir.api.requests.free_text import wait_for_tower
 from codir.api.requests.images import OpenGallery, OptionalFile, optional_image
 from codir.api.requests.route import Params, new_router
 from codir.errors import InvalidInput
 from codir.gallery.requests import ClassifyRequest, EmbedRequest, SearchRequest
 from codir.gallery.results import Classification, Embedding, SearchResults
+from codir.gallery.search.searcher import needs_text_tower
 
 router = new_router("tag and search")
 
@@ -56,10 +56,10 @@ async def make_preview(request: Request, gallery: OpenGallery, body: inputs.OneF
 async def search(
     request: Request, gallery: OpenGallery, query: Params[SearchRequest], body: OptionalFile
 ) -> SearchResults:
-    """Stored images like a file or a stored image, after edits to its labels; best first.
+    """Stored images like a file or a stored image, with something changed; best first.
 
-    Neither is needed where `add` or `text` says what is wanted. If the model has a text side
-    (`text` in `/model`), the edits also take words that are not labels.
+    Neither is needed where `text`, `add` or `like` says what is wanted. If the model has a text
+    side (`text` in `/model`), the edits also take words that are not labels.
 
     ```sh
     curl -F file=@photo.jpg 'http://127.0.0.1:8000/search?replace=dog&with=cat'
@@ -67,7 +67,11 @@ async def search(
     ```
     """
     image = optional_image(request, body)
-    words = [*query.replace, *query.with_, *query.add, *query.remove]
-    await wait_for_tower(request, gallery, query.text, words)
+
+    def needs_tower() -> bool:
+        return needs_text_tower(gallery.core.taxonomy(), query, image is not None)
+
+    if gallery.text_tower_pending and await run(request, "lookups", needs_tower):
+        await run(request, "text", gallery.prepare_text)
     pool: Pool = "searches" if image else "index"
     return await run(request, pool, gallery.search, image, **query.keywords())

@@ -17,7 +17,7 @@ from codir.gallery.labels.stand_ins import MAX_EXAMPLES
 from codir.method import taught as method
 from codir.method.vectors import unit
 from codir.runtime.readout.labels import label_key
-from codir.runtime.readout.terms import PROMPT
+from codir.runtime.text import PROMPT
 from codir.store.records import embeddings, examples, taught
 from codir.store.records.embeddings import Embeddings
 from codir.store.records.examples import Example

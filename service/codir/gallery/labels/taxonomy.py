@@ -9,7 +9,7 @@ import numpy as np
 
 from codir.errors import InvalidInput
 from codir.gallery import stored_images
-from codir.gallery.labels import switches
+from codir.gallery.labels import switches, synonyms
 from codir.method.taught import logits, sigmoid
 from codir.runtime.bundle.manifest import KnownLabel
 from codir.runtime.readout.labels import Labels, label_key
@@ -18,6 +18,8 @@ from codir.store.records import taught
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 from codir.store.records.taught import TaughtLabel
+
+_THING_FACETS = "animal", "plant", "food", "object", "vehicle"
 
 
 class Taxonomy:
@@ -47,6 +49,7 @@ class Taxonomy:
         _break_cycles(self.parents)
         # The model's labels but for its groups. It sees these itself, whatever their members do.
         self.objects = set(compress(readout.labels.names, ~readout.labels.is_group))
+        self.groups = set(readout.labels.names) - self.objects
         probes = {x.name: x.probe for x in self.taught.values() if x.probe}
         self._learned = list(probes)
         self._classifiers = np.array([probe.classifier for probe in probes.values()])
@@ -59,6 +62,22 @@ class Taxonomy:
                 f"PUT /labels/{quote(word)} switches it on."
             )
         return self.labels.names[self.labels.row(text)]
+
+    def named(self, text: str) -> str | None:
+        """Return the label that `text` names, also as a plural or a synonym, or None."""
+        if label_key(text) in self.off:
+            return None
+        return next(filter(None, map(self._find, synonyms.alternatives(label_key(text)))), None)
+
+    def require_named(self, text: str) -> str:
+        """Return the label that `text` names, as `named` does. Raise InvalidInput for none."""
+        return self.named(text) or self.spelled(text)
+
+    def is_thing(self, label: str | None) -> bool:
+        """Return whether a label can be a photo's subject: no group, and no setting or activity."""
+        if label in self.words:
+            return self.words[label] in _THING_FACETS or "building" in self.ancestors(label)
+        return label in self.objects or label in self.taught
 
     def respelled(self, marks: Mapping[str, bool]) -> dict[str, bool]:
         """Return `marks` under today's spellings. One on an unknown label keeps its name."""

@@ -1,11 +1,16 @@
 """A search's warnings, each with a code by which a client can put it in its own words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Notice
+from codir.gallery.search.photo import QueryPhoto
+from codir.gallery.search.planning import Plan
+from codir.gallery.search.ranking import Ranked
+from codir.gallery.search.resolving import Edits
 from codir.gallery.selection import Conditions
+from codir.runtime.model import Model
 from codir.runtime.readout.query import CANDIDATES
 from codir.store.records.queries import Records
 
@@ -17,32 +22,70 @@ class SearchWarning(NamedTuple):
     notice: Notice
 
 
-FAR = SearchWarning(
-    "Nothing in the collection is close to this. These are the nearest.", Notice(code="far")
-)
-PAPER_LIMIT = SearchWarning(
-    f"method=paper ranks only the {CANDIDATES} nearest images.", Notice(code="paper_limit")
-)
-
-
 def other(texts: Iterable[str]) -> list[SearchWarning]:
     """Return warnings that have no code of their own."""
     return [SearchWarning(text, Notice(code="other")) for text in texts]
 
 
-def not_shown(label: str) -> SearchWarning:
-    """Return the warning that a label to be swapped out is not in the query photo."""
-    text = f"The query photo does not seem to show '{label}'."
-    return SearchWarning(text, Notice(code="not_shown", labels=[label]))
+def about_words(model: Model, edits: Edits, is_mentioned: bool) -> list[SearchWarning]:
+    """Return warnings for words that were not read, or may have been mistyped.
+
+    `is_mentioned` says that some photo's own text has them.
+    """
+    warnings = other(
+        f"'{term.phrase}' is not a label, so it went through the text side. Did you mean '{label}'?"
+        for term in edits.add + edits.remove
+        if term.phrase and not term.label
+        for label in model.readout.labels.one_typo_from(term.phrase)[:1]
+    )
+    texts = filter(None, [edits.text, *edits.phrases])
+    if model.text and any(map(model.text.is_cut, texts)):
+        warnings += other(["The text is longer than the model reads, so its end was left out."])
+    if edits.unread and not is_mentioned:
+        words = list(dict.fromkeys(edits.unread))[:10]
+        text = (
+            f"This model knows only its labels, and so not {_quoted(words)}. For any words, move "
+            "the collection to one with a text side: `codir reindex --model accurate`."
+        )
+        warnings.append(SearchWarning(text, Notice(code="unread", labels=words)))
+    return warnings
 
 
-def nearest(words: list[str]) -> SearchWarning:
-    """Return the warning that edits on these words only ranked, since filtering left no hit."""
-    text = f"No other image is tagged as the edits on {_quoted(words)} ask. These are the nearest."
-    return SearchWarning(text, Notice(code="nearest", labels=words))
+def about_labels(
+    taxonomy: Taxonomy, photo: QueryPhoto | None, edits: Edits, plan: Plan, conditions: Conditions
+) -> list[SearchWarning]:
+    """Return warnings for labels that contradict each other, or that the photo does not show."""
+    wanted = [*conditions.must, *plan.added, *plan.required]
+    warnings = _conflicts(taxonomy, wanted, [*conditions.exclude, *plan.removed])
+    replaced = [term.label for term in edits.remove if term.label and edits.add]
+    for label in dict.fromkeys([*replaced, *edits.keep]):
+        if photo and label not in photo.labels:
+            text = f"The query photo does not seem to show '{label}'."
+            warnings.append(SearchWarning(text, Notice(code="not_shown", labels=[label])))
+    return warnings
 
 
-def conflicts(
+def about_hits(
+    ranked: Sequence[Ranked], end: int, most_sorted: int, by_paper: bool
+) -> list[SearchWarning]:
+    """Return warnings that no hit is close, or that a page up to `end` passes a limit.
+
+    `most_sorted` is how many close hits are sorted by date, or 0 in the order of scores.
+    """
+    warnings = []
+    if by_paper and end > len(ranked) == CANDIDATES:
+        text = f"method=paper ranks only the {CANDIDATES} nearest images."
+        warnings.append(SearchWarning(text, Notice(code="paper_limit")))
+    if 0 < most_sorted < len(ranked) and ranked[most_sorted].is_close:
+        warnings += other([f"Only the {most_sorted:,} closest images are sorted by date."])
+    if ranked and not ranked[0].is_close:
+        text = "Nothing in the collection is close to this."
+        text += "" if most_sorted else " These are the nearest."
+        warnings.append(SearchWarning(text, Notice(code="far")))
+    return warnings
+
+
+def _conflicts(
     taxonomy: Taxonomy, wanted: Iterable[str], unwanted: Iterable[str]
 ) -> list[SearchWarning]:
     """Return a warning for each wanted label that is, or lies inside, an unwanted one."""

@@ -1,248 +1,174 @@
-"""A search, from what was asked to its hits. `Searcher.search` has the steps in their order."""
+"""A search, from what was asked to its hits. `search` has the steps in their order."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from codir.errors import InvalidInput
-from codir.gallery import stored_images
+from codir.gallery import ordering, stored_images
 from codir.gallery.collection import Collection
-from codir.gallery.inputs import ImageLike, Loaded, Words, check_range, listed
-from codir.gallery.labels.edits import SplitEdits
+from codir.gallery.inputs import ImageLike
 from codir.gallery.labels.taxonomy import Taxonomy
-from codir.gallery.results import Edit, Label, SearchQuery, SearchResults
-from codir.gallery.search import notices
-from codir.gallery.selection import MAX_LIMIT, Conditions, still_matching
-from codir.method.factors import Factors
-from codir.runtime.model import Encoding, Model
-from codir.runtime.readout.query import CANDIDATES, Query
-from codir.settings import Settings
+from codir.gallery.requests import SearchRequest
+from codir.gallery.results import Hit, SearchResults
+from codir.gallery.search import explaining, notices, ranking, sentences
+from codir.gallery.search.photo import QueryPhoto
+from codir.gallery.search.planning import Plan, Planner
+from codir.gallery.search.ranking import MENTIONED, Ranked, Tier
+from codir.gallery.search.resolving import Edits, Resolver
+from codir.gallery.selection import Conditions
+from codir.runtime.readout.query import Query, build_query
 from codir.store.index import filters
-from codir.store.index.interface import SEARCH_WIDTH, Match
-from codir.store.index.ranking import best_first, ranked
+from codir.store.index.interface import SEARCH_WIDTH
+from codir.store.index.matching import matches
+from codir.store.records import taught
+from codir.store.records.record import Record
 
-MAX_OFFSET = 10_000
-
-Swaps = Mapping[str, str] | Iterable[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Question:
-    """A search request: a photo, edits to it, and text."""
-
-    image: ImageLike | None
-    id: str | None
-    text: str | None
-    add: list[str]
-    remove: list[str]
-    strict: bool
-    context: float | None
-    method: str | None
-
-    def __post_init__(self) -> None:
-        check_range("context", self.context, 0, 1)
-        if self.image is not None and self.id is not None:
-            raise InvalidInput("Give either an image or the id of a stored one, not both.")
-        if self.image is None and self.id is None and not self.add and not self.text:
-            raise InvalidInput(
-                "There is nothing to search for. Give an image, the id of a stored one, "
-                "a label to add, or text."
-            )
-
-    @property
-    def width(self) -> int:
-        """How widely the index searches.
-
-        An edited query lies away from every stored vector, so the index must look harder, and
-        harder still where no filter leads it to the new label.
-        """
-        if self.add or self.remove:
-            return SEARCH_WIDTH if self.strict else 2 * SEARCH_WIDTH
-        return SEARCH_WIDTH if self.text else SEARCH_WIDTH // 2
+MAX_SORTED = 10_000  # How many close hits are sorted by date.
 
 
-def edits(replace: Swaps, add: Words, remove: Words) -> tuple[list[str], list[str]]:
-    """Return all labels to add and all to remove, with each swap split into its two sides."""
-    swaps = list(replace.items() if isinstance(replace, Mapping) else replace)
-    if any(isinstance(swap, str) or len(swap) != 2 for swap in swaps):
-        raise InvalidInput('replace takes each label with its replacement: {"dog": "cat"}.')
-    return [*(new for _, new in swaps), *listed(add)], [*(old for old, _ in swaps), *listed(remove)]
+def search(
+    collection: Collection, image: ImageLike | None, request: SearchRequest
+) -> SearchResults:
+    """Return one page of hits for an `image` or none and a `request`, with warnings."""
+    taxonomy, model = collection.taxonomy(), collection.model
+    text, order = _text_and_order(request)
+    _check_start(image, request, text)
+    conditions = Conditions.of(taxonomy, **request.filters())
+    like, unlike = (_examples(collection, ids) for ids in (request.like, request.unlike))
+    photo = QueryPhoto.load(collection, taxonomy, image, request.id)
+
+    # Read the words, decide what changes and what stays, edit the factors, and build the vector.
+    shown, subject = (photo.labels, next(iter(photo.subject), None)) if photo else ((), None)
+    edits = Resolver(taxonomy, photo is not None, shown, subject).resolve(request, text)
+    examples = ([*map(stored_images.encoding, records)] for records in (like, unlike))
+    plan = Planner(taxonomy, model.text, edits, photo).plan(*examples)
+    query = build_query(model.readout, plan.intent, request.context, request.method)
+
+    # Build the filters, and rank.
+    asked = conditions
+    if request.strict:
+        must, exclude = [*conditions.must, *plan.required], [*conditions.exclude, *plan.removed]
+        asked = replace(conditions, must=must, exclude=exclude)
+    tiers, filter_warnings = _tiers(
+        collection, request, text, edits, plan, query, conditions, asked
+    )
+    left_out = {*(photo.numbers if photo else ()), *(record.number for record in like + unlike)}
+    end, by_score = request.offset + request.limit, order == "score"
+    count, width = end if by_score else MAX_SORTED + 1, _width(request, edits)
+    ranked = ranking.by_score(collection, query, tiers, left_out, count, width, not by_score)
+    if not ranked and edits.is_description and asked != conditions:
+        with collection.database.read() as records:  # Nothing has the label: give the nearest.
+            nearest = [Tier(conditions.filter(records)[0], close=math.inf)]
+        ranked = ranking.by_score(collection, query, nearest, left_out, end, width)
+    listed = [x for x in ranked if request.min_score is None or x.score >= request.min_score]
+    if not by_score:
+        close = [hit for hit in listed if hit.is_close][:MAX_SORTED]
+        listed = ranking.by_date(collection, close, ordering.order_of(order))
+
+    # Explain.
+    warnings = notices.about_words(model, edits, is_mentioned=any(x.tier.bonus for x in ranked))
+    warnings += notices.other(filter_warnings)
+    warnings += notices.about_labels(taxonomy, photo, edits, plan, conditions)
+    warnings += notices.about_hits(ranked, end, MAX_SORTED * (not by_score), bool(query.rescore))
+    if not ranked and query.vector.any():
+        with collection.database.read() as records:
+            warnings.append(notices.why_nothing(records, asked, edits_count=asked != conditions))
+    return SearchResults(
+        query=explaining.describe(taxonomy, photo, edits, plan, query, order),
+        hits=_hits(collection, query, listed[request.offset : end], request.explain),
+        warnings=[x.text for x in warnings],
+        notices=[x.notice for x in warnings],
+    )
 
 
-@dataclass(frozen=True)
-class Window:
-    """The page of a ranking that the caller wants."""
-
-    limit: int
-    offset: int
-    min_score: float | None
-
-    def __post_init__(self) -> None:
-        check_range("limit", self.limit, 1, MAX_LIMIT)
-        check_range("offset", self.offset, 0, MAX_OFFSET)
-        check_range("min_score", self.min_score, -math.inf, math.inf)
-
-    @property
-    def end(self) -> int:
-        return self.offset + self.limit
-
-    def of(self, ranking: list[Match]) -> list[Match]:
-        """Return this page of a `ranking`, without the matches below `min_score`."""
-        floor = -math.inf if self.min_score is None else self.min_score
-        return [match for match in ranking[self.offset : self.end] if match.score >= floor]
+def needs_text_tower(taxonomy: Taxonomy, request: SearchRequest, has_image: bool) -> bool:
+    """Return whether a search has words that are no labels, and so would wait for the tower."""
+    resolver = Resolver(taxonomy, has_image or request.id is not None, (), None)
+    edits = resolver.resolve(request, _text_and_order(request)[0])
+    return bool(edits.text or edits.phrases)
 
 
-class Searcher:
-    """Runs searches on one collection, with one model."""
+def _text_and_order(request: SearchRequest) -> tuple[str, str]:
+    """Return a request's text, and the order that it or the end of that text asks for."""
+    text = (request.text or "").strip()
+    text, order = (text, None) if request.literal else sentences.split_order(text)
+    return text, order if order and request.order == "score" else request.order
 
-    def __init__(self, collection: Collection, model: Model, settings: Settings) -> None:
-        self._collection, self._model, self._settings = collection, model, settings
 
-    def search(
-        self, taxonomy: Taxonomy, question: Question, conditions: Conditions, window: Window
-    ) -> SearchResults:
-        """Return the `window` of hits for a `question` that meet the `conditions`, and warnings."""
-        split = SplitEdits.of(taxonomy, question.add, question.remove)
-        photo, marks, own_numbers = self._query_photo(question)
-        query = self._model.query(
-            photo,
-            add=split.add,
-            remove=split.remove,
-            shift=split.shift,
-            text=question.text,
-            context=question.context,
-            method=question.method,
-        )
-        word_vector = split.word_vector(taxonomy)
-        query = replace(
-            query,
-            vector=query.vector if word_vector is None else query.vector + word_vector,
-            removed=[x for x in query.removed if x not in split.implied],
-            edits=[x for x in query.edits if x.word not in split.implied],
-        )
-        described = _describe_query(taxonomy, query, split, photo, marks)
-        wanted = [*conditions.must, *query.added, *split.added]
-        unwanted = [*conditions.exclude, *query.removed, *split.removed]
-        asked = replace(conditions, must=wanted, exclude=unwanted)
-        asked = asked if question.strict else conditions
-        for tried, loosened in _filter_fallbacks(taxonomy, asked, conditions):  # noqa: B007
-            with self._collection.database.read() as records:
-                selection, filter_warnings = tried.filter(records)
-            if ranking := self._rank(query, selection, own_numbers, window.end, question.width):
-                break
-        matches = window.of(ranking)
-
-        warnings = notices.other([*query.warnings, *filter_warnings])
-        if ranking and loosened:
-            warnings.append(notices.nearest(loosened))
-        warnings += notices.conflicts(taxonomy, wanted, unwanted)
-        if photo and question.add:
-            present = {x.label for x in described.labels}
-            warnings += [
-                notices.not_shown(x) for x in query.removed + split.removed if x not in present
-            ]
-        if query.rescore and window.end > len(ranking) == CANDIDATES:
-            warnings.append(notices.PAPER_LIMIT)
-        if ranking and query.close is not None and ranking[0].score < query.close:
-            warnings.append(notices.FAR)
-        with self._collection.database.read() as records:
-            found = still_matching(records, (match.number for match in matches), selection)
-            if not ranking:
-                warnings.append(
-                    notices.why_nothing(records, tried, edits_count=tried != conditions)
-                )
-        return SearchResults(
-            query=described,
-            hits=[
-                stored_images.hit(found[x.number], x.score) for x in matches if x.number in found
-            ],
-            warnings=[x.text for x in warnings],
-            notices=[x.notice for x in warnings],
+def _check_start(image: ImageLike | None, request: SearchRequest, text: str) -> None:
+    """Raise InvalidInput unless a search has one photo, or something else to start from."""
+    if image is not None and request.id is not None:
+        raise InvalidInput("Give either an image or the id of a stored one, not both.")
+    words = text or request.add or request.with_ or request.keep
+    if image is None and request.id is None and not (words or request.like or request.unlike):
+        raise InvalidInput(
+            "There is nothing to search for. Give an image, the id of a stored one, "
+            "examples, a label to add, or text."
         )
 
-    def _query_photo(
-        self, question: Question
-    ) -> tuple[Encoding | None, dict[str, bool], list[int]]:
-        """Return the query photo's encoding, its marks, and the numbers of its stored copies."""
-        if question.id is not None:
-            with self._collection.database.read() as records:
-                record = stored_images.find(records, question.id)
-            return stored_images.encoding(record), record.marks, [record.number]
-        if question.image is None:
-            return None, {}, []
-        loaded = Loaded.of(question.image, self._settings)
-        encoding = self._model.encode(loaded.picture(self._model.description.image_size).image)
-        with self._collection.database.read() as records:
-            return encoding, {}, [record.number for record in records.by_hash(loaded.hash())]
 
-    def _rank(
-        self,
-        query: Query,
-        selection: filters.Filter,
-        own_numbers: list[int],
-        count: int,
-        width: int,
-    ) -> list[Match]:
-        """Return the best matches of a query within a selection, without the query photo."""
-        index, vector = self._collection.index(), query.vector.tolist()
-        if query.rescore is None:
-            # Dropped afterwards, since a filter would test every point that the index visits.
-            ranking = ranked(index, vector, selection, count + len(own_numbers), width)
-            return [match for match in ranking if match.number not in own_numbers]
-        nearest = index.nearest(vector, filters.without(selection, own_numbers), CANDIDATES)
-        with self._collection.database.read() as records:
-            stored = records.by_numbers(match.number for match in nearest)
-        if not stored:
-            return []
-        factors = [Factors.from_bytes(x.content.analysis.factors) for x in stored.values()]
-        return best_first([*map(Match, stored, query.rescore(factors).tolist())])
+def _examples(collection: Collection, ids: list[str]) -> list[Record]:
+    """Return the stored images with these ids, each once."""
+    if not ids:
+        return []
+    with collection.database.read() as records:
+        return [stored_images.find(records, id) for id in dict.fromkeys(ids)]
 
 
-def _filter_fallbacks(
-    taxonomy: Taxonomy, asked: Conditions, given: Conditions
-) -> Iterator[tuple[Conditions, list[str]]]:
-    """Yield the conditions to try in turn, each with the words that it no longer filters on.
-
-    A vocabulary word is given to few photos, so there may be good hits that lack it.
-    """
-    yield asked, []
-    edited = (x for x in asked.must + asked.exclude if x not in given.must + given.exclude)
-    if words := [x for x in edited if x in taxonomy.words]:
-        must, exclude = (
-            [x for x in side if x not in words] for side in (asked.must, asked.exclude)
-        )
-        yield replace(asked, must=must, exclude=exclude), words
-
-
-def _describe_query(
-    taxonomy: Taxonomy,
+def _tiers(
+    collection: Collection,
+    request: SearchRequest,
+    text: str,
+    edits: Edits,
+    plan: Plan,
     query: Query,
-    split: SplitEdits,
-    photo: Encoding | None,
-    marks: dict[str, bool],
-) -> SearchQuery:
-    """Return how the query was read: the photo's labels before and after, and the edits."""
-    before, after = (
-        {x.label: x.score for x in tags} for tags in (query.labels, query.edited_labels)
-    )
-    embedding = photo.embedding if photo else None
-    taught = taxonomy.taught_scores(embedding, above=0.5)
-    named = taxonomy.with_vocabulary(before, embedding)
-    if taught or marks or split.added or named != before:
-        edited = dict.fromkeys((before.keys() - after.keys()) & taxonomy.objects, False)
-        edited |= dict.fromkeys(query.removed + split.removed, False)
-        edited |= dict.fromkeys(query.added + split.added, True)
-        kept = {x: score for x, score in after.items() if x in named or x not in before}
-        words = {x: score for x, score in named.items() if x not in before}
-        before = taxonomy.apply_marks(named | taught, marks)
-        after = taxonomy.apply_marks(words | kept | taught, marks | edited)
-    return SearchQuery(
-        labels=[Label(label=label, score=score) for label, score in before.items()],
-        edited_labels=[Label(label=label, score=score) for label, score in after.items()],
-        edits=[
-            *(Edit(word=x, action="add", by="label") for x in split.added),
-            *(Edit(**edit._asdict()) for edit in query.edits),
-            *(Edit(word=x, action="remove", by="label") for x in split.removed + split.spared),
-        ],
-        context=query.context,
-    )
+    conditions: Conditions,
+    asked: Conditions,
+) -> tuple[list[Tier], list[str]]:
+    """Return the tiers of a search, and its filters' warnings.
+
+    First come the photos whose own text has the words, and then all that pass the filters.
+    """
+    with collection.database.read() as records:
+        selection, warnings = asked.filter(records)
+        unedited = conditions.filter(records)[0] if text and asked != conditions else selection
+        if request.strict:  # A word only ranks, but where the user has denied it, that holds.
+            words = [label for label in plan.added if label not in plan.required]
+            selection = filters.without(selection, taught.marked_no(records, words))
+    # Beside a photo, an edit says what to change, and is not looked up.
+    whole = "" if plan.intent.photo else text
+    rest = edits.text if edits.text and edits.text.casefold() != whole.casefold() else ""
+    mentions = filters.mentioning(unedited, whole), filters.mentioning(selection, rest)
+    bonuses = (2 * MENTIONED if rest else MENTIONED), MENTIONED
+    tiers = [Tier(x, -math.inf, bonus) for x, bonus in zip(mentions, bonuses, strict=True) if x]
+    # Where labels are all that is asked for, a hit that passes the filter has it all.
+    only_labels = not plan.intent.photo and query.parts.keys() <= {"edit", "objects"}
+    close = -math.inf if only_labels and request.strict else query.close
+    return tiers + ([Tier(selection, close)] if query.vector.any() or plan.added else []), warnings
+
+
+def _width(request: SearchRequest, edits: Edits) -> int:
+    """Return how widely a server's index searches.
+
+    An edited query lies away from every stored vector, so the index must look harder, and harder
+    still where no filter leads it to the new label.
+    """
+    if edits.add or edits.remove:
+        return SEARCH_WIDTH if request.strict else 2 * SEARCH_WIDTH
+    return SEARCH_WIDTH if edits.text or request.like else SEARCH_WIDTH // 2
+
+
+def _hits(collection: Collection, query: Query, page: list[Ranked], explain: bool) -> list[Hit]:
+    """Return a page's images, but for those that have changed since and no longer match."""
+    with collection.database.read() as records:
+        found = records.by_numbers(hit.number for hit in page)
+    return [
+        stored_images.hit(
+            record,
+            hit.score,
+            hit.is_close,
+            explaining.reasons(query, hit, record) if explain else None,
+        )
+        for hit in page
+        if (record := found.get(hit.number)) and matches(hit.tier.selection, record)
+    ]

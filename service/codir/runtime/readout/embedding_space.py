@@ -5,7 +5,7 @@ the embedding, which is all of it at a context of 1. The numbers were chosen on 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,14 +13,13 @@ from codir.method.embeddings import centred, explained
 from codir.method.scenes import Scenes, observations
 from codir.method.vectors import counted, overlap_query, padded, spread, unit
 from codir.runtime.bundle.manifest import Ranking
-from codir.runtime.readout.space import Encoding, QueryVector, SearchTarget
+from codir.runtime.readout.space import EditedScores, Encoding, Part
 
 # How a stored vector's parts are scaled, which a query divides out again. This shapes the index's
 # graph, and keeps a query's numbers in the range that it quantises. Collections hold such vectors.
 _LABEL, _COUNT, _OBJECTS, _SCENE = 0.5, 0.15, 1.6, 0.8
-_EDIT = 0.5  # What it counts that a hit has an added label, or lacks a removed one.
-_SHIFT = 1.0  # The same for a hit's cosine with a shift.
 _CLOSE_SCENE = 0.45
+_WITHOUT_PHOTO = 0.2  # What it counts that a hit has nothing but the added labels.
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class _Balance:
     """How one kind of query weighs objects, scene and embedding."""
 
     overlap: float  # What it counts that a hit has all the wanted objects.
+    edit: float  # What it counts that it has an added label, or lacks a removed one.
     scene_power: int  # The embedding's share of the picture is the context to this power.
     explained: tuple[float, float]  # As the labels explain less, from the second to the first...
     most_context: float  # ...the context rises to this.
@@ -35,9 +35,12 @@ class _Balance:
     close_embedding: float  # ...and for its embedding.
 
 
-_ALIKE = _Balance(0.85, 1, (0.4, 0.65), 0.97, 0.4, 0.42)
+_ALIKE = _Balance(0.85, 0.5, 1, (0.4, 0.65), 0.97, 0.4, 0.42)
 # No hit can look like the photo once an object is added, so the scene replaces the embedding.
-_ADDING = _Balance(0.2, 3, (0.25, 0.45), 0.8, 0.51, 0.25)
+_ADDING = _Balance(0.7, 0.5, 3, (0.25, 0.45), 0.8, 0.3, 0.25)
+# `method=paper` ranks again by the objects, so its candidates lean on the scene.
+_ADDING_BY_PAPER = replace(_ADDING, overlap=0.2, edit=0.5)
+_CLOSE_LABEL = 0.8  # The score that a close hit has for an added label.
 
 
 class EmbeddingSpace:
@@ -60,60 +63,53 @@ class EmbeddingSpace:
         objects = padded(self._scales * counted(scores, self._weights), _OBJECTS)
         return spread(np.concatenate([objects, _SCENE * scene, centred_embedding]), self._signs)
 
-    def query_vector(self, target: SearchTarget, context: float | None) -> QueryVector:
-        adding = target.shift is not None or target.words is not None or target.edit.max() > 0
-        balance = _ADDING if adding else _ALIKE
-        if target.photo is None:
-            centred_embedding, scene, context = (
-                np.zeros(self._centres.shape[1]),
-                self._no_scene,
-                0.0,
-            )
-        else:
-            centred_embedding, scene = self._picture(target.photo, target.before)
+    def likeness(
+        self,
+        photo: Encoding | None,
+        scores: EditedScores,
+        context: float | None,
+        adds: bool,
+        by_paper: bool,
+    ) -> tuple[dict[str, Part], float]:
+        balance = (_ADDING_BY_PAPER if by_paper else _ADDING) if adds else _ALIKE
+        if photo is None:
+            return self._object_parts(scores, balance, 1, _WITHOUT_PHOTO), 0.0
+        embedding, scene = self._picture(photo, scores.before)
         if context is None:
-            context = self._context(target, centred_embedding, balance)
-
-        shift = np.zeros_like(centred_embedding) if target.shift is None else target.shift
-        words = 0 if target.words is None else self._ranking.words * target.words
-        moved = unit(
-            centred_embedding + (target.after - target.before) @ self._label_directions + shift
-        )
+            context = self._context(scores.before, embedding, balance)
         for_scene = context * (1 - context**balance.scene_power) if scene.any() else 0.0
-        for_embedding, for_objects = context - for_scene, 1 - context
-        vector = self._query(
-            for_objects * self._objects(target, balance),
-            for_scene * scene,
-            for_embedding * moved + for_objects * _SHIFT * unit(shift) + words,
+        for_picture = context - for_scene
+        moved = unit(embedding + (scores.after - scores.before) @ self._label_directions)
+        parts = self._object_parts(scores, balance, 1 - context, balance.overlap)
+        parts["scene"] = Part(self._query(scene=for_scene * scene), for_scene * _CLOSE_SCENE)
+        parts["picture"] = Part(
+            self.embedding_query(for_picture * moved), for_picture * balance.close_embedding
         )
-        close = for_objects * balance.close_objects + for_scene * _CLOSE_SCENE
-        close += for_embedding * balance.close_embedding
-        judged = context >= self._ranking.context and target.words is None and target.shift is None
-        return QueryVector(vector, context, close if judged else None)
+        return parts, context
+
+    def label_query(self, weights: np.ndarray) -> np.ndarray:
+        return self._query(objects=np.append(weights, 0))
 
     def embedding_query(self, centred_embedding: np.ndarray) -> np.ndarray:
-        return self._query(np.zeros_like(self._scales), self._no_scene, centred_embedding)
+        return self._query(embedding=centred_embedding)
 
-    def _context(
-        self, target: SearchTarget, centred_embedding: np.ndarray, balance: _Balance
-    ) -> float:
+    def _context(self, scores: np.ndarray, embedding: np.ndarray, balance: _Balance) -> float:
         """Return the default `context`, which is higher the less the labels explain the photo."""
-        if target.words is not None:  # No filter holds them, so the picture must not drown them.
-            return self._ranking.context
-        known = explained(
-            centred_embedding, target.before[~self._groups], target.before @ self._label_directions
-        )
+        known = explained(embedding, scores[~self._groups], scores @ self._label_directions)
         ends = balance.most_context, self._ranking.context
         return round(float(np.interp(known, balance.explained, ends)), 2)
 
-    def _objects(self, target: SearchTarget, balance: _Balance) -> np.ndarray:
-        """Return the query's object part: what each of a hit's `counted` scores is worth."""
-        if target.meant is not None:
-            return np.append(target.meant, 0)
-        edit = np.append(_EDIT * target.edit / max((target.edit > 0).sum(), 1), 0)
-        if target.photo is None and not target.after.any():
-            return edit
-        return edit + balance.overlap * overlap_query(target.after, self._weights)
+    def _object_parts(
+        self, scores: EditedScores, balance: _Balance, weight: float, overlap: float
+    ) -> dict[str, Part]:
+        """Return the parts for following the edit and for having just the wanted objects."""
+        edit = weight * balance.edit * scores.signs / max((scores.signs > 0).sum(), 1)
+        parts = {"edit": Part(self.label_query(edit), _CLOSE_LABEL * edit.clip(min=0).sum())}
+        if scores.after.any():
+            objects = weight * overlap * overlap_query(scores.after, self._weights)
+            close = weight * balance.close_objects * overlap / balance.overlap
+            parts["objects"] = Part(self._query(objects=objects), close)
+        return parts
 
     def _picture(self, photo: Encoding, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return a photo's centred embedding and its scene vector."""
@@ -124,8 +120,12 @@ class EmbeddingSpace:
         return centred_embedding, self._scenes(observations(centred_embedding, patches, scores))
 
     def _query(
-        self, objects: np.ndarray, scene: np.ndarray, centred_embedding: np.ndarray
+        self,
+        objects: np.ndarray | float = 0,
+        scene: np.ndarray | float = 0,
+        embedding: np.ndarray | float = 0,
     ) -> np.ndarray:
-        """Join the parts of a query vector, undoing the scales of the stored ones."""
-        parts = objects / self._scales, [0], scene / _SCENE, centred_embedding
-        return spread(np.concatenate(parts), self._signs)
+        """Join the blocks of a query vector, undoing the scales of the stored ones."""
+        scene, embedding = self._no_scene + scene, np.zeros(self._centres.shape[1]) + embedding
+        blocks = objects / self._scales, [0], scene / _SCENE, embedding
+        return spread(np.concatenate(blocks), self._signs)

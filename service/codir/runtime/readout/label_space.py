@@ -1,7 +1,7 @@
 """Searching by objects and scene, both read from the factors.
 
 Bundles of format 1 rank this way, and those of the paper's recipe. Collections hold these vectors,
-so no number here may change.
+so no stored number here may change.
 """
 
 from collections.abc import Mapping
@@ -11,11 +11,12 @@ import numpy as np
 from codir.method.calibrated import absent_row
 from codir.method.vectors import SceneSpace, query_profile, stored_profile
 from codir.runtime.bundle.manifest import Ranking
-from codir.runtime.readout.space import Encoding, QueryVector, SearchTarget
+from codir.runtime.readout.space import EditedScores, Encoding, Part
 
 # How long a stored vector's scene part is beside its objects. This shapes only the index's graph:
 # a query divides it out again and applies a weight of its own.
 _SCENE_LENGTH = 0.4
+_CLOSE_OBJECTS, _CLOSE_SCENE = 0.5, 0.3  # The cosines from which a hit is close.
 
 
 class LabelSpace:
@@ -37,21 +38,27 @@ class LabelSpace:
         parts = stored_profile(scores, self._weights), _SCENE_LENGTH * self._scene(photo), rest
         return (np.concatenate(parts) / self._length).astype(np.float32)
 
-    def query_vector(self, target: SearchTarget, context: float | None) -> QueryVector:
-        ranking, scene = self._ranking, self._scene(target.photo)
+    def likeness(
+        self,
+        photo: Encoding | None,
+        scores: EditedScores,
+        context: float | None,
+        adds: bool,
+        by_paper: bool,
+    ) -> tuple[dict[str, Part], float]:
+        ranking, scene, rest = self._ranking, self._scene(photo), np.zeros_like(self._centre)
         context = (ranking.context if context is None else context) if scene.any() else 0.0
-        if target.meant is not None:
-            objects = np.append(target.meant, 0)
-        else:
-            objects = query_profile(target.before, target.after, self._weights, ranking.push)
-        rest = np.zeros_like(self._centre)
-        if target.words is not None:
-            rest = rest + ranking.words * target.words
-        if target.shift is not None:
-            rest = rest + target.shift
-        return QueryVector(
-            self._joined((1 - context) * objects, context * scene, rest), context, None
-        )
+        objects = query_profile(scores.before, scores.after, self._weights, ranking.push)
+        close = (1 - context) * _CLOSE_OBJECTS * bool(scores.after.any())
+        parts = {"objects": Part(self._joined((1 - context) * objects, 0 * scene, rest), close)}
+        if scene.any():
+            vector = self._joined(0 * objects, context * scene, rest)
+            parts["scene"] = Part(vector, context * _CLOSE_SCENE)
+        return parts, context
+
+    def label_query(self, weights: np.ndarray) -> np.ndarray:
+        """Return a vector that scores by the labels, over the root of how many a photo has."""
+        return self._joined(np.append(weights, 0), self._scene(None), np.zeros_like(self._centre))
 
     def embedding_query(self, centred_embedding: np.ndarray) -> np.ndarray:
         """Return a vector that scores by cosine times each photo's distance from the centre."""

@@ -1,7 +1,12 @@
-"""From a photo's factors and what the user asked for to the vector that searches."""
+"""From what a search is after to the vector that finds it.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+The edits to the model's labels are made in the photo's SVD factors. A stored photo's score is then
+a sum of named parts, each of them linear in its stored vector, so that one query ranks by all.
+The constants were chosen on training photos.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -9,91 +14,224 @@ import numpy as np
 from codir.errors import InvalidInput
 from codir.method.factors import Factors
 from codir.method.hierarchy import spread_edit
+from codir.method.subjects import shared_labels
+from codir.method.vectors import unit
+from codir.runtime.readout.concepts import Concept, of_photo
 from codir.runtime.readout.readout import Readout, ScoredLabel
-from codir.runtime.readout.space import Encoding, SearchTarget
-from codir.runtime.readout.terms import QueryEdit, QueryTerms
+from codir.runtime.readout.space import EditedScores, Encoding, Part
 
 CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
+
+_WORDS = 0.1  # For each standard deviation along a concept.
+_AWAY = 0.5  # What a concept to leave counts beside one to find.
+_KEPT_LABEL = 0.6  # For a hit that surely has the subject.
+_KEPT_CONCEPT = 0.07  # For each standard deviation along a subject that is no label of the model.
+_PICTURE = (
+    0.03  # For each standard deviation of likeness, where the setting or the subject changes.
+)
+_CLOSE_PICTURE = 1.0  # The standard deviations that a close hit has there.
+_OTHER_OBJECTS = 0.05  # There, for a hit that has just the photo's objects.
+_REMOVED = 0.3  # There, against a hit that has a removed label.
+_EXAMPLES_PICTURE, _UNLIKE = 0.5, 0.3
+_SURE = 0.8  # The score at which a label counts towards a close hit.
+_CLOSE_EXAMPLE = 0.35  # The cosine with their mean from which a photo is like the examples.
+_CLOSE_TEXT_LABELS = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Intent:
+    """What a search is after, in terms that the model can compute with."""
+
+    photo: Encoding | None = None
+    # The model's labels, whose rows of the factors are edited.
+    add: Sequence[str] = ()
+    remove: Sequence[str] = ()
+    implied: Sequence[str] = ()  # Added only since they come with another, as `bird` with `heron`.
+    # Words and taught labels.
+    toward: Sequence[Concept] = ()
+    away: Sequence[Concept] = ()
+    description: np.ndarray | None = None  # The embedding of a text that comes without a photo.
+    # What to hold still, each with its share.
+    kept_labels: Mapping[str, float] = field(default_factory=dict)
+    kept_concepts: Sequence[tuple[Concept, float]] = ()
+    # Whether the setting or the subject's look changes. If not, the hits share the photo's scene.
+    restyles: bool = False
+    like: Sequence[Encoding] = ()
+    unlike: Sequence[Encoding] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A search vector, with the edit that led to it and the labels of a strict search."""
+    """The parts of a search vector, and the edit that led to them."""
 
-    vector: np.ndarray
+    parts: dict[str, Part]
     factors: Factors | None  # After the edit.
     labels: list[ScoredLabel]  # Present before the edit...
     edited_labels: list[ScoredLabel]  # ...and after it.
-    edits: list[QueryEdit]
-    added: list[str]  # What a strict search requires...
-    removed: list[str]  # ...and rules out.
-    warnings: list[str]
     context: float
-    close: float | None  # A hit that scores less is far from the query. None if that is not known.
-    rescore: Callable[[Sequence[Factors]], np.ndarray] | None
+    rescore: Callable[[Sequence[Factors]], np.ndarray] | None  # For `method=paper`.
+
+    @property
+    def vector(self) -> np.ndarray:
+        """The vector whose dot product with a stored one is that photo's score."""
+        return np.sum([part.vector for part in self.parts.values()], axis=0)
+
+    @property
+    def close(self) -> float:
+        """The least score of a close hit."""
+        return sum(part.close for part in self.parts.values())
 
 
 def build_query(
-    readout: Readout,
-    photo: Encoding | None,
-    terms: QueryTerms,
-    context: float | None = None,
-    method: str | None = None,
-    shift: np.ndarray | None = None,
+    readout: Readout, intent: Intent, context: float | None = None, method: str | None = None
 ) -> Query:
-    """Apply `terms` to a photo's factors, and return the query that searches for the result.
+    """Edit the photo's factors as `intent` says, and return the query for the result.
 
-    `context` weighs the picture against its objects, and `method` names the read-out. `shift` moves
-    the query's centred embedding, for labels that are no rows of the factors.
+    `context` weighs the picture against its objects, and `method` names the read-out.
     """
-    factors = photo.factors if photo else None
-    chosen, labels = readout.method(method), readout.labels
-    reranked = factors is not None and chosen is readout.paper
-    if reranked and (terms.direction is not None or shift is not None):
+    photo, usual = intent.photo, readout.description.ranking.context
+    by_paper = photo is not None and readout.method(method) is readout.paper
+    if by_paper and (intent.toward or intent.away or intent.like or intent.unlike):
         raise InvalidInput(
             "method=paper ranks by labels alone, and only the model's own. Leave it out, or the "
-            "other words."
+            "other words and the examples."
         )
-    added, removed = ([*map(labels.row, terms.labels(side))] for side in ("add", "remove"))
-    before = np.zeros(len(labels.names)) if factors is None else readout.scores(factors, method)
-    present = readout.present(before, method)
-    to_add, to_remove = spread_edit(added, removed, present, labels.parents)
+    edited, scores = _edit_factors(readout, intent, method)
+    if photo and intent.restyles:
+        context = usual if context is None else context
+        parts = _restyled_likeness(readout, photo, scores, context)
+    else:
+        # The embedding must not choose the paper's candidates, nor drown a word.
+        context = usual if context is None and (by_paper or intent.toward) else context
+        adds = bool(intent.add or intent.toward)
+        parts, context = readout.space.likeness(photo, scores, context, adds, by_paper)
+    if not by_paper:
+        parts |= _kept(readout, intent, min(2 * (1 - context), 1) if photo else 1)
+        parts |= _words(readout, intent) | _examples(readout, intent, scores)
+
+    def present(factors: Factors) -> list[ScoredLabel]:
+        return [tag for tag in readout.tags(factors, method) if tag.present]
+
+    names = readout.labels.names
+    wanted = [ScoredLabel(names[row], 1.0, True) for row in np.flatnonzero(scores.after)]
+    return Query(
+        parts=parts,
+        factors=edited,
+        labels=present(photo.factors) if photo else [],
+        edited_labels=present(edited) if edited else wanted,
+        context=context,
+        rescore=partial(readout.paper.similarities, edited) if edited and by_paper else None,
+    )
+
+
+def _edit_factors(
+    readout: Readout, intent: Intent, method: str | None
+) -> tuple[Factors | None, EditedScores]:
+    """Return the photo's factors after the edits, and the label scores before and after."""
+    chosen, labels = readout.method(method), readout.labels
+    factors = intent.photo.factors if intent.photo else None
+    added, removed, implied = (
+        [*map(labels.row, names)] for names in (intent.add, intent.remove, intent.implied)
+    )
+    nothing = np.zeros(len(labels.names))
+    present = readout.present(readout.scores(factors, method) if factors else nothing, method)
+    to_add, to_remove = spread_edit(added + implied, removed, present, labels.parents)
     if readout.description.exclusive and to_add:
         to_remove |= set(np.flatnonzero(present).tolist()) - to_add
-
+    signs = nothing.copy()
+    signs[[i for i in to_remove if i in removed or (present[i] and not labels.is_group[i])]] = -1
+    signs[added] = 1
     if factors is None:
-        edited = None
-        old, new = np.isin(np.arange(len(before)), list(to_remove)) * 1.0, before.copy()
-        new[list(to_add)] = 1
-        edited_labels = [ScoredLabel(labels.names[i], 1.0, True) for i in sorted(to_add)]
-    else:
-        edited = chosen.edit(factors, to_add, to_remove)
-        # Stored vectors hold the default method's scores, so the query's must as well.
-        old, new = readout.scores(factors), readout.scores(edited)
-        edited_labels = [tag for tag in readout.tags(edited, method) if tag.present]
+        before, after = (np.isin(range(len(signs)), [*rows]) * 1.0 for rows in (to_remove, to_add))
+        return None, EditedScores(before, after, signs)
+    edited = chosen.edit(factors, to_add, to_remove)
+    # Stored vectors hold the default method's scores, so the query's must as well.
+    return edited, EditedScores(readout.scores(factors), readout.scores(edited), signs)
 
-    edit = np.zeros(len(before))
-    edit[[i for i in to_remove if i in removed or (present[i] and not labels.is_group[i])]] = -1
-    edit[added] = 1
-    meant = None
-    if factors is None and not terms.edits and terms.direction is not None:
-        meant = readout.objects_meant(terms.direction)
-    if reranked and context is None:  # The embedding must not choose the paper's candidates.
-        context = readout.description.ranking.context
-    found = readout.space.query_vector(
-        SearchTarget(photo, old, new, edit, meant, terms.direction, shift), context
+
+def _restyled_likeness(
+    readout: Readout, photo: Encoding, scores: EditedScores, context: float
+) -> dict[str, Part]:
+    """Return the parts for likeness to a photo whose setting or look is to change.
+
+    They only break ties: no hit can look much like the photo and still be what was asked for.
+    """
+    picture, weight = of_photo(readout, photo).direction, 2 * context * _PICTURE
+    objects = np.where(readout.labels.is_group, 0, scores.after)
+    objects *= 2 * (1 - context) * _OTHER_OBJECTS / max(objects @ objects, 1)
+    return {
+        "picture": Part(readout.embedding_query(weight * picture), weight * _CLOSE_PICTURE),
+        "objects": Part(readout.space.label_query(objects), 0),
+        "edit": Part(readout.space.label_query(_REMOVED * scores.signs.clip(max=0)), 0),
+    }
+
+
+def _kept(readout: Readout, intent: Intent, weight: float) -> dict[str, Part]:
+    """Return the part for having the subject, times `weight`."""
+    if not (intent.kept_labels or intent.kept_concepts):
+        return {}
+    labels = np.zeros(len(readout.labels.names))
+    for label, share in intent.kept_labels.items():
+        labels[readout.labels.row(label)] = weight * _KEPT_LABEL * share
+    vector, close = readout.space.label_query(labels), _SURE * labels.max()
+    for concept, share in intent.kept_concepts:
+        vector = vector + readout.embedding_query(
+            weight * _KEPT_CONCEPT * share * concept.direction
+        )
+        close += weight * _KEPT_CONCEPT * share * concept.close
+    return {"kept": Part(vector, float(close))}
+
+
+def _words(readout: Readout, intent: Intent) -> dict[str, Part]:
+    """Return the part for fitting the words, the taught labels and the description."""
+    directions = [_WORDS * concept.direction for concept in intent.toward]
+    directions += [-_WORDS * _AWAY * concept.direction for concept in intent.away]
+    close = _WORDS * sum(concept.close for concept in intent.toward)
+    labels = np.zeros(len(readout.labels.names))
+    if intent.description is not None:
+        weight = readout.description.ranking.words
+        directions.append(weight * intent.description)
+        # The embedding misses small objects, which the labels find.
+        labels = readout.objects_meant(intent.description)
+        close += weight * readout.text_floor(intent.description)
+        close += _CLOSE_TEXT_LABELS * labels.sum()
+    if not directions:
+        return {}
+    vector = readout.embedding_query(np.sum(directions, axis=0))
+    return {"words": Part(vector + readout.space.label_query(labels), float(close))}
+
+
+def _examples(readout: Readout, intent: Intent, scores: EditedScores) -> dict[str, Part]:
+    """Return the part for being like the liked examples, and unlike the others."""
+    if not (intent.like or intent.unlike):
+        return {}
+    is_group = readout.labels.is_group
+    liked, unliked = (
+        np.reshape([readout.scores(x.factors) for x in photos], (len(photos), len(is_group)))
+        for photos in (intent.like, intent.unlike)
     )
-    return Query(
-        vector=found.vector,
-        factors=edited,
-        labels=[tag for tag in readout.tags(factors, method) if tag.present] if factors else [],
-        edited_labels=edited_labels,
-        edits=terms.edits,
-        added=[labels.names[i] for i in added],
-        # "Replace animal with dog" cannot rule out the group that the dog belongs to.
-        removed=[labels.names[i] for i in removed if i not in to_add],
-        warnings=terms.warnings,
-        context=found.context,
-        close=None if reranked else found.close,
-        rescore=partial(readout.paper.similarities, edited) if edited and reranked else None,
-    )
+    wanted = np.vstack([liked, scores.after]).max(axis=0)
+    labels = np.where(is_group, 0, unliked.max(axis=0, initial=0) * (1 - wanted))
+    labels *= -_UNLIKE / max(labels.sum(), 1)
+    if intent.like:
+        rarity = np.where(is_group, 0.1, 1) * (scores.signs >= 0)
+        labels += shared_labels(liked, unliked, rarity)
+    vector, close = readout.space.label_query(labels), 0.5 * labels.max(initial=0)
+    if readout.keeps_embeddings:
+        toward, away = (_mean_embedding(readout, x) for x in (intent.like, intent.unlike))
+        vector = vector + readout.embedding_query(_EXAMPLES_PICTURE * (toward - _UNLIKE * away))
+        close += (
+            _EXAMPLES_PICTURE
+            * _CLOSE_EXAMPLE
+            * (1 - _UNLIKE * unit(toward) @ away)
+            * bool(intent.like)
+            * np.linalg.norm(toward)
+        )
+    return {"examples": Part(vector, float(close))}
+
+
+def _mean_embedding(readout: Readout, photos: Sequence[Encoding]) -> np.ndarray:
+    """Return the mean of the photos' centred embeddings, (d,), or zeros if there are none."""
+    if not photos:
+        return np.zeros(readout.background.shape[1])
+    return readout.centred_embedding(np.array([x.embedding for x in photos])).mean(axis=0)

@@ -1,6 +1,7 @@
 """What a photo's encoding says: its tags, its centred embedding and its search vector."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from codir.runtime.readout.embedding_space import EmbeddingSpace
 from codir.runtime.readout.label_space import LabelSpace
 from codir.runtime.readout.labels import Labels
 from codir.runtime.readout.space import Encoding, SearchSpace
-from codir.runtime.readout.vocabulary import Vocabulary
+from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS, Vocabulary
 
 _LEAST_TEXT_COSINE = 0.11  # SigLIP 2 gives a fitting text little more than this.
 
@@ -40,6 +41,9 @@ class Readout:
             self._methods["calibrated"] = Calibrated.of(arrays)
         self._centre = arrays.get("embedding_centre", np.zeros(0))
         self._label_embeddings = arrays.get("label_meanings", np.zeros(0))
+        texts = arrays.get(WORD_EMBEDDINGS, self._label_embeddings)
+        # What all texts' embeddings share, and so says nothing of one.
+        self.mean_text = texts.mean(axis=0, dtype=np.float32) if texts.size else texts
         self.keeps_embeddings = bool(self._centre.size)
         # Some training photos' centred embeddings, (n, d) in float16: photos in general.
         self.background = arrays.get("background", np.zeros((0, self._centre.size), np.float16))
@@ -104,10 +108,24 @@ class Readout:
         """Return the vector that the index holds for a photo."""
         return self.space.vector(Encoding(factors, embedding, None), self.scores(factors))
 
-    def text_floor(self, text: np.ndarray) -> float:
-        """Return the least dot product of a text's embedding with a centred one that it fits."""
+    @cached_property
+    def background_vectors(self) -> np.ndarray:
+        """`background` in float32, in which products are quick."""
+        return self.background.astype(np.float32)
+
+    def text_floor(self, text: np.ndarray, eased: float = 0) -> float:
+        """Return the least dot product of a text's embedding with a centred one that it fits.
+
+        `eased` lowers the cosine that this takes.
+        """
         spread = np.sqrt(1 - self._centre @ self._centre)  # Of the embeddings around their centre.
-        return float((_LEAST_TEXT_COSINE - self._centre @ text) / spread)
+        return float((_LEAST_TEXT_COSINE - eased - self._centre @ text) / spread)
+
+    def name_embedding(self, label: str) -> np.ndarray:
+        """Return the text side's embedding of one of the model's labels or words, (d,)."""
+        if self.vocabulary.facet(label):
+            return self.vocabulary.embedding(label)
+        return self._label_embeddings[self.labels.row(label)]
 
     def objects_meant(self, text: np.ndarray) -> np.ndarray:
         """Return the objects, (n_c,), that a text's embedding seems to describe."""

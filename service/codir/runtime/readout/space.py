@@ -18,25 +18,19 @@ class Encoding:
     heatmaps: np.ndarray | None  # (labels, height, width), in the manifest's order, peaks at 1.
 
 
-@dataclass(frozen=True, eq=False)
-class SearchTarget:
-    """What a search is after."""
+class EditedScores(NamedTuple):
+    """A query's label scores, each (n_c,)."""
 
-    photo: Encoding | None
-    before: np.ndarray  # The label scores before the edit, (n_c,)...
-    after: np.ndarray  # ...and after it.
-    edit: np.ndarray  # 1 for a label that is added, and -1 for one that is removed.
-    meant: np.ndarray | None  # The objects, (n_c,), that a text stands for if it comes alone.
-    words: np.ndarray | None  # A direction among the text side's embeddings.
-    shift: np.ndarray | None  # A direction among the centred embeddings.
+    before: np.ndarray
+    after: np.ndarray  # Read from the edited factors.
+    signs: np.ndarray  # 1 for a label that is added, and -1 for one that is removed.
 
 
-class QueryVector(NamedTuple):
-    """A search vector, the `context` that it was made with, and the least score of a close hit."""
+class Part(NamedTuple):
+    """One term of a score."""
 
-    vector: np.ndarray
-    context: float
-    close: float | None
+    vector: np.ndarray  # Its dot product with a stored vector is the term.
+    close: float  # What the least of the close hits gets for it.
 
 
 class SearchSpace(Protocol):
@@ -46,8 +40,22 @@ class SearchSpace(Protocol):
     def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
         """Return the vector that the index holds for a photo with these label scores."""
 
-    def query_vector(self, target: SearchTarget, context: float | None) -> QueryVector:
-        """Return the vector whose dot product with a stored one is that photo's score."""
+    def likeness(
+        self,
+        photo: Encoding | None,
+        scores: EditedScores,
+        context: float | None,
+        adds: bool,
+        by_paper: bool,
+    ) -> tuple[dict[str, Part], float]:
+        """Return the parts for being like the edited photo, and the `context` that weighs them.
+
+        `adds` says that the edit brings something in, and `by_paper` that the hits are only
+        candidates for `method=paper`.
+        """
+
+    def label_query(self, weights: np.ndarray) -> np.ndarray:
+        """Return the vector that ranks by a weighted sum of the label scores, (n_c,)."""
 
     def embedding_query(self, centred_embedding: np.ndarray) -> np.ndarray:
         """Return the vector that ranks by the centred embedding alone."""

@@ -19,7 +19,6 @@ _EASED = 0.012  # The floors are this much lower for a photo in which the model 
 _SURE = 0.12  # The cosine from which the best word may overrule the model...
 _BEHIND = 0.04  # ...on a label whose own lies this far behind,...
 _CERTAIN = 0.9  # ...or which is no entry, such as `person`, and scores less than this.
-_SHIFT = 1.5  # A text's direction says less of a photo than a taught label's examples do.
 
 
 class Vocabulary:
@@ -48,13 +47,17 @@ class Vocabulary:
         while parent := self._parents.get(name):
             yield (name := parent)
 
-    def direction(self, word: str) -> np.ndarray:
-        """Return a word's embedding less what all words share, (d,)."""
-        return self._embeddings[self._rows[word]] - self._embeddings.mean(axis=0)
+    def facet(self, name: str) -> str | None:
+        """Return the facet of a word, or of a trained label that is also an entry."""
+        return self._facet_of.get(name)
 
-    def shift(self, word: str) -> np.ndarray:
-        """Return what a word adds to the centred embedding of a query, (d,)."""
-        return _SHIFT * unit(self.direction(word))
+    def embedding(self, name: str) -> np.ndarray:
+        """Return an entry's embedding, (d,)."""
+        return self._embeddings[self._rows[name]]
+
+    def nearest(self, text: np.ndarray) -> str | None:
+        """Return the entry that is most like a text's embedding, or None if that is a rival."""
+        return self._entries[np.vecdot(self._embeddings, text).argmax()] if self._entries else None
 
     def amended(self, own: Mapping[str, float], embedding: np.ndarray | None) -> dict[str, float]:
         """Return the model's `own` labels less near misses, plus words and parents, best first."""

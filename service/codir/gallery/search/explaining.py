@@ -1,0 +1,66 @@
+"""What a search's answer says of itself: how it was read, and why each hit is there."""
+
+from collections.abc import Iterator
+
+from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.results import Edit, Label, Reason, SearchQuery
+from codir.gallery.search.photo import QueryPhoto, with_words_and_marks
+from codir.gallery.search.planning import Plan
+from codir.gallery.search.ranking import Ranked
+from codir.gallery.search.resolving import Edits
+from codir.runtime.readout.query import Query
+from codir.store.records.record import Record
+
+
+def describe(
+    taxonomy: Taxonomy, photo: QueryPhoto | None, edits: Edits, plan: Plan, query: Query, order: str
+) -> SearchQuery:
+    """Return how a search was read: the photo's labels before and after, and the edits."""
+    own, edited = (
+        {tag.label: tag.score for tag in tags} for tags in (query.labels, query.edited_labels)
+    )
+    before = with_words_and_marks(taxonomy, own, photo.encoding, photo.marks) if photo else {}
+    changes = dict.fromkeys(
+        [*((own.keys() - edited.keys()) & taxonomy.objects), *plan.removed], False
+    )
+    changes |= {x: True for x in plan.added if x not in edited or x in before.keys() ^ own.keys()}
+    after = {x: score for x, score in before.items() if x not in own}
+    after |= {x: score for x, score in edited.items() if x in before or x not in own}
+    marks = {x: yes for x, yes in (photo.marks if photo else {}).items() if x not in plan.added}
+    after = taxonomy.apply_marks(after, marks | changes)
+    return SearchQuery(
+        labels=[Label(label=label, score=score) for label, score in before.items()],
+        edited_labels=[Label(label=label, score=score) for label, score in after.items()],
+        edits=list(dict.fromkeys(_edits(edits, plan))),
+        kept=plan.kept,
+        text=edits.text,
+        order=order,
+        context=query.context,
+    )
+
+
+def reasons(query: Query, hit: Ranked, record: Record) -> list[Reason]:
+    """Return the parts of a hit's score, the largest first."""
+    stored = record.content.analysis.vector
+    scores = {name: float(x.vector @ stored) for name, x in query.parts.items() if x.vector.any()}
+    if query.rescore:
+        scores = {"objects": hit.score}
+    if hit.tier.bonus:
+        scores["metadata"] = hit.tier.bonus
+    # The index rounds its vectors, so its score differs from this sum by a little.
+    scores[max(scores, key=lambda name: abs(scores[name]))] += hit.score - sum(scores.values())
+    return [
+        Reason(part=name, score=scores[name]) for name in sorted(scores, key=lambda x: -scores[x])
+    ]
+
+
+def _edits(edits: Edits, plan: Plan) -> Iterator[Edit]:
+    """Yield the edits as the answer lists them. A label that is only refined is no edit."""
+    for term in edits.add:
+        if term.label and not (term.phrase and term.label in plan.kept):
+            yield Edit(word=term.label, action="add", by="label")
+        if term.phrase:
+            yield Edit(word=term.phrase, action="add", by="text")
+    for term in edits.remove:
+        if term.label not in plan.kept:
+            yield Edit(word=term.word, action="remove", by="label" if term.label else "text")

@@ -1,0 +1,94 @@
+"""Asking the index for a query's hits, and putting them in order."""
+
+import math
+from collections.abc import Collection as Numbers
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from codir.gallery.collection import Collection
+from codir.method.factors import Factors
+from codir.runtime.readout.query import CANDIDATES, Query
+from codir.store.index import filters
+from codir.store.index.filters import Filter
+from codir.store.index.interface import Match
+from codir.store.index.ranking import best_first, ranked
+from codir.store.records import catalog
+from codir.store.records.catalog import Order
+
+MENTIONED = 10.0  # Added to the score of a photo whose own text has the words: more than any other.
+
+
+class Tier(NamedTuple):
+    """Images that are ranked among themselves, before those of the next tier."""
+
+    selection: Filter
+    close: float  # The least score of a close hit.
+    bonus: float = 0
+
+
+class Ranked(NamedTuple):
+    """A hit, with its tier's bonus in its score."""
+
+    number: int
+    score: float
+    is_close: bool
+    tier: Tier
+
+
+def by_score(
+    collection: Collection,
+    query: Query,
+    tiers: Sequence[Tier],
+    left_out: Numbers[int],
+    count: int,
+    width: int,
+    only_close: bool = False,
+) -> list[Ranked]:
+    """Return the best `count` hits or more, tier by tier, without the images `left_out`.
+
+    With `only_close`, the index is not asked for more once the hits are no longer close.
+    """
+    if query.rescore:
+        return _by_paper(collection, query, tiers[-1], left_out)
+    index, vector = collection.index(), query.vector.tolist()
+    hits: list[Ranked] = []
+    for tier in tiers:
+        if len(hits) >= count:
+            break
+        # Dropped afterwards, since a filter would test every point that the index visits.
+        seen = {*left_out, *(hit.number for hit in hits)}
+        floor = tier.close if only_close else -math.inf
+        matches = ranked(index, vector, tier.selection, count + len(left_out), width, floor)
+        hits += [
+            Ranked(number, score + tier.bonus, score >= tier.close, tier)
+            for number, score in matches
+            if number not in seen
+        ]
+    return hits
+
+
+def by_date(collection: Collection, hits: Sequence[Ranked], order: Order) -> list[Ranked]:
+    """Return the `hits` in the `order` of their dates."""
+    by_number = {hit.number: hit for hit in hits}
+    with collection.database.read() as records:
+        return [by_number[x.number] for x in catalog.places(records.db, order, [*by_number])]
+
+
+def _by_paper(
+    collection: Collection, query: Query, tier: Tier, left_out: Numbers[int]
+) -> list[Ranked]:
+    """Return the nearest images, ranked again by the paper's similarity of their factors.
+
+    That has no threshold, so as many of them count as close as did before.
+    """
+    assert query.rescore
+    selection = filters.without(tier.selection, left_out)
+    nearest = collection.index().nearest(query.vector.tolist(), selection, CANDIDATES)
+    with collection.database.read() as records:
+        stored = records.by_numbers(match.number for match in nearest)
+    if not stored:
+        return []
+    factors = [Factors.from_bytes(x.content.analysis.factors) for x in stored.values()]
+    matches = best_first([*map(Match, stored, query.rescore(factors).tolist())])
+    close = sum(match.score >= tier.close for match in nearest)
+    return [Ranked(*match, place < close, tier) for place, match in enumerate(matches)]

@@ -1,0 +1,59 @@
+"""What has no row in the factors, such as a word or a taught label, as a direction to search in.
+
+Each direction is scaled so that the bundle's background photos spread along it with a standard
+deviation of 1. So a score does not depend on the collection, and concepts can be added up.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from codir.runtime.readout.readout import Readout
+from codir.runtime.readout.space import Encoding
+
+_LABEL_SHARE = 0.5  # Of a label's name, which is taken off a phrase that refines it.
+_CLOSE = 1.5  # Standard deviations from which a photo shows a word, at the least.
+_EASED = 0.03  # A word that is not the photo's subject has a cosine this much lower.
+_CLOSE_PHOTO = 3.0  # Standard deviations from which a photo has the same subject as another.
+# Along a text's and a photo's unit direction, for a bundle that has no background photos.
+_TEXT_SPREAD, _PHOTO_SPREAD = 0.03, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Concept:
+    """A direction among the centred embeddings."""
+
+    direction: np.ndarray  # (d,)
+    close: float  # A photo shows the concept from this dot product on.
+
+
+def of_text(readout: Readout, text: np.ndarray, label: np.ndarray | None = None) -> Concept:
+    """Return the concept of a `text`'s embedding, or of what it says beyond a `label`'s."""
+    direction = text - readout.mean_text
+    if label is not None:
+        direction = direction - _LABEL_SHARE * (label - readout.mean_text)
+    scale = _scale(readout, direction, _TEXT_SPREAD)
+    floor = scale * readout.text_floor(text, _EASED) if label is None else 0
+    return Concept(scale * direction, max(_CLOSE, floor))
+
+
+def of_classifier(readout: Readout, classifier: np.ndarray) -> Concept:
+    """Return the concept of a taught label's linear `classifier`, (d + 1,)."""
+    scale = _scale(readout, classifier[:-1], _PHOTO_SPREAD)
+    return Concept(scale * classifier[:-1], float(-scale * classifier[-1]))
+
+
+def of_photo(readout: Readout, photo: Encoding) -> Concept:
+    """Return the concept of looking like a `photo`."""
+    assert photo.embedding is not None
+    direction = readout.centred_embedding(photo.embedding)
+    return Concept(_scale(readout, direction, _PHOTO_SPREAD) * direction, _CLOSE_PHOTO)
+
+
+def _scale(readout: Readout, direction: np.ndarray, usual_spread: float) -> float:
+    """Return the factor that gives the background photos a spread of 1 along `direction`."""
+    if len(readout.background) > 1:
+        spread = float(np.vecdot(readout.background_vectors, direction.astype(np.float32)).std())
+    else:
+        spread = usual_spread * float(np.linalg.norm(direction))
+    return 1 / max(spread, 1e-6)
