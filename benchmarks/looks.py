@@ -51,9 +51,8 @@ def kind_rows(model: Model, encodings: Sequence[Encoding], kinds: np.ndarray):
         query, same = model.query(encodings[photo]), (kinds == kinds[photo]).all(axis=1)
         ours, theirs = vectors @ query.vector, embeddings @ embeddings[photo]
         ours[photo] = theirs[photo] = -np.inf
-        close = -np.inf if query.close is None else query.close
         precisions = [same[np.argsort(-x)[:10]].mean() for x in (ours, theirs)]
-        return [*precisions, ours.max() < close, ours[kinds[:, 0] == ""].max() < close]
+        return [*precisions, *(x.max() < query.close for x in (ours, ours[kinds[:, 0] == ""]))]
 
     for name in sorted({*kinds[:, 0]} - {""}):
         found = [figures(photo) for photo in np.flatnonzero(kinds[:, 0] == name)]
@@ -76,9 +75,7 @@ def coco_rows(model: Model, photos: PhotoSet, encodings: Sequence[Encoding]):
 
     def warned(photo: int, hits: Sequence[int], **edit: list[str]) -> bool:
         query = model.query(encodings[photo], **edit)
-        return bool(
-            len(hits) and query.close and each[0].vectors[hits[0]] @ query.vector < query.close
-        )
+        return bool(len(hits) and each[0].vectors[hits[0]] @ query.vector < query.close)
 
     plain = [warned(x.photo, each[0].search(x.photo)) for x in swaps]
     edited = [

@@ -7,8 +7,9 @@ from contextlib import closing
 import numpy as np
 import psutil
 
-from benchmarks.words.descriptions import descriptions
+from benchmarks.edits.texts import descriptions
 from codir.gallery import stored_images
+from codir.runtime.readout.query import Intent, build_query
 from codir.store.databases.sqlite import SqliteDatabase
 from tests.serving import serving
 
@@ -52,7 +53,9 @@ def questions(queries, model):
     for name, extra in FILTERS.items():
         yield name, [asked(*query, name != "similar", extra) for query in queries]
     if model.text:
-        yield "text", [({"text": x}, model.query(None, text=x)) for x in descriptions().values()]
+        texts = {x: Intent(description=model.text.embed(x)) for x in descriptions().values()}
+        queries = {text: build_query(model.readout, intent) for text, intent in texts.items()}
+        yield "text", [({"text": x, "literal": True}, query) for x, query in queries.items()]
 
 
 def timed(http, verb, route, **request):

@@ -61,11 +61,11 @@ def test_all_labels_include_only_the_present_words(gallery):
     assert {"bird", "cat", "dog"} <= listed and not {"snow", "night"} & listed
 
 
-def test_a_swap_to_a_word_is_strict_and_keeps_the_other_objects(gallery):
+def test_a_swap_to_a_word_ranks_by_it_and_keeps_the_other_objects(gallery):
     for other in "chair", "person":
         found = gallery.search(encoded("dog", other), replace={"dog": "bird"})
         assert found.hits[0].id == f"bird-{other}"
-        assert {hit.id for hit in found.hits} == BIRDS
+        assert [hit.id in BIRDS for hit in found.hits] == [True, True, True, False]
         assert [x.by for x in found.query.edits] == ["label", "label"]
         assert {x.label for x in found.query.edited_labels} >= {"bird", "animal", other}
         assert found.warnings == []
@@ -78,14 +78,27 @@ def test_a_swap_from_a_word_rules_it_out(gallery):
     assert "bird" not in {x.label for x in found.query.edited_labels}
 
 
-def test_a_word_that_no_photo_has_gives_the_nearest_and_says_so(gallery):
-    for id in BIRDS:
-        gallery.mark(id, {"bird": False})
-    found = gallery.search(add="bird", exclude="person", limit=2)
-    assert {hit.id for hit in found.hits} == BIRDS - {"bird-person"}
-    assert [(x.code, x.labels) for x in found.notices] == [("nearest", ["bird"])]
-    # A filter is no edit, and never gives way.
-    assert gallery.search(add="chair", must="bird").hits == []
+def test_an_added_word_only_ranks_but_a_mark_against_it_holds(gallery):
+    gallery.mark("bird-snow", {"bird": False})
+    hits = [hit.id for hit in gallery.search(add="bird").hits]
+    assert {*hits[:2]} == BIRDS - {"bird-snow"} and {*hits} == STORED.keys() - {"bird-snow"}
+    assert len(gallery.search(add="bird", strict=False).hits) == len(STORED)
+    assert {hit.id for hit in gallery.search(add="chair", must="birds").hits} == {"bird-chair"}
+
+
+@pytest.mark.parametrize("subject", ["dog", "bird"])
+def test_a_new_setting_keeps_the_subject_be_it_a_label_or_a_word(gallery, subject):
+    gallery.put("chair-snow", encoded("chair", scene="snow"))
+    found = gallery.search(encoded(subject), add="snow")
+    assert (found.hits[0].id, found.query.kept) == (f"{subject}-snow", [subject])
+    assert gallery.search(encoded(subject), text="the same, but in the snow") == found
+
+
+def test_keep_overrules_the_subject(gallery):
+    gallery.put("chair-snow", encoded("chair", scene="snow"))
+    found = gallery.search(id="dog-chair", add="snow", keep="chairs")
+    assert (found.hits[0].id, found.query.kept) == ("chair-snow", ["chair"])
+    assert all("chair" in hit.id for hit in found.hits)
 
 
 def test_marks_overrule_a_word_and_its_group_follows(gallery):

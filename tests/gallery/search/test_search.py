@@ -84,7 +84,11 @@ def test_a_search_that_may_disappoint_says_why(album, asked, warning):
         ({"offset": 10**9}, "offset must be"),
         ({"context": math.nan}, "context must be"),
         ({"min_score": math.nan}, "min_score must be"),
-        ({"text": "a dog"}, "text"),
+        ({"like": "person", "unlike": "person"}, "both liked and unliked"),
+        ({"like": map(str, range(21))}, "20 examples"),
+        ({"keep": "dog", "remove": "dogs"}, "both kept and removed"),
+        ({"add": ["dog"] * 101}, "100 edits"),
+        ({"order": "added"}, "order"),
     ],
 )
 def test_a_wrong_parameter_is_named(album, asked, cause):
@@ -92,9 +96,10 @@ def test_a_wrong_parameter_is_named(album, asked, cause):
         album.search(**{"id": "person"} | asked)
 
 
-def test_an_unknown_id_is_not_found(album):
-    with pytest.raises(NotFound):
-        album.search(id="nobody")
+@pytest.mark.parametrize("parameter", ["id", "like", "unlike"])
+def test_an_unknown_id_is_not_found(album, parameter):
+    with pytest.raises(NotFound, match="nobody"):
+        album.search(**{parameter: "nobody"})
 
 
 def test_pages_have_no_repeats_or_gaps_and_paper_says_where_it_ends(gallery):

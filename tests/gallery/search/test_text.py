@@ -44,9 +44,8 @@ def test_text_alone_finds_what_no_label_names(gallery):
 
 def test_text_alone_leans_on_the_label_that_it_describes(gallery):
     model = gallery.core.model
-    asked = model.query(None, text="dog").vector[: len(model.readout.labels.names)]
-    assert asked.argmax() == model.readout.labels.row("dog") and asked.max() > 0.3
-    assert model.query(None, text="night").vector[: len(asked)].max() < 0.05
+    dog, night = (model.readout.objects_meant(model.text.embed(x)) for x in ("dog", "night"))
+    assert dog.argmax() == model.readout.labels.row("dog") and dog.max() > 0.3 > 0.05 > night.max()
 
 
 def test_text_joins_a_photo_edits_and_filters(gallery):
@@ -69,10 +68,10 @@ def test_a_swap_to_any_word_keeps_the_other_objects_and_says_which_way_it_went(g
     assert found.warnings == []
 
 
-def test_a_word_goes_further_from_the_label_that_it_replaces(gallery):
-    model, words = gallery.core.model, gallery.core.model.text.embed("a photo of dog.")
-    added, swapped = (model.query(None, add=["bird"], remove=x).vector for x in ([], ["dog"]))
-    assert (swapped - added)[-len(words) :] @ words < -1
+def test_a_refinement_keeps_its_label(gallery):
+    found = gallery.search(encoded("dog", "chair"), replace={"dog": "dog in the snow"})
+    assert (ids(found), found.query.kept) == (["dog-chair-snow", "dog-chair"], ["dog"])
+    assert [(x.word, x.by) for x in found.query.edits] == [("dog in the snow", "text")]
 
 
 def test_removing_a_word_moves_its_photos_down(gallery):
@@ -84,7 +83,7 @@ def test_removing_a_word_moves_its_photos_down(gallery):
     assert lead(remove="bird") < lead() - 0.1
 
 
-@pytest.mark.parametrize("typo", ["chiar", "chairs", "char", "chain"])
+@pytest.mark.parametrize("typo", ["chiar", "char", "chain"])
 def test_a_word_one_typo_from_a_label_gets_a_warning(gallery, typo):
     (warning,) = gallery.search(add=typo).warnings
     assert "Did you mean 'chair'" in warning
@@ -114,7 +113,7 @@ def test_what_cannot_be_asked_is_named(gallery, asked, message):
 
 def test_the_text_tower_loads_only_when_text_comes(tmp_path, text_bundle):
     with Gallery.open(tmp_path, text_bundle) as gallery:
-        gallery.search(encoded("dog"), replace={"dog": "cat"})
+        gallery.search(encoded("dog"), text="cats instead of the dog")
         assert gallery.core.model.text._loaded is None
         gallery.search(text="snow")
         assert gallery.core.model.text._loaded
@@ -134,8 +133,7 @@ def test_a_service_gets_the_tower_ahead_unless_told_not_to(tmp_path, text_bundle
 def test_reindex_gives_a_collection_a_text_side(tmp_path, bundle, text_bundle):
     with Gallery.open(tmp_path, bundle) as gallery:
         fill(gallery)
-        with pytest.raises(InvalidInput, match="reindex --model accurate"):
-            gallery.search(text="night")
+        assert "reindex --model accurate" in gallery.search(text="night").warnings[0]
     reindex(Settings(data_dir=tmp_path, model=str(text_bundle)))
     with Gallery.open(tmp_path) as gallery:
         assert ids(gallery.search(text="night"))[0] == "bird-night"

@@ -3,9 +3,9 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from codir.errors import InvalidInput
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
+from codir.runtime.readout import concepts
 from tests.pictures import SCENES, picture
 
 
@@ -55,25 +55,20 @@ def test_a_swap_keeps_the_scene_and_the_other_objects(model, scene):
     assert scores(model, query.vector, [wanted, *rivals]).argmax() == 0
 
 
-def test_a_shift_swaps_by_look_alone_and_needs_no_photo(model):
-    dog, bird = (
-        looks(model, [picture(x, scene=y) for y in SCENES]).mean(0) for x in ("dog", "bird")
-    )
-    stored = picture("bird", scene="snow"), picture("bird"), picture("dog", scene="snow"), picture()
-    photo = model.encode(picture("dog", scene="snow", seed=1))
-    for edit in {"shift": bird - dog}, {"shift": bird, "remove": ["dog"]}:
-        assert scores(model, model.query(photo, **edit).vector, stored).argmax() == 0
-    alone = scores(model, model.query(None, shift=bird).vector, stored)
-    assert min(alone[:2]) > max(alone[2:])
-    with pytest.raises(InvalidInput, match="method=paper"):
-        model.query(photo, shift=bird, method="paper")
+def test_a_concept_spreads_the_background_photos_by_one_whatever_its_length(model):
+    readout, photo = model.readout, model.encode(picture("dog"))
+    classifier = np.append(7 * readout.centred_embedding(photo.embedding), -2)
+    concept = concepts.of_classifier(readout, classifier)
+    assert (readout.background @ concept.direction).std() == approx(1, abs=0.01)
+    assert concept.direction == approx(concepts.of_photo(readout, photo).direction, abs=1e-3)
+    on_boundary = 2 / 7 * readout.centred_embedding(photo.embedding)
+    assert on_boundary @ concept.direction == approx(concept.close, rel=1e-3)
 
 
 def test_a_photo_of_the_same_things_is_close_and_one_of_others_is_not(model):
     query = model.query(model.encode(picture("dog", "chair")))
     near, far = scores(model, query.vector, [picture("dog", "chair", seed=1), picture("person")])
     assert near > query.close > far
-    assert model.query(None, add=["dog"]).close is None
 
 
 def test_stored_vectors_have_one_length(model):

@@ -70,17 +70,16 @@ def test_context_trades_the_objects_for_the_scene(model):
 
 def test_labels_alone_make_a_query(model):
     query = model.query(None, add=["Dining_Table"])
-    assert (query.labels, query.added) == ([], ["dining table"])
+    assert query.labels == []
     assert names(query.edited_labels) == {"dining table", "furniture"}
     table, chair = (model.readout.vector(factors_of(model, x)) for x in ("dining table", "chair"))
     assert query.vector @ table > query.vector @ chair
 
 
-def test_replacing_a_group_with_its_member_does_not_rule_the_group_out(model):
+def test_replacing_a_group_with_its_member_keeps_the_group(model):
     query = model.query(
         Encoding(factors_of(model, "dog"), None, None), add=["cat"], remove=["animal"]
     )
-    assert "animal" not in query.removed
     assert names(query.edited_labels) == {"cat", "animal"}
 
 
@@ -88,9 +87,7 @@ def test_replacing_a_group_with_its_member_does_not_rule_the_group_out(model):
     ("asked", "message"),
     [
         ({"add": ["dgo"]}, "no label 'dgo'. The nearest are: dog"),
-        ({"add": ["dog"], "remove": ["DOG"]}, "both added and removed"),
         ({"method": "best"}, "calibrated or paper"),
-        ({"text": "a fox"}, "no text side"),
     ],
 )
 def test_what_cannot_be_searched_is_named(model, asked, message):

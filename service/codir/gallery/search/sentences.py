@@ -98,7 +98,7 @@ _FORMS = [
     rf"(?:with )?(?P<old>.+?) (?:(?:is|are|was|were|gets?|be|been|being|should|has) )*{_SWAPPED} "
     r"(?:out )?(?:with|by|for|to|into) (?P<new>.+)",
     r"(?:take|leave|cut|edit|crop) (?P<old>the .+?) (?:out|away)",
-    r"(?:with )?(?P<old>.+?) (?:(?:is|are) )?(?:removed|erased|deleted|excluded|(?:taken|left) out)",
+    r"(?:with )?(?P<old>.+?) (?:is |are )?(?:removed|erased|deleted|excluded|(?:taken|left) out)",
 ]
 # These are also how a description may start, as in "drop of water" or "turn signal with stickers".
 # So the first thing that they name must be a label, or have a determiner.

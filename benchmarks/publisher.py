@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoProcessor
 
+from benchmarks.edits.texts import descriptions
 from benchmarks.looks import backbone_embeddings
 from benchmarks.printing import show
-from benchmarks.words.descriptions import descriptions
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir_training.data import read_photos

@@ -1,0 +1,1 @@
+"""How well each kind of search finds what was asked for."""
