@@ -23,7 +23,7 @@ DOG_PHOTO = "dog", "couch", "car", "person"
 
 
 def resolved(text="", photo=DOG_PHOTO, taxonomy=ACCURATE, **parameters):
-    resolver = Resolver(taxonomy, bool(photo), photo, photo[0] if photo else None)
+    resolver = Resolver(taxonomy, bool(photo), photo, photo)
     return resolver.resolve(SearchRequest.of(**parameters), text)
 
 

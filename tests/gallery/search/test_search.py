@@ -122,7 +122,10 @@ def test_pages_have_no_repeats_or_gaps_and_paper_says_where_it_ends(gallery):
     [
         ({"replace": {"bird": "cat"}}, [("not_shown", ["bird"])]),
         ({"remove": "bird"}, []),
-        ({"add": "cat", "exclude": "animal", "strict": False}, [("conflict", ["cat", "animal"])]),
+        (
+            {"add": "cat", "exclude": "animal", "strict": False},
+            [("conflict", ["cat", "animal"]), ("far", [])],
+        ),
         ({"add": "cat", "remove": "animal"}, []),
         ({"where": "objects:9"}, [("no_match", [])]),
     ],

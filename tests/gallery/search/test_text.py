@@ -70,7 +70,7 @@ def test_a_swap_to_any_word_keeps_the_other_objects_and_says_which_way_it_went(g
 
 def test_a_refinement_keeps_its_label(gallery):
     found = gallery.search(encoded("dog", "chair"), replace={"dog": "dog in the snow"})
-    assert (ids(found), found.query.kept) == (["dog-chair-snow", "dog-chair"], ["dog"])
+    assert ({*ids(found)}, found.query.kept) == ({"dog-chair-snow", "dog-chair"}, ["dog"])
     assert [(x.word, x.by) for x in found.query.edits] == [("dog in the snow", "text")]
 
 

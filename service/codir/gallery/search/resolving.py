@@ -54,11 +54,15 @@ class Resolver:
     """Turns words into `Edits`, for one query photo or for none."""
 
     def __init__(
-        self, taxonomy: Taxonomy, has_photo: bool, shown: Collection[str], subject: str | None
+        self,
+        taxonomy: Taxonomy,
+        has_photo: bool,
+        shown: Collection[str] = (),
+        subjects: Collection[str] = (),
     ) -> None:
-        """`shown` are the photo's labels, and `subject` the one that "it" and "yellow" mean."""
+        """`shown` are the photo's labels, and `subjects` what it may be of, the likeliest first."""
         self._taxonomy, self._has_photo = taxonomy, has_photo
-        self._shown, self._subject = shown, subject
+        self._shown, self._subjects = shown, subjects
         self._reads_text = taxonomy.readout.description.text
         self._edits = Edits()
         self._described: set[str | None] = set()  # The labels that the descriptions' words name.
@@ -81,6 +85,11 @@ class Resolver:
         edits.add, edits.remove = [*dict.fromkeys(edits.add)], [*dict.fromkeys(edits.remove)]
         _check_edits(edits)
         return edits
+
+    @property
+    def _subject(self) -> str | None:
+        """The label that "it", "instead" or a bare "yellow" is about."""
+        return next((x for x in self._subjects if x not in self._edits.keep), None)
 
     def _read_text(self, text: str) -> None:
         """Take in the edits of a sentence, and the labels that its descriptions name."""

@@ -38,8 +38,8 @@ def search(
     photo = QueryPhoto.load(collection, taxonomy, image, request.id)
 
     # Read the words, decide what changes and what stays, edit the factors, and build the vector.
-    shown, subject = (photo.labels, next(iter(photo.subject), None)) if photo else ((), None)
-    edits = Resolver(taxonomy, photo is not None, shown, subject).resolve(request, text)
+    seen = (photo.labels, photo.subject) if photo else ()
+    edits = Resolver(taxonomy, photo is not None, *seen).resolve(request, text)
     examples = ([*map(stored_images.encoding, records)] for records in (like, unlike))
     plan = Planner(taxonomy, model.text, edits, photo).plan(*examples)
     query = build_query(model.readout, plan.intent, request.context, request.method)
@@ -83,7 +83,7 @@ def search(
 
 def needs_text_tower(taxonomy: Taxonomy, request: SearchRequest, has_image: bool) -> bool:
     """Return whether a search has words that are no labels, and so would wait for the tower."""
-    resolver = Resolver(taxonomy, has_image or request.id is not None, (), None)
+    resolver = Resolver(taxonomy, has_image or request.id is not None)
     edits = resolver.resolve(request, _text_and_order(request)[0])
     return bool(edits.text or edits.phrases)
 

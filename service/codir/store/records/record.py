@@ -99,7 +99,7 @@ class Record:
 
     @property
     def metadata(self) -> dict[str, Value]:
-        """What its files say, overruled by what the user has values."""
+        """What its files say, overruled by what the user has said."""
         merged = {**self.file_metadata, **self.user_metadata}
         return {key: value for key, value in merged.items() if value is not None}
 
