@@ -48,7 +48,7 @@ def test_taught_labels_are_swapped_like_any_other(library):
     for swap in {"Rex": "Tom"}, {"dog": "tom"}, {"rex": "cat"}:
         found = library.search(id="dog-snow", replace=swap)
         assert [hit.id.partition("-")[0] for hit in found.hits] == 3 * ["cat"]
-        assert found.warnings == []
+        assert (found.hits[0].id, found.query.kept, found.warnings) == ("cat-snow", [], [])
     found = library.search(id="dog-snow", replace={"Rex": "Tom"})
     assert "Rex" in names(found.query.labels) - names(found.query.edited_labels)
     assert library.search(add="Tom", strict=False).hits[0].id.startswith("cat")

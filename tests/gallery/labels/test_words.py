@@ -65,7 +65,7 @@ def test_a_swap_to_a_word_ranks_by_it_and_keeps_the_other_objects(gallery):
     for other in "chair", "person":
         found = gallery.search(encoded("dog", other), replace={"dog": "bird"})
         assert found.hits[0].id == f"bird-{other}"
-        assert [hit.id in BIRDS for hit in found.hits] == [True, True, True, False]
+        assert {hit.id for hit in found.hits} == BIRDS | {"chair"}
         assert [x.by for x in found.query.edits] == ["label", "label"]
         assert {x.label for x in found.query.edited_labels} >= {"bird", "animal", other}
         assert found.warnings == []

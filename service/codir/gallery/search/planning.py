@@ -40,7 +40,7 @@ class Planner:
         self._shown = photo.labels if photo else {}
         self._added = _labels(edits.add)
         # What comes with the additions cannot go: "a puppy instead of the dog".
-        self._brought = {x for label in self._added for x in self._brought_by(label)}
+        self._brought = {x for label in self._added for x in self._kinds_of(label)}
         asked_to_go = _labels(edits.remove)
         self._refined = [x for x in asked_to_go if x in self._brought and taxonomy.is_thing(x)]
         self._refined += [x.label for x in edits.add if x.phrase and x.label in self._shown]
@@ -93,12 +93,11 @@ class Planner:
             kept=self._kept_names(subject, restyles),
         )
 
-    def _brought_by(self, label: str) -> list[str]:
+    def _kinds_of(self, label: str) -> list[str]:
         """Return a label, its ancestors, and what most examples of a taught label also show."""
         taught = self._taxonomy.taught.get(label)
         implied = taught.probe.implied if taught and taught.probe else []
-        asked_to_go = _labels(self._edits.remove)
-        return [label, *self._taxonomy.ancestors(label), *(x for x in implied if x in asked_to_go)]
+        return [label, *self._taxonomy.ancestors(label), *implied]
 
     def _may_stay(self, label: str) -> bool:
         """Return whether a new phrase may be a kind of `label`, as `samoyed` is of `dog`."""
@@ -107,11 +106,16 @@ class Planner:
         return any(x and label in (x, *self._taxonomy.ancestors(x)) for x in nearest)
 
     def _gone(self) -> list[str]:
-        """Return the removed labels, and in a swap the objects above them: a heron's `bird`."""
-        taxonomy = self._taxonomy
-        words = (x for x in self._removed if self._edits.add and x in taxonomy.words)
-        above = {x for word in words for x in taxonomy.ancestors(word)} & taxonomy.objects
-        return [*self._removed, *sorted(above - self._brought - {*self._edits.keep})]
+        """Return the removed labels and, in a swap, the objects that they are a kind of.
+
+        A heron takes its `bird` along, and your dog Rex his `dog`, but not his sofa.
+        """
+        taxonomy, swapped = self._taxonomy, self._removed if self._edits.add else []
+        above = {x for label in swapped for x in taxonomy.ancestors(label)}
+        subject = list(self._photo.subject if self._photo else ())[:1]
+        above |= {x for label in swapped for x in self._kinds_of(label) if x in subject}
+        above &= taxonomy.objects - self._brought - {*self._edits.keep, *self._removed}
+        return [*self._removed, *sorted(above)]
 
     def _restyles(self) -> bool:
         """Return whether the photo's setting or its subject's look is to change, not its things."""
@@ -135,7 +139,7 @@ class Planner:
         taxonomy, gone = self._taxonomy, {*self._gone(), *_labels(self._edits.remove)}
 
         def stays(label: str) -> bool:
-            return gone.isdisjoint([label, *taxonomy.ancestors(label)])
+            return gone.isdisjoint(self._kinds_of(label))
 
         shares = {} if self._refined else self._photo.subject
         if not self._photo.subject:  # Then it is of a place: this street, in snow.
