@@ -127,6 +127,7 @@ def test_asking(same, top):
     assert [hit["id"] for hit in swap["hits"]] == ["tom"]
     same(lambda g: g.search(id="rex", remove=["chair"], strict=False, limit=2, offset=1))
     same(lambda g: g.search(add="bird", where="folder:x", name="*.jpg", min_score=-1))
+    same(lambda g: g.search(text="no cats", like="rex", keep="dog", order="taken_at", explain=True))
     page = same(lambda g: g.images(order="-taken_at", limit=1, exclude=("bird",)))
     same(lambda g: g.images(order="-taken_at", exclude="bird", cursor=page["next"]))
     same(lambda g: g.labels(must="chair"))
@@ -191,7 +192,7 @@ def test_the_trash(same):
         (codir.InvalidInput, lambda g: g.classify(3)),
         (codir.InvalidInput, lambda g: g.search(add="catt")),
         (codir.InvalidInput, lambda g: g.search(add="cat", limit=0)),
-        (codir.InvalidInput, lambda g: g.search(text="a fox")),
+        (codir.InvalidInput, lambda g: g.search(text="a dog without dogs")),
         (codir.InvalidInput, lambda g: g.add(DOG, {"a": {}})),
         (codir.InvalidInput, lambda g: g.put("..", DOG)),
         (codir.InvalidInput, lambda g: g.images(cursor="x")),

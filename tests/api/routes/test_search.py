@@ -53,7 +53,7 @@ def test_a_swap_finds_the_other_animal_beside_the_same_furniture(http):
         ("/search?replace=dog", DOG, 422, "`with`"),
         ("/search?replace=dog&with=catt", DOG, 422, "cat"),
         ("/search?limit=0", DOG, 422, "`limit`"),
-        ("/search?text=a+fox", b"", 422, "text"),
+        ("/search?like=a&unlike=a", b"", 422, "liked and unliked"),
         ("/serach", b"", 404, "/docs"),
         ("/labels", b"", 405, "/docs"),
     ],

@@ -71,7 +71,7 @@ def _subject(
     scores = np.array(
         [(doubtful | labels)[x] * (_PERSON_PRIOR if x == "person" else 1) for x in names]
     )
-    cosines = np.zeros(len(names))
+    cosines: np.ndarray = np.zeros(len(names))
     if readout.description.text and photo.embedding is not None:
         embeddings = np.array([readout.name_embedding(x) for x in names], np.float32)
         cosines = embeddings @ photo.embedding[: embeddings.shape[1]].astype(np.float32)

@@ -70,7 +70,7 @@ class Planner:
             kept_concepts.append((concepts.of_photo(self._readout, self._photo.encoding), 1))
         groups = [x for x in _labels(edits.remove) if x in taxonomy.groups]
         intent = Intent(
-            photo=self._photo and self._photo.encoding,
+            photo=self._photo.encoding if self._photo else None,
             add=[x for x in self._added if x in in_model],
             remove=[x for x in dict.fromkeys([*self._gone(), *groups]) if x in in_model],
             implied=[x for x in in_model if x in self._brought and description is None],
@@ -203,7 +203,7 @@ class Planner:
             return concepts.of_text(self._readout, self._embed(term.phrase), name)
         if label in taxonomy.taught:
             probe = taxonomy.taught[label].probe
-            return probe and concepts.of_classifier(self._readout, probe.classifier)
+            return concepts.of_classifier(self._readout, probe.classifier) if probe else None
         # The model's `kitchen` means utensils, and people mean the room too.
         is_place = label in taxonomy.groups and self._readout.vocabulary.facet(label) == "place"
         return self._of_name(label) if label in taxonomy.words or is_place else None

@@ -158,7 +158,7 @@ def _restyled_likeness(
     """
     picture, weight = of_photo(readout, photo).direction, 2 * context * _PICTURE
     objects = np.where(readout.labels.is_group, 0, scores.after)
-    objects *= 2 * (1 - context) * _OTHER_OBJECTS / max(objects @ objects, 1)
+    objects *= 2 * (1 - context) * _OTHER_OBJECTS / max(float(objects @ objects), 1)
     return {
         "picture": Part(readout.embedding_query(weight * picture), weight * _CLOSE_PICTURE),
         "objects": Part(readout.space.label_query(objects), 0),
