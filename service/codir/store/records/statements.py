@@ -25,8 +25,8 @@ def among(column: ColumnElement) -> ColumnElement[bool]:
 class Prepared:
     """A statement that is compiled once for each database, and then run by its driver.
 
-    That saves three quarters of a small statement's time. Values are passed as they are, so it
-    takes no list and gives plain tuples.
+    Storing 20,000 records in SQLite takes twice the CPU time with SQLAlchemy's own `execute`.
+    Values are passed as they are, so it takes no list and gives plain tuples.
     """
 
     def __init__(self, statement: Any, columns: list[str] | None = None) -> None:
