@@ -1,5 +1,6 @@
 """`codir serve`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +41,9 @@ def serve(
             f"The service at {url} already holds {settings.data_dir}. "
             "Give it more photos with `codir index FOLDER`, or choose another --data-dir."
         )
+    gc.disable()  # What imports make stays, so walking it for garbage only slows the start.
     from codir.api import server
 
+    gc.freeze()
+    gc.enable()
     server.serve(settings, [folder.absolute() for folder in folders or ()])

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import lru_cache, partial
 from pathlib import Path
@@ -49,7 +50,9 @@ class Gallery(BaseGallery):
         with ExitStack() as opened:
             store = opened.enter_context(closing(Store(settings)))
             process = opened.enter_context(closing(Process(settings)))
-            self.core = core = Collection(process, store)
+            with ThreadPoolExecutor(1) as beside_the_model:
+                beside_the_model.submit(store.load_index)  # `check` meets any failure again.
+                self.core = core = Collection(process, store)
             # One for each model, since it keeps its last clusters.
             self._suggester = lru_cache(maxsize=1)(partial(Suggester, core.database))
             try:

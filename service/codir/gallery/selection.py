@@ -122,6 +122,8 @@ def still_matching(
 ) -> dict[int, Record]:
     """Return the records of the index's answer, but for those that no longer match it."""
     found = records.by_numbers(numbers)
+    if not any(selection.values()):
+        return found
     return {number: record for number, record in found.items() if matches(selection, record)}
 
 
@@ -129,7 +131,6 @@ def listing(
     collection: Collection, conditions: Conditions, order: Order, limit: int, cursor: str | None
 ) -> Listing:
     """Return one page of the matching images, with their total and the next cursor."""
-    check_range("limit", limit, 1, MAX_LIMIT)
     first = ordering.place_of(cursor, order) if cursor else None
     selection = Selection.of(collection, conditions)
     places = list(islice(selection.places(collection, order, first, limit + 1), limit + 1))

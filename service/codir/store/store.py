@@ -75,6 +75,10 @@ class Store:
             self._audited = False
             log.warning("The index is behind: %s", error)
 
+    def load_index(self) -> None:
+        """Open the index ahead of its first use."""
+        self._index.exists()
+
     def index(self, verify: Verify = _accept) -> Index:
         """Return the index, holding every write that was acknowledged before this call."""
         self.check(verify)
