@@ -261,6 +261,8 @@ def test_a_description_is_no_edit(text):
         ("dog", "dogs", "+dog/(dogs) -dog"),
         ("dog", "a pair of dogs lying on a sofa", "+dog/(pair of dogs lying on a sofa) -dog"),
         ("banana", "orange", "+orange -banana"),
+        ("orange", "green orange", "+orange/(green orange) -orange"),
+        ("dog", "baby", "+person/(baby) -dog"),
         ("cat", "rocking horse", "+(rocking horse) -cat"),
         ("sofas", "Beds", "+bed -couch"),
     ],

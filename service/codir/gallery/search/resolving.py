@@ -140,7 +140,7 @@ class Resolver:
         removed = self._old(old)
         added = self._term(new, refinable=removed.label)
         is_plural = added.label == removed.label and _is_plural(new) and not _is_plural(old)
-        if phrases.is_attribute(new) and not self._taxonomy.named(new):
+        if self._is_attribute(new) and not (added.label and added.label == removed.label):
             added = self._refinement(removed.label or self._subject, new)
         elif is_plural:
             added = Term(added.label, new)
@@ -152,7 +152,7 @@ class Resolver:
 
     def _new(self, words: str) -> Term:
         """Return the term for something to add. An attribute alone is about the subject."""
-        if phrases.is_attribute(words) and not self._taxonomy.named(words):
+        if self._is_attribute(words):
             return self._refinement(self._subject, words)
         return self._term(words)
 
@@ -178,6 +178,10 @@ class Resolver:
             is_thing = self._taxonomy.is_thing(found.label)
             return Term(found.label if is_thing else None, words)
         return Term(None, words)
+
+    def _is_attribute(self, words: str) -> bool:
+        """Return whether words only describe something else. `orange` and `baby` are things."""
+        return phrases.is_attribute(words) and not self._covering_label(words)
 
     def _refinement(self, label: str | None, attribute: str) -> Term:
         """Return the term for a label with an attribute, such as `bus` and `yellow`."""
