@@ -73,13 +73,3 @@ def spread(vector: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """
     waves = np.fft.fft(signs * vector, norm="ortho")
     return (waves.real - waves.imag).astype(np.float32)
-
-
-def leaning(cosines: np.ndarray) -> np.ndarray:
-    """Return how much a text asks for each label, (n_c,), from its cosines with their names.
-
-    An embedding misses small objects that the labels find. A text that is near no label asks for
-    none. The numbers were chosen on held-out training photos.
-    """
-    weights = np.exp(50 * (cosines.astype(np.float64) - 0.75))
-    return 0.5 * weights / (1 + weights.sum())

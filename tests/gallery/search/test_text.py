@@ -45,7 +45,7 @@ def test_text_alone_finds_what_no_label_names(gallery):
 def test_text_alone_leans_on_the_label_that_it_describes(gallery):
     model = gallery.core.model
     dog, night = (model.readout.objects_meant(model.text.embed(x)) for x in ("dog", "night"))
-    assert dog.argmax() == model.readout.labels.row("dog") and dog.max() > 0.3 > 0.05 > night.max()
+    assert dog.argmax() == model.readout.labels.row("dog") and dog.max() > 0.6 > 0.1 > night.max()
 
 
 def test_text_joins_a_photo_edits_and_filters(gallery):

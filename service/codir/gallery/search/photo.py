@@ -13,7 +13,7 @@ from codir.method.subjects import subject_shares
 from codir.runtime.model import Encoding
 
 # People are in most photos, and are the subject only where little else is.
-_PERSON_PRIOR = 1e-4
+_PERSON_PRIOR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def _subject(
     cosines: np.ndarray = np.zeros(len(names))
     if readout.description.text and photo.embedding is not None:
         embeddings = np.array([readout.name_embedding(x) for x in names], np.float32)
-        cosines = embeddings @ photo.embedding[: embeddings.shape[1]].astype(np.float32)
+        cosines = (embeddings - readout.mean_text) @ readout.centred_embedding(photo.embedding)
     shares = dict(zip(names, subject_shares(scores, cosines).tolist(), strict=True))
     # A labrador in snow is best, and any dog in snow comes next.
     for word in shares.keys() & taxonomy.words.keys():

@@ -10,15 +10,16 @@ LOCATIVE = (
     r"among|against|along|into|onto)"
 )
 _QUANTITIES = "pair couple group herd flock crowd bunch lot lots row pile stack plenty dozens"
+_NUMBERS = "one two three four five six seven eight nine ten several many more fewer few multiple"
+_COUNTING = re.compile(rf"(?:\d+|{_NUMBERS.replace(' ', '|')}) ")
 _ATTRIBUTES = frozenset(
     f"""red orange yellow green blue purple violet pink brown black white grey gray silver gold
     golden beige tan ginger turquoise dark light bright pale colourful colorful striped spotted
-    one two three four five six seven eight nine ten single several many more fewer few multiple
-    only just {_QUANTITIES} of a and very much big bigger large larger huge giant small smaller
-    little tiny tall taller short long old older young younger baby new newer modern vintage
-    antique wooden metal leather wet dirty clean broken empty full open closed fluffy happy
-    sleeping asleep sitting standing lying running walking jumping flying swimming eating playing
-    parked coloured colored""".split()
+    {_NUMBERS} single only just {_QUANTITIES} of a and very much big bigger large larger huge giant
+    small smaller little tiny tall taller short long old older young younger baby new newer
+    modern vintage antique wooden metal leather wet dirty clean broken empty full open closed
+    fluffy happy sleeping asleep sitting standing lying running walking jumping flying swimming
+    eating playing parked coloured colored""".split()
 )
 _ENDS_NOUN = re.compile(rf"{LOCATIVE}|with|of|for|from|that|which|who|is|are")
 
@@ -46,6 +47,12 @@ def is_attribute(phrase: str) -> bool:
     """Return whether a phrase only says what something is like, as `two` and `dark red` do."""
     words = phrase.lower().replace("-", " ").split()
     return bool(words) and all(word in _ATTRIBUTES or word.isdecimal() for word in words)
+
+
+def with_article(phrase: str) -> str:
+    """Return `a red bus` for `red bus`, and a phrase that counts its things as it is."""
+    is_plural = _COUNTING.match(phrase) or re.search(r"[^su]s$|people$", phrase)
+    return phrase if is_plural else f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
 
 
 def head(phrase: str, label_of: Callable[[str], str | None]) -> Head | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.search.photo import QueryPhoto
+from codir.gallery.search.phrases import with_article
 from codir.gallery.search.resolving import Edits, Term
 from codir.runtime.model import Encoding
 from codir.runtime.readout import concepts
@@ -200,7 +201,8 @@ class Planner:
         if term.phrase:
             has_name = label and label not in taxonomy.taught
             name = self._readout.name_embedding(label) if has_name else None
-            return concepts.of_text(self._readout, self._embed(term.phrase), name)
+            phrase = with_article(term.phrase) if label else term.phrase
+            return concepts.of_text(self._readout, self._embed(phrase), name)
         if label in taxonomy.taught:
             probe = taxonomy.taught[label].probe
             return concepts.of_classifier(self._readout, probe.classifier) if probe else None

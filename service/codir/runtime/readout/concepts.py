@@ -13,6 +13,7 @@ from codir.runtime.readout.space import Encoding
 
 _LABEL_SHARE = 0.5  # Of a label's name, which is taken off a phrase that refines it.
 _CLOSE = 1.5  # Standard deviations from which a photo shows a word, at the least.
+_BEYOND_LABEL = 1.0  # More for a refinement, since any photo of its label half fits it.
 _EASED = 0.03  # A word that is not the photo's subject has a cosine this much lower.
 _CLOSE_PHOTO = 3.0  # Standard deviations from which a photo has the same subject as another.
 # Along a text's and a photo's unit direction, for a bundle that has no background photos.
@@ -30,11 +31,13 @@ class Concept:
 def of_text(readout: Readout, text: np.ndarray, label: np.ndarray | None = None) -> Concept:
     """Return the concept of a `text`'s embedding, or of what it says beyond a `label`'s."""
     direction = text - readout.mean_text
-    if label is not None:
-        direction = direction - _LABEL_SHARE * (label - readout.mean_text)
+    if label is None:
+        scale = _scale(readout, direction, _TEXT_SPREAD)
+        return Concept(scale * direction, max(_CLOSE, scale * readout.text_floor(text, _EASED)))
+    direction -= _LABEL_SHARE * (label - readout.mean_text)
     scale = _scale(readout, direction, _TEXT_SPREAD)
-    floor = scale * readout.text_floor(text, _EASED) if label is None else 0
-    return Concept(scale * direction, max(_CLOSE, floor))
+    floor = readout.text_floor(text) - _LABEL_SHARE * readout.text_floor(label)
+    return Concept(scale * direction, max(_CLOSE, scale * floor) + _BEYOND_LABEL)
 
 
 def of_classifier(readout: Readout, classifier: np.ndarray) -> Concept:

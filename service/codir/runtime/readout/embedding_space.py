@@ -37,7 +37,7 @@ class _Balance:
 
 _ALIKE = _Balance(0.85, 0.5, 1, (0.4, 0.65), 0.97, 0.4, 0.42)
 # No hit can look like the photo once an object is added, so the scene replaces the embedding.
-_ADDING = _Balance(0.7, 0.5, 3, (0.25, 0.45), 0.8, 0.3, 0.25)
+_ADDING = _Balance(0.9, 1.25, 3, (0.25, 0.45), 0.8, 0.35, 0.25)
 # `method=paper` ranks again by the objects, so its candidates lean on the scene.
 _ADDING_BY_PAPER = replace(_ADDING, overlap=0.2, edit=0.5)
 _CLOSE_LABEL = 0.8  # The score that a close hit has for an added label.

@@ -24,18 +24,20 @@ CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
 _WORDS = 0.1  # For each standard deviation along a concept.
 _AWAY = 0.5  # What a concept to leave counts beside one to find.
-_KEPT_LABEL = 0.6  # For a hit that surely has the subject.
+_KEPT_LABEL = 0.5  # For a hit that surely has the subject.
 _KEPT_CONCEPT = 0.07  # For each standard deviation along a subject that is no label of the model.
 _PICTURE = (
     0.03  # For each standard deviation of likeness, where the setting or the subject changes.
 )
 _CLOSE_PICTURE = 1.0  # The standard deviations that a close hit has there.
-_OTHER_OBJECTS = 0.05  # There, for a hit that has just the photo's objects.
+_OTHER_OBJECTS = 0.02  # There, for a hit that has just the photo's objects.
 _REMOVED = 0.3  # There, against a hit that has a removed label.
 _EXAMPLES_PICTURE, _UNLIKE = 0.5, 0.3
 _SURE = 0.8  # The score at which a label counts towards a close hit.
 _CLOSE_EXAMPLE = 0.35  # The cosine with their mean from which a photo is like the examples.
-_CLOSE_TEXT_LABELS = 0.3
+_DESCRIBED = 0.5  # For a hit that surely has the object that a text describes.
+_CLOSE_DESCRIBED = 0.6  # The score that a close hit has for that object.
+_EASED = 0.01  # A close hit's cosine with a text may be this much under that of a sure one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,11 +192,11 @@ def _words(readout: Readout, intent: Intent) -> dict[str, Part]:
     labels = np.zeros(len(readout.labels.names))
     if intent.description is not None:
         weight = readout.description.ranking.words
-        directions.append(weight * intent.description)
+        directions.append(weight * (intent.description - readout.mean_text))
         # The embedding misses small objects, which the labels find.
-        labels = readout.objects_meant(intent.description)
-        close += weight * readout.text_floor(intent.description)
-        close += _CLOSE_TEXT_LABELS * labels.sum()
+        labels = _DESCRIBED * readout.objects_meant(intent.description)
+        close += weight * readout.text_floor(intent.description, _EASED)
+        close += _CLOSE_DESCRIBED * labels.sum()
     if not directions:
         return {}
     vector = readout.embedding_query(np.sum(directions, axis=0))

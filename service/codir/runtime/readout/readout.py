@@ -11,7 +11,7 @@ from codir.method.embeddings import centred
 from codir.method.factors import Factors, compress, represent
 from codir.method.hierarchy import lift
 from codir.method.paper import Paper
-from codir.method.vectors import leaning
+from codir.method.subjects import described_shares
 from codir.runtime.bundle.manifest import Description
 from codir.runtime.readout.embedding_space import EmbeddingSpace
 from codir.runtime.readout.label_space import LabelSpace
@@ -20,6 +20,7 @@ from codir.runtime.readout.space import Encoding, SearchSpace
 from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS, Vocabulary
 
 _LEAST_TEXT_COSINE = 0.11  # SigLIP 2 gives a fitting text little more than this.
+_OBJECT_PRIOR = 10.0  # How much sooner a text describes one of the model's objects than a word.
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,23 @@ class Readout:
         return self._label_embeddings[self.labels.row(label)]
 
     def objects_meant(self, text: np.ndarray) -> np.ndarray:
-        """Return the objects, (n_c,), that a text's embedding seems to describe."""
-        likeness = np.where(self.labels.is_group, -1, self._label_embeddings @ text)
-        return leaning(likeness)
+        """Return the chance that a text's embedding describes each of the model's objects, (n_c,).
+
+        The vocabulary's words compete, so that "clouds" describe none, and "a heron" a `bird`.
+        """
+        embeddings, priors, rows = self._describable
+        shares = described_shares(np.vecdot(embeddings, text), priors)
+        return np.bincount(rows, shares, len(self.labels.names) + 1)[:-1]
+
+    @cached_property
+    def _describable(self) -> tuple[np.ndarray, np.ndarray, list[int]]:
+        """The embeddings and priors of the objects and words, and each one's object or n_c."""
+        names = self.labels.names
+        objects = {x: row for row, x in enumerate(names) if not self.labels.is_group[row]}
+        entries = [*objects, *self.vocabulary.facets]
+        kinds = ((x, *self.vocabulary.ancestors(x)) for x in entries)
+        return (
+            np.array([self.name_embedding(x) for x in entries], np.float32),
+            np.array([_OBJECT_PRIOR if x in objects else 1 for x in entries]),
+            [next((objects[x] for x in kind if x in objects), len(names)) for kind in kinds],
+        )
