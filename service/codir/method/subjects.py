@@ -22,14 +22,14 @@ def subject_shares(scores: np.ndarray, cosines: np.ndarray) -> np.ndarray:
     return weights / max(weights.sum(), 1e-300)
 
 
-def shared_labels(liked: np.ndarray, unliked: np.ndarray, rarity: np.ndarray) -> np.ndarray:
+def shared_labels(liked: np.ndarray, unliked: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Return how much examples ask for each label, (n_c,), summing to 1 if they surely share one.
 
     `liked`, (n, n_c), and `unliked`, (m, n_c), are their label scores. A label counts as far as
-    all the liked have it and no unliked does, times its `rarity`, (n_c,).
+    all the liked have it and no unliked does, if it is `allowed`, (n_c,).
     """
     shared = np.exp(np.log(liked + _FLOOR).mean(axis=0))  # The geometric mean.
-    weights = rarity * shared ** min(len(liked), 3) * (1 + _FLOOR - unliked.max(axis=0, initial=0))
+    weights = allowed * shared ** min(len(liked), 3) * (1 + _FLOOR - unliked.max(axis=0, initial=0))
     weights /= max(weights.sum(), 1e-300)
     return weights * min(2 * weights @ shared, 1)
 

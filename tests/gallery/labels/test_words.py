@@ -94,6 +94,14 @@ def test_a_new_setting_keeps_the_subject_be_it_a_label_or_a_word(gallery, subjec
     assert gallery.search(encoded(subject), text="the same, but in the snow") == found
 
 
+def test_a_hit_with_the_subject_alone_or_the_setting_alone_is_not_close(gallery):
+    gallery.put("chair-snow", encoded("chair", scene="snow"))
+    assert [x.id for x in gallery.search(encoded("dog"), add="snow").hits if x.close] == [
+        "dog-snow"
+    ]
+    assert [x.code for x in gallery.search(encoded("dog"), add="night").notices] == ["far"]
+
+
 def test_keep_overrules_the_subject(gallery):
     gallery.put("chair-snow", encoded("chair", scene="snow"))
     found = gallery.search(id="dog-chair", add="snow", keep="chairs")

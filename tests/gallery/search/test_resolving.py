@@ -170,7 +170,7 @@ def test_the_ways_of_saying_without(text):
         ("but yellow", "+dog/(yellow dog)"),
         ("in orange", "+dog/(orange dog)"),
         ("with an orange", "+orange"),
-        ("two of them", "+dog/(two dog)"),
+        ("two of them", "+dog/(two dogs)"),
         ("two dogs", "+dog/(two dogs)"),
         ("two dogs instead of one", "+dog/(two dogs) -(one)"),
         ("make the car red", "+car/(red car) -car"),

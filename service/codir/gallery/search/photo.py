@@ -12,8 +12,9 @@ from codir.gallery.labels.taxonomy import Taxonomy
 from codir.method.subjects import subject_shares
 from codir.runtime.model import Encoding
 
-# People are in most photos, and are the subject only where little else is.
-_PERSON_PRIOR = 0.02
+# People are in most photos, and are the subject only where little else is. An animal usually is.
+_PERSON_PRIOR, _ANIMAL_PRIOR = 0.02, 2.0
+_KIND_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +69,7 @@ def _subject(
     if not things:
         return {}
     names = [*things, *(x for x in doubtful if x in taxonomy.objects and x not in labels)]
-    scores = np.array(
-        [(doubtful | labels)[x] * (_PERSON_PRIOR if x == "person" else 1) for x in names]
-    )
+    scores = np.array([(doubtful | labels)[x] * _prior(taxonomy, x) for x in names])
     cosines: np.ndarray = np.zeros(len(names))
     if readout.description.text and photo.embedding is not None:
         embeddings = np.array([readout.name_embedding(x) for x in names], np.float32)
@@ -79,6 +78,13 @@ def _subject(
     # A labrador in snow is best, and any dog in snow comes next.
     for word in shares.keys() & taxonomy.words.keys():
         if kind := next((x for x in taxonomy.ancestors(word) if x in taxonomy.objects), None):
-            shares[kind] = shares.get(kind, 0) + 0.6 * shares[word]
-            shares[word] *= 0.4
+            shares[kind] = shares.get(kind, 0) + _KIND_SHARE * shares[word]
+            shares[word] *= 1 - _KIND_SHARE
     return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+
+def _prior(taxonomy: Taxonomy, label: str) -> float:
+    """Return the factor by which a label's score counts towards being the subject."""
+    if label == "person":
+        return _PERSON_PRIOR
+    return _ANIMAL_PRIOR if "animal" in taxonomy.ancestors(label) else 1.0

@@ -49,6 +49,13 @@ def is_attribute(phrase: str) -> bool:
     return bool(words) and all(word in _ATTRIBUTES or word.isdecimal() for word in words)
 
 
+def described(attribute: str, noun: str) -> str:
+    """Return a noun with an attribute, in the plural after a number: `two buses`."""
+    if _COUNTING.match(f"{attribute} ") and attribute not in ("one", "1"):
+        noun = "people" if noun == "person" else noun + ("es" if noun[-1] in "shx" else "s")
+    return f"{attribute} {noun}"
+
+
 def with_article(phrase: str) -> str:
     """Return `a red bus` for `red bus`, and a phrase that counts its things as it is."""
     is_plural = _COUNTING.match(phrase) or re.search(r"[^su]s$|people$", phrase)

@@ -17,6 +17,8 @@ from codir.runtime.text import PROMPT, TextTower
 
 _NAMED_SHARE = 0.25  # From this share of the subject on, the answer names a label as kept.
 _LEAST_SHARE = 0.01
+_AS_CLEARLY = 0.85
+_PROMINENCE = 0.3  # What a label's name counts beside its score, in a search without a photo.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Planner:
         held |= dict.fromkeys([*edits.keep, *self._refined], 1.0)
         in_model = self._readout.labels.names
         kept_concepts = [
-            (concept, share)
+            self._as_in_photo(concept).times(share)
             for label, share in held.items()
             if label not in in_model and Term(label) not in edits.add
             if (concept := self._concept(Term(label)))
@@ -68,7 +70,7 @@ class Planner:
             and self._photo
             and not (subject or self._refined or edits.keep or self._gone())
         ):
-            kept_concepts.append((concepts.of_photo(self._readout, self._photo.encoding), 1))
+            kept_concepts.append(concepts.of_photo(self._readout, self._photo.encoding))
         groups = [x for x in _labels(edits.remove) if x in taxonomy.groups]
         intent = Intent(
             photo=self._photo.encoding if self._photo else None,
@@ -76,7 +78,7 @@ class Planner:
             remove=[x for x in dict.fromkeys([*self._gone(), *groups]) if x in in_model],
             implied=[x for x in in_model if x in self._brought and description is None],
             toward=toward,
-            away=self._away(has_words=bool(toward) and not restyles),
+            away=self._away(has_words=bool(toward and self._photo) and not restyles),
             description=description,
             kept_labels={x: share for x, share in held.items() if x in in_model},
             kept_concepts=kept_concepts,
@@ -139,8 +141,13 @@ class Planner:
             return {}
         taxonomy, gone = self._taxonomy, {*self._gone(), *_labels(self._edits.remove)}
 
+        facet = self._readout.vocabulary.facet
+        # A pizza that is also tagged `kebab` has one thing with two names.
+        replaced = {facet(label) for label in gone if label in self._shown}
+
         def stays(label: str) -> bool:
-            return gone.isdisjoint(self._kinds_of(label))
+            is_other_name = label in taxonomy.words and facet(label) in replaced
+            return gone.isdisjoint(self._kinds_of(label)) and not is_other_name
 
         shares = {} if self._refined else self._photo.subject
         if not self._photo.subject:  # Then it is of a place: this street, in snow.
@@ -181,6 +188,9 @@ class Planner:
         found = [*filter(None, map(self._concept, self._edits.add))]
         if self._edits.text and self._tower:
             found.append(concepts.of_text(self._readout, self._tower.embed(self._edits.text)))
+        if self._tower and not self._photo:  # Of two sure dogs, the one that fills its photo wins.
+            named = (x for x in self._added if x in self._taxonomy.objects)
+            found += [Concept(_PROMINENCE * self._of_name(x).direction, 0) for x in named]
         return found
 
     def _away(self, has_words: bool) -> list[Concept]:
@@ -209,6 +219,13 @@ class Planner:
         # The model's `kitchen` means utensils, and people mean the room too.
         is_place = label in taxonomy.groups and self._readout.vocabulary.facet(label) == "place"
         return self._of_name(label) if label in taxonomy.words or is_place else None
+
+    def _as_in_photo(self, concept: Concept) -> Concept:
+        """Return a concept that a close hit shows nearly as clearly as the query photo does."""
+        if self._photo is None or self._photo.encoding.embedding is None:
+            return concept
+        own = self._readout.centred_embedding(self._photo.encoding.embedding) @ concept.direction
+        return Concept(concept.direction, _AS_CLEARLY * float(own))
 
     def _of_name(self, label: str) -> Concept:
         return concepts.of_text(self._readout, self._readout.name_embedding(label))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection as Numbers
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from codir.gallery.collection import Collection
@@ -16,6 +17,7 @@ from codir.store.records import catalog
 from codir.store.records.catalog import Order
 
 MENTIONED = 10.0  # Added to the score of a photo whose own text has the words: more than any other.
+_JUDGED = 40  # How many of the best hits are tested one by one, for where the close ones end.
 
 
 class Tier(NamedTuple):
@@ -57,10 +59,15 @@ def by_score(
             break
         # Dropped afterwards, since a filter would test every point that the index visits.
         seen = {*left_out, *(hit.number for hit in hits)}
-        floor = tier.close if only_close else -math.inf
-        matches = ranked(index, vector, tier.selection, count + len(left_out), width, floor)
+        floor = tier.close if only_close and not query.conditions else -math.inf
+        matches = ranked(
+            index, vector, tier.selection, max(count + len(left_out), _JUDGED), width, floor
+        )
+        close = tier.close
+        if query.conditions and matches and math.isfinite(close):
+            close = _least_close_score(collection, query, matches[:_JUDGED], left_out)
         hits += [
-            Ranked(number, score + tier.bonus, score >= tier.close, tier)
+            Ranked(number, score + tier.bonus, score >= close, tier)
             for number, score in matches
             if number not in seen
         ]
@@ -72,6 +79,32 @@ def by_date(collection: Collection, hits: Sequence[Ranked], order: Order) -> lis
     by_number = {hit.number: hit for hit in hits}
     with collection.database.read() as records:
         return [by_number[x.number] for x in catalog.places(records.db, order, [*by_number])]
+
+
+def _least_close_score(
+    collection: Collection, query: Query, best: list[Match], left_out: Numbers[int]
+) -> float:
+    """Return the score that best parts the hits which meet the query's conditions from the others.
+
+    A sure subject can outscore a missing setting, so no fixed score would do.
+    """
+    best = [match for match in best if match.number not in left_out]
+    with collection.database.read() as records:
+        stored = records.by_numbers(match.number for match in best)
+    meets = [
+        number in stored
+        and all(
+            x.vector @ stored[number].content.analysis.vector >= x.close for x in query.conditions
+        )
+        for number, _ in best
+    ]
+    lead = [0, *accumulate(2 if x else -1 for x in meets)]  # Better one too many than one missed.
+    count = lead.index(max(lead))
+    if not count:
+        return math.inf
+    last = best[count - 1].score
+    # If they still meet them at the end, more do further down.
+    return min(last, query.close) if count > _JUDGED - 5 else last
 
 
 def _by_paper(

@@ -185,7 +185,7 @@ class Resolver:
 
     def _refinement(self, label: str | None, attribute: str) -> Term:
         """Return the term for a label with an attribute, such as `bus` and `yellow`."""
-        return Term(label, f"{attribute} {label}" if label else attribute)
+        return Term(label, phrases.described(attribute, label) if label else attribute)
 
     def _covering_label(self, words: str) -> str | None:
         """Return the label that `words` name, or that covers them, as `person` does `girl`."""

@@ -142,7 +142,8 @@ def _tiers(
     bonuses = (2 * MENTIONED if rest else MENTIONED), MENTIONED
     tiers = [Tier(x, -math.inf, bonus) for x, bonus in zip(mentions, bonuses, strict=True) if x]
     # Where labels are all that is asked for, a hit that passes the filter has it all.
-    only_labels = not plan.intent.photo and query.parts.keys() <= {"edit", "objects"}
+    is_filtered = all(term.label in plan.required and not term.phrase for term in edits.add)
+    only_labels = is_filtered and not (plan.intent.photo or plan.intent.like or edits.text)
     close = -math.inf if only_labels and request.strict else query.close
     return tiers + ([Tier(selection, close)] if query.vector.any() or plan.added else []), warnings
 

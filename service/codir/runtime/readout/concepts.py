@@ -13,9 +13,8 @@ from codir.runtime.readout.space import Encoding
 
 _LABEL_SHARE = 0.5  # Of a label's name, which is taken off a phrase that refines it.
 _CLOSE = 1.5  # Standard deviations from which a photo shows a word, at the least.
-_BEYOND_LABEL = 1.0  # More for a refinement, since any photo of its label half fits it.
 _EASED = 0.03  # A word that is not the photo's subject has a cosine this much lower.
-_CLOSE_PHOTO = 3.0  # Standard deviations from which a photo has the same subject as another.
+_CLOSE_PHOTO = 0.45  # About the cosine of two photos with the same subject.
 # Along a text's and a photo's unit direction, for a bundle that has no background photos.
 _TEXT_SPREAD, _PHOTO_SPREAD = 0.03, 0.1
 
@@ -27,6 +26,10 @@ class Concept:
     direction: np.ndarray  # (d,)
     close: float  # A photo shows the concept from this dot product on.
 
+    def times(self, weight: float) -> "Concept":
+        """Return the concept with another weight in a sum."""
+        return Concept(weight * self.direction, weight * self.close)
+
 
 def of_text(readout: Readout, text: np.ndarray, label: np.ndarray | None = None) -> Concept:
     """Return the concept of a `text`'s embedding, or of what it says beyond a `label`'s."""
@@ -37,7 +40,7 @@ def of_text(readout: Readout, text: np.ndarray, label: np.ndarray | None = None)
     direction -= _LABEL_SHARE * (label - readout.mean_text)
     scale = _scale(readout, direction, _TEXT_SPREAD)
     floor = readout.text_floor(text) - _LABEL_SHARE * readout.text_floor(label)
-    return Concept(scale * direction, max(_CLOSE, scale * floor) + _BEYOND_LABEL)
+    return Concept(scale * direction, max(_CLOSE, scale * floor))
 
 
 def of_classifier(readout: Readout, classifier: np.ndarray) -> Concept:
@@ -50,7 +53,8 @@ def of_photo(readout: Readout, photo: Encoding) -> Concept:
     """Return the concept of looking like a `photo`."""
     assert photo.embedding is not None
     direction = readout.centred_embedding(photo.embedding)
-    return Concept(_scale(readout, direction, _PHOTO_SPREAD) * direction, _CLOSE_PHOTO)
+    scale = _scale(readout, direction, _PHOTO_SPREAD)
+    return Concept(scale * direction, scale * _CLOSE_PHOTO)
 
 
 def _scale(readout: Readout, direction: np.ndarray, usual_spread: float) -> float:

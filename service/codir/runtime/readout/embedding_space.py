@@ -33,9 +33,12 @@ class _Balance:
     most_context: float  # ...the context rises to this.
     close_objects: float  # The least that a close hit scores for its objects...
     close_embedding: float  # ...and for its embedding.
+    least_context: float = 0
 
 
 _ALIKE = _Balance(0.85, 0.5, 1, (0.4, 0.65), 0.97, 0.4, 0.42)
+# The objects that a removal leaves may be few and small, and say little of the photo.
+_REMOVING = replace(_ALIKE, least_context=0.75, close_objects=0.1, close_embedding=0.25)
 # No hit can look like the photo once an object is added, so the scene replaces the embedding.
 _ADDING = _Balance(0.9, 1.25, 3, (0.25, 0.45), 0.8, 0.35, 0.25)
 # `method=paper` ranks again by the objects, so its candidates lean on the scene.
@@ -72,14 +75,18 @@ class EmbeddingSpace:
         by_paper: bool,
     ) -> tuple[dict[str, Part], float]:
         balance = (_ADDING_BY_PAPER if by_paper else _ADDING) if adds else _ALIKE
+        if not (adds or by_paper) and scores.signs.any():
+            balance = _REMOVING
         if photo is None:
             return self._object_parts(scores, balance, 1, _WITHOUT_PHOTO), 0.0
         embedding, scene = self._picture(photo, scores.before)
         if context is None:
             context = self._context(scores.before, embedding, balance)
+            context = max(context, balance.least_context)
         for_scene = context * (1 - context**balance.scene_power) if scene.any() else 0.0
         for_picture = context - for_scene
-        moved = unit(embedding + (scores.after - scores.before) @ self._label_directions)
+        shift = (scores.after - scores.before) @ self._label_directions
+        moved = unit(embedding + shift)
         parts = self._object_parts(scores, balance, 1 - context, balance.overlap)
         parts["scene"] = Part(self._query(scene=for_scene * scene), for_scene * _CLOSE_SCENE)
         parts["picture"] = Part(

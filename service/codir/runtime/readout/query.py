@@ -23,18 +23,21 @@ from codir.runtime.readout.space import EditedScores, Encoding, Part
 CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
 _WORDS = 0.1  # For each standard deviation along a concept.
+_SWAPPED_WORDS = 0.22  # The same for a thing that is swapped in, against the photo's whole scene.
 _AWAY = 0.5  # What a concept to leave counts beside one to find.
 _KEPT_LABEL = 0.5  # For a hit that surely has the subject.
 _KEPT_CONCEPT = 0.07  # For each standard deviation along a subject that is no label of the model.
 _PICTURE = (
     0.03  # For each standard deviation of likeness, where the setting or the subject changes.
 )
-_CLOSE_PICTURE = 1.0  # The standard deviations that a close hit has there.
 _OTHER_OBJECTS = 0.02  # There, for a hit that has just the photo's objects.
 _REMOVED = 0.3  # There, against a hit that has a removed label.
-_EXAMPLES_PICTURE, _UNLIKE = 0.5, 0.3
-_SURE = 0.8  # The score at which a label counts towards a close hit.
-_CLOSE_EXAMPLE = 0.35  # The cosine with their mean from which a photo is like the examples.
+# As the examples' mean embedding gets longer, they are more alike, and their look counts more.
+_EXAMPLES_LENGTHS, _EXAMPLES_PICTURE = (0.75, 0.9), (0.5, 1.5)
+_UNLIKE = 0.3
+_MOSTLY_FITS, _MOSTLY_KEPT = 0.85, 0.5
+_SURE = 0.85  # The score at which a label counts towards a close hit.
+_CLOSE_EXAMPLE = 0.45  # The cosine with their mean from which a photo is like the examples.
 _DESCRIBED = 0.5  # For a hit that surely has the object that a text describes.
 _CLOSE_DESCRIBED = 0.6  # The score that a close hit has for that object.
 _EASED = 0.01  # A close hit's cosine with a text may be this much under that of a sure one.
@@ -55,7 +58,7 @@ class Intent:
     description: np.ndarray | None = None  # The embedding of a text that comes without a photo.
     # What to hold still, each with its share.
     kept_labels: Mapping[str, float] = field(default_factory=dict)
-    kept_concepts: Sequence[tuple[Concept, float]] = ()
+    kept_concepts: Sequence[Concept] = ()
     # Whether the setting or the subject's look changes. If not, the hits share the photo's scene.
     restyles: bool = False
     like: Sequence[Encoding] = ()
@@ -71,6 +74,8 @@ class Query:
     labels: list[ScoredLabel]  # Present before the edit...
     edited_labels: list[ScoredLabel]  # ...and after it.
     context: float
+    # What a hit must each reach to be close, where one part of its score can make up for another.
+    conditions: list[Part]
     rescore: Callable[[Sequence[Factors]], np.ndarray] | None  # For `method=paper`.
 
     @property
@@ -122,8 +127,15 @@ def build_query(
         labels=present(photo.factors) if photo else [],
         edited_labels=present(edited) if edited else wanted,
         context=context,
+        conditions=_conditions(parts) if photo and intent.toward else [],
         rescore=partial(readout.paper.similarities, edited) if edited and by_paper else None,
     )
+
+
+def _conditions(parts: dict[str, Part]) -> list[Part]:
+    """Return the conditions that a hit fits the words, and that it has the subject."""
+    shares = {"words": _MOSTLY_FITS, "kept": _MOSTLY_KEPT}
+    return [Part(x.vector, shares[name] * x.close) for name, x in parts.items() if name in shares]
 
 
 def _edit_factors(
@@ -158,11 +170,11 @@ def _restyled_likeness(
 
     They only break ties: no hit can look much like the photo and still be what was asked for.
     """
-    picture, weight = of_photo(readout, photo).direction, 2 * context * _PICTURE
+    picture = of_photo(readout, photo).times(2 * context * _PICTURE)
     objects = np.where(readout.labels.is_group, 0, scores.after)
     objects *= 2 * (1 - context) * _OTHER_OBJECTS / max(float(objects @ objects), 1)
     return {
-        "picture": Part(readout.embedding_query(weight * picture), weight * _CLOSE_PICTURE),
+        "picture": Part(readout.embedding_query(picture.direction), picture.close),
         "objects": Part(readout.space.label_query(objects), 0),
         "edit": Part(readout.space.label_query(_REMOVED * scores.signs.clip(max=0)), 0),
     }
@@ -175,20 +187,19 @@ def _kept(readout: Readout, intent: Intent, weight: float) -> dict[str, Part]:
     labels = np.zeros(len(readout.labels.names))
     for label, share in intent.kept_labels.items():
         labels[readout.labels.row(label)] = weight * _KEPT_LABEL * share
-    vector, close = readout.space.label_query(labels), _SURE * labels.max()
-    for concept, share in intent.kept_concepts:
-        vector = vector + readout.embedding_query(
-            weight * _KEPT_CONCEPT * share * concept.direction
-        )
-        close += weight * _KEPT_CONCEPT * share * concept.close
+    vector, close = readout.space.label_query(labels), _SURE * labels.sum()
+    for concept in (x.times(weight * _KEPT_CONCEPT) for x in intent.kept_concepts):
+        vector = vector + readout.embedding_query(concept.direction)
+        close += concept.close
     return {"kept": Part(vector, float(close))}
 
 
 def _words(readout: Readout, intent: Intent) -> dict[str, Part]:
     """Return the part for fitting the words, the taught labels and the description."""
-    directions = [_WORDS * concept.direction for concept in intent.toward]
+    weight = _SWAPPED_WORDS if intent.photo and not intent.restyles else _WORDS
+    directions = [weight * concept.direction for concept in intent.toward]
     directions += [-_WORDS * _AWAY * concept.direction for concept in intent.away]
-    close = _WORDS * sum(concept.close for concept in intent.toward)
+    close = weight * sum(concept.close for concept in intent.toward)
     labels = np.zeros(len(readout.labels.names))
     if intent.description is not None:
         weight = readout.description.ranking.words
@@ -216,19 +227,14 @@ def _examples(readout: Readout, intent: Intent, scores: EditedScores) -> dict[st
     labels = np.where(is_group, 0, unliked.max(axis=0, initial=0) * (1 - wanted))
     labels *= -_UNLIKE / max(labels.sum(), 1)
     if intent.like:
-        rarity = np.where(is_group, 0.1, 1) * (scores.signs >= 0)
-        labels += shared_labels(liked, unliked, rarity)
+        labels += shared_labels(liked, unliked, ~is_group & (scores.signs >= 0))
     vector, close = readout.space.label_query(labels), 0.5 * labels.max(initial=0)
     if readout.keeps_embeddings:
         toward, away = (_mean_embedding(readout, x) for x in (intent.like, intent.unlike))
-        vector = vector + readout.embedding_query(_EXAMPLES_PICTURE * (toward - _UNLIKE * away))
-        close += (
-            _EXAMPLES_PICTURE
-            * _CLOSE_EXAMPLE
-            * (1 - _UNLIKE * unit(toward) @ away)
-            * bool(intent.like)
-            * np.linalg.norm(toward)
-        )
+        weight = np.interp(np.linalg.norm(toward), _EXAMPLES_LENGTHS, _EXAMPLES_PICTURE)
+        direction = weight * (toward - _UNLIKE * away)
+        vector = vector + readout.embedding_query(direction)
+        close += _CLOSE_EXAMPLE * direction @ unit(toward)
     return {"examples": Part(vector, float(close))}
 
 
