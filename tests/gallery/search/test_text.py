@@ -85,8 +85,7 @@ def test_removing_a_word_moves_its_photos_down(gallery):
 
 @pytest.mark.parametrize("typo", ["chiar", "char", "chain"])
 def test_a_word_one_typo_from_a_label_gets_a_warning(gallery, typo):
-    (warning,) = gallery.search(add=typo).warnings
-    assert "Did you mean 'chair'" in warning
+    assert "Did you mean 'chair'" in gallery.search(add=typo).warnings[0]
 
 
 def test_a_text_that_is_cut_gets_a_warning(gallery):

@@ -10,16 +10,16 @@ LOCATIVE = (
     r"among|against|along|into|onto)"
 )
 _QUANTITIES = "pair couple group herd flock crowd bunch lot lots row pile stack plenty dozens"
-_NUMBERS = "one two three four five six seven eight nine ten several many more fewer few multiple"
-_COUNTING = re.compile(rf"(?:\d+|{_NUMBERS.replace(' ', '|')}) ")
+_NUMBERS = "two three four five six seven eight nine ten several many more few multiple"
+_SEVERAL = re.compile(rf"(?:[2-9]|\d\d+|{_NUMBERS.replace(' ', '|')})\b", re.I)
 _ATTRIBUTES = frozenset(
     f"""red orange yellow green blue purple violet pink brown black white grey gray silver gold
     golden beige tan ginger turquoise dark light bright pale colourful colorful striped spotted
-    {_NUMBERS} single only just {_QUANTITIES} of a and very much big bigger large larger huge giant
-    small smaller little tiny tall taller short long old older young younger baby new newer
-    modern vintage antique wooden metal leather wet dirty clean broken empty full open closed
-    fluffy happy sleeping asleep sitting standing lying running walking jumping flying swimming
-    eating playing parked coloured colored""".split()
+    {_NUMBERS} one fewer single only just {_QUANTITIES} of a and very much big bigger large
+    larger huge giant small smaller little tiny tall taller short long old older young younger
+    baby new newer modern vintage antique wooden metal leather wet dirty clean broken empty full
+    open closed fluffy happy sleeping asleep sitting standing lying running walking jumping
+    flying swimming eating playing parked coloured colored""".split()
 )
 _ENDS_NOUN = re.compile(rf"{LOCATIVE}|with|of|for|from|that|which|who|is|are")
 
@@ -49,17 +49,23 @@ def is_attribute(phrase: str) -> bool:
     return bool(words) and all(word in _ATTRIBUTES or word.isdecimal() for word in words)
 
 
+def is_several(phrase: str) -> bool:
+    """Return whether a phrase starts with a number above one, or with a word such as `many`."""
+    return bool(_SEVERAL.match(phrase))
+
+
 def described(attribute: str, noun: str) -> str:
     """Return a noun with an attribute, in the plural after a number: `two buses`."""
-    if _COUNTING.match(f"{attribute} ") and attribute not in ("one", "1"):
+    if is_several(attribute):
         noun = "people" if noun == "person" else noun + ("es" if noun[-1] in "shx" else "s")
     return f"{attribute} {noun}"
 
 
 def with_article(phrase: str) -> str:
     """Return `a red bus` for `red bus`, and a phrase that counts its things as it is."""
-    is_plural = _COUNTING.match(phrase) or re.search(r"[^su]s$|people$", phrase)
-    return phrase if is_plural else f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
+    if is_several(phrase) or re.search(r"^(?:one|1) |[^su]s$|people$", phrase):
+        return phrase
+    return f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
 
 
 def head(phrase: str, label_of: Callable[[str], str | None]) -> Head | None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.search import phrases
 from codir.gallery.search.photo import QueryPhoto
-from codir.gallery.search.phrases import with_article
 from codir.gallery.search.resolving import Edits, Term
 from codir.runtime.model import Encoding
 from codir.runtime.readout import concepts
@@ -17,6 +17,8 @@ from codir.runtime.text import PROMPT, TextTower
 
 _NAMED_SHARE = 0.25  # From this share of the subject on, the answer names a label as kept.
 _LEAST_SHARE = 0.01
+# How much of "bus" is taken off "a yellow bus", and of "one dog" off "two dogs".
+_NAME_SHARE, _ONE_SHARE = 0.5, 0.8
 _AS_CLEARLY = 0.85
 _PROMINENCE = 0.3  # What a label's name counts beside its score, in a search without a photo.
 
@@ -104,8 +106,8 @@ class Planner:
 
     def _may_stay(self, label: str) -> bool:
         """Return whether a new phrase may be a kind of `label`, as `samoyed` is of `dog`."""
-        phrases = (term.phrase for term in self._edits.add if term.phrase and not term.label)
-        nearest = (self._readout.vocabulary.nearest(self._embed(x)) for x in phrases)
+        new = (term.phrase for term in self._edits.add if term.phrase and not term.label)
+        nearest = (self._readout.vocabulary.nearest(self._embed(x)) for x in new)
         return any(x and label in (x, *self._taxonomy.ancestors(x)) for x in nearest)
 
     def _gone(self) -> list[str]:
@@ -209,16 +211,25 @@ class Planner:
         """Return a term's direction among the embeddings, or None if the factors say it all."""
         taxonomy, label = self._taxonomy, term.label or ""
         if term.phrase:
-            has_name = label and label not in taxonomy.taught
-            name = self._readout.name_embedding(label) if has_name else None
-            phrase = with_article(term.phrase) if label else term.phrase
-            return concepts.of_text(self._readout, self._embed(phrase), name)
+            return self._of_phrase(term.phrase, label)
         if label in taxonomy.taught:
             probe = taxonomy.taught[label].probe
             return concepts.of_classifier(self._readout, probe.classifier) if probe else None
         # The model's `kitchen` means utensils, and people mean the room too.
         is_place = label in taxonomy.groups and self._readout.vocabulary.facet(label) == "place"
         return self._of_name(label) if label in taxonomy.words or is_place else None
+
+    def _of_phrase(self, phrase: str, label: str) -> Concept:
+        """Return a phrase's concept: what it says beyond the `label` that it refines, if any."""
+        if not label or label in self._taxonomy.taught:
+            return concepts.of_text(self._readout, self._embed(phrase))
+        text = self._embed(phrases.with_article(phrase))
+        if phrases.is_several(phrase):
+            return concepts.of_contrast(
+                self._readout, text, self._embed(f"one {label}"), _ONE_SHARE
+            )
+        name = self._readout.name_embedding(label)
+        return concepts.of_contrast(self._readout, text, name, _NAME_SHARE)
 
     def _as_in_photo(self, concept: Concept) -> Concept:
         """Return a concept that a close hit shows nearly as clearly as the query photo does."""

@@ -11,7 +11,6 @@ import numpy as np
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.space import Encoding
 
-_LABEL_SHARE = 0.5  # Of a label's name, which is taken off a phrase that refines it.
 _CLOSE = 1.5  # Standard deviations from which a photo shows a word, at the least.
 _EASED = 0.03  # A word that is not the photo's subject has a cosine this much lower.
 _CLOSE_PHOTO = 0.45  # About the cosine of two photos with the same subject.
@@ -31,15 +30,18 @@ class Concept:
         return Concept(weight * self.direction, weight * self.close)
 
 
-def of_text(readout: Readout, text: np.ndarray, label: np.ndarray | None = None) -> Concept:
-    """Return the concept of a `text`'s embedding, or of what it says beyond a `label`'s."""
+def of_text(readout: Readout, text: np.ndarray) -> Concept:
+    """Return the concept of a `text`'s embedding."""
     direction = text - readout.mean_text
-    if label is None:
-        scale = _scale(readout, direction, _TEXT_SPREAD)
-        return Concept(scale * direction, max(_CLOSE, scale * readout.text_floor(text, _EASED)))
-    direction -= _LABEL_SHARE * (label - readout.mean_text)
     scale = _scale(readout, direction, _TEXT_SPREAD)
-    floor = readout.text_floor(text) - _LABEL_SHARE * readout.text_floor(label)
+    return Concept(scale * direction, max(_CLOSE, scale * readout.text_floor(text, _EASED)))
+
+
+def of_contrast(readout: Readout, text: np.ndarray, other: np.ndarray, share: float) -> Concept:
+    """Return the concept of what a `text`'s embedding says beyond a `share` of an `other`."""
+    direction = text - readout.mean_text - share * (other - readout.mean_text)
+    scale = _scale(readout, direction, _TEXT_SPREAD)
+    floor = readout.text_floor(text) - share * readout.text_floor(other)
     return Concept(scale * direction, max(_CLOSE, scale * floor))
 
 

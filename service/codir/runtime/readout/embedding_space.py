@@ -13,13 +13,14 @@ from codir.method.embeddings import centred, explained
 from codir.method.scenes import Scenes, observations
 from codir.method.vectors import counted, overlap_query, padded, spread, unit
 from codir.runtime.bundle.manifest import Ranking
+from codir.runtime.readout.labels import Labels
 from codir.runtime.readout.space import EditedScores, Encoding, Part
 
 # How a stored vector's parts are scaled, which a query divides out again. This shapes the index's
 # graph, and keeps a query's numbers in the range that it quantises. Collections hold such vectors.
 _LABEL, _COUNT, _OBJECTS, _SCENE = 0.5, 0.15, 1.6, 0.8
 _CLOSE_SCENE = 0.45
-_WITHOUT_PHOTO = 0.2  # What it counts that a hit has nothing but the added labels.
+_WITHOUT_PHOTO = 1.25  # What an added or a removed label counts where there is no photo.
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,19 @@ _ALIKE = _Balance(0.85, 0.5, 1, (0.4, 0.65), 0.97, 0.4, 0.42)
 # The objects that a removal leaves may be few and small, and say little of the photo.
 _REMOVING = replace(_ALIKE, least_context=0.75, close_objects=0.1, close_embedding=0.25)
 # No hit can look like the photo once an object is added, so the scene replaces the embedding.
-_ADDING = _Balance(0.9, 1.25, 3, (0.25, 0.45), 0.8, 0.35, 0.25)
+_ADDING = _Balance(0.75, 0.55, 3, (0.25, 0.45), 0.8, 0.3, 0.25)
+# A giraffe in the scene of a toaster is more likely a wrong tag than a find, so it must be surer.
+_ADDING_UNLIKE = replace(_ADDING, edit=3.0)
 # `method=paper` ranks again by the objects, so its candidates lean on the scene.
 _ADDING_BY_PAPER = replace(_ADDING, overlap=0.2, edit=0.5)
 _CLOSE_LABEL = 0.8  # The score that a close hit has for an added label.
 
 
 class EmbeddingSpace:
-    def __init__(self, ranking: Ranking, groups: np.ndarray, arrays: dict[str, np.ndarray]):
+    def __init__(self, ranking: Ranking, labels: Labels, arrays: dict[str, np.ndarray]):
+        groups = labels.is_group
+        # Each label's group, or the label itself if it has none.
+        self._families = np.where(labels.parents < 0, np.arange(len(groups)), labels.parents)
         self._ranking, self._groups, self._signs = ranking, groups, arrays["signs"]
         self._weights = np.where(groups, ranking.group_weight, 1.0)
         self._centres = np.stack([arrays["embedding_centre"], arrays["patch_centre"]])
@@ -74,11 +80,9 @@ class EmbeddingSpace:
         adds: bool,
         by_paper: bool,
     ) -> tuple[dict[str, Part], float]:
-        balance = (_ADDING_BY_PAPER if by_paper else _ADDING) if adds else _ALIKE
-        if not (adds or by_paper) and scores.signs.any():
-            balance = _REMOVING
+        balance = self._balance(scores.signs, adds, by_paper)
         if photo is None:
-            return self._object_parts(scores, balance, 1, _WITHOUT_PHOTO), 0.0
+            return {"edit": self._edit(scores.signs, _WITHOUT_PHOTO)}, 0.0
         embedding, scene = self._picture(photo, scores.before)
         if context is None:
             context = self._context(scores.before, embedding, balance)
@@ -87,7 +91,10 @@ class EmbeddingSpace:
         for_picture = context - for_scene
         shift = (scores.after - scores.before) @ self._label_directions
         moved = unit(embedding + shift)
-        parts = self._object_parts(scores, balance, 1 - context, balance.overlap)
+        for_objects = 1 - context
+        objects = for_objects * balance.overlap * overlap_query(scores.after, self._weights)
+        parts = {"edit": self._edit(scores.signs, for_objects * balance.edit)}
+        parts["objects"] = Part(self._query(objects=objects), for_objects * balance.close_objects)
         parts["scene"] = Part(self._query(scene=for_scene * scene), for_scene * _CLOSE_SCENE)
         parts["picture"] = Part(
             self.embedding_query(for_picture * moved), for_picture * balance.close_embedding
@@ -106,17 +113,19 @@ class EmbeddingSpace:
         ends = balance.most_context, self._ranking.context
         return round(float(np.interp(known, balance.explained, ends)), 2)
 
-    def _object_parts(
-        self, scores: EditedScores, balance: _Balance, weight: float, overlap: float
-    ) -> dict[str, Part]:
-        """Return the parts for following the edit and for having just the wanted objects."""
-        edit = weight * balance.edit * scores.signs / max((scores.signs > 0).sum(), 1)
-        parts = {"edit": Part(self.label_query(edit), _CLOSE_LABEL * edit.clip(min=0).sum())}
-        if scores.after.any():
-            objects = weight * overlap * overlap_query(scores.after, self._weights)
-            close = weight * balance.close_objects * overlap / balance.overlap
-            parts["objects"] = Part(self._query(objects=objects), close)
-        return parts
+    def _balance(self, signs: np.ndarray, adds: bool, by_paper: bool) -> _Balance:
+        """Return the weights for an edit with these `signs`."""
+        if by_paper:
+            return _ADDING_BY_PAPER if adds else _ALIKE
+        if not adds:
+            return _REMOVING if signs.any() else _ALIKE
+        new, old = ({*self._families[side]} for side in (signs > 0, signs < 0))
+        return _ADDING_UNLIKE if new and old and new.isdisjoint(old) else _ADDING
+
+    def _edit(self, signs: np.ndarray, weight: float) -> Part:
+        """Return the part for having the added labels, and lacking the removed ones."""
+        edit = weight * signs / max((signs > 0).sum(), 1)
+        return Part(self.label_query(edit), _CLOSE_LABEL * edit.clip(min=0).sum())
 
     def _picture(self, photo: Encoding, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return a photo's centred embedding and its scene vector."""

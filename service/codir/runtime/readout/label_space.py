@@ -11,6 +11,7 @@ import numpy as np
 from codir.method.calibrated import absent_row
 from codir.method.vectors import SceneSpace, query_profile, stored_profile
 from codir.runtime.bundle.manifest import Ranking
+from codir.runtime.readout.labels import Labels
 from codir.runtime.readout.space import EditedScores, Encoding, Part
 
 # How long a stored vector's scene part is beside its objects. This shapes only the index's graph:
@@ -20,9 +21,9 @@ _CLOSE_OBJECTS, _CLOSE_SCENE = 0.5, 0.3  # The cosines from which a hit is close
 
 
 class LabelSpace:
-    def __init__(self, ranking: Ranking, groups: np.ndarray, arrays: dict[str, np.ndarray]):
+    def __init__(self, ranking: Ranking, labels: Labels, arrays: dict[str, np.ndarray]):
         self._ranking, self._means = ranking, arrays["means"]
-        self._weights = np.where(groups, ranking.group_weight, 1.0)
+        self._weights = np.where(labels.is_group, ranking.group_weight, 1.0)
         self._scenes = None
         if "scene_axes" in arrays and arrays["scene_axes"].size:
             self._scenes = SceneSpace(arrays["scene_centre"], arrays["scene_axes"])

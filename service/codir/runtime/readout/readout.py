@@ -49,7 +49,7 @@ class Readout:
         # Some training photos' centred embeddings, (n, d) in float16: photos in general.
         self.background = arrays.get("background", np.zeros((0, self._centre.size), np.float16))
         kind = EmbeddingSpace if description.ranking.space == "look" else LabelSpace
-        self.space: SearchSpace = kind(description.ranking, self.labels.is_group, arrays)
+        self.space: SearchSpace = kind(description.ranking, self.labels, arrays)
 
     def label(self, text: str) -> str:
         """Return the label `text` as the model spells it."""
