@@ -24,6 +24,8 @@ def needs_local_files(job: str, way_out: str) -> InvalidInput:
 
 
 class RemoteLibrary(BaseLibrary):
+    """`gallery.library` over HTTP."""
+
     def __init__(self, connection: Connection) -> None:
         self._http = connection
 

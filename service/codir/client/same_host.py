@@ -19,6 +19,8 @@ from codir.settings import Settings
 
 
 class SameHostGallery(RemoteGallery):
+    """A gallery behind the service that holds a data folder on this machine."""
+
     def __init__(self, connection: Connection, settings: Settings) -> None:
         super().__init__(connection)
         self._settings = settings

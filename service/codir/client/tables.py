@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class RemoteTables:
+    """The methods of `Tables` over HTTP."""
+
     def __init__(self, connection: Connection) -> None:
         self._http = connection
 

@@ -6,6 +6,8 @@ from codir.gallery.trash.interface import BaseTrash
 
 
 class RemoteTrash(BaseTrash):
+    """`gallery.trash` over HTTP."""
+
     def __init__(self, connection: Connection) -> None:
         self._http = connection
 

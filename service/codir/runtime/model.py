@@ -22,6 +22,8 @@ def squash(image: Image.Image, size: int) -> np.ndarray:
 
 
 class Model:
+    """Encodes photos with a bundle's network, and holds its read-out and its text tower."""
+
     def __init__(self, bundle: Bundle, settings: Settings | None = None) -> None:
         settings = settings or Settings.read()
         cache = Cache(settings.cache_dir)

@@ -57,6 +57,8 @@ def _is_loopback(host: str) -> bool:
 
 
 class AccessMiddleware:
+    """Refuses a request that lacks the key, or that comes from another site's page."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None

@@ -16,6 +16,8 @@ _SILENCE_SECONDS = 60
 
 
 class LimitsMiddleware:
+    """Refuses a request when the queue is full, or when its body is too large or too slow."""
+
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app = app
         self._queue_size, self._max_bytes = settings.queue_size, settings.max_bytes

@@ -17,6 +17,8 @@ SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 
 
 class Metrics:
+    """The counters and histograms that `/metrics` gives to Prometheus."""
+
     def __init__(self) -> None:
         self._registry = CollectorRegistry()
         self.requests = Counter(

@@ -35,6 +35,8 @@ _ROUTINE = re.compile(r"/(health|ready|metrics|indexing|static/.*|(images|trash)
 
 
 class ObservabilityMiddleware:
+    """Gives each request an id, and logs, counts and times it."""
+
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
 

@@ -14,6 +14,8 @@ _REVALIDATE = {"Cache-Control": "no-cache"}
 
 
 class _RevalidatedFiles(StaticFiles):
+    """Static files that a browser must check for changes before it uses its copy."""
+
     def file_response(self, *args: Any, **kwargs: Any) -> Response:
         response = super().file_response(*args, **kwargs)
         response.headers.update(_REVALIDATE)

@@ -24,6 +24,8 @@ Arithmetic = Precision | Literal["static-int8"]
 
 @dataclass(frozen=True)
 class Cache:
+    """Gives a bundle's runnable networks, which it downloads and assembles at their first use."""
+
     folder: Path
 
     def network(self, bundle: Bundle, precision: Arithmetic, name: str = NETWORK) -> Path:

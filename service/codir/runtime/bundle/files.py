@@ -41,6 +41,8 @@ def shipped() -> dict[str, Path]:
 
 @dataclass(frozen=True)
 class Bundle:
+    """A trained model's folder, with its manifest and its arrays."""
+
     folder: Path
     manifest: Manifest
 

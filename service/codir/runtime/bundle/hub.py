@@ -21,6 +21,8 @@ _REPORT_EVERY = 100 * 10**6  # Bytes.
 
 @dataclass(frozen=True)
 class HubFile:
+    """One file of a repository on the hub, at a pinned revision."""
+
     repo: str
     revision: str
     name: str

@@ -10,6 +10,8 @@ Outputs = dict[str, np.ndarray]
 
 
 class InferenceEngine(Protocol):
+    """Runs a bundle's image network."""
+
     provider: str
     precision: Precision
 

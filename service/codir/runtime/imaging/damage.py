@@ -21,6 +21,8 @@ _RAW_PADDING = 0.02
 
 
 class Incomplete(EOFError):
+    """Raised for a file that ends before its picture does."""
+
     def __init__(self) -> None:
         super().__init__("part of the picture data is missing")
 

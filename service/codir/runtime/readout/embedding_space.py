@@ -16,7 +16,7 @@ from codir.runtime.bundle.manifest import Ranking
 from codir.runtime.readout.labels import Labels
 from codir.runtime.readout.space import EditedScores, Encoding, Part
 
-# How a stored vector's parts are scaled, which a query divides out again. This shapes the index's
+# How a stored vector's parts are scaled, which a query divides out again. This shapes a server's
 # graph, and keeps a query's numbers in the range that it quantises. Collections hold such vectors.
 _LABEL, _COUNT, _OBJECTS, _SCENE = 0.5, 0.15, 1.6, 0.8
 _CLOSE_SCENE = 0.45
@@ -50,6 +50,8 @@ _CLOSE_LABEL = 0.8  # The score that a close hit has for an added label.
 
 
 class EmbeddingSpace:
+    """The `SearchSpace` of label scores, scene and centred embedding, rotated together."""
+
     def __init__(self, ranking: Ranking, labels: Labels, arrays: dict[str, np.ndarray]):
         groups = labels.is_group
         # Each label's group, or the label itself if it has none.

@@ -21,6 +21,8 @@ _CLOSE_OBJECTS, _CLOSE_SCENE = 0.5, 0.3  # The cosines from which a hit is close
 
 
 class LabelSpace:
+    """The `SearchSpace` of label scores and scene, with the embedding only for words."""
+
     def __init__(self, ranking: Ranking, labels: Labels, arrays: dict[str, np.ndarray]):
         self._ranking, self._means = ranking, arrays["means"]
         self._weights = np.where(labels.is_group, ranking.group_weight, 1.0)

@@ -31,6 +31,8 @@ class ScoredLabel:
 
 
 class Readout:
+    """Turns factors and embeddings into label scores, tags and vectors, by a bundle's arrays."""
+
     def __init__(self, description: Description, arrays: dict[str, np.ndarray]) -> None:
         self.description = description
         self.labels = Labels(description.labels)

@@ -34,6 +34,8 @@ class Part(NamedTuple):
 
 
 class SearchSpace(Protocol):
+    """Lays out the stored vectors, and builds the query vectors that match them."""
+
     def embedding(self, outputs: Mapping[str, np.ndarray]) -> np.ndarray | None:
         """Return what is stored of a network's outputs beside the factors."""
 

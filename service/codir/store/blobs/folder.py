@@ -12,6 +12,8 @@ from codir.store.databases import data_folder
 
 
 class FolderBlobStore:
+    """A `BlobStore` whose files lie in one folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

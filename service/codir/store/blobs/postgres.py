@@ -12,6 +12,8 @@ from codir.store.databases.postgres import PostgresDatabase
 
 
 class PostgresBlobStore:
+    """A `BlobStore` whose files are rows in PostgreSQL, under one `folder` name."""
+
     def __init__(self, settings: Settings, folder: str) -> None:
         self._database, self._folder = PostgresDatabase(settings), folder
 

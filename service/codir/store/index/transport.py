@@ -13,6 +13,8 @@ _TCP = {"TCP_KEEPIDLE": 1, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3, "TCP_USER_TIMEO
 
 
 class Transport(httpx.HTTPTransport):
+    """Connects to each address of the server's name in turn, with TCP keep-alives."""
+
     def __init__(self, url: httpx.URL) -> None:
         options = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
             (socket.IPPROTO_TCP, getattr(socket, name), value)
