@@ -102,6 +102,11 @@ def test_a_hit_with_the_subject_alone_or_the_setting_alone_is_not_close(gallery)
     assert [x.code for x in gallery.search(encoded("dog"), add="night").notices] == ["far"]
 
 
+def test_a_photo_that_is_marked_with_a_word_is_found_by_it(gallery):
+    gallery.mark("chair", {"snow": True})
+    assert [(x.id, x.close) for x in gallery.search(text="snow").hits[:1]] == [("chair", True)]
+
+
 def test_keep_overrules_the_subject(gallery):
     gallery.put("chair-snow", encoded("chair", scene="snow"))
     found = gallery.search(id="dog-chair", add="snow", keep="chairs")

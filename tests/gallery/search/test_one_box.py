@@ -41,6 +41,7 @@ def codes(found):
             {"id": "dog-chair", "replace": {"dog": "cat"}},
         ),
         ({"text": "a dog without people"}, {"add": "dog", "remove": "person"}),
+        ({"text": "nobody"}, {"remove": "person"}),
         ({"text": "tables"}, {"add": "dining table"}),
     ],
 )
@@ -51,6 +52,15 @@ def test_a_sentence_gives_the_answer_of_its_parameters(album, sentence, paramete
 
 def test_a_swap_names_what_it_holds_still(album):
     assert album.search(id="dog-chair", replace={"dog": "cat"}).query.kept == ["chair"]
+    assert album.search(id="dog-chair", replace={"animal": "cat"}).query.kept == ["chair"]
+
+
+def test_labels_joined_by_or_find_either_and_a_removed_name_is_left_out(album):
+    found = album.search(text="birds or tables")
+    assert (
+        {hit.id for hit in found.hits if hit.close} == {"bird-chair", "cat-table"} == {*ids(found)}
+    )
+    assert ids(album.search(text="people without Anna")) == ["dog-person"]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +68,7 @@ def test_a_swap_names_what_it_holds_still(album):
     [
         ("anna berg", "person-chair"),
         ("photos of Anna Berg", "person-chair"),
+        ("the reading of Anna Berg", "person-chair"),
         ("zurich", "cat-chair"),
         ("no dogs here", "cat-table"),
         ("Anna without a chair", "person"),

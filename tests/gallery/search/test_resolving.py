@@ -186,6 +186,16 @@ def test_the_ways_of_saying_without(text):
         ("replace the dog with a cat and the sofa with a bed", "+cat +bed -dog -couch"),
         ("without the man in the red shirt", "-person"),
         ("the dog removed", "-dog"),
+        ("get the dog off the couch", "-dog"),
+        ("replace the dog with nothing", "-dog"),
+        ("fewer people", "-person"),
+        ("don't remove the dog", "=dog"),
+        ("add a cat without removing the dog", "+cat =dog"),
+        ("do not change the couch, but make the dog a cat", "+cat -dog =couch"),
+        ("remove everything except the dog", "=dog"),
+        ("on a bed rather than a couch", "+bed -couch"),
+        ("a bed instead", "+bed -couch"),
+        ("in snow, keep the okapi", "+snow 'okapi'"),
         ("with nobody in it", "-person"),
         ("in snow, keep the sofa", "+snow =couch"),
         ("the same dog, but on a beach", "+beach =dog"),
@@ -240,6 +250,11 @@ def test_text_without_a_photo(text, edits):
     turn signal with stickers
     trade fair for cars
     place mats
+    zero gravity
+    minus ten degrees
+    take out food
+    a duty-free shop
+    a picture on the wall
     a yellow bus
     a prairie dog
     a dog on a sofa
@@ -302,7 +317,7 @@ def test_edits_that_contradict_each_other_are_refused(asked):
 def test_the_order_may_end_the_text():
     assert split_order("beach, newest first") == ("beach", "-taken_at")
     assert split_order("dogs Oldest first.") == ("dogs", "taken_at")
-    assert split_order("newest first") == ("newest first", None)
+    assert split_order("newest first") == ("", "-taken_at")
 
 
 WORDS = 'a the no not with without and but , . instead of replace make it dog cats red -> " in -'

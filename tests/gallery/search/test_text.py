@@ -74,6 +74,13 @@ def test_a_refinement_keeps_its_label(gallery):
     assert [(x.word, x.by) for x in found.query.edits] == [("dog in the snow", "text")]
 
 
+def test_where_a_caption_has_a_name_the_pictures_that_only_fit_it_are_not_close(gallery):
+    assert [hit.id for hit in gallery.search(text="night").hits if hit.close] == ["bird-night"]
+    gallery.update("chair", {"caption": "Mr Night"})
+    assert [hit.id for hit in gallery.search(text="night").hits if hit.close] == ["chair"]
+    gallery.update("chair", {"caption": None})
+
+
 def test_removing_a_word_moves_its_photos_down(gallery):
     def lead(**edit):
         hits = gallery.search(encoded("bird", "chair"), **edit).hits

@@ -45,10 +45,11 @@ def reasons(query: Query, hit: Ranked, record: Record) -> list[Reason]:
     scores = {name: float(x.vector @ stored) for name, x in query.parts.items() if x.vector.any()}
     if query.rescore:
         scores = {"objects": hit.score}
-    if hit.tier.bonus:
-        scores["metadata"] = hit.tier.bonus
+    if hit.tier.reason:
+        scores[hit.tier.reason] = scores.get(hit.tier.reason, 0) + hit.tier.bonus
     # The index rounds its vectors, so its score differs from this sum by a little.
-    scores[max(scores, key=lambda name: abs(scores[name]))] += hit.score - sum(scores.values())
+    if scores:
+        scores[max(scores, key=lambda name: abs(scores[name]))] += hit.score - sum(scores.values())
     return [
         Reason(part=name, score=scores[name]) for name in sorted(scores, key=lambda x: -scores[x])
     ]

@@ -49,7 +49,9 @@ class QueryPhoto:
         labels = with_words_and_marks(taxonomy, own, encoding, marks)
         # A doubtful label may still be the subject, but not one that a word or a mark overruled.
         doubtful = {x.label: x.score for x in tags if not x.present and x.label not in marks}
-        return cls(encoding, marks, numbers, labels, _subject(taxonomy, encoding, doubtful, labels))
+        return cls(
+            encoding, marks, numbers, labels, _likely_subjects(taxonomy, encoding, doubtful, labels)
+        )
 
 
 def with_words_and_marks(
@@ -60,7 +62,7 @@ def with_words_and_marks(
     return taxonomy.apply_marks(found | taxonomy.taught_scores(photo.embedding, above=0.5), marks)
 
 
-def _subject(
+def _likely_subjects(
     taxonomy: Taxonomy, photo: Encoding, doubtful: dict[str, float], labels: dict[str, float]
 ) -> dict[str, float]:
     """Return the shares of the model's objects and words in a photo's subject, largest first."""

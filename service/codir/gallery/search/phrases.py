@@ -15,13 +15,14 @@ _SEVERAL = re.compile(rf"(?:[2-9]|\d\d+|{_NUMBERS.replace(' ', '|')})\b", re.I)
 _ATTRIBUTES = frozenset(
     f"""red orange yellow green blue purple violet pink brown black white grey gray silver gold
     golden beige tan ginger turquoise dark light bright pale colourful colorful striped spotted
-    {_NUMBERS} one fewer single only just {_QUANTITIES} of a and very much big bigger large
+    {_NUMBERS} one single only just {_QUANTITIES} of a and very much big bigger large
     larger huge giant small smaller little tiny tall taller short long old older young younger
     baby new newer modern vintage antique wooden metal leather wet dirty clean broken empty full
     open closed fluffy happy sleeping asleep sitting standing lying running walking jumping
     flying swimming eating playing parked coloured colored""".split()
 )
 _ENDS_NOUN = re.compile(rf"{LOCATIVE}|with|of|for|from|that|which|who|is|are")
+_FUNCTION_WORD = re.compile(rf"{DETERMINER}|{LOCATIVE}|and|or|with|of|to|for|from|is|are|it", re.I)
 
 
 class Head(NamedTuple):
@@ -41,6 +42,16 @@ def bare(phrase: str) -> str:
 def without_locative(phrase: str) -> str:
     """Return a phrase without its leading preposition: `snow` of `in the snow`."""
     return bare(re.sub(rf"^(?:{LOCATIVE}|with|as) ", "", phrase, flags=re.I))
+
+
+def content_words(text: str) -> str:
+    """Return a text without its articles, prepositions and the like, unless it has nothing else."""
+    return " ".join(x for x in text.split() if not is_function_word(x)) or text
+
+
+def is_function_word(word: str) -> bool:
+    """Return whether a word is an article, a preposition or the like."""
+    return bool(_FUNCTION_WORD.fullmatch(word))
 
 
 def is_attribute(phrase: str) -> bool:

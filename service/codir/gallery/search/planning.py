@@ -20,7 +20,6 @@ _LEAST_SHARE = 0.01
 # How much of "bus" is taken off "a yellow bus", and of "one dog" off "two dogs".
 _NAME_SHARE, _ONE_SHARE = 0.5, 0.8
 _AS_CLEARLY = 0.85
-_PROMINENCE = 0.3  # What a label's name counts beside its score, in a search without a photo.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ class Planner:
         description = None if self._photo or like else self._description()
         toward = [] if description is not None else self._toward()
         restyles = self._restyles()
-        subject = self._subject(restyles) if edits.add or edits.text else {}
+        subject = self._held_by_default(restyles) if edits.add or edits.text else {}
         held = subject | dict.fromkeys(self._added if restyles else [], 1.0)
         held |= dict.fromkeys([*edits.keep, *self._refined], 1.0)
         in_model = self._readout.labels.names
@@ -88,13 +87,13 @@ class Planner:
             like=like,
             unlike=unlike,
         )
-        required = dict.fromkeys([*self._added, *self._refined, *edits.keep])
+        required = [] if edits.any_will_do else [*self._added, *self._refined, *edits.keep]
         return Plan(
             intent,
             added=self._added,
             removed=self._removed,
             # Few of the photos that show a vocabulary word are tagged with it, so it only ranks.
-            required=[x for x in required if x not in taxonomy.words],
+            required=[x for x in dict.fromkeys(required) if x not in taxonomy.words],
             kept=self._kept_names(subject, restyles),
         )
 
@@ -137,7 +136,7 @@ class Planner:
         has_text = bool(edits.text and self._tower)
         return bool(self._photo) and (has_text or any(map(is_new_look, edits.add)))
 
-    def _subject(self, restyles: bool) -> dict[str, float]:
+    def _held_by_default(self, restyles: bool) -> dict[str, float]:
         """Return the labels to hold still although the user has not named them, with shares."""
         if not self._photo or self._edits.keep:
             return {}
@@ -169,7 +168,7 @@ class Planner:
         """Return what the answer names as held still."""
         named = [x for x, share in subject.items() if share >= _NAMED_SHARE and x in self._shown]
         if not restyles and (self._edits.add or self._edits.remove):
-            gone = {*self._gone(), *self._added}
+            gone = {*self._gone(), *self._added, *_labels(self._edits.remove)}
             objects = (x for x in self._shown if x in self._taxonomy.objects)
             named += [x for x in objects if gone.isdisjoint([x, *self._taxonomy.ancestors(x)])]
         return list(dict.fromkeys([*self._edits.keep, *self._refined, *named]))
@@ -190,9 +189,6 @@ class Planner:
         found = [*filter(None, map(self._concept, self._edits.add))]
         if self._edits.text and self._tower:
             found.append(concepts.of_text(self._readout, self._tower.embed(self._edits.text)))
-        if self._tower and not self._photo:  # Of two sure dogs, the one that fills its photo wins.
-            named = (x for x in self._added if x in self._taxonomy.objects)
-            found += [Concept(_PROMINENCE * self._of_name(x).direction, 0) for x in named]
         return found
 
     def _away(self, has_words: bool) -> list[Concept]:

@@ -7,25 +7,16 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from codir.gallery.collection import Collection
+from codir.gallery.search.tiers import Tier
 from codir.method.factors import Factors
 from codir.runtime.readout.query import CANDIDATES, Query
 from codir.store.index import filters
-from codir.store.index.filters import Filter
 from codir.store.index.interface import Match
 from codir.store.index.ranking import best_first, ranked
 from codir.store.records import catalog
 from codir.store.records.catalog import Order
 
-MENTIONED = 10.0  # Added to the score of a photo whose own text has the words: more than any other.
 _JUDGED = 40  # How many of the best hits are tested one by one, for where the close ones end.
-
-
-class Tier(NamedTuple):
-    """Images that are ranked among themselves, before those of the next tier."""
-
-    selection: Filter
-    close: float  # The least score of a close hit.
-    bonus: float = 0
 
 
 class Ranked(NamedTuple):
@@ -50,7 +41,7 @@ def by_score(
 
     With `only_close`, the index is not asked for more once the hits are no longer close.
     """
-    if query.rescore:
+    if query.rescore and tiers:
         return _by_paper(collection, query, tiers[-1], left_out)
     index, vector = collection.index(), query.vector.tolist()
     hits: list[Ranked] = []
@@ -59,12 +50,12 @@ def by_score(
             break
         # Dropped afterwards, since a filter would test every point that the index visits.
         seen = {*left_out, *(hit.number for hit in hits)}
-        floor = tier.close if only_close and not query.conditions else -math.inf
+        floor = tier.close if only_close and not query.requirements else -math.inf
         matches = ranked(
             index, vector, tier.selection, max(count + len(left_out), _JUDGED), width, floor
         )
         close = tier.close
-        if query.conditions and matches and math.isfinite(close):
+        if query.requirements and matches and math.isfinite(close):
             close = _least_close_score(collection, query, matches[:_JUDGED], left_out)
         hits += [
             Ranked(number, score + tier.bonus, score >= close, tier)
@@ -84,7 +75,7 @@ def by_date(collection: Collection, hits: Sequence[Ranked], order: Order) -> lis
 def _least_close_score(
     collection: Collection, query: Query, best: list[Match], left_out: Numbers[int]
 ) -> float:
-    """Return the score that best parts the hits which meet the query's conditions from the others.
+    """Return the score that best parts the hits that meet the query's requirements from the rest.
 
     A sure subject can outscore a missing setting, so no fixed score would do.
     """
@@ -94,7 +85,7 @@ def _least_close_score(
     meets = [
         number in stored
         and all(
-            x.vector @ stored[number].content.analysis.vector >= x.close for x in query.conditions
+            x.vector @ stored[number].content.analysis.vector >= x.close for x in query.requirements
         )
         for number, _ in best
     ]

@@ -14,9 +14,6 @@ from codir.runtime.readout.labels import label_key
 
 MAX_PHRASES = 10  # Each is a run of the text tower.
 MAX_CHARACTERS = 1000
-_FUNCTION_WORD = re.compile(
-    rf"{phrases.DETERMINER}|{phrases.LOCATIVE}|and|or|with|of|to|for|from|is|are|it|next|front|top"
-)
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,13 @@ class Edits:
     unread: list[str] = field(default_factory=list)  # Words that need a text side, without one.
     # Whether the labels to add only come from a description, so that near misses are of use.
     is_description: bool = False
+    any_will_do: bool = False  # Whether the labels to add are alternatives: "cats or dogs".
+    may_be_name: bool = False  # Whether `text` has no word that is a label.
+    unwanted: list[str] = field(default_factory=list)  # Removed words that are about no label.
+
+    @property
+    def phrases_to_add(self) -> list[str]:
+        return [term.phrase for term in self.add if term.phrase]
 
     @property
     def phrases(self) -> list[str]:
@@ -78,18 +82,31 @@ class Resolver:
         edits.remove += [self._old(self._checked(x)) for x in request.remove]
         if text and request.literal:
             edits.text = text
+            self._described = set(map(self._covering_label, text.split()))
         elif text:
             self._read_text(text)
+        edits.unwanted = [term.word for term in edits.remove if not term.label]
+        edits.may_be_name = bool(edits.text) and not (
+            self._has_photo or edits.add or any(self._described)
+        )
         if not self._reads_text:
             self._drop_phrases(request.literal)
         edits.add, edits.remove = [*dict.fromkeys(edits.add)], [*dict.fromkeys(edits.remove)]
         _check_edits(edits)
         return edits
 
-    @property
-    def _subject(self) -> str | None:
-        """The label that "it", "instead" or a bare "yellow" is about."""
-        return next((x for x in self._subjects if x not in self._edits.keep), None)
+    def _main_thing(self, akin_to: str | None = None) -> str | None:
+        """Return the label that "it" or a bare "yellow" is about, if the photo has one.
+
+        In "a kitten instead", that is the animal, which is `akin_to` the kitten.
+        """
+        ancestors = self._taxonomy.ancestors
+        family = set(ancestors(akin_to or ""))
+        things = [x for x in (*self._subjects, *self._shown) if x in self._shown]
+        things = [x for x in things if x not in self._edits.keep and self._taxonomy.is_thing(x)]
+        objects = (x for x in things if x in self._taxonomy.objects)
+        kin = [x for x in (*objects, *things) if not family.isdisjoint(ancestors(x))]
+        return next(iter(kin or things), None)
 
     def _read_text(self, text: str) -> None:
         """Take in the edits of a sentence, and the labels that its descriptions name."""
@@ -98,10 +115,13 @@ class Resolver:
         edits.is_description = not (self._has_photo or sentence.has_edits or edits.add)
         self._described = set(map(self._covering_label, " ".join(sentence.descriptions).split()))
         edits.keep += filter(None, map(named, sentence.keep))
+        sentence.descriptions += [x for x in sentence.keep if not named(x)]
         for old, new in sentence.swaps:
             self._swap(old, new)
         edits.add += map(self._new, sentence.add)
-        edits.remove += [self._old(x) for x in sentence.remove if x != SUBJECT or self._subject]
+        edits.remove += [
+            self._old(x) for x in sentence.remove if x != SUBJECT or self._main_thing()
+        ]
         rest = [x for x in sentence.descriptions if not self._read_description(x)]
         if self._has_photo or sentence.has_edits or rest != sentence.descriptions:
             edits.text = ", ".join(rest) or None
@@ -115,9 +135,14 @@ class Resolver:
         attribute = _without_in(description)
         is_style = " " in attribute and self._taxonomy.named(attribute)  # "In black and white."
         if self._has_photo and phrases.is_attribute(attribute) and not is_style:
-            self._edits.add.append(self._refinement(self._subject, attribute))
+            self._edits.add.append(self._refinement(self._main_thing(), attribute))
             return True
         whole = phrases.without_locative(description)
+        options = [self._taxonomy.named(phrases.bare(x)) for x in re.split(",? or |, ", whole)]
+        if self._edits.is_description and " or " in whole and all(options):
+            self._edits.add += map(Term, options)
+            self._edits.any_will_do = True
+            return True
         joint = (
             rf",? (?:and|with|{phrases.LOCATIVE}) |, " if self._has_photo else r" with | and |, "
         )
@@ -139,9 +164,11 @@ class Resolver:
         """Take in a swap, whose new side may only say more about the old one."""
         removed = self._old(old)
         added = self._term(new, refinable=removed.label)
+        if old == SUBJECT and added.label and not self._is_attribute(new):
+            removed = Term(self._main_thing(akin_to=added.label))
         is_plural = added.label == removed.label and _is_plural(new) and not _is_plural(old)
         if self._is_attribute(new) and not (added.label and added.label == removed.label):
-            added = self._refinement(removed.label or self._subject, new)
+            added = self._refinement(removed.label or self._main_thing(), new)
         elif is_plural:
             added = Term(added.label, new)
         elif old == SUBJECT and not self._taxonomy.is_thing(added.label):
@@ -153,13 +180,13 @@ class Resolver:
     def _new(self, words: str) -> Term:
         """Return the term for something to add. An attribute alone is about the subject."""
         if self._is_attribute(words):
-            return self._refinement(self._subject, words)
+            return self._refinement(self._main_thing(), words)
         return self._term(words)
 
     def _old(self, words: str) -> Term:
         """Return the term for something to remove."""
         if words == SUBJECT and self._has_photo:
-            return Term(self._subject)
+            return Term(self._main_thing())
         term = self._term(words)
         if not (term.label and term.phrase and self._reads_text):
             return term
@@ -212,7 +239,7 @@ class Resolver:
             span = next((x for x in spans if not literal and self._covering_label(x)), words[0])
             if not literal and (label := self._covering_label(span)):
                 edits.add.append(Term(label))
-            elif not _FUNCTION_WORD.fullmatch(span.lower()):
+            elif not phrases.is_function_word(span):
                 rest.append(span)
             del words[: len(span.split())]
         edits.text, edits.unread = " ".join(rest) or None, edits.unread + rest

@@ -27,7 +27,8 @@ _OPENINGS = [
     r"(?:keep(?:ing)? )?(?:everything(?: else)?|the rest)(?: the same| as is| as it is)?$",
     rf"(?:{DETERMINER} )?(?:exact )?(?:same |similar )?{_PICTURE}"
     rf"(?: of| like this(?: one)?| where| in which| that(?= has| have| shows?)|(?= showing)|"
-    rf"{_BEFORE_PREPOSITION})",
+    r"(?= with | without |$))",
+    rf"(?:this|that|(?:the |this |a )?(?:exact )?(?:same|similar)) {_PICTURE}{_BEFORE_PREPOSITION}",
     rf"(?:(?:something|more) )?(?:like|similar to|(?:the )?same as) (?:this|that)(?: {_PICTURE})?",
     rf"(?:this|(?:the )?same|similar){_BEFORE_PREPOSITION}",
 ]
@@ -60,16 +61,17 @@ _SWAPPED = (
     r"substituted)"
 )
 _REMOVE_VERB = (
-    r"(?:remove|delete|erase|drop|lose|ditch|omit|exclude|hide|skip|avoid|forget|eliminate|subtract|"
-    r"get rid of|(?:take|leave|cut|edit|crop|filter|keep) out|take away)"
+    r"(?:remove|delete|erase|drop|lose|ditch|omit|exclude|hide|skip|avoid|forget|never mind|"
+    r"eliminate|subtract|get rid of|(?:take|leave|cut|edit|crop|filter|keep) out|take away)"
 )
 _ADD_VERB = r"(?:add|plus|put|place|insert|include|use|throw|bring)(?: in)?"
 _KEEP_VERB = r"(?:keep|keeping|retain|preserve|still with|(?:with )?(?:the )?same)"
 _NEGATION = re.compile(
     r"(?:^| )(?:(?:and|but|with|"
     r"(?:that|which|(?:where )?there|it) ?(?:is|are|has|have|'s)?|has|have|"
-    r"having|showing|containing) )?(?:without|w/o|minus|sans|except(?: for)?|excluding|lacking|"
-    r"(?:free|empty|clear|devoid) of|other than|apart from|neither|zero|no(?: more| longer)?|"
+    r"having|showing|containing) )?(?:without|w/o|minus(?= the | an? | \S+$)|"
+    r"sans|except(?: for)?|excluding|lacking|"
+    r"(?:free|empty|clear|devoid) of|other than|apart from|neither|fewer|no(?: more| longer)?|"
     r"(?:(?:i )?(?:do|does|is|are|should) ?)?(?:not|n't)(?: want| show| have| include| contain|"
     r" containing| including| showing| with| be| a single)?) "
 )
@@ -86,7 +88,8 @@ _TWO_SWAPS = re.compile(
     rf"(?:,? and|,) (?P<second>.+? (?(verb)(?:with|by|for|to|into)|{_INSTEAD}) .+)"
 )
 
-# Each form names the `old` thing, the `new` one, or both. The first that fits is taken.
+# Each form names the `old` thing, the `new` one, or both; or what comes `instead` of the subject,
+# or is `kept`. The first form that fits is taken.
 _FORMS = [
     r"(?P<old>.+?) -> (?P<new>.+)",
     rf"{_INSTEAD} (?P<old>.+?)(?: (?:{_ADD_VERB}|show|with|have|i want)"
@@ -97,11 +100,11 @@ _FORMS = [
     r"(?:replace|replacing|substitute) (?P<old>.+?) (?:with|by|for) (?P<new>.+)",
     rf"(?:with )?(?P<old>.+?) (?:(?:is|are|was|were|gets?|be|been|being|should|has) )*{_SWAPPED} "
     r"(?:out )?(?:with|by|for|to|into) (?P<new>.+)",
-    r"(?:take|leave|cut|edit|crop) (?P<old>the .+?) (?:out|away)",
+    r"(?:take|get|leave|cut|edit|crop) (?P<old>the .+?) (?:out|away|off)(?: .+)?",
     r"(?:with )?(?P<old>.+?) (?:is |are )?(?:removed|erased|deleted|excluded|(?:taken|left) out)",
 ]
 # These are also how a description may start, as in "drop of water" or "turn signal with stickers".
-# So the first thing that they name must be a label, or have a determiner.
+# So without a photo, they must pass `_Parser._is_command`.
 _COMMANDS = [
     rf"{_SWAP_VERB}(?: out)?(?: from)? (?P<old>.+?)(?: out)? (?:with|by|for|to|into) (?P<new>.+)",
     rf"{_REMOVE_VERB} (?P<old>.+?)(?: (?:for|in favou?r of) (?P<new>.+))?",
@@ -120,7 +123,7 @@ _FORMS_WITH_PHOTO = [
     rf"(?P<old>it|they|{DETERMINER} .+?|\w+) (?:becomes?|turns into|should be|(?:is|are) now|"
     r"were|was(?= an? )|is(?= an? )|as) (?P<new>.+)",
     r"(?P<old>it|they)(?: is| are|'s|'re) (?P<new>.+)",
-    r"(?:change|switch|turn|convert) (?:to|into) (?P<new>.+)()",
+    r"(?:change|switch|turn|convert) (?:to|into) (?P<instead>.+)",
     rf"(?:make|paint|colou?r|turn) (?P<old>it|them|this|{DETERMINER} .+?) "
     r"(?:into |look like |(?=an? ))(?P<new>.+)",
     r"(?:make|paint|colou?r|turn|put|move|set|show) (?P<old>it|them|this|(?:the|this|my) .+?) "
@@ -128,7 +131,7 @@ _FORMS_WITH_PHOTO = [
     r"(?:make|paint|colou?r|turn) (?P<old>it|them|this) (?P<new>.+)",
     rf"(?:make|paint|colou?r|turn) (?P<old>{DETERMINER} .+?) "
     r"(?P<new>(?:(?:dark|light|bright|\w+ and) )?\S+)",
-    rf"(?:{_ADD_VERB} |with )?(?P<new>.+) instead()",
+    rf"(?:{_ADD_VERB} |with )?(?P<instead>.+) instead",
     r"(?:with )?(?P<old>.+?) (?:(?:is |are )?gone|(?:has to|must|should) go)",
 ]
 _PRONOUN = re.compile(r"it|them|they|this|that|him|her|subject|(?:its |their )?colou?r|number")
@@ -152,7 +155,7 @@ class Sentence:
 
 def split_order(text: str) -> tuple[str, str | None]:
     """Return a text without a closing "newest first" or the like, and the order that this names."""
-    if not (found := _ORDER.search(text)) or not found.start():
+    if not (found := _ORDER.search(text)):
         return text, None
     return text[: found.start()], "taken_at" if found[1][0] in "oOeE" else "-taken_at"
 
@@ -165,12 +168,12 @@ def without_lead_in(text: str) -> str:
 def parse(text: str, is_label: Callable[[str], bool], has_photo: bool) -> Sentence:
     """Return the edits and the descriptions in a `text`, which is of bounded length."""
     parser = _Parser(is_label, has_photo)
-    for clause in _CLAUSE_END.split(_glue_names(_normalise(text), is_label)):
+    for clause in _CLAUSE_END.split(_glue_names(_normalise(text, is_label), is_label)):
         parser.read_clause(clause)
     return parser.sentence
 
 
-def _normalise(text: str) -> str:
+def _normalise(text: str, is_label: Callable[[str], bool]) -> str:
     """Return a text in lower case, with one spelling for quotes, arrows and short negations."""
     text = " ".join(normalised(text, "NFKC").lower().replace(_GLUE, "").split())
     for pattern, plain in [
@@ -183,15 +186,20 @@ def _normalise(text: str) -> str:
         (r"\b(?:add|with) (?:another|a second|one more) ", "two "),
         (r"\b(\w+) out(?:,| and) (\w+) in$", r"\1 -> \2"),
         (r"\bno\. ?(?=\d)", "no "),
-        (r"\b(\w+)-free (\w+)", r"\2 without \1"),
-        (r"\b(\w+)-free\b", r"no \1"),
+        (r"\b(?:don't|do not|without) (?:remov|delet|chang|replac|touch|los)\w+ ", "; keep "),
+        (r"\b(?:(?:remove|delete|change) everything|nothing) (?:but|except(?: for)?) ", "keep "),
         (r"(?<!\S)-(?=[^\W\d])", "no "),
         (r"(?<!\S)\+ ?(?=[^\W\d])", "; add "),
         (r",(?=[^\s\d])", ", "),
         (r"\b((?:make|paint|colou?r|turn) [^,;]*(?<! an) orange)\b(?! \w)", r"\1-coloured"),
     ]:
         text = re.sub(pattern, plain, text)
-    return text
+    # A car-free street has no cars, but a duty-free shop is a shop.
+    return re.sub(
+        r"\b(\w+)-free\b(?: (\w+))?",
+        lambda found: f"{found[2] or ''} without {found[1]}" if is_label(found[1]) else found[0],
+        text,
+    )
 
 
 def _glue_names(text: str, is_label: Callable[[str], bool]) -> str:
@@ -244,24 +252,24 @@ class _Parser:
         for form in _FORMS + (_FORMS_WITH_PHOTO if self._has_photo else []) + _COMMANDS:
             if not (found := re.fullmatch(form, clause)):
                 continue
-            if form in _COMMANDS and not self._has_photo and not self._is_definite(found[1]):
+            if form in _COMMANDS and not (self._has_photo or self._is_command(clause, found[1])):
                 continue
             parts = found.groupdict("")
+            old, new = parts.get("old", ""), parts.get("new", "")
             if "kept" in parts:
-                self.sentence.keep += filter(self._is_label, self._things(parts["kept"]))
+                self.sentence.keep += self._kept_things(parts["kept"])
+            elif "instead" in parts:
+                self._swap(SUBJECT, parts["instead"])
+            elif self._has_photo and _is_place(new) and not re.search(_INSTEAD, clause):
+                self.sentence.keep += self._kept_things(old)  # "Put the dog in snow."
+                self._describe(new)
             else:
-                # A form with an empty group, such as "a cat instead", is about the subject.
-                old = parts.get("old", SUBJECT if "" in found.groups() else "")
-                self._swap(old, parts.get("new", ""))
+                self._swap(old, new)
             return True
         return False
 
     def _swap(self, old: str, new: str) -> None:
         """Take in the two sides of an edit, either of which may be empty."""
-        if self._has_photo and _is_place(new) and not _is_place(old):  # "Put the dog in snow."
-            self.sentence.keep += filter(self._is_label, self._things(old))
-            self._describe(new)
-            return
         if found := re.fullmatch(r"(.+? )with (.+)", new) if not self._has_photo else None:
             self._describe(found[1])  # "A street with bikes instead of cars."
             new = found[2]
@@ -281,10 +289,16 @@ class _Parser:
             x for x in things if not _SETTING.fullmatch(x) and (self._has_photo or x != SUBJECT)
         ]
 
+    def _kept_things(self, phrase: str) -> list[str]:
+        """Return the things that a phrase holds still. The subject and the rest are anyway."""
+        vague = rf"{_PRONOUN.pattern}|{_SETTING.pattern}|{_PICTURE}|rest|everything.*|anything.*"
+        return [x for x in self._things(phrase) if not re.fullmatch(vague, x)]
+
     def _new_things(self, phrase: str) -> list[str]:
         """Return the things that a phrase brings in."""
         phrase = re.sub(r" to (?:it|the \w+)$", "", phrase)
-        return self._things(self._before_place(phrase, only_labels=False))
+        things = self._things(self._before_place(phrase, only_labels=False))
+        return [x for x in things if x != "nothing"]
 
     def _before_place(self, phrase: str, only_labels: bool) -> str:
         """Return a phrase up to where it names a place or a time, which becomes a description.
@@ -302,9 +316,8 @@ class _Parser:
     def _things(self, phrase: str) -> list[str]:
         """Return the items of a list, such as "cars, buses or a black and white cat"."""
         things, pending = [], ""
-        for item, joint in zip(
-            *[iter([*re.split(r"(,? (?:and|or|nor) |, )", phrase), ""])] * 2, strict=True
-        ):
+        pieces = [*re.split(r"(,? (?:and|or|nor) |, )", phrase), ""]
+        for item, joint in zip(pieces[::2], pieces[1::2], strict=True):
             item = phrases.without_locative(_unglued(_TRAILER.sub("", pending + item)))
             if joint == " and " and phrases.is_attribute(item) and not self._is_label(item):
                 pending = item + joint
@@ -317,6 +330,8 @@ class _Parser:
         if phrase := _unglued(_TRAILER.sub("", phrase.strip())):
             self.sentence.descriptions.append(phrase)
 
-    def _is_definite(self, phrase: str) -> bool:
-        """Return whether a phrase starts with a determiner, or is a label."""
-        return bool(re.match(rf"{DETERMINER} ", phrase)) or self._is_label(_unglued(phrase))
+    def _is_command(self, clause: str, first_thing: str) -> bool:
+        """Return whether a clause commands, where "take out food" and "drop of water" describe."""
+        has_plain_verb = re.match("remove|exclude|omit|add|include|swap|keep", clause)
+        is_label = has_plain_verb and self._is_label(_unglued(first_thing))
+        return bool(is_label or re.match(rf"{DETERMINER} ", first_thing))

@@ -46,7 +46,7 @@ _ADDING = _Balance(0.75, 0.55, 3, (0.25, 0.45), 0.8, 0.3, 0.25)
 _ADDING_UNLIKE = replace(_ADDING, edit=3.0)
 # `method=paper` ranks again by the objects, so its candidates lean on the scene.
 _ADDING_BY_PAPER = replace(_ADDING, overlap=0.2, edit=0.5)
-_CLOSE_LABEL = 0.8  # The score that a close hit has for an added label.
+_CLOSE_LABEL, _CLOSE_ABSENT = 0.8, 0.1  # A close hit's scores for an added and a removed label.
 
 
 class EmbeddingSpace:
@@ -83,6 +83,12 @@ class EmbeddingSpace:
         by_paper: bool,
     ) -> tuple[dict[str, Part], float]:
         balance = self._balance(scores.signs, adds, by_paper)
+        if photo is None and by_paper:
+            objects = self._query(
+                objects=balance.overlap * overlap_query(scores.after, self._weights)
+            )
+            edit = self._edit(scores.signs, balance.edit)
+            return {"edit": edit, "objects": Part(objects * scores.after.any(), 0)}, 0.0
         if photo is None:
             return {"edit": self._edit(scores.signs, _WITHOUT_PHOTO)}, 0.0
         embedding, scene = self._picture(photo, scores.before)
@@ -127,7 +133,8 @@ class EmbeddingSpace:
     def _edit(self, signs: np.ndarray, weight: float) -> Part:
         """Return the part for having the added labels, and lacking the removed ones."""
         edit = weight * signs / max((signs > 0).sum(), 1)
-        return Part(self.label_query(edit), _CLOSE_LABEL * edit.clip(min=0).sum())
+        close = np.where(edit > 0, _CLOSE_LABEL, _CLOSE_ABSENT) @ edit
+        return Part(self.label_query(edit), float(close))
 
     def _picture(self, photo: Encoding, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return a photo's centred embedding and its scene vector."""

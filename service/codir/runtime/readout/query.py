@@ -16,7 +16,7 @@ from codir.method.factors import Factors
 from codir.method.hierarchy import spread_edit
 from codir.method.subjects import shared_labels
 from codir.method.vectors import unit
-from codir.runtime.readout.concepts import Concept, of_photo
+from codir.runtime.readout.concepts import Concept, of_photo, of_text
 from codir.runtime.readout.readout import Readout, ScoredLabel
 from codir.runtime.readout.space import EditedScores, Encoding, Part
 
@@ -24,6 +24,7 @@ CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
 _WORDS = 0.1  # For each standard deviation along a concept.
 _SWAPPED_WORDS = 0.22  # The same for a thing that is swapped in, against the photo's whole scene.
+_PROMINENCE = 0.03  # The same for an added label's name, in a search without a photo.
 _AWAY = 0.5  # What a concept to leave counts beside one to find.
 _KEPT_LABEL = 0.5  # For a hit that surely has the subject.
 _KEPT_CONCEPT = 0.07  # For each standard deviation along a subject that is no label of the model.
@@ -75,7 +76,7 @@ class Query:
     edited_labels: list[ScoredLabel]  # ...and after it.
     context: float
     # What a hit must each reach to be close, where one part of its score can make up for another.
-    conditions: list[Part]
+    requirements: list[Part]
     rescore: Callable[[Sequence[Factors]], np.ndarray] | None  # For `method=paper`.
 
     @property
@@ -97,7 +98,8 @@ def build_query(
     `context` weighs the picture against its objects, and `method` names the read-out.
     """
     photo, usual = intent.photo, readout.description.ranking.context
-    by_paper = photo is not None and readout.method(method) is readout.paper
+    is_paper = readout.method(method) is readout.paper
+    by_paper = is_paper and photo is not None
     if by_paper and (intent.toward or intent.away or intent.like or intent.unlike):
         raise InvalidInput(
             "method=paper ranks by labels alone, and only the model's own. Leave it out, or the "
@@ -111,10 +113,13 @@ def build_query(
         # The embedding must not choose the paper's candidates, nor drown a word.
         context = usual if context is None and (by_paper or intent.toward) else context
         adds = bool(intent.add or intent.toward)
-        parts, context = readout.space.likeness(photo, scores, context, adds, by_paper)
+        parts, context = readout.space.likeness(photo, scores, context, adds, is_paper)
     if not by_paper:
         parts |= _kept(readout, intent, min(2 * (1 - context), 1) if photo else 1)
         parts |= _words(readout, intent) | _examples(readout, intent, scores)
+
+    if readout.description.text and not (photo or is_paper):
+        parts |= _prominence(readout, intent)
 
     def present(factors: Factors) -> list[ScoredLabel]:
         return [tag for tag in readout.tags(factors, method) if tag.present]
@@ -127,13 +132,13 @@ def build_query(
         labels=present(photo.factors) if photo else [],
         edited_labels=present(edited) if edited else wanted,
         context=context,
-        conditions=_conditions(parts) if photo and intent.toward else [],
+        requirements=_requirements(parts) if photo and intent.toward else [],
         rescore=partial(readout.paper.similarities, edited) if edited and by_paper else None,
     )
 
 
-def _conditions(parts: dict[str, Part]) -> list[Part]:
-    """Return the conditions that a hit fits the words, and that it has the subject."""
+def _requirements(parts: dict[str, Part]) -> list[Part]:
+    """Return the requirements that a hit fits the words, and that it has the subject."""
     shares = {"words": _MOSTLY_FITS, "kept": _MOSTLY_KEPT}
     return [Part(x.vector, shares[name] * x.close) for name, x in parts.items() if name in shares]
 
@@ -212,6 +217,15 @@ def _words(readout: Readout, intent: Intent) -> dict[str, Part]:
         return {}
     vector = readout.embedding_query(np.sum(directions, axis=0))
     return {"words": Part(vector + readout.space.label_query(labels), float(close))}
+
+
+def _prominence(readout: Readout, intent: Intent) -> dict[str, Part]:
+    """Return the part by which, of two sure dogs, the one that fills its photo comes first."""
+    objects = [x for x in intent.add if not readout.labels.is_group[readout.labels.row(x)]]
+    if not objects:
+        return {}
+    direction = np.sum([of_text(readout, readout.name_embedding(x)).direction for x in objects], 0)
+    return {"picture": Part(readout.embedding_query(_PROMINENCE * direction), 0)}
 
 
 def _examples(readout: Readout, intent: Intent, scores: EditedScores) -> dict[str, Part]:

@@ -52,8 +52,8 @@ class SearchSpace(Protocol):
     ) -> tuple[dict[str, Part], float]:
         """Return the parts for being like the edited photo, and the `context` that weighs them.
 
-        `adds` says that the edit brings something in, and `by_paper` that the hits are only
-        candidates for `method=paper`.
+        `adds` says that the edit brings something in, and `by_paper` that the search is by
+        `method=paper`.
         """
 
     def label_query(self, weights: np.ndarray) -> np.ndarray:

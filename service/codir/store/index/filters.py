@@ -81,6 +81,17 @@ def mentioning(selection: Filter, text: str) -> Filter | None:
     return selection | {"must": [*selection.get("must", ()), _any_condition(options)]}
 
 
+def not_mentioning(selection: Filter, text: str) -> Filter:
+    """Return `selection`, less the images that mention every word of `text`."""
+    found = mentioning({}, text) or EVERYTHING
+    return selection | {"must_not": [*selection.get("must_not", ()), *found["must"]]}
+
+
+def with_any_label(selection: Filter, labels: list[str]) -> Filter:
+    """Return `selection`, narrowed to the images that have one of the `labels` or more."""
+    return selection | {"must": [*selection.get("must", ()), _any_value("labels", labels)]}
+
+
 def only(selection: Filter, numbers: Collection[int]) -> Filter:
     """Return `selection`, narrowed to the images with these numbers."""
     return selection | {"must": [*selection.get("must", ()), {"has_id": sorted(numbers)}]}

@@ -106,10 +106,10 @@ def mark_counts(records: Records, name: str) -> tuple[int, int]:
     return counts.get(True, 0), counts.get(False, 0)
 
 
-def marked_no(records: Records, names: list[str]) -> list[int]:
-    """Return the images that are marked no for any of these labels."""
-    denied = select(marks.c.number).where(marks.c.label.in_(names), ~marks.c.yes)
-    return list(records.db.scalars(denied)) if names else []
+def marked(records: Records, names: list[str], yes: bool) -> list[int]:
+    """Return the images that are marked `yes`, or else no, for any of these labels."""
+    found = select(marks.c.number).where(marks.c.label.in_(names), marks.c.yes == yes)
+    return list(records.db.scalars(found)) if names else []
 
 
 def _select(records: Records, *conditions: ColumnElement[bool]) -> list[TaughtLabel]:
