@@ -43,6 +43,8 @@ def reasons(query: Query, hit: Ranked, record: Record) -> list[Reason]:
     """Return the parts of a hit's score, the largest first."""
     stored = record.content.analysis.vector
     scores = {name: float(x.vector @ stored) for name, x in query.parts.items() if x.vector.any()}
+    if "names" in scores:  # To a user, this is one more sign that the hit follows the edit.
+        scores["edit"] = scores.get("edit", 0) + scores.pop("names")
     if query.rescore:
         scores = {"objects": hit.score}
     if hit.tier.reason:

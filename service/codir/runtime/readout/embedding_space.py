@@ -42,6 +42,8 @@ _ALIKE = _Balance(0.85, 0.5, 1, (0.4, 0.65), 0.97, 0.4, 0.42)
 _REMOVING = replace(_ALIKE, least_context=0.75, close_objects=0.1, close_embedding=0.25)
 # No hit can look like the photo once an object is added, so the scene replaces the embedding.
 _ADDING = _Balance(0.75, 0.55, 3, (0.25, 0.45), 0.8, 0.3, 0.25)
+# A text side gives a second opinion on the new object, so the others can count for more.
+_ADDING_WITH_TEXT = replace(_ADDING, overlap=0.95)
 # A giraffe in the scene of a toaster is more likely a wrong tag than a find, so it must be surer.
 _ADDING_UNLIKE = replace(_ADDING, edit=3.0)
 # `method=paper` ranks again by the objects, so its candidates lean on the scene.
@@ -128,7 +130,9 @@ class EmbeddingSpace:
         if not adds:
             return _REMOVING if signs.any() else _ALIKE
         new, old = ({*self._families[side]} for side in (signs > 0, signs < 0))
-        return _ADDING_UNLIKE if new and old and new.isdisjoint(old) else _ADDING
+        if new and old and new.isdisjoint(old):
+            return _ADDING_UNLIKE
+        return _ADDING_WITH_TEXT if self._ranking.words else _ADDING
 
     def _edit(self, signs: np.ndarray, weight: float) -> Part:
         """Return the part for having the added labels, and lacking the removed ones."""

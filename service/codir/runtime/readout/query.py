@@ -24,7 +24,7 @@ CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
 _WORDS = 0.1  # For each standard deviation along a concept.
 _SWAPPED_WORDS = 0.22  # The same for a thing that is swapped in, against the photo's whole scene.
-_PROMINENCE = 0.03  # The same for an added label's name, in a search without a photo.
+_PROMINENCE = 0.04  # The same for an added label's name.
 _AWAY = 0.5  # What a concept to leave counts beside one to find.
 _KEPT_LABEL = 0.5  # For a hit that surely has the subject.
 _KEPT_CONCEPT = 0.07  # For each standard deviation along a subject that is no label of the model.
@@ -118,8 +118,8 @@ def build_query(
         parts |= _kept(readout, intent, min(2 * (1 - context), 1) if photo else 1)
         parts |= _words(readout, intent) | _examples(readout, intent, scores)
 
-    if readout.description.text and not (photo or is_paper):
-        parts |= _prominence(readout, intent)
+    if readout.description.text and not (is_paper or intent.restyles):
+        parts |= _prominence(readout, intent, 1 - context)
 
     def present(factors: Factors) -> list[ScoredLabel]:
         return [tag for tag in readout.tags(factors, method) if tag.present]
@@ -219,13 +219,16 @@ def _words(readout: Readout, intent: Intent) -> dict[str, Part]:
     return {"words": Part(vector + readout.space.label_query(labels), float(close))}
 
 
-def _prominence(readout: Readout, intent: Intent) -> dict[str, Part]:
-    """Return the part by which, of two sure dogs, the one that fills its photo comes first."""
+def _prominence(readout: Readout, intent: Intent, weight: float) -> dict[str, Part]:
+    """Return the part for looking like the added objects' names, times `weight`.
+
+    It is a second opinion on their tags. Of two sure dogs, the one that fills its photo wins.
+    """
     objects = [x for x in intent.add if not readout.labels.is_group[readout.labels.row(x)]]
     if not objects:
         return {}
     direction = np.sum([of_text(readout, readout.name_embedding(x)).direction for x in objects], 0)
-    return {"picture": Part(readout.embedding_query(_PROMINENCE * direction), 0)}
+    return {"names": Part(readout.embedding_query(weight * _PROMINENCE * direction), 0)}
 
 
 def _examples(readout: Readout, intent: Intent, scores: EditedScores) -> dict[str, Part]:
