@@ -77,6 +77,12 @@ def search_from(page, name):
     page.get_by_role("link", name="Find similar").click()
 
 
+def search_for(page, words):
+    box = page.get_by_role("combobox", name="Search your photos")
+    box.fill(words)
+    box.press("Enter")
+
+
 def chip(page, label):
     return page.get_by_title(f"Replace {label}", exact=True)
 

@@ -120,7 +120,7 @@ def test_html_in_a_file_name_label_or_metadata_stays_text(page, tmp_path, bundle
         chip(page, HTML).hover()
         expect_as_text(".about strong", ".about small", ".chips", ".marks", "figcaption")
         page.get_by_role("search").get_by_role("combobox").fill("<img")
-        expect_as_text("[role=option]")
+        expect_as_text("[role=option]:last-child")
         page.goto(f"{service.url}/#photos?must=x{HTML}")
         expect_as_text("[role=alert]:visible", ".filters:visible")
 

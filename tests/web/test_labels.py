@@ -40,7 +40,7 @@ def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
     page.keyboard.press("Enter")
     expect(heading(page, f"Does this show “{NAME}”?")).to_be_visible()
     tally, question = page.locator(".review [role=status]").first, page.locator(".question img")
-    expect(tally).to_have_text("12 photos so far. Your marks: 5 yes, 0 no.")
+    expect(tally).to_have_text("12 photos so far. Your answers: 5 yes, 0 no.")
 
     asked = question.get_attribute("alt")
     is_night = asked.startswith("night")
@@ -49,7 +49,7 @@ def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
     expect(tally).not_to_contain_text("12 photos")
     page.keyboard.press("z")
     expect(question).to_have_attribute("alt", asked)
-    expect(tally).to_have_text("12 photos so far. Your marks: 5 yes, 0 no.")
+    expect(tally).to_have_text("12 photos so far. Your answers: 5 yes, 0 no.")
     for _ in range(11):  # Into a second round.
         page.keyboard.press("y" if question.get_attribute("alt").startswith("night") else "n")
     until(lambda: sum(marks(service, NAME)) == 16)
@@ -58,7 +58,7 @@ def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
     expect(tiles(page)).to_have_count(12)
     page.get_by_role("link", name="Labels").click()
     button(page, f"Delete {NAME}").click()
-    expect(page.get_by_text("your 16 marks go")).to_be_visible()
+    expect(page.get_by_text("your 16 answers go")).to_be_visible()
     button(page, "Delete").click()
     expect(button(page, f"Delete {NAME}")).to_be_hidden()
     assert service.http.get(f"/labels/{quote(NAME)}").status_code == 404
@@ -79,10 +79,12 @@ def test_a_key_held_down_answers_for_one_photo(page, service):
 
 
 def test_an_unknown_word_and_the_labels_page_lead_to_teaching(phone, service):
-    finder = phone.get_by_role("combobox", name="Find photos by label")
+    finder = phone.get_by_role("combobox", name="Search your photos")
     phone.goto(f"{service.url}/#photos?must=dog")
     finder.fill("lawn")
-    phone.get_by_role("option", name="Teach it from your photos").tap()
+    finder.press("Enter")
+    expect(phone.get_by_text("“lawn” did not count")).to_be_visible()
+    button(phone, "Teach it from your photos…").tap()
     expect(heading(phone, "37 photos")).to_be_visible()
     expect(phone.get_by_text("Select about five photos")).to_be_visible()
 
@@ -122,7 +124,7 @@ def test_a_suggestion_is_named_and_reviewed_by_touch(phone, service):
     expect(phone.locator(".question img")).to_be_visible()
     swipe(phone.locator(".question"), -120)
     button(phone, "Yes").tap()
-    expect(phone.get_by_text(f"Your marks: {shown} yes, 1 no.")).to_be_visible()
+    expect(phone.get_by_text(f"Your answers: {shown} yes, 1 no.")).to_be_visible()
     expect(button(phone, "Undo")).to_be_in_viewport(ratio=1)
     service.http.delete("/labels/plain")
 
@@ -148,7 +150,7 @@ def test_words_are_listed_under_their_parents_and_switched_off_and_on(page, tmp_
         files = {"bird.png": encoded("bird", scene="snow"), "dog.png": encoded("dog")}
         ids = store(service, files)
         page.goto(f"{service.url}/#search?id={ids['dog.png']}&add=night")
-        expect(page.get_by_text("No photo is tagged “night” here")).to_be_visible()
+        expect(tile(page, "bird.png")).to_be_visible()  # No photo has the word, so it only ranks.
 
         page.get_by_role("link", name="Back to the photos").click()
         side = page.get_by_label("Library")

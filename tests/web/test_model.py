@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.pictures import encoded
 from tests.serving import serving
-from tests.web.actions import button, choose, heading, store
+from tests.web.actions import button, choose, heading, search_for, store
 
 SHIPPING_FROM = """
 import pathlib, runpy, sys
@@ -44,11 +44,12 @@ def test_better_models_are_offered_with_their_cost_and_moved_to(
         expect(heading(page, "Your labels")).to_be_visible()
 
         choose(page, "Search by photo", {"other.png": encoded("chair", scene="night")})
-        expect(page.get_by_text("None of your photos is close to this")).to_be_visible()
+        expect(page.get_by_text("Nothing is close")).to_be_visible()
+        expect(heading(page, "The nearest photos")).to_be_visible()
 
-        page.get_by_role("combobox", name="Find photos by label").fill("fox")
-        page.get_by_role("option", name="Move to the accurate model").click()
+        search_for(page, "fox")
+        page.get_by_role("button", name="Move to the accurate model").click()
         expect(page.get_by_role("dialog")).to_contain_text("372 MB")
         button(page, "Move").click()
-        expect(page.get_by_role("combobox", name="Search for anything")).to_be_visible()
+        expect(page.get_by_text("has moved to the accurate model")).to_be_visible()
         assert service.http.get("/model").json()["name"] == "accurate"

@@ -11,7 +11,19 @@ from playwright.sync_api import expect
 
 from tests.pictures import OBJECTS, encoded, picture
 from tests.serving import serving
-from tests.web.actions import chip, choose, drop, has_loaded, paste, search_from, tile, tiles
+from tests.web.actions import (
+    button,
+    chip,
+    choose,
+    drop,
+    has_loaded,
+    heading,
+    paste,
+    search_for,
+    search_from,
+    tile,
+    tiles,
+)
 
 
 @pytest.fixture
@@ -29,6 +41,12 @@ def swap(page, old, typed):
     page.keyboard.press("Enter")
 
 
+def ask(place, words):
+    box = place.get_by_label("What should be different?")
+    box.fill(words)
+    box.press("Enter")
+
+
 def expect_best(page, name):
     expect(tiles(page).first).to_have_attribute("title", name)
 
@@ -41,6 +59,84 @@ def test_a_click_on_dog_turns_it_into_cat_and_results_say_what_changed(query):
     expect(tiles(query).first.locator("ins")).to_have_text(["+ cat"])
     expect(tiles(query).first.locator("del")).to_have_text(["dog"])
     expect(tile(query, "cat.png").locator("del")).to_have_text(["dog", "chair"])
+
+
+def test_the_first_screen_shows_a_swap_and_each_tile_starts_one(page, stocked):
+    page.goto(stocked.url)
+    example = page.get_by_role("region", name="Example")
+    expect(example.get_by_role("heading")).to_have_text("This photo, but cat instead of dog")
+    shown = example.locator("img").nth(1).get_attribute("src")
+    example.get_by_role("link", name="Try it").click()
+    expect(chip(page, "dog")).to_have_text("dog→cat")
+    expect(tiles(page).first.locator("img")).to_have_attribute("src", shown)
+    page.go_back()
+    button(example, "Another").click()
+    expect(example.get_by_role("heading")).to_have_text("This photo, but bird instead of cat")
+    button(page, "Hide the example").click()
+    page.reload()
+    expect(heading(page, "76 photos")).to_be_visible()
+    expect(example).to_be_hidden()
+
+    page.goto(f"{stocked.url}/#photos?must=dog")
+    button(page, "Swap the dog in dog.png").click()
+    page.get_by_role("option", name="cat").click()
+    expect_best(page, "cat.png")
+
+
+def test_a_sentence_is_shown_as_it_was_read_and_can_be_corrected(query):
+    panel, reading = query.get_by_label("Query"), query.get_by_label("How it was read")
+    ask(panel, "a cat instead of the dog")
+    expect_best(query, "cat+chair.png")
+    expect(reading.locator("a.chip")).to_have_text(["with cat", "without dog"])
+    query.reload()
+    expect(panel.get_by_role("searchbox")).to_have_value("a cat instead of the dog")
+
+    reading.get_by_role("link", name="Take my words as they are").click()
+    expect(reading.locator("a.chip")).to_have_text(["“a cat instead of the dog”"])
+    reading.get_by_role("link", name="Look for changes").click()
+    reading.get_by_role("link", name="Leave out: with cat").click()
+    expect(heading(query, "This photo, but without dog")).to_be_visible()
+    expect_best(query, "chair.png")
+
+    ask(panel, "with a person")
+    reading.get_by_title("Choose what to keep").click()
+    query.get_by_role("checkbox", name="chair").check()
+    button(query, "Apply").click()
+    query.wait_for_url(re.compile("keep=chair"))
+    expect(reading).to_contain_text("keeping chair")
+
+
+def test_a_click_enlarges_a_hit_and_says_why_and_hits_steer_the_search(query):
+    viewer = query.get_by_role("dialog", name="Photo")
+    swap(query, "dog", "cat")
+    expect(tiles(query)).to_have_count(3)
+    first, second, third = tiles(query).evaluate_all("tiles => tiles.map(tile => tile.title)")
+    tile(query, first).click()
+    query.reload()
+    why = viewer.get_by_role("region", name="Why it is here")
+    expect(why.locator("ins")).to_have_text("+ cat")
+    expect(why.get_by_role("progressbar", name="Shows the same things")).to_be_visible()
+    button(viewer, "Next photo").click()
+    expect(heading(viewer, second)).to_be_visible()
+    button(viewer, f"More like this: {second}").click()
+    expect(tiles(query)).to_have_count(2)
+    button(query, f"Less like this: {third}").click()
+    expect(tiles(query)).to_have_count(1)
+    query.reload()
+    button(query.get_by_role("group", name="More like"), "Take example 1 out").click()
+    expect(tile(query, second)).to_be_visible()
+    expect(tile(query, third)).to_be_hidden()
+
+
+def test_on_a_phone_the_first_hits_are_in_view(phone, stocked):
+    phone.goto(f"{stocked.url}/#photos?must=dog")
+    tile(phone, "dog+chair.png").tap()
+    ask(phone.get_by_role("dialog"), "a cat instead of the dog")
+    expect_best(phone, "cat+chair.png")
+    expect(tiles(phone).first).to_be_in_viewport(ratio=1)
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 360
+    button(phone, "Options").tap()
+    expect(phone.get_by_role("slider")).to_be_visible()
 
 
 def test_a_label_that_the_photo_already_shows_can_replace_another(query):
@@ -64,8 +160,10 @@ def test_back_steps_through_searches_and_a_shared_address_repeats_one(query):
     swap(query, "dog", "cat")
     expect(tiles(query)).to_have_count(3)
     shared = query.url
-    tile(query, "cat.png").click()
+    search_from(query, "cat.png")
     expect(chip(query, "cat")).to_be_visible()
+    query.go_back()
+    expect(heading(query, "cat.png")).to_be_visible()
     query.go_back()
     expect(chip(query, "dog")).to_have_text("dog→cat")
     query.go_back()
@@ -92,7 +190,7 @@ def test_pointing_at_a_label_lights_up_its_object(query):
 
 
 def test_a_swap_needs_no_mouse(query):
-    query.get_by_role("button", name="Open").focus()
+    button(query, "Find it").focus()
     query.keyboard.press("Tab")
     expect(query.get_by_role("img", name="Where the model sees")).to_be_visible()
     label = query.locator(":focus span").inner_text()
@@ -141,7 +239,7 @@ def test_an_edit_starts_at_the_top_and_back_returns_to_the_same_place(query):
     tiles(query).last.scroll_into_view_if_needed()
     expect(tiles(query)).to_have_count(75)
     name = tiles(query).nth(70).get_attribute("title")
-    tile(query, name).click()
+    button(query, f"Swap the bird in {name}").click()
     expect(chip(query, "bird")).to_be_visible()
     query.go_back()
     expect(chip(query, "dog")).to_be_visible()
@@ -217,20 +315,36 @@ def test_the_curl_command_gives_the_same_hits_whatever_the_file_is_called(query,
     assert [hit["name"] for hit in json.loads(answer)["hits"]] == shown
 
 
-def test_errors_show_the_services_own_message(page, stocked):
-    page.goto(f"{stocked.url}/#search?add=dgo")
-    detail = stocked.http.post("/search?add=dgo").json()["detail"]
-    expect(page.get_by_role("alert")).to_have_text(detail)
+def test_errors_name_no_route_and_no_parameter(page, stocked):
+    expected = {
+        "add=dgo": re.compile(r"^There is no label “dgo”\. The nearest are: [\w ,']+\.$"),
+        "like=gone": "That photo is no longer in the collection. It may be in the trash.",
+        "add=dog&remove=dog": "You ask both for and against “dog”. Take one of the two back.",
+        "add=dog&order=best": re.compile("^This address is not one that the page understands"),
+    }
+    for address, message in expected.items():
+        page.goto(f"{stocked.url}/#search?{address}")
+        expect(page.get_by_role("alert")).to_have_text(message)
 
 
-def test_the_search_box_completes_labels(page, stocked):
+def test_one_box_finds_labels_and_captions_and_close_hits_sort_by_date(page, stocked):
+    for name, year in ("cat.png", 2023), ("cat+chair.png", 2021), ("cat+chair+person.png", 2022):
+        metadata = {"taken_at": f"{year}-06-15T10:00:00", "caption": f"Anna Berg in {year}"}
+        stocked.http.patch("/images", params={"name": name}, json={"metadata": metadata})
     page.goto(stocked.url)
-    box = page.get_by_role("combobox", name="Find photos by label")
-    box.fill("fox")
-    expect(page.get_by_text("has no label like")).to_be_visible()
+    box = page.get_by_role("combobox", name="Search your photos")
+    search_for(page, "Anna Berg 2022")
+    expect_best(page, "cat+chair+person.png")
+    search_for(page, "cats")
+    close = page.locator(".ranked section:not(:has(h2)) .tile")
+    expect(close).to_have_count(3)
+    expect(box).to_have_value("cats")
+    page.get_by_label("Hits").get_by_label("Order").select_option("Oldest first")
+    expect(page.locator(".results h2")).to_have_text(["June 2021", "June 2022", "June 2023"])
+    expect(tiles(page)).to_have_count(3)
     box.fill("Ch")
-    box.press("Enter")
-    expect(tiles(page)).to_have_count(4)
+    page.get_by_role("option", name="chair").click()
+    expect(heading(page, "4 photos")).to_be_visible()
 
 
 def test_with_a_text_side_the_boxes_take_any_words(page, tmp_path, text_bundle):
@@ -245,14 +359,8 @@ def test_with_a_text_side_the_boxes_take_any_words(page, tmp_path, text_bundle):
         swap(page, "dog", "bird")
         expect(page.get_by_role("heading", name="bird instead of dog")).to_be_visible()
         expect(tiles(page).first.get_by_alt_text("bird+chair")).to_be_visible()
-        expect(page.get_by_text("“bird” is not a label")).to_be_visible()
 
-        page.get_by_role("combobox", name="Search for anything").fill("<b>a bird")
-        page.get_by_role("option", name="your words").click()
+        search_for(page, "<b>a bird")
         expect(page.get_by_role("heading", name="“<b>a bird”")).to_be_visible()
-        page.get_by_label("Description").fill("bird")
-        page.keyboard.press("Enter")
+        search_for(page, "bird")
         expect(tiles(page).first.get_by_alt_text("bird")).to_be_visible()
-        page.get_by_label("Description").fill("")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("heading", name="4 photos")).to_be_visible()

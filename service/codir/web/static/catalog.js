@@ -48,6 +48,7 @@ async function load() {
     off,
     parents,
     groups,
+    facets: new Map(labels.map(({ label, facet }) => [label, facet])),
     objects: new Set(own.filter((label) => !groups.has(label))),
   };
 }

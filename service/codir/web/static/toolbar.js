@@ -2,41 +2,57 @@
 
 import { changed, current, go, others } from "./address.js";
 import { catalog, catalogOnceReady } from "./catalog.js";
-import { askForExamples } from "./gallery/gallery.js";
 import { addButton, IMAGE_TYPES } from "./intake/uploads.js";
 import { forgetKey, storedKey } from "./key.js";
-import { moreWordsOption } from "./model/move.js";
 import { searchByFile } from "./search/files.js";
 import { el, fileButton, fill, icon, iconButton } from "./ui/dom.js";
 import { picker } from "./ui/picker.js";
+import { counted } from "./ui/text.js";
+
+const OUTLAST_THE_WORDS = ["must", "exclude", "where", "name", "order"];
 
 export function buildToolbar() {
   showActions();
   showFinder();
   addEventListener("key-stored", showActions);
-  addEventListener("model-changed", showFinder);
   // A word that was typed and left would pass for the next view's search.
-  addEventListener("hashchange", () => {
-    const box = document.querySelector("#finder input:not(:focus)");
-    if (box) box.value = "";
-  });
+  addEventListener("hashchange", showWords);
 }
 
 async function showFinder() {
   const model = await catalogOnceReady();
   const finder = picker({
-    name: model.hasText ? "Search for anything" : "Find photos by label",
-    choices: async () => ({
-      ...(await catalog().catch(() => model)),
-      ifUnknown: [
-        model.hasLook && { text: "Teach it from your photos…", pick: askForExamples },
-        moreWordsOption(model),
-      ],
-    }),
+    name: "Search your photos",
+    wordsFirst: true,
+    wordsNote: "in pictures, captions, keywords and names",
+    labelNote: (count) => `label of ${counted(count, "photo")}`,
+    async choices() {
+      const { labels } = await catalog().catch(() => model);
+      return { labels: labels.filter(({ count }) => count > 0) };
+    },
     onLabel: filterBy,
-    onWords: (text) => go("search", { text }),
+    onWords: searchFor,
   });
   fill(document.getElementById("finder"), icon("search"), finder);
+  showWords();
+}
+
+/** The search on show, unless it starts from a photo and so has a box of its own. */
+function searchByWords() {
+  const { view, params } = current();
+  const isOne = view === "search" && !params.has("id") && !params.has("file");
+  return isOne ? params : new URLSearchParams();
+}
+
+function showWords() {
+  const box = document.querySelector("#finder input:not(:focus)");
+  if (box) box.value = searchByWords().get("text") ?? "";
+}
+
+function searchFor(text) {
+  const kept = [...searchByWords()].filter(([name]) => OUTLAST_THE_WORDS.includes(name));
+  go("search", changed(kept, { text }));
+  showWords();
 }
 
 function filterBy(label) {

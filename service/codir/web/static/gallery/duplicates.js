@@ -62,7 +62,7 @@ export function showDuplicates(root) {
   showListPage(
     root,
     el("h1", {}, "Duplicates"),
-    "Copies of one picture, the best first. The one that you keep gains the captions, keywords and marks of the others, which go to the trash. Files on your disk are not touched.",
+    "Copies of one picture, the best first. The one that you keep gains the captions, keywords and labels of the others, which go to the trash. Files on your disk are not touched.",
     note,
     pagedList(load, { class: "cards" }),
   );

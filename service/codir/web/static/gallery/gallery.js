@@ -10,8 +10,10 @@ import { monthOf } from "../photos/dates.js";
 import { filtersIn } from "../photos/filters.js";
 import { photoGrid } from "../photos/grid.js";
 import { selection } from "../photos/selection.js";
+import { swapButton } from "../search/swap.js";
 import { el, fill } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
+import { drawExample, example } from "./example.js";
 import { drawFiltersOnly, drawHeading, heading, orderMenu } from "./heading.js";
 import { drawSide, side, sideToggle } from "./side.js";
 
@@ -27,7 +29,8 @@ let waiting = null; // the refresh that waits for the one under way
 export function showGallery(root, params, { place }) {
   rememberGallery(params);
   if (!root.children.length) {
-    fill(root, sideToggle, side, el("section", { class: "content" }, heading, notes, body));
+    const content = el("section", { class: "content" }, example, heading, notes, body);
+    fill(root, sideToggle, side, content);
   }
   if (shown && String(shown.params) === String(params)) {
     scrollTo(0, place);
@@ -74,6 +77,7 @@ function listing(params) {
   state.grid = photoGrid({
     hrefOf: ({ id }) => link("photos", changed(params, { photo: id })),
     captionOf: (photo) => caption(photo, state.model),
+    toolsOf: (photo) => swapButton(photo, state.model),
     headingOf: order.endsWith("taken_at") ? monthOf : undefined,
   });
   state.selecting = selection(state.grid, {
@@ -106,10 +110,14 @@ async function draw(state, ongoing = false) {
     drawHeading(state);
     fill(notes, warnings(first.warnings));
     if (keepsTiles) return;
+    drawExample(model, !filtersIn(params).size);
     state.listed = first.total;
     grid.show(first, nextPage);
     if (!first.total) fill(body, filtersIn(params).size ? nothingMatches() : welcome());
-    else if (!grid.element.isConnected) fill(body, grid.element, selecting.bar);
+    else if (!grid.element.isConnected) {
+      fill(body, grid.element, selecting.bar);
+      dispatchEvent(new Event("tiles-changed")); // for a photo that was open before they came
+    }
   } catch (error) {
     if (state !== shown || isDrawn) return;
     drawFiltersOnly(params);

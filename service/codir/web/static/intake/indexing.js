@@ -5,6 +5,7 @@ import { json, pause } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { el, fill } from "../ui/dom.js";
 import { dismissible } from "../ui/notices.js";
+import { plain } from "../ui/plain.js";
 import { counted, grouped } from "../ui/text.js";
 import { skippedInWords } from "./folders.js";
 
@@ -56,14 +57,14 @@ function progress(run) {
 function gone(error, last) {
   const cut =
     last.running && ` Indexing had reached ${howFar(last)}, and goes on at the next start.`;
-  return el("div", { class: "banner warn" }, el("p", {}, error.message, cut));
+  return el("div", { class: "banner warn" }, el("p", {}, plain(error.message), cut));
 }
 
 /** After a run, only what needs attention. */
 function summary(run) {
   const { stopped, failed, trashed, skipped, errors, warnings } = run;
   const text = [
-    stopped && `The run stopped after ${howFar(run)}. ${stopped}`,
+    stopped && `The run stopped after ${howFar(run)}. ${plain(stopped)}`,
     failed > 0 && `${counted(failed, "file")} could not be read.`,
     trashed > 0 &&
       `${counted(trashed, "photo")} went to the trash, as ${trashed === 1 ? "its file is" : "their files are"} gone.`,
@@ -72,7 +73,7 @@ function summary(run) {
     .filter(Boolean)
     .join(" ");
   if (!text && !warnings.length) return null;
-  const causes = errors.map((error) => el("li", {}, error));
+  const causes = errors.map((error) => el("li", {}, plain(error)));
   const counts = errors.length
     ? el("details", {}, el("summary", {}, text), el("ul", {}, causes))
     : el("p", {}, text);
@@ -81,7 +82,7 @@ function summary(run) {
       "div",
       { class: "report" },
       text && counts,
-      warnings.map((warning) => el("p", {}, warning)),
+      warnings.map((warning) => el("p", {}, plain(warning))),
     ),
     trashed > 0 && el("a", { class: "button", href: link("trash") }, "Open the trash"),
   ];

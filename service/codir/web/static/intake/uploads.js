@@ -5,6 +5,7 @@ import { form, imagePath, json } from "../api.js";
 import { catalog, collectionChanged, specific } from "../catalog.js";
 import { preview } from "../photos/preview.js";
 import { button, el, fileButton, fill, icon, iconButton } from "../ui/dom.js";
+import { plain } from "../ui/plain.js";
 import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 import { photosIn, skippedInWords } from "./folders.js";
@@ -115,7 +116,7 @@ async function run() {
     results.forEach((result, index) => {
       if (result.error) {
         failed.push(files[index]);
-        failures.append(el("li", { class: "failed" }, caption(result.name, result.error)));
+        failures.append(el("li", { class: "failed" }, caption(result.name, plain(result.error))));
       } else {
         tally[result.status]++;
         if (successes.children.length < LISTED) successes.append(row(result, model));

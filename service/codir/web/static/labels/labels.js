@@ -105,7 +105,8 @@ function row({ label, count }) {
 
 async function remove(name) {
   const { yes, no } = await json(labelPath(name));
-  const body = el("p", {}, `The label and your ${counted(yes + no, "mark")} go. The photos stay.`);
+  const answers = counted(yes + no, "answer");
+  const body = el("p", {}, `The label and your ${answers} go. The photos stay.`);
   if (!(await dialog(`Delete ${quoted(name)}?`, body, { accept: "Delete", danger: true }))) return;
   await request(labelPath(name), { method: "DELETE" });
   collectionChanged();

@@ -56,7 +56,7 @@ export function showReview(root, params) {
     for (const each of answers) each.ariaDisabled = String(!queue.length);
   }
 
-  const learning = working("Learning from your marks…");
+  const learning = working("Learning from your answers…");
   const finished = emptyState("check", "Nothing left to ask");
   const done = el("a", { class: "button last", href: link("photos", { must: name }) }, "Done");
   fill(
@@ -80,6 +80,6 @@ export function showReview(root, params) {
 function progress({ count, yes, no, ready }) {
   return [
     el("strong", { "aria-busy": String(!ready) }, counted(count, "photo")),
-    ` so far. Your marks: ${yes} yes, ${no} no.`,
+    ` so far. Your answers: ${yes} yes, ${no} no.`,
   ];
 }

@@ -4,6 +4,7 @@ import { json, pause } from "../api.js";
 import { catalogOnceReady, collectionChanged } from "../catalog.js";
 import { button, el, fill, isStale } from "../ui/dom.js";
 import { dismissible } from "../ui/notices.js";
+import { plain } from "../ui/plain.js";
 import { counted, grouped } from "../ui/text.js";
 import { toast, toastFailure } from "../ui/toast.js";
 import { moveButton, moveTo } from "./move.js";
@@ -47,7 +48,7 @@ function draw(place, { name, newer, moving, move_error: error, text_tower: tower
     const photos = `${grouped(moving.done)} of ${counted(moving.total, "photo")}`;
     showProgress(place, `Moving to the ${moving.name} model: ${photos}`, moving);
   } else if (isLoading) {
-    showProgress(place, "Getting ready for free text. Labels work already.", tower);
+    showProgress(place, "Getting ready to search by any words. Labels work already.", tower);
   }
 }
 
@@ -57,7 +58,7 @@ function showProgress(place, words, { done, total }) {
 }
 
 function failed(error) {
-  const text = el("p", { role: "alert" }, `The collection keeps its model. ${error}`);
+  const text = el("p", { role: "alert" }, `The collection keeps its model. ${plain(error)}`);
   const memory = { storage: sessionStorage, key: "codir-move-error-dismissed", news: error };
   return dismissible("banner warn", text, memory);
 }

@@ -17,7 +17,7 @@ const TERMS = {
   accurate: {
     title: "the accurate model",
     gain: "The accurate model tags better, names many more things and places, and takes any words.",
-    download: "It downloads 372 MB, and 1.2 GB more in the background for free text.",
+    download: "It downloads 372 MB, and 1.2 GB more in the background to read your words.",
     pace: "at about half the small model's speed",
   },
 };
@@ -31,7 +31,7 @@ async function offerMove(name) {
       download,
       `Every photo is read again, ${pace}. You have ${counted(total, "photo")}.`,
       "Everything goes on working meanwhile. At the very end, the service pauses for about a second for each thousand photos.",
-      "Your metadata, marks and taught labels stay.",
+      "Your captions, keywords, corrections and taught labels stay.",
     ].map((cost) => el("li", {}, cost));
     const body = [el("p", {}, gain), el("ul", { class: "points" }, costs)];
     if (await dialog(`Move to ${title}?`, body, { accept: "Move" })) await moveTo(name);

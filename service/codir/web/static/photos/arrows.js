@@ -1,15 +1,15 @@
-// A grid is one stop for Tab, however long it grows. The arrow keys move within it.
+// Tab stops at one photo of a grid, and at its buttons. The arrow keys move within the grid.
 
 export function moveByArrows(container) {
   let stop = null;
 
   function stopAt(tile) {
-    if (stop) stop.tabIndex = -1;
+    for (const control of controlsOf(stop)) control.tabIndex = -1;
     stop = tile;
-    if (stop) stop.tabIndex = 0;
+    for (const control of controlsOf(stop)) control.tabIndex = 0;
   }
 
-  container.addEventListener("focusin", ({ target }) => stopAt(target.closest(".tile")));
+  container.addEventListener("focusin", ({ target }) => stopAt(target.closest(".cell").firstChild));
   container.addEventListener("keydown", (event) => {
     if (!event.key.startsWith("Arrow") || event.altKey || event.metaKey) return;
     event.preventDefault();
@@ -24,6 +24,10 @@ export function moveByArrows(container) {
   return {
     keepReachable: () => container.contains(stop) || stopAt(container.querySelector(".tile")),
   };
+}
+
+function controlsOf(tile) {
+  return tile?.parentElement.querySelectorAll("a, button") ?? [];
 }
 
 function inNextRow(tile, ahead) {

@@ -6,14 +6,15 @@ import { collectionChanged } from "../catalog.js";
 import { deletionIn, offerUndo } from "../trash/undo.js";
 import { dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
+import { plain } from "../ui/plain.js";
 import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
 export function confirmDeletion({ count, hasFiles, isByFolder }) {
   const consequences = [
     count === 1
-      ? "It goes to the trash, where you can restore it with its captions, keywords and marks."
-      : "They go to the trash, where you can restore them with their captions, keywords and marks.",
+      ? "It goes to the trash, where you can restore it with its captions, keywords and labels."
+      : "They go to the trash, where you can restore them with their captions, keywords and labels.",
     hasFiles &&
       "A file in your folders is not touched. It is kept out of the collection until you restore it.",
     isByFolder &&
@@ -36,7 +37,7 @@ export async function deletePhotos({ count, selectors, knownIds, isByFolder }, a
     }
   } catch (error) {
     if (!done.deletions.length) toastFailure(error);
-    else offerUndo(`Only some were deleted. ${error.message}`, done, { isFailure: true });
+    else offerUndo(`Only some were deleted. ${plain(error.message)}`, done, { isFailure: true });
     collectionChanged();
     return false;
   }

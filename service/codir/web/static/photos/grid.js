@@ -1,6 +1,6 @@
 // Rows of uncropped photos, under headings, that grow as the end scrolls into view.
 
-import { arrange, el, fill, icon } from "../ui/dom.js";
+import { arrange, el, fill, icon, isStale } from "../ui/dom.js";
 import { failure } from "../ui/notices.js";
 import { moveByArrows } from "./arrows.js";
 import { preview } from "./preview.js";
@@ -13,13 +13,17 @@ export function tile(photo, href, ...children) {
     preview(photo.preview_url, photo.name),
     children,
   );
+  return shaped(element, photo);
+}
+
+function shaped(element, photo) {
   // Panoramas and slivers are cropped: at their own shape they would wreck the row.
   element.style.setProperty("--ratio", Math.min(Math.max(photo.width / photo.height, 0.6), 2.2));
   return element;
 }
 
-/** Its element sends `tiles-changed` whenever photos come or go. */
-export function photoGrid({ hrefOf, captionOf, headingOf = () => "" }) {
+/** Its element sends `tiles-changed` whenever photos come or go. `toolsOf` gives buttons. */
+export function photoGrid({ hrefOf, captionOf, toolsOf, headingOf = () => "" }) {
   const body = el("div", { class: "sections" });
   const end = el("div", { class: "grid-end" });
   const element = el("div", {}, body, end);
@@ -62,6 +66,9 @@ export function photoGrid({ hrefOf, captionOf, headingOf = () => "" }) {
       photos.set(photo.id, photo);
       if (!tiles.has(photo.id)) tiles.set(photo.id, newTile(photo));
       fill(tiles.get(photo.id).lastChild, captionOf(photo));
+      const tools = tiles.get(photo.id).nextSibling;
+      if (!isStale(tools, photo.name, photo.labels)) continue;
+      for (const tool of fill(tools, toolsOf(photo)).children) tool.tabIndex = -1;
     }
     draw();
     if (page.more) watch();
@@ -71,6 +78,7 @@ export function photoGrid({ hrefOf, captionOf, headingOf = () => "" }) {
     const tick = el("span", { class: "tick" }, icon("check"));
     const element = tile(photo, hrefOf(photo), tick, el("div"));
     element.tabIndex = -1;
+    shaped(el("div", { class: "cell" }, element, el("div", { class: "tile-tools" })), photo);
     return element;
   }
 
@@ -79,7 +87,7 @@ export function photoGrid({ hrefOf, captionOf, headingOf = () => "" }) {
     const groups = Map.groupBy(photos.values(), headingOf);
     sections = new Map([...groups.keys()].map((key) => [key, sections.get(key) ?? section(key)]));
     for (const [heading, members] of groups) {
-      const wanted = members.map(({ id }) => tiles.get(id));
+      const wanted = members.map(({ id }) => tiles.get(id).parentElement);
       arrange(sections.get(heading).lastChild, wanted);
     }
     arrange(body, [...sections.values()]);

@@ -1,6 +1,7 @@
 // Selecting many photos of a grid, and the bar with what can be done to them.
 
 import { denyBatch, teachBatch } from "../labels/naming.js";
+import { findMoreLike } from "../search/examples.js";
 import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
 import { grouped, quoted } from "../ui/text.js";
 import { onLongPress } from "../ui/touch.js";
@@ -10,9 +11,10 @@ import { editDetails } from "./details.js";
 
 /**
  * `everything()` gives the batch for Select all, where that is more than the grid has loaded.
- * The `shared` labels are those that every photo of the grid carries.
+ * The `shared` labels are those that every photo of the grid carries. Select all leaves out the
+ * photos that are `aside`.
  */
-export function selection(grid, { everything = null, shared = [] } = {}) {
+export function selection(grid, { everything = null, shared = [], aside = () => false } = {}) {
   const picked = new Set();
   let isOn = false;
   let isAll = false;
@@ -41,7 +43,7 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
   }
 
   function pickAll() {
-    for (const id of grid.photos().keys()) picked.add(id);
+    for (const [id, photo] of grid.photos()) if (!aside(photo)) picked.add(id);
     isAll = everything !== null;
     draw();
   }
@@ -72,6 +74,7 @@ export function selection(grid, { everything = null, shared = [] } = {}) {
       el(
         "div",
         { class: "tools" },
+        action("like", "More like these", findMoreLike),
         action("tag", "Teach a label…", teachBatch),
         shared.map((label) =>
           action("close", `Not ${quoted(label)}`, (some) => denyBatch(some, label)),

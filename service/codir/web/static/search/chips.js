@@ -128,12 +128,20 @@ export function labelChips(allTags, model, picture) {
     );
   }
 
+  /** Opens the picker of a label's chip. Returns whether the label has one. */
+  function open(label) {
+    const face = row.querySelector(`[data-key="${CSS.escape(`face ${label}`)}"]`);
+    face?.click();
+    return Boolean(face);
+  }
+
   const hint = tags.length
     ? `Pick a label to ${model.hasHeatmaps ? "see where it is, and to " : ""}swap it for another.`
     : picture &&
-      "The model sees none of its labels here, so the hits follow the picture as a whole.";
+      "codir recognises nothing here, so the hits follow the picture as a whole.";
   return {
     element: el("div", { class: "labels" }, row, editor, hint && el("small", {}, hint)),
     update,
+    open,
   };
 }

@@ -23,6 +23,7 @@ export function undo(params, label) {
     with: [...swaps.values()],
     add: others(params, "add", label),
     remove: others(params, "remove", label),
+    keep: others(params, "keep", label),
   });
 }
 

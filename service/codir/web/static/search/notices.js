@@ -1,10 +1,14 @@
 // A search's warnings in the page's words. The service's own speak of its parameters.
 
 import { changed, link } from "../address.js";
-import { el } from "../ui/dom.js";
+import { askForExamples } from "../gallery/gallery.js";
+import { moreWordsOption } from "../model/move.js";
+import { button, el } from "../ui/dom.js";
 import { emptyState } from "../ui/notices.js";
+import { plain } from "../ui/plain.js";
 import { quoted } from "../ui/text.js";
 import { editsIn } from "./edits.js";
+import { ordered } from "./reading.js";
 
 const WORDS = {
   not_shown: (labels) => `This photo does not seem to show ${quoted(labels)}.`,
@@ -12,20 +16,21 @@ const WORDS = {
     wanted === unwanted
       ? `You both ask for ${quoted(wanted)} and remove it.`
       : `${quoted([wanted, unwanted])} conflict: every ${wanted} counts as ${unwanted}.`,
-  far: () => "None of your photos is close to this. These are the least far.",
-  nearest: (labels) => `No photo is tagged ${quoted(labels)} here. These come nearest.`,
+  far: () => "Nothing is close to this among your photos.",
+  unread: (words) =>
+    `${quoted(words)} did not count. This model finds only its labels, and the words of titles, captions, keywords and file names.`,
   empty: () => "The collection is empty. Add some photos first.",
   none_shows: (labels) => `None of your photos shows ${quoted(labels)}.`,
   no_match: () => "No other photo matches all of these changes and filters.",
-  paper_limit: () => "The paper's method ranks only the nearest photos, so the list ends early.",
+  paper_limit: () => "This way of searching ranks only the nearest photos, so the list ends early.",
 };
-const WHY_NOTHING = ["empty", "none_shows", "no_match"];
+const WHY_NOTHING = ["empty", "none_shows", "no_match", "far"];
 
 function worded({ warnings, notices }, params) {
   return notices
     .map((notice, index) => ({
       ...notice,
-      text: WORDS[notice.code]?.(notice.labels) ?? warnings[index],
+      text: WORDS[notice.code]?.(notice.labels) ?? plain(warnings[index]),
     }))
     .filter(
       // To lack a label is the point of removing it.
@@ -42,22 +47,37 @@ function ownConflicts(params, { parents }) {
 }
 
 export function searchNotices(answer, params, model) {
-  const texts = worded(answer, params)
-    .filter(({ code }) => answer.hits.length > 0 || !WHY_NOTHING.includes(code))
-    .map(({ text }) => text);
-  return [...new Set([...ownConflicts(params, model), ...texts])].map((text) =>
-    el("p", { class: "notice", role: "status" }, text),
+  const notices = worded(answer, params).filter(
+    ({ code }) => answer.hits.length > 0 || !WHY_NOTHING.includes(code),
   );
+  const unread = notices.find(({ code }) => code === "unread");
+  const texts = new Set([...ownConflicts(params, model), ...notices.map(({ text }) => text)]);
+  return [...texts].map((text) =>
+    el("p", { class: "notice", role: "status" }, text, text === unread?.text && waysToRead(model)),
+  );
+}
+
+/** How a word that the model cannot read may become one that it can. */
+function waysToRead(model) {
+  return [
+    model.hasLook && { text: "Teach it from your photos…", pick: askForExamples },
+    moreWordsOption(model),
+  ].map((way) => way && button({ onclick: way.pick }, way.text));
 }
 
 export function nothingFound(answer, params) {
   const notices = worded(answer, params);
-  const loosened = link("search", changed(params, { strict: false }));
+  const isFar = notices.some(({ code }) => code === "far");
+  const isStrict = notices.some((notice) => notice.strict_hint);
+  const byScore = ordered(params, answer.query, "score");
+  const href = link("search", isStrict ? changed(byScore, { strict: false }) : byScore);
   return emptyState(
     "search",
-    "Nothing found",
-    notices.filter(({ code }) => WHY_NOTHING.includes(code)).map(({ text }) => el("p", {}, text)),
-    notices.some((notice) => notice.strict_hint) &&
-      el("a", { class: "button", href: loosened }, "Show the nearest photos anyway"),
+    isFar ? "Nothing is close" : "Nothing found",
+    notices
+      .filter(({ code }) => code !== "far" && WHY_NOTHING.includes(code))
+      .map(({ text }) => el("p", {}, text)),
+    (isStrict || (isFar && answer.query.order !== "score")) &&
+      el("a", { class: "button", href }, "Show the nearest photos anyway"),
   );
 }

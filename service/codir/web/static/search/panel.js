@@ -2,8 +2,10 @@
 
 import { changed, current, go } from "../address.js";
 import { takenAt } from "../photos/dates.js";
-import { button, el, field } from "../ui/dom.js";
+import { button, el, fill, icon } from "../ui/dom.js";
 import { labelChips } from "./chips.js";
+import { differenceBox } from "./different.js";
+import { exampleRows } from "./examples.js";
 import { queryPicture } from "./picture.js";
 import { contextSlider } from "./slider.js";
 
@@ -12,36 +14,57 @@ const set = (changes) => go("search", changed(current().params, changes));
 export function queryPanel({ photo, file, tags }, model) {
   const picture = (photo || file) && queryPicture(photo, file);
   const chips = labelChips(tags, model, picture);
-  const words = el("input", {
-    type: "search",
-    placeholder: picture ? "in the snow, at night…" : "a red boat at sunset",
-    onchange: () => set({ text: words.value.trim() || null }),
-  });
+  const words = differenceBox(tags, model, (text) => set({ text, literal: null, keep: null }));
+  const examples = el("div", { class: "examples" });
   const slider = contextSlider(model);
   const strict = el("input", {
     type: "checkbox",
     onchange: () => set({ strict: strict.checked ? null : false }),
   });
+  const unfold = button(
+    {
+      class: "quiet unfold",
+      "aria-expanded": "false",
+      onclick: () => (unfold.ariaExpanded = String(unfold.ariaExpanded === "false")),
+    },
+    icon("filter"),
+    "Options",
+  );
 
   const element = el(
     "div",
-    { class: "panel" },
-    picture?.element,
-    picture && about(photo, file),
-    model.hasText && field(picture ? "Add a description" : "Description", words),
+    { class: picture ? "panel" : "panel bare" },
+    picture && [picture.element, about(photo, file), words.element],
+    examples,
     chips.element,
-    picture && slider.element,
-    el("label", { class: "check" }, strict, "Strict: only hits that match every edit"),
+    unfold,
+    el(
+      "div",
+      { class: "options" },
+      picture && slider.element,
+      el("label", { class: "check", hidden: true }, strict, "Only photos with every change"),
+    ),
   );
 
   function update(params) {
     chips.update(params);
-    words.value = params.get("text") ?? "";
+    words.input.value = params.get("text") ?? "";
+    fill(examples, exampleRows(params));
     slider.update(params);
     strict.checked = params.get("strict") !== "false";
-    strict.parentElement.hidden = !["with", "add", "remove"].some((name) => params.has(name));
   }
-  return { element, update, showChosenContext: slider.showChosen };
+
+  /** Shows what the service made of the search. */
+  function showAnswer({ context, edits }) {
+    slider.showChosen(context);
+    strict.parentElement.hidden = !edits.some(({ by }) => by === "label");
+    unfold.hidden = !picture && strict.parentElement.hidden;
+  }
+
+  function beginSwap({ label }) {
+    if (!chips.open(label)) words.input.focus();
+  }
+  return { element, update, showAnswer, beginSwap };
 }
 
 function about(photo, file) {

@@ -1,27 +1,32 @@
 // The hits of a search, each marked with how it differs from the query photo.
 
-import { changed, link } from "../address.js";
+import { changed, go, link } from "../address.js";
 import { form, json } from "../api.js";
 import { specific } from "../catalog.js";
+import { monthOf } from "../photos/dates.js";
 import { filterBar } from "../photos/filters.js";
 import { photoGrid } from "../photos/grid.js";
 import { selection } from "../photos/selection.js";
-import { button, el, icon } from "../ui/dom.js";
+import { el, iconButton } from "../ui/dom.js";
 import { showCurl } from "./curl.js";
 import { editsIn } from "./edits.js";
+import { exampleButtons } from "./examples.js";
 import { nothingFound, searchNotices } from "./notices.js";
+import { ordered, reading } from "./reading.js";
+import { swapButton } from "./swap.js";
 
 const PAGE = 40;
 const MOST = 1000; // far past where results still resemble the query
+const ORDERS = { score: "Best first", "-taken_at": "Newest first", taken_at: "Oldest first" };
 
-/** Runs the search. Resolves to its `element` and `grid`, and the `context` that the service used. */
+/** Runs the search. Resolves to its `element` and `grid`, and the `query` as the service read it. */
 export async function findResults(params, file, model, signal) {
   const asked = changed(params, { file: null });
   let offset = 0;
   async function nextPage(signal) {
     const answer = await json("search", {
       method: "POST",
-      params: changed(asked, { limit: PAGE, offset }),
+      params: changed(asked, { explain: true, limit: PAGE, offset }),
       body: file && form("file", [file]),
       signal,
     });
@@ -30,31 +35,32 @@ export async function findResults(params, file, model, signal) {
   }
 
   const first = await nextPage(signal);
-  const edits = editsIn(params);
+  const { order } = first.query;
+  const isAnyClose = first.hits.some(({ close }) => close);
+  const divider = isAnyClose ? "Close matches end here" : "The nearest photos";
   const grid = photoGrid({
-    hrefOf: (hit) => nextQuery(hit, params),
-    captionOf: (hit) => marks(hit, first.query, edits, model),
+    hrefOf: (hit) => link("search", changed(params, { photo: hit.id })),
+    captionOf: (hit) => marks(hit, first.query, model),
+    toolsOf: (hit) => [exampleButtons(hit), swapButton(hit, model)],
+    headingOf: order === "score" ? ({ close }) => (close ? "" : divider) : monthOf,
   });
   grid.show(first, () => nextPage());
-  const selecting = selection(grid);
+  const selecting = selection(grid, { aside: ({ close }) => isAnyClose && !close });
   const curl = () => showCurl(changed(asked, { limit: offset }), file);
   const element = el(
     "div",
-    {},
+    { class: order === "score" ? "ranked" : null },
     resultsHeading(
       params,
-      button(
-        { class: "quiet curl", "aria-label": "Copy as curl", onclick: curl },
-        icon("terminal"),
-        el("span", {}, "Copy as curl"),
-      ),
+      (isAnyClose || order !== "score") && orderMenu(params, first.query),
+      iconButton("terminal", "Copy as curl", curl, { class: "quiet square curl" }),
       first.hits.length > 0 && selecting.button,
     ),
+    reading(first.query, params, model),
     searchNotices(first, params, model),
-    first.query.edits.filter(({ by }) => by === "text").map(byText),
     first.hits.length ? [grid.element, selecting.bar] : nothingFound(first, params),
   );
-  return { element, grid, context: first.query.context };
+  return { element, grid, query: first.query };
 }
 
 export function resultsHeading(params, ...tools) {
@@ -67,15 +73,14 @@ export function resultsHeading(params, ...tools) {
   );
 }
 
-function byText({ word }) {
-  return el("p", { class: "muted" }, `“${word}” is not a label, so it ranks and does not filter.`);
-}
-
-/** A result that becomes the next query keeps the settings, and drops the edits. */
-function nextQuery({ id }, params) {
-  return link(
-    "search",
-    changed({ id }, { context: params.get("context"), where: params.getAll("where") }),
+function orderMenu(params, query) {
+  const onchange = ({ target }) => go("search", ordered(params, query, target.value));
+  return el(
+    "select",
+    { class: "quiet", "aria-label": "Order", "data-key": "order", onchange },
+    Object.entries(ORDERS).map(([value, text]) =>
+      el("option", { value, selected: value === query.order }, text),
+    ),
   );
 }
 
@@ -87,11 +92,15 @@ function title(params, { swaps }, hasPhoto) {
   ];
   const text = params.has("text") && `“${params.get("text")}”`;
   const parts = [...changes, text].filter(Boolean).join(", ");
-  if (hasPhoto) return parts ? `Like this photo, ${parts}` : "Similar photos";
-  return text ? [text, ...changes].join(", ") : `Photos ${parts}`;
+  if (hasPhoto) return parts ? `This photo, but ${parts}` : "Similar photos";
+  if (text) return [text, ...changes].join(", ");
+  return params.has("like") ? ["Like your examples", ...changes].join(", ") : `Photos ${parts}`;
 }
 
-function marks(hit, query, { gained, lost }, model) {
+function marks(hit, query, model) {
+  const [gained, lost] = ["add", "remove"].map((wanted) =>
+    query.edits.filter(({ action }) => action === wanted).map(({ word }) => word),
+  );
   const names = (tags) => tags.map(({ label }) => label);
   const [had, has] = [names(query.labels), names(hit.labels)];
   const mark = (tag, sign, isAsked) => (label) =>

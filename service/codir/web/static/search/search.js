@@ -6,14 +6,17 @@ import { catalog } from "../catalog.js";
 import { backToGallery, galleryParams } from "../photos/back.js";
 import { el, fill } from "../ui/dom.js";
 import { failure, working } from "../ui/notices.js";
+import { examplesIn, withoutExamples } from "./examples.js";
 import { askForFile, awaitsFile, fileOf } from "./files.js";
 import { queryPanel } from "./panel.js";
+import { explainHitsOf } from "./reasons.js";
 import { findResults, resultsHeading } from "./results.js";
+import { takeBegunSwap } from "./swap.js";
 
 const KEPT = 20;
 
 const side = el("aside", { class: "query", "aria-label": "Query" });
-const results = el("section", { class: "content results", "aria-label": "Hits" });
+const results = el("section", { class: "content results", "aria-label": "Hits", tabindex: -1 });
 
 const earlier = new Map(); // the latest searches' results, so that Back returns to the same place
 let panel = null; // kept while only the edits change
@@ -29,10 +32,13 @@ addEventListener("hashchange", () => {
 addEventListener("collection-changed", ({ detail: { deleted, marked, restored } }) => {
   for (const { grid } of earlier.values()) grid.remove(deleted);
   if (restored) earlier.clear();
-  const id = current().params.get("id");
+  const { params } = current();
+  const id = params.get("id");
   if (!panel) return;
   if (deleted.includes(id)) goInstead("photos", galleryParams());
-  else if (marked.includes(id)) {
+  else if (examplesIn(params).some((each) => deleted.includes(each))) {
+    goInstead("search", withoutExamples(params, deleted));
+  } else if (marked.includes(id)) {
     panel = null;
     dispatchEvent(new Event("view-outdated"));
   } else if (restored) dispatchEvent(new Event("view-outdated"));
@@ -46,11 +52,13 @@ addEventListener("model-changed", () => {
 export async function showSearch(root, params, { isReturn = false, place = 0 } = {}) {
   running.abort();
   const { signal } = (running = new AbortController());
+  const swap = takeBegunSwap(params.get("id"));
+  explainHitsOf(null);
   if (awaitsFile()) {
     panel = null;
     return fill(root, el("section", { class: "content" }, backToGallery(), askForFile()));
   }
-  if (!["id", "file", "text", "add", "with"].some((name) => params.has(name))) {
+  if (!["id", "file", "text", "add", "with", "like"].some((name) => params.has(name))) {
     return goInstead("photos", galleryParams()); // the last thing asked for was taken back
   }
   const key = `${params.get("id")} ${params.get("file")}`;
@@ -58,6 +66,7 @@ export async function showSearch(root, params, { isReturn = false, place = 0 } =
     panel = null;
     fill(root, fill(side, backToGallery()), fill(results, working("Searching…")));
   }
+  root.classList.toggle("by-words", !params.has("id") && !params.has("file"));
   results.ariaBusy = "true";
   try {
     const [model, file] = await Promise.all([catalog(), fileOf(params)]);
@@ -68,6 +77,7 @@ export async function showSearch(root, params, { isReturn = false, place = 0 } =
       fill(side, backToGallery(), panel.element);
     }
     panel.update(params);
+    if (swap) panel.beginSwap(swap);
     // Free text may start the download of the model's text side, which the search then waits for.
     if (model.card.text_tower?.state === "waiting") {
       pause(1).then(() => dispatchEvent(new Event("model-busy")));
@@ -76,9 +86,14 @@ export async function showSearch(root, params, { isReturn = false, place = 0 } =
     const found = kept || (await findResults(params, file, model, signal));
     signal.throwIfAborted();
     keep(String(params), found);
-    panel.showChosenContext(found.context);
+    panel.showAnswer(found.query);
+    explainHitsOf(found.grid);
+    const hadFocus = results.contains(document.activeElement);
     fill(results, found.element);
+    const hasLostFocus = hadFocus && !results.contains(document.activeElement);
+    if (hasLostFocus) results.focus({ preventScroll: true });
     scrollTo(0, kept ? place : 0);
+    dispatchEvent(new Event("tiles-changed")); // for a hit that was open before they came
   } catch (error) {
     if (signal.aborted) return;
     // With the heading, a filter that caused the error can still be cleared.

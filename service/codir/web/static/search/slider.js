@@ -30,12 +30,12 @@ export function contextSlider(model) {
   const element = el(
     "div",
     { class: "field" },
-    el("div", { class: "ends" }, el("label", { for: input.id }, "Context"), automatic),
+    el("div", { class: "ends" }, el("label", { for: input.id }, "What counts"), automatic),
     input,
     el(
       "small",
       { class: "ends", "aria-hidden": "true" },
-      el("span", {}, "Objects only"),
+      el("span", {}, "The things in it"),
       el("span", {}, model.hasLook ? "The whole picture" : "Mostly the scene"),
     ),
   );

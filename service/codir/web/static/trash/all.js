@@ -2,6 +2,7 @@
 
 import { dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
+import { plain } from "../ui/plain.js";
 import { counted } from "../ui/text.js";
 import { lastingToast, toast } from "../ui/toast.js";
 import { allAnd, erase, restore, wholeList } from "./requests.js";
@@ -11,7 +12,7 @@ export async function restoreAll() {
   const choice = keptOutChoice(keptOut, total);
   if (keptOut.length || missing) {
     const body = [
-      el("p", {}, "The photos come back with their captions, keywords and marks."),
+      el("p", {}, "The photos come back with their captions, keywords and labels."),
       missing > 0 && el("p", {}, "One whose file has gone is a preview until the file is back."),
       choice.element,
     ];
@@ -22,7 +23,7 @@ export async function restoreAll() {
   for (const params of allAnd(choice.chosen())) {
     const answer = await restore(params);
     restored += answer.restored;
-    for (const warning of answer.warnings) warnings.add(warning);
+    for (const warning of answer.warnings) warnings.add(plain(warning));
   }
   const message = [`${counted(restored, "photo")} restored.`, ...warnings].join(" ");
   (warnings.size ? lastingToast : toast)(message);
@@ -33,7 +34,7 @@ export async function emptyTrash() {
   const choice = keptOutChoice(keptOut, total);
   const why = missing === 1 ? "whose file has gone" : "whose files have gone";
   const effects = [
-    "The previews, captions, keywords and marks of its photos are erased. This cannot be undone.",
+    "The previews, captions, keywords and labels of its photos are erased. This cannot be undone.",
     missing > 0 && `That includes ${counted(missing, "photo")} that you did not delete, ${why}.`,
     keptOut.length > 0 && "Files on your disk are not touched, and those kept out stay out.",
   ];

@@ -3,6 +3,7 @@
 import { preview } from "../photos/preview.js";
 import { dialog } from "../ui/dialog.js";
 import { button, el, icon, iconButton } from "../ui/dom.js";
+import { plain } from "../ui/plain.js";
 import { quoted } from "../ui/text.js";
 import { lastingToast, toast, toastFailure } from "../ui/toast.js";
 import { erase, restore } from "./requests.js";
@@ -22,7 +23,7 @@ export function trashCard(photo, onLeave) {
 
   async function restoreIt() {
     const { restored, warnings } = await restore({ id });
-    if (!restored) return lastingToast(warnings.join(" "));
+    if (!restored) return lastingToast(warnings.map(plain).join(" "));
     const form = photo.reason === "missing" ? ", as a preview until its file is back" : "";
     toast(`${quoted(name)} is restored${form}.`);
     onLeave(card, { isErased: false });
@@ -86,7 +87,7 @@ function confirmErasing({ name, ignored }) {
   return dialog(
     `Erase ${quoted(name)} for good?`,
     [
-      el("p", {}, "Its preview, captions, keywords and marks are erased. This cannot be undone."),
+      el("p", {}, "Its preview, captions, keywords and labels are erased. This cannot be undone."),
       ignored && el("p", {}, "Its file stays on your disk, and is still kept out."),
     ],
     { accept: "Erase", danger: true },

@@ -15,7 +15,7 @@ import { otherFilesKeptOut } from "./kept-out.js";
 
 const PAGE = 60;
 const PURPOSE =
-  "Photos that you deleted, and those whose files have gone, with their captions, keywords and marks. " +
+  "Photos that you deleted, and those whose files have gone, with their captions, keywords and labels. " +
   "A file that you delete here stays on your disk, and is kept out of the collection until you restore it.";
 
 let shown = null; // { root, total }

@@ -3,6 +3,7 @@
 import { json } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { button, icon } from "../ui/dom.js";
+import { plain } from "../ui/plain.js";
 import { lastingToast, toast } from "../ui/toast.js";
 
 addEventListener("keydown", (event) => {
@@ -35,12 +36,13 @@ export function offerUndo(message, { deletions, ids, afterUndo }, { isFailure = 
       for (; left.length; left.pop()) {
         const params = { deletion: left.at(-1) };
         const answer = await json("trash/restore", { method: "POST", params });
-        for (const warning of answer.warnings) warnings.add(warning);
+        for (const warning of answer.warnings) warnings.add(plain(warning));
       }
     } catch (error) {
       collectionChanged();
       const rest = { deletions: left, ids, afterUndo };
-      return offerUndo(`The deletion was not undone. ${error.message}`, rest, { isFailure: true });
+      const message = `The deletion was not undone. ${plain(error.message)}`;
+      return offerUndo(message, rest, { isFailure: true });
     }
     if (warnings.size) lastingToast([...warnings].join(" "));
     else toast("The deletion is undone.");

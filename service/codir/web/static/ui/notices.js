@@ -1,7 +1,8 @@
 import { el, icon, iconButton } from "./dom.js";
+import { plain } from "./plain.js";
 
 export function warnings(messages) {
-  return messages.map((message) => el("p", { class: "notice" }, message));
+  return messages.map((message) => el("p", { class: "notice" }, plain(message)));
 }
 
 /** The service's own message. Where it says that the trouble will pass, `retry` runs by itself. */
@@ -10,7 +11,7 @@ export function failure(error, retry) {
   const notice = el(
     "p",
     { class: passing ? "notice" : "notice error", role: "alert" },
-    error.message,
+    plain(error.message),
     passing ? " Trying again…" : null,
   );
   if (passing) setTimeout(() => notice.checkVisibility() && retry(), error.retryAfter * 1000);

@@ -12,7 +12,8 @@ const plain = (text) => text.toLowerCase().replace(/[\s_-]/g, "");
  * `choices()` resolves to `{ labels, hasText, ifUnknown }`, likeliest label first. With `hasText`,
  * any words can be chosen, and `wordsNote` says what they will be. `ifUnknown` lists each
  * `{ text, pick }` to offer for a word that is no label. The `unlikely` labels are offered only
- * when typed in full. An `inline` list takes room of its own, and stays open.
+ * when typed in full. An `inline` list takes room of its own, and stays open. With `wordsFirst`,
+ * Enter takes the words even where they are a label, and `labelNote` words a label's count.
  */
 export function picker({
   name,
@@ -22,6 +23,8 @@ export function picker({
   wordsNote = "your words",
   unlikely = new Set(),
   inline = false,
+  wordsFirst = false,
+  labelNote = grouped,
 }) {
   const id = `picker-${++pickers}`;
   const list = el("ul", { id, role: "listbox", "aria-label": "Suggestions", hidden: true });
@@ -61,11 +64,12 @@ export function picker({
     });
     const option = ({ label, count }) => ({
       text: label,
-      note: grouped(count),
+      note: labelNote(count),
       pick: () => onLabel(label),
     });
     const words = { text: `“${typed}”`, note: wordsNote, pick: () => onWords(typed) };
-    const asTyped = exact ? [option(exact)] : hasText && typed ? [words] : [];
+    const takesWords = typed && (wordsFirst || (hasText && !exact));
+    const asTyped = [takesWords && words, exact && option(exact)].filter(Boolean);
     options = [...asTyped, ...[...begun, ...within].slice(0, SHOWN - asTyped.length).map(option)];
     const isUnknown = typed !== "" && !asTyped.length && !begun.length;
     if (isUnknown) options.push(...ifUnknown.filter(Boolean));

@@ -1,6 +1,7 @@
 // One line at the foot of the page about what was just done.
 
 import { el, fill, iconButton } from "./dom.js";
+import { plain } from "./plain.js";
 
 const SECONDS = 8;
 let timer = null;
@@ -35,5 +36,5 @@ export function lastingToast(message, { action = null, isFailure = false } = {})
 
 /** Stays until it is closed. */
 export function toastFailure(error) {
-  show("toast error", error.message);
+  show("toast error", plain(error.message));
 }

@@ -2,6 +2,7 @@
 
 import { imagePath, request } from "../api.js";
 import { preview } from "../photos/preview.js";
+import { plain } from "../ui/plain.js";
 
 const SHOWABLE = /^image\/(jpeg|a?png|webp|avif|gif|bmp)/;
 const ONLY_A_PREVIEW = "codir has only this preview: the photo was uploaded, or its file has gone.";
@@ -18,7 +19,7 @@ export function largePicture(id, signal) {
       // If it fails, the preview stays.
       (isShowable ? swapIn(response) : response.body.cancel()).catch(() => {});
     } catch (error) {
-      return error.message;
+      return plain(error.message);
     }
   }
 

@@ -1,11 +1,13 @@
 // One photo, large, above the view that it was opened from: its facts, labels and neighbours.
 
-import { link, photoLink } from "../address.js";
+import { changed, go, link, photoLink } from "../address.js";
 import { download, imagePath, json } from "../api.js";
 import { catalog } from "../catalog.js";
 import { thesePhotos } from "../photos/batch.js";
 import { editDetails } from "../photos/details.js";
 import { confirmDeletion, deletePhotos } from "../photos/deleting.js";
+import { differenceBox } from "../search/different.js";
+import { hitOnShow, whyItIsHere } from "../search/reasons.js";
 import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
 import { failure } from "../ui/notices.js";
 import { onSwipe } from "../ui/touch.js";
@@ -19,6 +21,7 @@ const previous = iconButton("back", "Previous photo", () => step(-1), { class: "
 const next = iconButton("forward", "Next photo", () => step(1), { class: "next" });
 const exit = iconButton("close", "Close the photo", close, { class: "exit" });
 const info = el("div", { class: "info" });
+const why = el("section", { class: "why", "aria-label": "Why it is here" });
 const viewer = el(
   "section",
   { class: "viewer", role: "dialog", "aria-label": "Photo", tabindex: -1, hidden: true },
@@ -31,7 +34,11 @@ let shown = null; // { id, neighbours, running }
 let opened = null; // { backCloses, focused }
 
 onSwipe(picture, { left: () => step(1), right: () => step(-1) });
-addEventListener("tiles-changed", () => shown && findNeighbours());
+addEventListener("tiles-changed", () => {
+  if (!shown) return;
+  findNeighbours();
+  if (!why.children.length) explainHit();
+});
 document.addEventListener("keydown", (event) => {
   const keys = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Escape: close };
   if (!shown || !keys[event.key] || !isShortcut(event)) return;
@@ -82,6 +89,11 @@ function findNeighbours() {
   next.hidden = !shown.neighbours[1];
 }
 
+function explainHit() {
+  const hit = hitOnShow(shown.id);
+  fill(why, hit && whyItIsHere(hit));
+}
+
 function step(direction) {
   const id = shown.neighbours[direction];
   if (id) location.replace(photoLink(id));
@@ -130,14 +142,22 @@ function drawInfo(photo, model, original, signal) {
   const note = el("small");
   saveButton.hidden = true;
   original.then((whyNot) => (whyNot ? fill(note, whyNot) : (saveButton.hidden = false)));
+  const search = (text) => go("search", changed({ id: photo.id }, { text }));
+  explainHit();
   fill(
     info,
     el("h1", {}, photo.name),
+    why,
     el(
-      "a",
-      { class: "button primary", href: link("search", { id: photo.id }) },
-      icon("search"),
-      "Find similar, or swap an object",
+      "div",
+      { class: "onward" },
+      differenceBox(photo.labels, model, search).element,
+      el(
+        "a",
+        { class: "button", href: link("search", { id: photo.id }) },
+        icon("swap"),
+        "Find similar, or swap an object",
+      ),
     ),
     labelMarks(photo, model),
     facts(photo),

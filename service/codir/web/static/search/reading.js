@@ -1,0 +1,126 @@
+// How the service read a request, in plain words, with a way to correct each part.
+
+import { changed, go, link } from "../address.js";
+import { specific } from "../catalog.js";
+import { dialog } from "../ui/dialog.js";
+import { button, el, icon } from "../ui/dom.js";
+import { quoted } from "../ui/text.js";
+
+const NAMED = 2; // of many labels that are kept
+
+/** Returns the line that says how the search `params` became `query`, or null if that is plain. */
+export function reading(query, params, model) {
+  const parts = [...readFromText(query, params), keptChip(query, params, model)].filter(Boolean);
+  const otherWay = otherReading(query, params);
+  if (!parts.length && !otherWay) return null;
+  return el(
+    "div",
+    { class: "read-as", role: "group", "aria-label": "How it was read" },
+    parts.length > 0 && el("span", { class: "muted" }, "Read as"),
+    parts,
+    otherWay,
+  );
+}
+
+/** Returns a chip for each edit, and one for the other words. Edits made by hand have their own. */
+function readFromText(query, params) {
+  const { edits, text } = query;
+  if (!params.has("text")) return [];
+  const without = (edit) =>
+    spelledOut(params, { ...query, edits: edits.filter((x) => x !== edit) });
+  const wordless = spelledOut(params, { ...query, text: null });
+  if (params.has("literal")) return [chip(quoted(params.get("text")), "", wordless)];
+  return [
+    ...edits.map((edit) =>
+      edit.action === "add"
+        ? chip(`with ${edit.word}`, "gained", without(edit))
+        : chip(`without ${edit.word}`, "lost", without(edit))
+    ),
+    edits.length > 0 && text && chip(quoted(text), "", wordless),
+  ];
+}
+
+/** Returns the search that names each part of a query by itself, and leaves nothing to be read. */
+function spelledOut(params, { edits, text, order }) {
+  const words = (action) => edits.filter((edit) => edit.action === action).map(({ word }) => word);
+  return changed(params, {
+    replace: null,
+    with: null,
+    add: words("add"),
+    remove: words("remove"),
+    text,
+    literal: text ? true : null,
+    order: order === "score" ? null : order,
+  });
+}
+
+/** Returns the search in another `order`, without words such as "newest first" that overrule it. */
+export function ordered(params, query, order) {
+  const isInWords = query.order !== (params.get("order") ?? "score");
+  if (isInWords) return spelledOut(params, { ...query, order });
+  return changed(params, { order: order === "score" ? null : order });
+}
+
+function chip(words, kind, paramsWithout) {
+  return el(
+    "a",
+    {
+      class: `chip ${kind}`,
+      href: link("search", paramsWithout),
+      title: "Leave this out",
+      "aria-label": `Leave out: ${words}`,
+    },
+    el("span", {}, words),
+    icon("close"),
+  );
+}
+
+/** Returns the link between the text read as changes and the text taken whole, if they differ. */
+function otherReading({ edits, text }, params) {
+  const isLiteral = params.has("literal");
+  const wasRead = edits.length > 0 && text !== params.get("text");
+  if (!params.has("text") || !(isLiteral || wasRead)) return null;
+  const href = link("search", changed(params, { literal: isLiteral ? null : true }));
+  const offer = isLiteral ? "Look for changes in my words" : "Take my words as they are";
+  return el("a", { class: "other", href, "data-key": "literal" }, offer);
+}
+
+/** Returns the chip that says what is held still, wherever a photo is changed. */
+function keptChip({ kept, labels, edits, text }, params, model) {
+  const removed = edits.filter(({ action }) => action === "remove").map(({ word }) => word);
+  const choices = specific(labels, model)
+    .map(({ label }) => label)
+    .filter((label) => !removed.includes(label) && !model.groups.has(label));
+  const isChanged = edits.length > 0 || Boolean(text);
+  if (!kept.length && !(isChanged && choices.length)) return null;
+  const words = kept.length ? `keeping ${firstFew(kept)}` : "keep…";
+  if (!choices.length && !params.has("keep")) return el("span", { class: "chip kept" }, words);
+  return button(
+    {
+      class: "chip kept",
+      title: "Choose what to keep",
+      "data-key": "kept",
+      onclick: () => askWhatToKeep(new Set([...kept, ...choices]), kept, params),
+    },
+    el("span", {}, words),
+    icon("edit"),
+  );
+}
+
+function firstFew(labels) {
+  if (labels.length <= NAMED + 1) return labels.join(", ");
+  return `${labels.slice(0, NAMED).join(", ")} and ${labels.length - NAMED} more`;
+}
+
+async function askWhatToKeep(choices, kept, params) {
+  const boxes = [...choices].map((value) =>
+    el("input", { type: "checkbox", value, checked: kept.includes(value) })
+  );
+  const body = [
+    boxes.map((box) => el("label", { class: "check" }, box, box.value)),
+    el("small", {}, "With nothing ticked, codir chooses."),
+  ];
+  if (!(await dialog("What should stay the same?", body, { accept: "Apply" }))) return;
+  const keep = boxes.filter((box) => box.checked).map((box) => box.value);
+  go("search", changed(params, { keep }));
+}

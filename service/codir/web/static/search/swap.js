@@ -1,0 +1,41 @@
+// The shortcut from a tile to a swap of its subject.
+
+import { go } from "../address.js";
+import { specific } from "../catalog.js";
+import { button, el, icon } from "../ui/dom.js";
+
+const NOT_THINGS = ["place", "weather", "activity", "picture"];
+
+let begun = null; // { id, label }, until the search's panel has opened on it
+
+/** Returns the label among `tags` that a swap most likely means, or undefined if there is none. */
+export function subjectOf(tags, model) {
+  const isThing = ({ label }) =>
+    !model.groups.has(label) && !NOT_THINGS.includes(model.facets.get(label));
+  // People are in most photos, and seldom what sets one apart.
+  const rank = ({ label }) => (label === "person" ? 2 : model.objects.has(label) ? 0 : 1);
+  const things = specific(tags, model).filter(isThing);
+  return things.toSorted((a, b) => rank(a) - rank(b) || b.score - a.score)[0]?.label;
+}
+
+/** Returns the button that opens a search from `photo`, ready for its subject's replacement. */
+export function swapButton({ id, name, labels }, model) {
+  const label = subjectOf(labels, model);
+  const purpose = label ? `Swap the ${label}` : "Change something";
+  function onclick() {
+    begun = { id, label };
+    go("search", { id });
+  }
+  return button(
+    { class: "swap", title: purpose, "aria-label": `${purpose} in ${name}`, onclick },
+    icon("swap"),
+    label && el("span", {}, label),
+  );
+}
+
+/** Returns the `{ label }` of a swap that a tile has begun on this photo, once. */
+export function takeBegunSwap(id) {
+  const swap = begun?.id === id ? begun : null;
+  begun = null;
+  return swap;
+}

@@ -1,0 +1,78 @@
+// The service's messages, which are written for programmers, in words for someone at the page.
+
+const REWORDED = [
+  [
+    /^No image has the id .*, so nothing was marked\./s,
+    "A photo is no longer in the collection, so nothing was marked.",
+  ],
+  [
+    /^No image has the id .*/s,
+    "That photo is no longer in the collection. It may be in the trash.",
+  ],
+  [
+    /^The model has no label '(.*)'\. The nearest are: (.*?)\. GET .*/s,
+    "There is no label “$1”. The nearest are: $2.",
+  ],
+  [
+    /^The word '(.*)' is switched off .*/s,
+    "The word “$1” is switched off. You can switch it on again under Labels.",
+  ],
+  [
+    /^'(.*)' is both (?:added|kept) and removed\..*/s,
+    "You ask both for and against “$1”. Take one of the two back.",
+  ],
+  [
+    /^'(.*)' is not a label, so it went through the text side\. Did you mean '(.*)'\?/s,
+    "You wrote “$1”. Did you mean “$2”?",
+  ],
+  [
+    /^This model has no text side.*/s,
+    "That needs the accurate model, which takes any words. You can move to it under Labels.",
+  ],
+  [/^(.*) needs each photo's look.*/s, "$1 needs a newer model. You can move to one under Labels."],
+  [/^Free text needs the text tower\./, "The part of the model that reads words is not ready."],
+  [
+    /^This service does not hand out original files here\..*/s,
+    "Only the preview is shown, since this service is not set up to hand out originals.",
+  ],
+  [/\b([Tt]he) (file of the )?image [\w.-]+ (?=is|was)/, "$1 $2photo "],
+  [/^No image has the metadata key '(.*)'\./s, "No photo has a field “$1”."],
+  [
+    /^Cannot read the filter '(.*)'\. Write .*/s,
+    "Cannot read the filter “$1”. Write it like album:trips or rating>=4.",
+  ],
+  [
+    /^`(?:like|unlike|keep|order|context|strict|literal|method|limit|offset|replace)`.*|^(?:Unknown parameter |method=).*/s,
+    "This address is not one that the page understands. Go back, or start again from Photos.",
+  ],
+  [
+    /, since a newer image has its id .*/s,
+    ": it was added again, or another photo has taken its place.",
+  ],
+  [/, to say which image a row is about/, ", to say which photo a row is about"],
+  [/^The filter `\w+` is blank/, "A filter is blank"],
+  [/^`time` needs/, "Testing on the latest rows needs"],
+  [/ as `target`/, ""],
+  [/ with `(ignore|sheet)`/g, ""],
+  [/Name it with `encoding`/, "Choose its encoding"],
+  [/name another `encoding`/, "choose another encoding"],
+  [/A lower `threshold`/, "A lower threshold"],
+];
+
+const ROUTE = /\b(GET|POST|PUT|PATCH|DELETE) \/|\/docs lists/;
+const PARAMETER = /`[a-z_]+(=[^`]*)?`|\b(strict|method|literal|order)=\w/;
+
+/**
+ * Returns `message` without routes, parameters and backticks. Its first sentence, the cause, always
+ * stays. A later one goes if it is advice that only a program can take.
+ */
+export function plain(message) {
+  const reworded = REWORDED.reduce(
+    (text, [pattern, words]) => text.replace(pattern, words),
+    message,
+  );
+  const [cause, ...advice] = reworded.split(/(?<=[.?])\s+(?=[A-Z`/])/);
+  return [cause, ...advice.filter((each) => !ROUTE.test(each) && !PARAMETER.test(each))]
+    .join(" ")
+    .replace(/`([^`]*)`/g, "“$1”");
+}
