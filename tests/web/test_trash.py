@@ -156,7 +156,8 @@ def test_the_trash_restores_and_erases_one_photo_or_all(phone, service):
     until(lambda: "dog.png" in photos(service))
 
     button(phone, "Restore all").tap()
-    expect(phone.get_by_label("Include the 2 photos")).not_to_be_checked()
+    expect(phone.get_by_label("Include the 2 photos")).to_be_checked()
+    phone.get_by_label("Include the 2 photos").uncheck()
     confirm(phone, "Restore")
     expect(phone.get_by_text("2 photos restored.")).to_be_visible()
     expect(card(phone, "").locator("strong")).to_have_count(2)

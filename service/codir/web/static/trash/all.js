@@ -1,4 +1,4 @@
-// Restoring or erasing the whole trash. Photos that are kept out are included only if the user says so.
+// Restoring or erasing the whole trash. The user says whether that includes photos that are kept out.
 
 import { dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
@@ -8,8 +8,8 @@ import { lastingToast, toast } from "../ui/toast.js";
 import { allAnd, erase, restore, wholeList } from "./requests.js";
 
 export async function restoreAll() {
-  const { total, keptOut, missing } = await contents();
-  const choice = keptOutChoice(keptOut, total);
+  const { keptOut, missing } = await contents();
+  const choice = keptOutChoice(keptOut, { checked: true });
   if (keptOut.length || missing) {
     const body = [
       el("p", {}, "The photos come back with their captions, keywords and labels."),
@@ -31,7 +31,8 @@ export async function restoreAll() {
 
 export async function emptyTrash() {
   const { total, keptOut, missing } = await contents();
-  const choice = keptOutChoice(keptOut, total);
+  // Where the trash holds no others, they are what the user means.
+  const choice = keptOutChoice(keptOut, { checked: keptOut.length === total });
   const why = missing === 1 ? "whose file has gone" : "whose files have gone";
   const effects = [
     "The previews, captions, keywords and labels of its photos are erased. This cannot be undone.",
@@ -55,14 +56,11 @@ async function contents() {
   };
 }
 
-/**
- * Returns the `element` that asks whether the photos `keptOut` are included, and those `chosen()`.
- * Where the trash holds no others, they are what the user means, and the box starts ticked.
- */
-function keptOutChoice(keptOut, total) {
-  const box = el("input", { type: "checkbox", checked: keptOut.length === total });
+/** Returns the `element` that asks whether the photos `keptOut` count too, and those `chosen()`. */
+function keptOutChoice(keptOut, { checked }) {
+  const box = el("input", { type: "checkbox", checked });
   const photos = counted(keptOut.length, "photo");
-  const text = `Include the ${photos} from your folders that codir keeps out`;
+  const text = `Include the ${photos} with a file that is kept out`;
   return {
     element: keptOut.length > 0 && el("label", { class: "check" }, box, text),
     chosen: () => (box.checked ? keptOut : []),
