@@ -148,10 +148,11 @@ def test_the_trash_restores_and_erases_one_photo_or_all(phone, service):
 
     button(phone, "Restore 0.png").tap()
     expect(phone.locator("#toast")).to_contain_text("“0.png” cannot be restored: it was added")
-    button(phone, "Erase 0.png").tap()
-    confirm(phone, "Erase")
-    button(phone, "Erase dog.png").tap()
-    confirm(phone, "Erase")
+    for name in "0.png", "dog.png":
+        # Two quick taps on one spot would be a double tap, which the page ignores.
+        button(phone, f"Erase {name}").click()
+        confirm(phone, "Erase")
+        expect(card(phone, name)).to_be_hidden()
     button(phone, "Let back in: dog.png").tap()
     until(lambda: "dog.png" in photos(service))
 
