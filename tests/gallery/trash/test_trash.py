@@ -134,12 +134,18 @@ def test_age_erases_deletions_but_not_work_that_nobody_deleted(tmp_path, bundle,
             (root / f"{name}.jpg").unlink()
         gallery.index(root)
         gallery.delete(work_on(gallery, root / "d.jpg").id)
-    for days, left in (29, "abcd"), (31, "ab"):
+    # A longer time that was once set also holds for a later command that sets none.
+    for days, setting, left in (
+        (29, None, "abcd"),
+        (40, 60, "abcd"),
+        (40, None, "abcd"),
+        (31, 30, "ab"),
+    ):
         with closing(sqlite3.connect(tmp_path / "data/collection.sqlite")) as db, db:
             db.execute(
                 "UPDATE trash SET trashed_ns = (unixepoch() - ?) * 1000000000", [days * 86_400]
             )
-        with Gallery.open(tmp_path / "data") as gallery:
+        with Gallery.open(tmp_path / "data", trash_days=setting) as gallery:
             assert sorted(trashed(gallery)) == [f"{name}.jpg" for name in left]
 
 

@@ -15,7 +15,6 @@ from codir.store.databases.interface import Database
 from codir.store.records import embeddings, taught
 from codir.store.records.record import Record
 
-MAX_GROUPS = 100
 MAX_PREVIEWS = 12
 # Clustering takes the square of its photos in time and memory, so a large library is sampled.
 SAMPLE_SIZE = 3000

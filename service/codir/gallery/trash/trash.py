@@ -14,9 +14,13 @@ from codir.gallery.inputs import Loaded
 from codir.gallery.results import Restored, TrashedImage, TrashListing
 from codir.gallery.trash import restoring, transitions
 from codir.gallery.trash.interface import BaseTrash
+from codir.settings import Settings
 from codir.store.metadata import printable
 from codir.store.records import exclusions, trash
+from codir.store.records.queries import Records
 from codir.store.records.trash import TrashEntry
+
+_DAYS = "trash days"
 
 
 class Trash(BaseTrash):
@@ -35,13 +39,13 @@ class Trash(BaseTrash):
         with self._database.read() as records:
             entries = trash.page(records, first and (int(first[1]), first[2]), limit + 1)
             taxonomy, total = self._collection.taxonomies.current(records), trash.count(records)
-            bundle = records.fact("bundle")
+            bundle, days = records.fact("bundle"), _days(records, self._settings)
         images = []
         for entry in entries[:limit]:
             record = entry.record
             if entry.bundle == bundle:
                 record = replace(record, effective_labels=taxonomy.effective_labels(record))
-            images.append(self._result(replace(entry, record=record)))
+            images.append(self._result(replace(entry, record=record), days))
         later = entries[limit:]
         next = f"{later[0].trashed_ns}_{later[0].record.id}" if later else None
         return TrashListing(images=images, total=total, next=next)
@@ -79,9 +83,9 @@ class Trash(BaseTrash):
             ids = trash.ids_not_ignored(records) if all else [*dict.fromkeys(ids)]
         transitions.erase(self._database, ids)
 
-    def _result(self, entry: TrashEntry) -> TrashedImage:
+    def _result(self, entry: TrashEntry, days: float) -> TrashedImage:
         trashed_at = datetime.fromtimestamp(entry.trashed_ns // 10**9, UTC)
-        erased_at = trashed_at + timedelta(days=self._settings.trash_days)
+        erased_at = trashed_at + timedelta(days=days)
         fields = dict(stored_images.image(entry.record))
         fields["preview_url"] = f"/trash/{entry.record.id}/preview"
         return TrashedImage(
@@ -95,10 +99,22 @@ class Trash(BaseTrash):
 
 def erase_expired(collection: Collection) -> None:
     """Erase the entries that age erases, once they are older than the settings allow."""
-    oldest_ns = time.time_ns() - round(collection.settings.trash_days * 86_400e9)
     with collection.database.read() as records:
-        ids = trash.ids_expired(records, oldest_ns)
+        days, remembered = _days(records, collection.settings), records.fact(_DAYS)
+        ids = trash.ids_expired(records, time.time_ns() - round(days * 86_400e9))
+    if "trash_days" in collection.settings.model_fields_set and remembered != str(days):
+        with collection.database.write() as records:
+            records.set_fact(_DAYS, str(days))
     transitions.erase(collection.database, ids)
+
+
+def _days(records: Records, settings: Settings) -> float:
+    """Return how long entries stay: as set, or else as last set for this collection.
+
+    So a command that is run without the service's settings erases nothing early.
+    """
+    remembered = None if "trash_days" in settings.model_fields_set else records.fact(_DAYS)
+    return float(remembered or settings.trash_days)
 
 
 def _check_one_choice(**given: bool) -> None:
