@@ -14,7 +14,8 @@ from pathlib import Path
 
 from codir.errors import UnreadableFile
 from codir.runtime.imaging.decoding import decode
-from codir.runtime.imaging.metadata import reading, sidecars
+from codir.runtime.imaging.metadata import reading, writing
+from codir.runtime.imaging.metadata.sidecars import Sidecar
 from tests.runtime.imaging import bombs
 
 
@@ -31,9 +32,9 @@ def cost(data: bytes, is_photo: bool) -> tuple[float, float]:
         reading.of_photo(BytesIO(data))
         decode(data, "photo")
     else:
-        reading.of_sidecar(data)
+        sidecar, edits = Sidecar.of(data, "sidecar"), writing.Edits(["dog"], {"title": "Harbour"})
         with suppress(UnreadableFile):
-            sidecars.merged(data, "sidecar", ["dog"], {"title": "Harbour"})
+            writing.edited(sidecar, "sidecar", edits, reading.Embedded())
     return time.process_time() - start, peak_megabytes() - memory
 
 

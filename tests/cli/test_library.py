@@ -1,6 +1,8 @@
 import csv
 from pathlib import Path
 
+from tests.runtime.imaging.files import xmp
+
 
 def test_a_library_is_listed_changed_exported_and_weeded(run):
     assert "no collection" in run("list").stderr
@@ -18,3 +20,13 @@ def test_a_library_is_listed_changed_exported_and_weeded(run):
     id = run("ignored").stdout.split()[-1]
     run("ignored", "--readmit", id)
     assert id in run("list", "--name", "dog").stdout
+
+
+def test_conflicts_are_listed_and_settled(run):
+    run("index", "photos")
+    run("update", "rating=5", "--name", "dog")
+    Path("photos/dog+chair.xmp").write_bytes(xmp('xmp:Rating="2"'))
+    assert "two values for rating" in run("sidecars", "--in-place").stderr
+    assert run("conflicts").stdout.splitlines()[1].split()[1:4] == ["rating", "5", "2"]
+    assert "Settled 1" in run("conflicts", "--keep", "file").stdout
+    assert "dog+chair" in run("list", "--where", "rating:2").stdout

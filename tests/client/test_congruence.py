@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from PIL import Image
@@ -165,6 +166,11 @@ def test_the_library(same, top):
     same(lambda g: g.library.attach(top / "notes.csv"))
     same(lambda g: g.library.attach(codir.Upload("more.csv", b"id,shelf\nrex,13\n")))
     assert "'=1" in same(lambda g: "".join(g.library.csv(must="dog")))
+    zipped = same(
+        lambda g: ZipFile(BytesIO(b"".join(g.library.sidecars_zip(name="b.j")))).namelist()
+    )
+    assert zipped == ["x/b.jpg.xmp"]
+    same(lambda g: g.library.conflicts(limit=1))
     assert same(lambda g: g.library.delete(id=bird, ignore=True)) == 1
     assert same(lambda g: g.library.ignored(limit=1))["total"] == 1
     same(lambda g: g.library.readmit(bird))

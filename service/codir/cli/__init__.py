@@ -29,6 +29,7 @@ app.add(photos.classify, without=("id", "explain"))
 for command in (
     photos.search,
     library.sidecars,
+    library.conflicts,
     library.attach,
     library.update,
     library.ignored,

@@ -10,6 +10,7 @@ from codir.cli import options
 from codir.cli.location import Location
 from codir.cli.output import pages, print_error, print_note, print_table, print_warnings
 from codir.errors import InvalidInput
+from codir.gallery.library.spreadsheet import cell
 from codir.gallery.requests import BulkDeleteRequest, Filters, OrderedFilters, SelectionRequest
 
 
@@ -58,9 +59,9 @@ def sidecars(
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write an XMP file for each photo, with its labels as keywords.
+    """Write an XMP file for each photo, with its labels as keywords, and your changes.
 
-    A sidecar that is already there keeps all that it holds.
+    A sidecar that is already there keeps all else, and whatever another program has changed.
     """
     if (out is None) != in_place:
         raise InvalidInput("Give either --out FOLDER or --in-place.")
@@ -68,9 +69,37 @@ def sidecars(
         done = gallery.library.sidecars(out, in_place=in_place, **filters.keywords())
     for failure in done.errors:
         print_error(failure)
+    print_warnings(done.conflicts)
     summary = f"{done.written:,} sidecars written, {done.unchanged:,} unchanged."
     print(done.model_dump_json() if as_json else summary)
     raise typer.Exit(int(bool(done.errors)))
+
+
+def conflicts(
+    location: Location,
+    keep: Annotated[
+        Literal["codir", "file"] | None, typer.Option(help="Settle them in this side's favour.")
+    ] = None,
+    id: Annotated[list[str] | None, typer.Option(help="Only this image. May be repeated.")] = None,
+) -> None:
+    """List the values that both you and another program have changed, or choose between them."""
+    with location.gallery() as gallery:
+        listed = (x for page in pages(gallery.library.conflicts, limit=1000) for x in page.images)
+        images = [x for x in (map(gallery.get, id) if id else listed) if x.conflicts]
+        for image in images if keep else ():
+            mine = {key: image.metadata.get(key) for key in image.conflicts}
+            gallery.update(image.id, mine if keep == "codir" else image.conflicts)
+    rows = [
+        (image.sources[0], key, cell(image.metadata.get(key)), cell(theirs), image.id)
+        for image in images
+        for key, theirs in image.conflicts.items()
+    ]
+    if keep:
+        print(f"Settled {len(rows):,} conflicts.")
+    elif rows:
+        print_table(("photo", "key", "codir", "file", "id"), rows)
+    else:
+        print_note("There is no conflict.")
 
 
 def attach(

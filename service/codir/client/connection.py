@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -101,6 +101,11 @@ class Connection:
                 yield from answer.iter_text()
             finally:
                 answer.close()
+
+    def byte_pieces(self, answer: httpx.Response) -> Iterator[bytes]:
+        """Yield the bytes of an answer that was asked for with `stream`."""
+        with self._transport_errors(), closing(answer):
+            yield from answer.iter_bytes()
 
     @contextmanager
     def _transport_errors(self) -> Iterator[None]:

@@ -90,5 +90,11 @@ class RemoteLibrary(BaseLibrary):
     def _delete(self, request: requests.BulkDeleteRequest) -> int:
         return int(self._http.send("DELETE", "/images", request).headers["Codir-Count"])
 
+    def _sidecars_zip(self, request: requests.Filters) -> Iterator[bytes]:
+        return self._http.byte_pieces(self._http.send("GET", "/sidecars", request, stream=True))
+
+    def _conflicts(self, page: requests.PageRequest) -> results.Conflicts:
+        return self._http.fetch(results.Conflicts, "GET", "/conflicts", page)
+
     def _ignored(self, page: requests.PageRequest) -> results.IgnoredFiles:
         return self._http.fetch(results.IgnoredFiles, "GET", "/ignored", page)

@@ -5,6 +5,7 @@ It is asked over HTTP like any other, but can also do the jobs that name a path.
 
 import os
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Self, Unpack
 
@@ -33,7 +34,7 @@ class SameHostGallery(RemoteGallery):
 
     @property
     def library(self) -> RemoteLibrary:
-        return _SameHostLibrary(self._http)
+        return _SameHostLibrary(self._http, self._settings)
 
     def index(
         self,
@@ -47,6 +48,10 @@ class SameHostGallery(RemoteGallery):
 
 
 class _SameHostLibrary(RemoteLibrary):
+    def __init__(self, connection: Connection, settings: Settings) -> None:
+        super().__init__(connection)
+        self._settings = settings
+
     def sidecars(
         self,
         out: StrPath | None = None,
@@ -55,6 +60,9 @@ class _SameHostLibrary(RemoteLibrary):
         **filters: Unpack[FilterArguments],
     ) -> Sidecars:
         """Write the sidecars in this process, from the service's records."""
-        from codir.gallery.library import sidecars
+        from codir.gallery.library.sidecars import SidecarWriter
+        from codir.store.databases.choice import open_database
 
-        return sidecars.write(self.images(**filters), out, in_place, self.folders())
+        ids = (image.id for image in self.images(**filters))
+        with closing(open_database(self._settings)) as database:
+            return SidecarWriter(database, self._settings, ids).write(out, in_place)

@@ -7,8 +7,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from io import BytesIO
 from itertools import islice
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from codir.errors import InvalidInput, UnreadableFile
 from codir.gallery.inputs import ImageLike, Loaded, Upload, name_of
 from codir.gallery.process import Process
 from codir.runtime.imaging.picture import Picture
+from codir.runtime.imaging.version import READER_VERSION, decodes_differently
 from codir.runtime.model import Model
 from codir.store.databases.interface import Database
 from codir.store.records import placeholders, trash
@@ -57,12 +59,16 @@ class Analyser:
         loaded = self.load(image)
         reading = self._read(loaded, name_of(image))
         if reading.is_placeholder:
-            return replace(reading, preview=loaded.picture().preview(), is_placeholder=False)
+            preview = loaded.picture().turned(reading.content.turn).preview()
+            return replace(reading, preview=preview, is_placeholder=False)
         return reading
 
-    def read_file(self, path: str) -> Reading:
-        """Read a file that stays where it is, so that its preview may be a placeholder for now."""
-        return self._read(self.load(path), name_of(path))
+    def read_file(self, path: str, turn: int | None = None) -> Reading:
+        """Read a file that stays where it is, so that its preview may be a placeholder for now.
+
+        Without a `turn`, a picture that is known keeps the one that it has.
+        """
+        return self._read(self.load(path), name_of(path), turn)
 
     def analyse(self, loaded: Loaded) -> tuple[Analysis, Picture]:
         """Decode an image and run the model on it. Return the analysis and the decoded picture."""
@@ -90,7 +96,7 @@ class Analyser:
             with suppress(InvalidInput):
                 file = self.load(source.path)
                 if file.hash() == record.content.hash:
-                    return self.analyse(file)[0], True
+                    return self.analyse(replace(file, turn=record.content.turn))[0], True
         return self.analyse(self.load(Upload(record.name, preview)))[0], False
 
     def batches(
@@ -124,17 +130,30 @@ class Analyser:
             for _, future in running:
                 future.cancel()
 
-    def _read(self, loaded: Loaded, name: str) -> Reading:
-        """Analyse an image, unless the collection or the trash already has these bytes."""
+    def _read(self, loaded: Loaded, name: str, turn: int | None = None) -> Reading:
+        """Analyse an image, unless the collection or the trash already has its pixels."""
         hash, exif = loaded.hash(), loaded.metadata()
+        if known := self._known(hash, name):
+            turn, data = turn or known.content.turn, loaded.data
+            is_stale = isinstance(data, bytes) and is_outdated(known.content, BytesIO(data))
+            if turn == known.content.turn and not is_stale:
+                return replace(known, content=replace(known.content, exif=exif))
+        analysis, picture = self.analyse(replace(loaded, turn=turn or 1))
+        size = picture.width, picture.height
+        content = Content(hash, *size, exif, analysis, READER_VERSION, turn or 1)
+        return Reading(name, content, picture.preview(), picture.is_placeholder)
+
+    def _known(self, hash: str, name: str) -> Reading | None:
+        """Return what this model has made of some bytes before, if anything."""
         with self._database.read() as records:
-            for known in records.by_hash(hash):
-                content = replace(known.content, exif=exif)  # An older release read less.
-                return Reading(name, content, *placeholders.preview(records, known))
+            if known := max(records.by_hash(hash), key=lambda x: x.is_from_files, default=None):
+                return Reading(name, known.content, *placeholders.preview(records, known))
             entry = trash.by_file_hash(records, hash)
         if entry and (entry.record.content.hash, entry.bundle) == (hash, self._model.bundle.id):
-            content = replace(entry.record.content, exif=exif)
-            return Reading(name, content, entry.preview, entry.has_placeholder_preview)
-        analysis, picture = self.analyse(loaded)
-        content = Content(hash, picture.width, picture.height, exif, analysis)
-        return Reading(name, content, picture.preview(), picture.is_placeholder)
+            return Reading(name, entry.record.content, entry.preview, entry.has_placeholder_preview)
+        return None
+
+
+def is_outdated(content: Content, file: BinaryIO) -> bool:
+    """Return whether an older reader decoded a picture, and today's may give other pixels."""
+    return content.reader < READER_VERSION and decodes_differently(file, content.reader)

@@ -68,6 +68,7 @@ class Loaded:
     name: str
     data: bytes | Image.Image
     max_pixels: int
+    turn: int = 1  # What a sidecar adds to the file's own orientation.
 
     @classmethod
     def of(cls, image: ImageLike, settings: Settings) -> Self:
@@ -106,7 +107,7 @@ class Loaded:
     def picture(self, side: int | None = None) -> Picture:
         """Decode the image. Given the network's `side`, a thumbnail may stand in for it."""
         if isinstance(self.data, bytes):
-            return decode(self.data, self.name, self.max_pixels, side)
+            return decode(self.data, self.name, self.max_pixels, side).turned(self.turn)
         return Picture.from_image(self.data)
 
 

@@ -66,7 +66,8 @@ def _make(record: Record, settings: Settings) -> bytes | None:
     for source in (source for source in record.sources if not source.raw_hash):
         if data := files.read_unchanged(links.real(source.path), source, record, settings):
             with suppress(CodirError):
-                return Loaded.of(Upload(record.name, data), settings).picture().preview()
+                picture = Loaded.of(Upload(record.name, data), settings).picture()
+                return picture.turned(record.content.turn).preview()
     return None
 
 
@@ -74,7 +75,7 @@ def _keep(database: Database, record: Record, preview: bytes) -> None:
     """Store the preview, unless the id has been given another picture meanwhile."""
     with database.write() as records:
         now = records.by_id(record.id)
-        if now and now.content.hash == record.content.hash:
+        if now and now.content.picture_key == record.content.picture_key:
             records.save_preview(now, preview)
 
 

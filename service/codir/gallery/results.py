@@ -69,6 +69,11 @@ class StoredImage(Result):
     labels: list[Label] = Field(description="The labels present, best first.")
     marks: dict[str, bool] = Field(default={}, description="The user's yes or no, by label.")
     metadata: Metadata
+    conflicts: dict[str, Scalar | list[Scalar] | None] = Field(
+        default={},
+        description="The files' values for keys that both you and another program have changed. "
+        "`metadata` has yours. Setting the key, to either, settles it.",
+    )
     sources: list[str] = Field(description="Paths of the indexed files that hold this image.")
     width: int
     height: int
@@ -212,7 +217,10 @@ class Indexing(Result):
     trashed: int = Field(default=0, description="Images that lost their files, now in the trash.")
     pruned: int = Field(default=0, description="Images erased because their files are gone.")
     errors: list[str] = Field(default=[], description="The first 100 failures, with their causes.")
-    warnings: list[str] = Field(default=[], description="Drives that are away, and refused links.")
+    warnings: list[str] = Field(
+        default=[],
+        description="Drives that are away, refused links, unreadable sidecars, and conflicts.",
+    )
     ignored: int = Field(default=0, description="Left out, since they were removed with `ignore`.")
     skipped: dict[str, int] = Field(
         default={}, description="Files that are neither photos nor junk, by suffix."
@@ -293,6 +301,12 @@ class Sidecars(Result):
     written: int
     unchanged: int
     errors: list[str]
+    conflicts: list[str] = Field(default=[], description="Values that were left as they are.")
+
+
+class Conflicts(Result):
+    images: list[StoredImage] = Field(description="Each has its `conflicts`.")
+    next: str | None = Field(description="The next page's `cursor`; null on the last page.")
 
 
 class Original(Result):

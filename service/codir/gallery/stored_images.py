@@ -49,6 +49,7 @@ def _fields(record: Record) -> dict[str, Any]:
         "labels": labels(record),
         "marks": record.marks,
         "metadata": record.metadata,
+        "conflicts": record.conflicts,
         "sources": [printable(source.path) for source in record.sources],
         "width": record.content.width,
         "height": record.content.height,

@@ -53,7 +53,7 @@ def checked(metadata: Any) -> dict[str, Value | None]:
     return json.loads(text)
 
 
-def joined(*values: Value | None) -> Value:
+def joined(*values: Value | list[str] | None) -> list[Scalar]:
     """Return one list of all these values and lists, without repeats."""
     return list(dict.fromkeys(item for x in values if x is not None for item in _each(x)))
 

@@ -103,7 +103,10 @@ def test_the_shell_goes_through_the_service(served):
     listed = run("list", "--where", "keywords:sea", "--format", "jsonl")
     assert json.loads(listed)["name"] == ODD
     assert "1 sidecars written" in run("sidecars", "--out", top / "out", "--name", "cat")
-    assert (top / "out/x/cat.jpg.xmp").is_file()
+    assert (top / "out/two/x/cat.jpg.xmp").is_file()
+    run("update", "title=Mine", "--name", "cat")
+    assert "1 sidecars written" in run("sidecars", "--in-place", "--name", "cat")
+    assert ">Mine<" in (top / "two/x/cat.jpg.xmp").read_text()
 
 
 def test_a_run_that_is_called_off_says_that_it_stopped(served):

@@ -30,6 +30,7 @@ def test_a_sidecar_wins_over_the_file_and_the_user_over_both(gallery, tmp_path):
     (tmp_path / "a.jpg.xmp").unlink()
     gallery.index(tmp_path)
     assert gallery.get(image.id).metadata == image.metadata | {"title": "Mine"}
+    assert gallery.get(image.id).conflicts == {}
 
 
 def test_the_indexed_words_follow_a_sidecar_a_copy_and_a_renaming(gallery, tmp_path):

@@ -106,3 +106,26 @@ def test_an_export_stays_text_and_comes_back_with_only_its_edits(gallery, root):
 
 def test_a_removed_uploads_row_does_not_go_to_a_file_of_the_same_name(gallery, root):
     assert attach(gallery, "id,name,path,note\ngone,dog.jpg,,mine\n").matched == 0
+
+
+def test_a_list_that_is_edited_in_an_export_is_still_a_list(gallery, root):
+    lists = {"people": ["Anna", "Ben; Jr."], "keywords": ["Smith, John"], "years": [2020, 2021]}
+    gallery.library.update(lists | {"note": "a; b"}, name="dog")
+    text = "".join(gallery.library.csv(name="dog"))
+    for old, new in (
+        ("Jr.", "Jr.; Cy"),
+        ("John", "John; Doe, J"),
+        ("; 2021", "; 2022"),
+        ("; b", "; c"),
+    ):
+        text = text.replace(old, new)
+    attach(gallery, text)
+    expected = {"people": ["Anna", "Ben; Jr.", "Cy"], "keywords": ["Smith, John", "Doe, J"]}
+    expected |= {"years": [2020, 2022], "note": "a; c"}
+    assert by_name(gallery)["dog.jpg"].metadata.items() >= expected.items()
+    attach(gallery, "path,PEOPLE\ndog.jpg,Anna\n2021/cat.jpg,Di; Ed\n")
+    assert [x.metadata.get("people") for x in gallery.images().images] == [
+        ["Anna"],
+        None,
+        ["Di", "Ed"],
+    ]

@@ -1,7 +1,9 @@
 """No link leads an original or a sidecar out of the indexed folders."""
 
 import os
+import zipfile
 from dataclasses import replace
+from io import BytesIO
 
 import pytest
 
@@ -65,6 +67,8 @@ def test_a_sidecar_is_written_through_a_link_only_into_an_indexed_folder(gallery
     done = gallery.library.sidecars(in_place=True)
     assert (done.written, len(done.errors), (served / "c.jpg.xmp").is_file()) == (1, 2, True)
     assert {x: x.read_bytes() for x in outside.rglob("*.xmp")} == {outside / "a.xmp": before}
+    archive = zipfile.ZipFile(BytesIO(b"".join(gallery.library.sidecars_zip())))
+    assert archive.namelist() == ["c.jpg.xmp", "codir-report.txt"]
     gallery.index(outside)
     assert not gallery.library.sidecars(in_place=True).errors
     assert (served / "x/a.xmp").is_symlink()
@@ -83,4 +87,4 @@ def test_an_export_does_not_copy_a_sidecar_that_indexing_would_refuse(gallery, s
     (served / "x/a.xmp").symlink_to(tmp_path / "out/a.xmp")
     os.lchown(served / "x/a.xmp", 1001, 1001)
     assert gallery.library.sidecars(tmp_path / "export", name="a.jpg").written == 1
-    assert b"Secret" not in (tmp_path / "export/x/a.xmp").read_bytes()
+    assert b"Secret" not in (tmp_path / "export/x/a.jpg.xmp").read_bytes()

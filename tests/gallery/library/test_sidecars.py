@@ -1,8 +1,11 @@
+import zipfile
+from io import BytesIO
+
 from lxml import etree
 
 from codir import Upload
 from codir.runtime.imaging.metadata.xmp import texts
-from tests.gallery.shoots import by_name, jpeg, lay_out, raw
+from tests.gallery.shoots import by_name, jpeg, lay_out, photo, raw
 from tests.runtime.imaging.files import subject, xmp
 
 
@@ -56,3 +59,104 @@ def test_a_written_sidecar_hides_no_keyword_that_the_photo_gets_later(gallery, r
         gallery.library.sidecars(in_place=True)
         gallery.index(lay_out(root, {"dog.jpg": jpeg("dog", xmp=xmp(elements=subject(*words)))}))
         assert by_name(gallery)["dog.jpg"].metadata["keywords"] == words
+
+
+def test_a_corrected_or_removed_value_is_so_in_the_sidecar(gallery, root):
+    id, place = by_name(gallery)["dog.jpg"].id, {"latitude": 46.5, "longitude": 7.5}
+    gallery.update(id, {"caption": "Ana", "keywords": ["privte"], "taken_at": "1999-01-01"} | place)
+    gallery.library.sidecars(in_place=True)
+    corrected = {"caption": "Anna", "keywords": ["private"], "rating": None}
+    shown = gallery.update(id, corrected | dict.fromkeys(place)).metadata
+    assert gallery.library.sidecars(in_place=True).written == 1
+    text = (root / "dog.jpg.xmp").read_text()
+    assert [x for x in (">Ana<", "privte", "GPS") if x in text] == []
+    assert gallery.index(root).warnings == []
+    assert gallery.get(id).metadata == shown
+    gallery.delete(id, permanent=True)
+    gallery.index(root)
+    assert by_name(gallery)["dog.jpg"].metadata == shown | {"taken_at": "1999-01-01T00:00:00"}
+
+
+def test_a_picture_that_has_taken_anothers_name_does_not_get_its_caption(gallery, tmp_path):
+    gallery.index(lay_out(tmp_path, {"a.jpg": photo(1)}))
+    gallery.library.update({"caption": "mine"}, all=True)
+    lay_out(tmp_path, {"a.jpg": photo(2)})
+    assert "another picture" in gallery.library.sidecars(in_place=True).errors[0]
+    assert written(tmp_path) == {}
+
+
+def test_a_read_only_sidecar_is_named_and_kept(gallery, root):
+    (lay_out(root, {"dog.xmp": xmp()}) / "dog.xmp").chmod(0o444)
+    [error] = gallery.library.sidecars(in_place=True).errors
+    assert ("dog.xmp" in error, (root / "dog.xmp").read_bytes()) == (True, xmp())
+
+
+def test_a_raw_file_and_its_jpeg_share_a_sidecar_unless_each_has_one(gallery, tmp_path):
+    files = {"a.dng": raw("dog"), "a.jpg": jpeg("dog", xmp=xmp(elements=subject("Rex")))}
+    files |= {"b.dng": raw("cat"), "b.jpg": jpeg("cat"), "b.jpg.xmp": xmp('xmp:Rating="1"')}
+    gallery.index(lay_out(tmp_path, files))
+    gallery.library.update({"rating": 5}, all=True)
+    before = gallery.images()
+    gallery.library.sidecars(in_place=True)
+    stars = {name: texts(root, "xmp:Rating") for name, root in written(tmp_path).items()}
+    assert stars == {"a.xmp": ["5"], "b.xmp": ["5"], "b.jpg.xmp": ["5"]}
+    assert "Rex" in texts(written(tmp_path)["a.xmp"], "dc:subject")
+    gallery.index(tmp_path)
+    assert gallery.images() == before
+
+
+def test_nothing_is_exported_for_a_drive_that_is_away(gallery, root, tmp_path):
+    root.rename(tmp_path / "away")
+    done = gallery.library.sidecars(tmp_path / "out")
+    assert (len(done.errors), written(tmp_path)) == (3, {})
+
+
+def test_each_indexed_folder_has_its_own_in_an_export(gallery, tmp_path):
+    for seed, name in enumerate(["anna/Photos", "ben/photos"]):
+        files = {"x/a.jpg": photo(seed), "x/a.xmp": xmp(f'tiff:Artist="{name}"')}
+        gallery.index(lay_out(tmp_path / name, files))
+    gallery.library.sidecars(tmp_path / "out", where="folder:photos")
+    [(path, sidecar)] = written(tmp_path / "out").items()
+    assert (path, texts(sidecar, "tiff:Artist")) == ("ben/photos/x/a.xmp", ["ben/photos"])
+
+
+def test_an_export_loses_nothing_of_the_files_that_are_in_its_way(gallery, root, tmp_path):
+    lay_out(root, {name: xmp('tiff:Artist="Me"') for name in ("dog.xmp", "2021/cat.xmp")})
+    files = {
+        "dog.xmp": xmp('tiff:Software="X"', subject("old")),
+        "2021/cat.xmp": xmp('tiff:Artist="You"'),
+    }
+    out = lay_out(tmp_path / "out", files)
+    for count in 2, 0:
+        done = gallery.library.sidecars(out)
+        assert (done.written, ["cat.xmp" in error for error in done.errors]) == (count, [True])
+    assert (out / "2021/cat.xmp").read_bytes() == files["2021/cat.xmp"]
+    both = written(out)["dog.xmp"]
+    assert (texts(both, "tiff:Artist"), texts(both, "tiff:Software")) == (["Me"], ["X"])
+    assert {"old", "dog"} < {*texts(both, "dc:subject")}
+
+
+def test_an_export_follows_a_removal_and_outlasts_the_sidecar_that_it_copied(
+    gallery, root, tmp_path
+):
+    lay_out(root, {"2021/cat.jpg.xmp": xmp('tiff:Artist="Me"')})
+    gallery.library.update({"title": "Mine"}, name="dog")
+    gallery.library.sidecars(tmp_path / "out")
+    gallery.library.update({"title": None}, name="dog")
+    (root / "2021/cat.jpg.xmp").unlink()
+    assert gallery.library.sidecars(tmp_path / "out").errors == []
+    files = written(tmp_path / "out")
+    assert texts(files["dog.jpg.xmp"], "dc:title") is None
+    assert texts(files["2021/cat.jpg.xmp"], "tiff:Artist") == ["Me"]
+
+
+def test_a_zip_file_can_be_unpacked_over_the_library(gallery, root):
+    lay_out(root, {"dog.xmp": xmp('tiff:Artist="Me"'), "2021/cat.xmp": b"<damaged"})
+    gallery.library.update({"title": "Mine"}, name="dog")
+    gallery.add(Upload("dog.jpg", jpeg("person")))
+    archive = zipfile.ZipFile(BytesIO(b"".join(gallery.library.sidecars_zip())))
+    assert "2021/cat.xmp" in archive.read("codir-report.txt").decode()
+    assert {"dog.jpg.xmp", "2021/cat.xmp"}.isdisjoint(archive.namelist())
+    archive.extractall(root)
+    sidecar = etree.fromstring((root / "dog.xmp").read_bytes())
+    assert (texts(sidecar, "tiff:Artist"), texts(sidecar, "dc:title")) == (["Me"], ["Mine"])

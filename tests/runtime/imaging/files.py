@@ -50,7 +50,7 @@ def exif(**tags):
         if name.startswith("GPS"):
             block.get_ifd(IFD.GPSInfo)[GPS[name]] = value
         else:
-            details = name in ("DateTimeOriginal", "DateTimeDigitized")
+            details = name in ("DateTimeOriginal", "DateTimeDigitized", "OffsetTimeOriginal")
             (block.get_ifd(IFD.Exif) if details else block)[Base[name]] = value
     return block.tobytes()
 
@@ -115,9 +115,13 @@ def xmp(attributes="", elements=""):
     ).encode()
 
 
-def subject(*words):
+def bag(name, *words):
     items = "".join(f"<rdf:li>{word}</rdf:li>" for word in words)
-    return f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject>"
+    return f"<{name}><rdf:Bag>{items}</rdf:Bag></{name}>"
+
+
+def subject(*words):
+    return bag("dc:subject", *words)
 
 
 def box(kind, content):

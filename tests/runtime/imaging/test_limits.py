@@ -13,9 +13,10 @@ from PIL.ExifTags import IFD, Base
 from codir.errors import UnreadableFile
 from codir.runtime.imaging import containers, tiff
 from codir.runtime.imaging.decoding import FORMATS, decode
-from codir.runtime.imaging.metadata import reading, sidecars
+from codir.runtime.imaging.metadata import reading, writing
 from codir.runtime.imaging.metadata import xmp as packets
 from codir.runtime.imaging.metadata.blocks import Blocks
+from codir.runtime.imaging.metadata.sidecars import Sidecar
 from codir.runtime.imaging.stripping import without_metadata
 from tests.runtime.imaging import bombs
 from tests.runtime.imaging.files import difference, exif, heic, saved, scene, subject, xmp
@@ -78,16 +79,17 @@ def test_a_costly_sidecar_makes_a_small_tree_and_is_never_written_in_part(name):
     packet = bombs.SIDECARS[name]()
     root = packets.parse(packet, lenient=True)
     assert root is None or root.xpath("count(//*) + count(//@*)") <= packets.MAX_NODES
-    assert not any("haha" in word for word in reading.of_sidecar(packet).get("keywords") or ())
+    sidecar = Sidecar.of(packet, "a.xmp")
+    assert not any("haha" in word for word in sidecar.fields.get("keywords") or ())
     if name != "UTF-7":  # Which is only text, when read as UTF-8.
-        with pytest.raises(UnreadableFile, match=r"Cannot add to a\.xmp"):
-            sidecars.merged(packet, "a.xmp", ["dog"], {})
+        with pytest.raises(UnreadableFile, match=r"Cannot read .*a\.xmp"):
+            writing.edited(sidecar, "a.xmp", writing.Edits(["dog"]), reading.Embedded())
 
 
 def test_keywords_are_read_after_photoshops_endless_list_of_ancestors():
     bag = "<rdf:Bag>" + "<rdf:li>xmp.did:1</rdf:li>" * 200_000 + "</rdf:Bag>"
     ancestors = f"<photoshop:DocumentAncestors>{bag}</photoshop:DocumentAncestors>"
-    assert reading.of_sidecar(xmp(elements=ancestors + subject("a"))) == {"keywords": ["a"]}
+    assert Sidecar.of(xmp(elements=ancestors + subject("a")), "a.xmp").fields == {"keywords": ["a"]}
 
 
 def test_a_heic_whose_items_all_claim_the_same_bytes_is_refused():

@@ -102,10 +102,10 @@ def test_a_photo_comes_with_its_sidecar_and_a_raw_file_with_its_jpeg(tmp_path):
     touch(tmp_path, "a.CR3", "a.JPG", "a.xmp", "b.dng", "b.png", "b.XMP", "b.png.xmp")
     (folder,) = folders(tmp_path)
     assert folder.photos == [
-        Photo("a.CR3", "a.xmp", paired_jpeg="a.JPG"),
-        Photo("a.JPG", "a.xmp"),
-        Photo("b.dng", "b.XMP"),
-        Photo("b.png", "b.png.xmp"),
+        Photo("a.CR3", "a.xmp", paired_jpeg="a.JPG", namesakes=("a.JPG",)),
+        Photo("a.JPG", "a.xmp", namesakes=("a.CR3",)),
+        Photo("b.dng", "b.XMP", namesakes=("b.png",)),
+        Photo("b.png", "b.png.xmp", namesakes=("b.dng",)),
     ]
     assert found(tmp_path) == ["a.JPG", "b.dng", "b.png"]
 

@@ -4,6 +4,7 @@ import mimetypes
 from urllib.parse import quote
 
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
 
 from codir.api.middleware.access import may_get_originals
 from codir.api.pools import run
@@ -13,7 +14,7 @@ from codir.api.requests.images import ImageId, OneFile, OpenGallery, named, requ
 from codir.api.requests.route import Params, new_router
 from codir.gallery import requests
 from codir.gallery.library.files import UploadPlan, upload_plan
-from codir.gallery.results import Attached, Changes, Folders, IgnoredFiles
+from codir.gallery.results import Attached, Changes, Conflicts, Folders, IgnoredFiles
 
 router = new_router("library")
 
@@ -72,6 +73,34 @@ async def attach_metadata(request: Request, gallery: OpenGallery, body: OneFile)
     The file is the multipart field `file`, or the whole body under any type.
     """
     return await run(request, "index", gallery.library.attach, required_file(body, "file"))
+
+
+@router.get(
+    "/sidecars",
+    response_class=Response,
+    responses={200: {"content": {"application/zip": {"schema": FILE}}}},
+)
+async def export_sidecars(
+    request: Request, gallery: OpenGallery, query: Params[requests.Filters]
+) -> Response:
+    """A zip file with an XMP sidecar for each match, to unpack over the library.
+
+    Its `codir-report.txt`, if it has one, names the files that failed and the conflicts.
+    """
+    pieces = await run(request, "index", gallery.library.sidecars_zip, **query.keywords())
+    headers = {"Content-Disposition": 'attachment; filename="sidecars.zip"'}
+    return StreamingResponse(pieces, headers=headers, media_type="application/zip")
+
+
+@router.get("/conflicts")
+async def list_conflicts(
+    request: Request, gallery: OpenGallery, query: Params[requests.PageRequest]
+) -> Conflicts:
+    """The images in which both you and another program have changed one value.
+
+    To choose, set the key with `PATCH /images/{id}`, to the value in `metadata` or in `conflicts`.
+    """
+    return await run(request, "index", gallery.library.conflicts, **query.keywords())
 
 
 @router.post("/uploads/plan")

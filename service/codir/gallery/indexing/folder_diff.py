@@ -8,6 +8,7 @@ from pathlib import Path
 
 from codir.gallery.indexing.drives import is_gone, is_mount_point
 from codir.runtime.imaging import walk
+from codir.runtime.imaging.version import READER_VERSION
 from codir.store.databases.interface import Database
 from codir.store.metadata import printable
 from codir.store.records import exclusions, sources
@@ -19,7 +20,7 @@ class FoundFile:
     """A photo's file as it is now, and as it was `stored`."""
 
     source: Source
-    sidecar: str | None
+    photo: walk.Photo
     paired_jpeg: str | None  # For a RAW file, the path of the JPEG of the same name.
     stored: Source | None
 
@@ -30,8 +31,7 @@ class FoundFile:
     @property
     def has_same_bytes(self) -> bool:
         """Whether the size and times, as far as they were stored, are what they were."""
-        size, mtime_ns, _ = status = self.source.status
-        return self.stored is not None and self.stored.status in (status, (size, mtime_ns, None))
+        return self.stored is not None and self.stored.has_status(self.source.status)
 
 
 class FolderDiff:
@@ -85,10 +85,9 @@ class FolderDiff:
                     self.ignored += 1
                     continue
                 self._seen.add(path)
-                sidecar = photo.sidecar and prefix + photo.sidecar
                 jpeg = photo.paired_jpeg and prefix + photo.paired_jpeg
-                source = Source(path, *status, name, root, _companions(sidecar, jpeg))
-                yield FoundFile(_under_outermost_root(source, stored), sidecar, jpeg, stored)
+                source = Source(path, *status, name, root, _companions(prefix, photo))
+                yield FoundFile(_under_outermost_root(source, stored), photo, jpeg, stored)
 
     def unseen(self) -> list[str]:
         """Return the paths of the stored files that the walk did not come across."""
@@ -139,9 +138,13 @@ def file_status(path: str) -> tuple[int, int, int] | None:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _companions(*paths: str | None) -> str:
-    """Return a text that changes whenever one of these files comes, changes or goes."""
-    return "|".join(str(file_status(path)) if path else "" for path in paths)
+def _companions(prefix: str, photo: walk.Photo) -> str:
+    """Return a text that changes whenever a photo's metadata may have, without its own file."""
+    names = photo.sidecar, photo.paired_jpeg, photo.takeout
+    files = (file_status(prefix + name) if name else "" for name in names)
+    # Who shares its stem decides whose `x.xmp` is.
+    suffixes = [name.rpartition(".")[2] for name in photo.namesakes] if photo.sidecar else []
+    return "|".join(map(str, (READER_VERSION, *files, *suffixes)))
 
 
 def _under_outermost_root(source: Source, stored: Source | None) -> Source:

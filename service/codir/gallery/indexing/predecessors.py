@@ -12,6 +12,8 @@ from codir.gallery.analysis import BATCH_SIZE, Reading
 from codir.gallery.collection import Collection
 from codir.gallery.indexing.folder_diff import file_status
 from codir.runtime.bundle.files import sha256
+from codir.runtime.imaging import orientation
+from codir.runtime.imaging.decoding import decode
 from codir.store.databases.interface import Database
 from codir.store.index import filters
 from codir.store.records import exclusions, fingerprints, sources, trash
@@ -35,20 +37,27 @@ class Candidate:
     owner: Record | Exclusion
     preview: bytes
     taken_at: object
+    turn: int = 1  # That of the preview.
 
     @classmethod
     def of(cls, records: Records, owner: Owner) -> "Candidate":
         if isinstance(owner, Exclusion):
             return cls(owner, owner.preview, owner.taken_at)
-        if isinstance(owner, TrashEntry):
-            return cls(owner.record, owner.preview, owner.record.content.taken_at)
-        return cls(owner, records.preview(owner), owner.content.taken_at)
+        record = owner.record if isinstance(owner, TrashEntry) else owner
+        preview = owner.preview if isinstance(owner, TrashEntry) else records.preview(owner)
+        return cls(record, preview, record.content.taken_at, record.content.turn)
 
     def is_picture_in(self, reading: Reading) -> bool:
         """Return whether a file that was just read shows this picture."""
         # Release 0.2 kept no preview of what it ignored, and went by the path alone.
         times = self.taken_at, reading.content.taken_at
-        return not self.preview or identity.same_picture(self.preview, reading.preview, times)
+        if not self.preview or identity.same_picture(self.preview, reading.preview, times):
+            return True
+        if self.turn == reading.content.turn:
+            return False
+        turn = orientation.between(self.turn, reading.content.turn)  # Its sidecar has changed too.
+        turned = decode(self.preview, "a preview").turned(turn).preview()
+        return identity.same_picture(turned, reading.preview, times)
 
 
 class PredecessorFinder:

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
 
+from codir.gallery import conflicts
 from codir.gallery.analysis import Reading
 from codir.gallery.indexing import excluded_files
 from codir.gallery.indexing.drives import Drives, is_gone
@@ -16,6 +17,7 @@ from codir.gallery.indexing.file_metadata import as_paired_raw, with_sidecar
 from codir.gallery.indexing.predecessors import PredecessorFinder, has_left
 from codir.gallery.labels.taxonomy import TaxonomyCache
 from codir.gallery.trash import transitions
+from codir.runtime.imaging.metadata.sidecars import Sidecar
 from codir.runtime.imaging.metadata.values import Fields
 from codir.store.records import sources, trash
 from codir.store.records.exclusions import Exclusion
@@ -34,20 +36,21 @@ class Reconciler:
     ) -> None:
         self._taxonomies, self._predecessors, self._drives = taxonomies, predecessors, drives
         self.trashed: set[str] = set()
+        self.conflicts: dict[str, list[str]] = {}  # By id: what to tell the user of them.
 
     def store(
         self,
         records: Records,
         source: Source,
         reading: Reading,
-        sidecar: Fields,
+        sidecar: Sidecar,
         predecessor: Record | Exclusion | None,
     ) -> Status:
         """Store a file that is new, moved, or has other bytes."""
         hash, embedded = reading.content.hash, reading.content.exif
         before = records.by_path(source.path)
         if before and before.content.hash == hash:
-            return self.refresh(records, source, embedded, sidecar)
+            return self.refresh(records, source, embedded, sidecar, reading)
         source = with_sidecar(source, embedded, sidecar)
         if exclusion := excluded_files.exclusion_of(records, source.path, hash, predecessor):
             return self.keep_out(records, exclusion, source, reading)
@@ -66,46 +69,59 @@ class Reconciler:
             record = self._inherit_from_trash(records, entry, record)
         staying = self._staying(record, source)
         name = record.name if staying or record.uploaded else reading.name
-        record = replace(record, name=name, content=reading.content, sources=(*staying, source))
+        # A picture that is stored keeps its preview, which may have been made in full meanwhile.
+        preview = None if known and _has_pixels(known, reading) else reading.preview
+        content = reading.content
+        if known and sidecar.orientation is None and known.content.turn != content.turn:
+            content, preview = known.content, None  # A copy's sidecar has turned it just now.
+        record = replace(record, name=name, content=content, sources=(*staying, source))
         record = self._inherit(records, old, record, source.path, is_new=not (known or entry))
         if (before := records.by_path(source.path)) and before.id != record.id:
             self.release(records, before, [source.path])
-        # A picture that is stored keeps its preview, which may have been made in full meanwhile.
-        records.save(record, None if known else reading.preview, reading.is_placeholder)
+        self._save(records, record, preview, reading.is_placeholder)
         return "updated" if is_update else "added"
 
     def refresh(
-        self, records: Records, source: Source, embedded: Fields, sidecar: Fields
+        self,
+        records: Records,
+        source: Source,
+        embedded: Fields,
+        sidecar: Sidecar,
+        reading: Reading | None = None,
     ) -> Status:
-        """Update a file with the bytes that it had, whose sidecar or folder may have changed."""
+        """Update a file with the bytes that it had, whose sidecar or folder may have changed.
+
+        A `reading` replaces the picture, if that has been turned or is decoded differently now.
+        """
         if (old := records.by_path(source.path)) is None:
             return "unchanged"  # Removed by the user just now.
         stored = next(file for file in old.sources if file.path == source.path)
         if stored.raw_hash:
-            source = replace(source, raw_hash=stored.raw_hash)
-            source, content = as_paired_raw(old, source, embedded, sidecar), old.content
+            source, content = replace(source, raw_hash=stored.raw_hash), old.content
+            source = as_paired_raw(source, content.exif, embedded, sidecar)
         else:
             source = with_sidecar(source, embedded, sidecar)
             content = replace(old.content, exif=dict(embedded))
-        new = replace(old, content=content, sources=(*old.without([source.path]).sources, source))
-        if (new.file_metadata, content.exif, source.root) == (
-            old.file_metadata,
-            old.content.exif,
-            stored.root,
-        ):
+        new = replace(old, content=content).with_files([source]).merged()
+        if reading and not _has_pixels(old, reading):
+            new = replace(new, content=reading.content)
+            self._save(records, new, reading.preview, reading.is_placeholder)
+            return "updated"
+        before = old.file_metadata, old.content.exif, stored.root, old.base
+        if (new.file_metadata, content.exif, source.root, new.base) == before and not new.conflicts:
             records.save_file_status(old, new)
         else:
-            records.save(new)
+            self._save(records, new)
         return "unchanged" if new.file_metadata == old.file_metadata else "updated"
 
     def pair(
-        self, records: Records, jpeg: Record, raw: Source, embedded: Fields, sidecar: Fields
+        self, records: Records, jpeg: Record, raw: Source, embedded: Fields, sidecar: Sidecar
     ) -> Status:
         """Make a RAW file one more source of the image that its JPEG holds."""
         hash = raw.raw_hash or ""
         if exclusion := excluded_files.exclusion_of(records, raw.path, hash):
             return self.keep_out(records, exclusion, raw)
-        source = as_paired_raw(jpeg, raw, embedded, sidecar)
+        source = as_paired_raw(raw, jpeg.content.exif, embedded, sidecar)
         new = replace(jpeg, sources=(*self._staying(jpeg, source), source))
         # Until now the RAW file may have been an image of its own, or another JPEG's.
         alone = records.by_file_hash(hash) or sources.by_raw_hash(records, hash)
@@ -115,7 +131,7 @@ class Reconciler:
             new = self._inherit_from_trash(records, entry, new)
         if (before := records.by_path(raw.path)) and before.id != jpeg.id:
             self.release(records, before, [raw.path])
-        records.save(new)
+        self._save(records, new)
         is_same = (
             before is not None and before.id == jpeg.id and new.file_metadata == jpeg.file_metadata
         )
@@ -146,6 +162,18 @@ class Reconciler:
         else:
             transitions.move_to_trash(records, record, "missing")
             self.trashed.add(record.id)
+
+    def _save(
+        self,
+        records: Records,
+        record: Record,
+        preview: bytes | None = None,
+        is_placeholder: bool = False,
+    ) -> None:
+        """Store an image whose files have changed, and note its conflicts."""
+        self.conflicts.pop(record.id, None)
+        if messages := conflicts.messages(records.save(record, preview, is_placeholder)):
+            self.conflicts[record.id] = messages
 
     def _staying(self, record: Record, new: Source) -> list[Source]:
         """Return the image's files that are still there beside a new one."""
@@ -205,6 +233,11 @@ class Reconciler:
         cannot come back with a drive."""
         gone = (file for file in old.sources if is_gone(file.path))
         return new.holds_work_of(old) and not any(map(self._drives.absent_one, gone))
+
+
+def _has_pixels(record: Record, reading: Reading) -> bool:
+    """Return whether an image was made from just the pixels that a file has given now."""
+    return record.content.picture_key == reading.content.picture_key
 
 
 def _trashed_with(records: Records, hash: str) -> TrashEntry | None:

@@ -7,21 +7,24 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from codir.errors import InvalidInput
 from codir.gallery import identity
-from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.analysis import BATCH_SIZE, is_outdated
 from codir.gallery.collection import Collection
 from codir.gallery.indexing.drives import Drives, is_gone
-from codir.gallery.indexing.file_metadata import read_embedded, read_sidecar
+from codir.gallery.indexing.file_metadata import noted_turn, read_embedded, read_sidecar
 from codir.gallery.indexing.folder_diff import FolderDiff, FoundFile, file_status
 from codir.gallery.indexing.predecessors import PredecessorFinder
 from codir.gallery.indexing.reconcile import Reconciler, Status
 from codir.gallery.indexing.scope import ScanScope
 from codir.gallery.results import Indexing
 from codir.gallery.trash import transitions
+from codir.runtime.imaging.metadata.reading import Embedded
+from codir.runtime.imaging.metadata.sidecars import Sidecar
 from codir.runtime.imaging.metadata.values import Fields
 from codir.store.databases.interface import Busy
 from codir.store.metadata import printable
@@ -49,6 +52,7 @@ class Scan:
         self._diffs: list[FolderDiff] = []
         self._counts: Counter[str] = Counter()
         self._errors: list[str] = []
+        self._unread_sidecars: list[str] = []
         self._away: Counter[Path] = Counter()
         self._held, self._is_leading = ExitStack(), False
 
@@ -166,17 +170,34 @@ class Scan:
             with self._database.read() as records:
                 if sources.is_indexed(records, found.source):  # By another host, just now.
                     return lambda _: "added"
-        source, sidecar = found.source, read_sidecar(found.sidecar)
-        if sidecar is None:  # With no companions noted, the next run looks again.
-            source, sidecar = replace(source, companions=None), {}
-        if found.paired_jpeg and (pairing := self._read_raw(found, source, sidecar)):
+        source, photo, path, image = found.source, found.photo, Path(found.source.path), None
+        if found.stored:
+            with self._database.read() as records:
+                image = records.by_path(source.path)
+        is_needed = found.has_same_bytes or found.paired_jpeg or photo.sidecar or photo.takeout
+        inside = read_embedded(path) if is_needed else Embedded()
+        embedded, sidecar = Fields(inside.fields), read_sidecar(path.parent, photo, inside)
+        if sidecar.problem:  # With no companions noted, the next run looks again.
+            self._unread_sidecars.append(sidecar.problem)
+            held = (x.metadata for x in (image.sources if image else ()) if x.path == source.path)
+            last_read = next(held, {}) if found.has_same_bytes else {}
+            source, sidecar = (
+                replace(source, companions=None),
+                replace(sidecar, last_read=last_read),
+            )
+        if found.paired_jpeg and (pairing := self._read_raw(found, source, embedded, sidecar)):
             return pairing
-        if found.has_same_bytes:
-            embedded = read_embedded(source.path)
-            if not self._was_edited_unnoticed(found, embedded):
-                refresh = self._reconciler.refresh
-                return partial(refresh, source=source, embedded=embedded, sidecar=sidecar)
-        reading = self._analyser.read_file(source.path)
+        turn = noted_turn(path.name, inside, sidecar)
+        if (
+            image
+            and not (turn or sidecar.problem)
+            and sum(not x.raw_hash for x in image.sources) == 1
+        ):
+            turn = 1  # No copy's sidecar can have turned it either.
+        if image and found.has_same_bytes and not _needs_decoding(found, image, embedded, turn):
+            refresh = self._reconciler.refresh
+            return partial(refresh, source=source, embedded=embedded, sidecar=sidecar)
+        reading = self._analyser.read_file(source.path, turn)
         predecessor = self._predecessors.find(source.path, reading)
 
         def store(records: Records) -> Status:
@@ -185,10 +206,11 @@ class Scan:
 
         return store
 
-    def _read_raw(self, found: FoundFile, raw: Source, sidecar: Fields) -> Change | None:
+    def _read_raw(
+        self, found: FoundFile, raw: Source, embedded: Fields, sidecar: Sidecar
+    ) -> Change | None:
         """Return the change that puts a RAW file with its JPEG. None if that is another shot."""
-        embedded, jpeg_path = read_embedded(raw.path), found.paired_jpeg or ""
-        taken_at = embedded.get("taken_at")
+        jpeg_path, taken_at = found.paired_jpeg or "", embedded.get("taken_at")
         with self._database.read() as records:
             image = records.by_path(raw.path) if found.has_same_bytes else None
         hashes = [image.hash_of(x) for x in image.sources if x.path == raw.path] if image else []
@@ -204,7 +226,7 @@ class Scan:
         return None
 
     def _pair(
-        self, id: str, raw: Source, embedded: Fields, sidecar: Fields, records: Records
+        self, id: str, raw: Source, embedded: Fields, sidecar: Sidecar, records: Records
     ) -> Status:
         """Add a RAW file to the image `id`, unless that was deleted since the file was read."""
         jpeg = records.by_id(id)
@@ -213,15 +235,6 @@ class Scan:
     def _keep_raw_out(self, id: str, raw: Source, records: Records) -> Status:
         exclusion = exclusions.by_id(records, id)
         return self._reconciler.keep_out(records, exclusion, raw) if exclusion else "unchanged"
-
-    def _was_edited_unnoticed(self, found: FoundFile, embedded: Fields) -> bool:
-        """Return whether a file that format 2 stored, without its change time, says other things
-        now. That finds an edit which kept the size and the time, without reading every file."""
-        if not (found.stored and found.stored.ctime_ns is None and found.stored.companions):
-            return False
-        with self._database.read() as records:
-            image = records.by_path(found.source.path)
-        return image is not None and image.content.exif != embedded
 
     def _release_missing(self, diff: FolderDiff, busy: set[str]) -> Iterator[None]:
         """Take deleted files off their images. Those on a drive that is away stay."""
@@ -252,7 +265,7 @@ class Scan:
         self._reconciler.trashed.difference_update(ids)
 
     def _warnings(self) -> list[str]:
-        """Return a sentence for each drive that is away, and each link that was not followed."""
+        """Return a sentence for each absent drive, refused link, unread sidecar and conflict."""
         away = [
             f"{drive} is empty or not there, like a drive that is not mounted. Its photos "
             f"({count:,}) were left alone, and can still be searched."
@@ -264,12 +277,26 @@ class Scan:
             for diff in self._diffs
             for link in diff.refused_links[:MAX_MESSAGES]
         ]
-        return (away + links)[:MAX_MESSAGES]
+        conflicts = chain.from_iterable(self._reconciler.conflicts.values())
+        return [*islice(chain(away, links, self._unread_sidecars, conflicts), MAX_MESSAGES)]
 
 
 def _is_new(found: FoundFile) -> bool:
     """Return whether a file was not stored when the scan began, and waits for no JPEG."""
     return found.stored is None and not found.paired_jpeg
+
+
+def _needs_decoding(found: FoundFile, image: Record, embedded: Fields, turn: int | None) -> bool:
+    """Return whether a file with its old size and times may still show other pixels."""
+    assert found.stored
+    if any(x.raw_hash for x in image.sources if x.path == found.source.path):
+        return False  # Its JPEG is the picture.
+    # Format 2 kept no change time. Other metadata then shows an edit which kept size and time.
+    if found.stored.ctime_ns is None and found.stored.companions and image.content.exif != embedded:
+        return True
+    with suppress(OSError), Path(found.source.path).open("rb") as file:
+        return turn not in (None, image.content.turn) or is_outdated(image.content, file)
+    return True  # The decoder will say why it cannot be read.
 
 
 def _is_same_shot(records: Records, jpeg: Record, raw: Source, taken_at: object) -> bool:

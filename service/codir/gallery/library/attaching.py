@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from codir.escaping import normalize
 from codir.gallery.analysis import BATCH_SIZE
 from codir.gallery.collection import Collection
-from codir.gallery.library import bulk, sheets
+from codir.gallery.library import bulk, cells, sheets
 from codir.gallery.library.sheets import MetadataRow
 from codir.gallery.library.spreadsheet import cell
 from codir.gallery.results import Attached
-from codir.store.metadata import Value, printable
+from codir.store.metadata import Value, joined, printable
 from codir.store.records import sources
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
@@ -23,9 +23,12 @@ Parts = tuple[str, ...]
 
 def attach(collection: Collection, data: bytes, name: str) -> Attached:
     """Apply each row of a CSV or JSON Lines file to the image that it names."""
-    rows, warnings = sheets.read(data, name)
+    with collection.database.read() as records:
+        keys = records.tallies("field")
+    rows, warnings = sheets.read(data, name, keys)
     with collection.database.read() as records:
         files = _PathIndex(records, rows)
+        lists = _keys_of_lists(records, files, rows)
     matched, changed, left_out = set(), set(), []
     for start in range(0, len(rows), BATCH_SIZE):
         with collection.write() as records:
@@ -35,7 +38,7 @@ def attach(collection: Collection, data: bytes, name: str) -> Attached:
                     left_out.append(printable(f"Row {row.number} was left out: {found}."))
                     continue
                 matched.add(found.number)
-                if bulk.change(records, found, _changed_values(row, found)):
+                if bulk.change(records, found, _changed_values(row, found, lists)):
                     changed.add(found.number)
     warnings += left_out[:_MAX_WARNINGS]
     if len(left_out) > _MAX_WARNINGS:
@@ -78,14 +81,26 @@ def _find(records: Records, files: _PathIndex, row: MetadataRow) -> Record | str
     return found or f"no indexed file has the path {row.path!r:.200}"
 
 
-def _changed_values(row: MetadataRow, record: Record) -> dict[str, Value | None]:
-    """Return the values that differ from an export's. The others would hide a later sidecar."""
-    held = record.metadata
-    return {
-        key: value
-        for key, value in row.metadata.items()
-        if key not in held or cell(held[key]).strip() not in (row.cells.get(key), cell(value))
-    }
+def _keys_of_lists(records: Records, files: _PathIndex, rows: Sequence[MetadataRow]) -> set[str]:
+    """Return the columns with a semicolon in which one of the rows' images has a list."""
+    undecided = {key for row in rows for key, text in row.cells.items() if ";" in text}
+    undecided, lists = undecided - {"keywords"}, set[str]()
+    for row in rows:
+        if undecided - lists and not isinstance(found := _find(records, files, row), str):
+            lists |= {key for key in undecided if isinstance(found.metadata.get(key), list)}
+    return lists
+
+
+def _changed_values(row: MetadataRow, record: Record, lists: set[str]) -> dict[str, Value | None]:
+    """Return the values that differ from an export's. The cell of a list is split again."""
+    held, changed = record.metadata, {}
+    for key, value in row.metadata.items():
+        text, old = row.cells.get(key), held.get(key)
+        if text and (key in lists or key == "keywords" or isinstance(old, list)):
+            value = cells.items(text, joined(old), row.separators if key == "keywords" else ";")
+        if key not in held or cell(old).strip() not in (text, cell(value)):
+            changed[key] = value
+    return changed
 
 
 def _parts(path: str) -> Parts:

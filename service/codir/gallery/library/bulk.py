@@ -97,7 +97,7 @@ def change(records: Records, record: Record, patch: dict[str, Value | None]) -> 
     except InvalidInput as error:
         raise type(error)(f"Stopped at the image {record.id}. {error}") from None
     # Compared as JSON, because to Python True equals 1.
-    if json.dumps(new.user_metadata) != json.dumps(record.user_metadata):
+    if json.dumps(new.user_metadata) != json.dumps(record.user_metadata) or new.base != record.base:
         records.save(new)
     return json.dumps(new.metadata) != json.dumps(record.metadata)
 

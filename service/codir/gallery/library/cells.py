@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from codir.gallery.library.spreadsheet import cell
 from codir.runtime.imaging.metadata import values
-from codir.store.metadata import as_moment
+from codir.store.metadata import Scalar, as_moment, as_number
 from codir.table_io.datetimes import DatetimeStyle, read_datetimes
 from codir.table_io.numerals import read_numbers
 from codir.table_io.table import MISSING
@@ -30,8 +31,19 @@ def texts(cells: list[str]) -> ParsedColumn:
     return ParsedColumn([cell or None for cell in cells])
 
 
-def keywords(cells: list[str]) -> ParsedColumn:
-    return ParsedColumn([values.keywords(re.split("[;,\n]", cell)) for cell in cells])
+def items(text: str, held: list[Scalar], separators: str) -> list[Scalar]:
+    """Split a list's cell. An item that the image has `held` stays whole, and keeps its type."""
+    known, marks = {cell(item).strip(): item for item in held}, re.escape(separators)
+    whole = sorted(filter(re.compile(f"[{marks}]").search, known), key=len, reverse=True)
+    pattern = "|".join([*(rf"\s*{re.escape(x)}\s*(?![^{marks}])" for x in whole), f"[^{marks}]+"])
+    has_numbers = bool(held) and not any(isinstance(item, str | bool) for item in held)
+
+    def typed(piece: str) -> Scalar:
+        number = as_number(piece) if has_numbers else None
+        return piece if number is None else int(number) if number.is_integer() else number
+
+    pieces = filter(None, map(str.strip, re.findall(pattern, text)))
+    return list(dict.fromkeys(known[x] if x in known else typed(x) for x in pieces))
 
 
 def dates(cells: list[str]) -> ParsedColumn:

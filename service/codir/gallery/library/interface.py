@@ -95,6 +95,17 @@ class BaseLibrary(ABC):
         The files go into the folder `out` or, with `in_place`, beside the photos.
         """
 
+    def sidecars_zip(self, **filters: Unpack[FilterArguments]) -> Iterator[bytes]:
+        """Return a zip file of the tree that `sidecars` would write for `filters`, in pieces.
+
+        Its `codir-report.txt`, if it has one, names the files that failed and the conflicts.
+        """
+        return self._sidecars_zip(requests.Filters.from_arguments(locals(), **filters))
+
+    def conflicts(self, *, limit: int = 50, cursor: str | None = None) -> results.Conflicts:
+        """Return a page of up to `limit` images that have `conflicts`, from `cursor` on."""
+        return self._conflicts(requests.PageRequest.from_arguments(locals()))
+
     def ignored(self, *, limit: int = 50, cursor: str | None = None) -> results.IgnoredFiles:
         """Return a page of up to `limit` files that indexing leaves out, from `cursor` on."""
         return self._ignored(requests.PageRequest.from_arguments(locals()))
@@ -125,6 +136,12 @@ class BaseLibrary(ABC):
 
     @abstractmethod
     def _delete(self, request: requests.BulkDeleteRequest) -> int: ...
+
+    @abstractmethod
+    def _sidecars_zip(self, request: requests.Filters) -> Iterator[bytes]: ...
+
+    @abstractmethod
+    def _conflicts(self, page: requests.PageRequest) -> results.Conflicts: ...
 
     @abstractmethod
     def _ignored(self, page: requests.PageRequest) -> results.IgnoredFiles: ...

@@ -6,15 +6,17 @@ from pathlib import Path, PurePath
 from typing import Any, Unpack
 
 from codir.errors import TooLarge
-from codir.gallery import ordering, requests, selection, stored_images
+from codir.gallery import conflicts, ordering, requests, selection, stored_images
 from codir.gallery.collection import Collection
 from codir.gallery.indexing import indexer
 from codir.gallery.inputs import Upload
-from codir.gallery.library import bulk, files, sidecars, spreadsheet
+from codir.gallery.library import bulk, files, spreadsheet
 from codir.gallery.library.interface import BaseLibrary, FilterArguments, StrPath
+from codir.gallery.library.sidecars import SidecarWriter
 from codir.gallery.results import (
     Attached,
     Changes,
+    Conflicts,
     FolderCount,
     Folders,
     IgnoredFile,
@@ -95,7 +97,16 @@ class Library(BaseLibrary):
         in_place: bool = False,
         **filters: Unpack[FilterArguments],
     ) -> Sidecars:
-        return sidecars.write(self.images(**filters), out, in_place, self.folders())
+        return self._sidecar_writer(self.images(**filters)).write(out, in_place)
+
+    def _sidecars_zip(self, request: requests.Filters) -> Iterator[bytes]:
+        return self._sidecar_writer(self.images(**request.filters())).zipped()
+
+    def _sidecar_writer(self, images: Iterator[StoredImage]) -> SidecarWriter:
+        return SidecarWriter(self._collection.database, self._settings, (x.id for x in images))
+
+    def _conflicts(self, page: requests.PageRequest) -> Conflicts:
+        return conflicts.page(self._collection.database, page.limit, page.cursor)
 
     def _ignored(self, page: requests.PageRequest) -> IgnoredFiles:
         limit, cursor = page.limit, page.cursor

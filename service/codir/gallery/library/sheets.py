@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 from codir.errors import InvalidInput
@@ -18,7 +19,7 @@ from codir.table_io.text import decode
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "sourcefile", "name")
 # Those of an export, which say what an image is and cannot be set.
 _FIXED = {*OWN_COLUMNS, *_PATH_COLUMNS, "sources", "preview_url", "marks", "metadata"}
-_TEXTS = ("camera", "title", "caption", "folder")
+_TEXTS = ("camera", "keywords", "title", "caption", "folder")
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,20 @@ class MetadataRow:
     metadata: dict[str, Value | None]
     # What a spreadsheet showed under each key, since its text may stand for a value of any type.
     cells: dict[str, str]
+    separators: str = ";"  # Between keywords. Commas count too, but not in an export.
 
 
-def read(data: bytes, name: str) -> tuple[list[MetadataRow], list[str]]:
-    """Return a file's rows and warnings. One wrong row is an error, before anything is changed."""
+def read(
+    data: bytes, name: str, known: Collection[str] = ()
+) -> tuple[list[MetadataRow], list[str]]:
+    """Return a file's rows and warnings. One wrong row is an error, before anything is changed.
+
+    A header in another case means one of the `known` keys.
+    """
     if re.match(rb'[\xef\xbb\xbf\xff\xfe\0\s]*(\[[\0\s]*)?\{[\0\s]*"', data):
         return _json_rows(data, name)
     table = read_table(data, name, expected=("id", *_PATH_COLUMNS))
-    keys = [_key(header) for header in table.header]
+    keys = [_key(header, known) for header in table.header]
     if twice := next((key for key, count in Counter(keys).items() if key and count > 1), None):
         raise InvalidInput(f"{name} has two columns that mean {twice!r}. Rename or remove one.")
     if not {"id", *_PATH_COLUMNS}.intersection(keys):
@@ -55,14 +62,14 @@ def read(data: bytes, name: str) -> tuple[list[MetadataRow], list[str]]:
         for place, value in enumerate(column.values):
             if value is not None:
                 items[place][key], shown[place][key.removeprefix(PREFIX)] = value, typed[place]
-    return [_row(name, *row) for row in zip(numbers, items, shown, strict=True)], warnings
+    rows = (_row(name, *row) for row in zip(numbers, items, shown, strict=True))
+    separators = ";\n" if {"other_paths", "labels"} <= {*keys} else ";,\n"
+    return [replace(row, separators=separators) for row in rows], warnings
 
 
 def _column(key: str, typed: list[str], mark: str | None) -> cells.ParsedColumn:
     if key in _FIXED or key in _TEXTS:
         return cells.texts(typed)
-    if key == "keywords":
-        return cells.keywords(typed)
     return cells.dates(typed) if key == "taken_at" else cells.numbers_or_text(typed, mark)
 
 
@@ -110,12 +117,15 @@ def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> MetadataRo
     return MetadataRow(number, id, path and str(path), metadata, shown)
 
 
-def _key(header: str) -> str:
-    """Return a header's metadata key: `Shelf no.` is `Shelf_no`. Reserved names have any case."""
+def _key(header: str, known: Collection[str]) -> str:
+    """Return a header's metadata key: `Shelf no.` is `Shelf_no`, or `shelf_no` if that is known."""
     if header.startswith(PREFIX):
         return header
     key = re.sub(r"[^\w-]+", "_", header).strip("_")
-    return key.lower() if key.lower() in (*_FIXED, *FIRST, "folder") else key
+    if key.lower() in (*_FIXED, *FIRST, "folder"):
+        return key.lower()
+    alike = sorted(other for other in known if other.casefold() == key.casefold())
+    return key if key in alike or not alike else alike[0]
 
 
 def _as_typed(cell: str) -> str:

@@ -1,170 +1,228 @@
-"""An XMP sidecar for each photo, in a folder of their own or beside the photos."""
+"""Putting sidecars beside the photos, into a folder of their own, or into a zip file."""
 
+import io
 import os
-import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
-from functools import lru_cache
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from codir.errors import InvalidInput
 from codir.files import replacing
-from codir.gallery.results import Folders, Sidecars, StoredImage
-from codir.runtime.imaging import links, raw, walk
-from codir.runtime.imaging.metadata import reading, sidecars
-from codir.runtime.imaging.metadata.values import Fields
+from codir.gallery import conflicts
+from codir.gallery.analysis import BATCH_SIZE
+from codir.gallery.library.sidecar_drafts import Draft, Drafter, root_of
+from codir.gallery.results import Sidecars
+from codir.runtime.imaging import links
+from codir.runtime.imaging.metadata import writing
+from codir.settings import Settings
+from codir.store.databases.interface import Database
+from codir.store.metadata import printable
+from codir.store.records.record import Record, Source
+
+REPORT = "codir-report.txt"
 
 
-def write(
-    images: Iterable[StoredImage],
-    out: str | os.PathLike[str] | None,
-    in_place: bool,
-    folders: Folders,
-) -> Sidecars:
-    """Write a sidecar for each of `images`, into the folder `out` or else `in_place`.
+class SidecarWriter:
+    """Does one writing of the sidecars of the images with some `ids`."""
 
-    `folders` names the indexed folders. No link leads a sidecar out of those, or out of `out`.
-    """
-    if (out is None) != in_place:
-        raise InvalidInput("Sidecars go either into a folder `out`, or beside the photos in place.")
-    roots = {found.folder for found in folders.folders if found.root}
-    writer = _Writer(None if out is None else Path(out).expanduser().resolve(), roots)
-    written, unchanged, errors = 0, 0, []
-    for image, photo in writer.photos(images):
-        try:
-            is_new = writer.write(image, photo)
-            written, unchanged = written + is_new, unchanged + (not is_new)
-        except InvalidInput as error:
-            errors.append(str(error))
-        except OSError as error:
-            errors.append(f"Cannot write the sidecar of {image.name}: {error.strerror}.")
-    return Sidecars(written=written, unchanged=unchanged, errors=errors)
-
-
-class _Writer:
-    """Writes one run's sidecars, and sees that no two get the same name."""
-
-    def __init__(self, out: Path | None, roots: Collection[str]) -> None:
-        self._out, self._roots = out, roots
+    def __init__(self, database: Database, settings: Settings, ids: Iterable[str]) -> None:
+        self._database, self._drafter, self._ids = database, Drafter(database, settings), ids
+        with database.read() as records:
+            self._roots = {Path(root) for root in records.tallies("root")}
+        self._depth = _depth_that_tells_apart(self._roots)
+        self._errors: list[str] = []
+        self._conflicts: list[str] = []
         self._taken: set[str] = set()
-        self._indexed: set[Path] = set()  # The indexed folders' paths, as far as they were met.
-        self._sidecars_in = lru_cache(maxsize=256)(_sidecars_in)
+        self._changed_files: dict[str, list[Source]] = {}
 
-    def photos(self, images: Iterable[StoredImage]) -> Iterator[tuple[StoredImage, Path | None]]:
-        """Yield an image for each sidecar that it gets, with its file for that if it has one.
+    def write(self, out: str | os.PathLike[str] | None, in_place: bool) -> Sidecars:
+        """Write the sidecars into the folder `out`, or else `in_place`."""
+        if (out is None) != in_place:
+            raise InvalidInput("Sidecars go either into a folder `out`, or beside the photos.")
+        folder, outcomes = out is not None and Path(out).expanduser().resolve(), []
+        try:
+            for record, draft in self._drafts():
+                try:
+                    outcomes.append(
+                        self._export(record, draft, folder) if folder else self._put(record, draft)
+                    )
+                except InvalidInput as error:
+                    self._errors.append(printable(str(error)))
+                if len(self._changed_files) >= BATCH_SIZE:
+                    self._store_changed_files()
+        finally:
+            self._store_changed_files()
+        counts = {"written": outcomes.count(True), "unchanged": outcomes.count(False)}
+        return Sidecars(**counts, errors=self._errors, conflicts=self._conflicts)
 
-        Sidecars that are links come last, when all indexed folders are known.
+    def zipped(self) -> Iterator[bytes]:
+        """Yield a zip file in pieces. It has the tree of `write`, and a report if there is need."""
+        pipe, now = _Pipe(), time.localtime()[:6]
+        with zipfile.ZipFile(pipe, "w") as archive:
+
+            def add(name: str, data: bytes | str) -> None:
+                entry = zipfile.ZipInfo(printable(name), now)
+                entry.external_attr = 0o100644 << 16
+                archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+
+            for record, draft in self._drafts():
+                try:
+                    if draft.source:  # What lies behind a link is not handed out.
+                        self._real_in_library(draft)
+                    add(self._place(record, draft).as_posix(), draft.packet())
+                except InvalidInput as error:
+                    self._errors.append(printable(str(error)))
+                if len(pipe.held) > 2**16:
+                    yield pipe.drain()
+            if self._errors or self._conflicts:
+                add(REPORT, "".join(f"{line}\n" for line in self._errors + self._conflicts))
+        yield pipe.drain()
+
+    def _drafts(self) -> Iterator[tuple[Record, Draft]]:
+        for id in self._ids:
+            with self._database.read() as records:
+                stored = records.by_id(id)
+            if stored:
+                record, drafts = self._drafter.drafts(stored, self._errors.append)
+                self._conflicts += conflicts.messages(record)
+                yield from ((record, draft) for draft in drafts)
+
+    def _put(self, record: Record, draft: Draft) -> bool:
+        """Write a sidecar beside its photo. Return whether that changed it."""
+        if not draft.source:
+            raise InvalidInput(f"{record.name} has no file that a sidecar could stand beside.")
+        path, new = self._real_in_library(draft), draft.packet()
+        if (old := _read(path)).strip() and old not in (draft.sidecar.packet, new):
+            raise InvalidInput(f"{path} was changed just now, and left as it is. Write it again.")
+        is_changed = _replace(path, new)
+        source = draft.source_with(draft.sidecar.after(new), record.content.exif)
+        if record.user_metadata and (is_changed or source.metadata != draft.source.metadata):
+            self._changed_files.setdefault(record.id, []).append(source)
+        return is_changed
+
+    def _store_changed_files(self) -> None:
+        """Note what the sidecars say now, so that a later change there is not taken for a conflict.
+
+        Without their `companions`, the next run reads the files again.
         """
-        linked = []
-        for image in images:
-            # A RAW file first, since Lightroom reads only theirs. Its JPEG shares that sidecar.
-            files = sorted(map(Path, image.sources), key=lambda path: not _is_raw(path))
-            self._indexed.update(map(self._root_of, files))
-            shots = {path.with_suffix(""): path for path in reversed(files)}
-            chosen = files[:1] if self._out else [x for x in shots.values() if os.path.isfile(x)]  # noqa: PTH113
-            if not chosen:
-                yield image, None
-            for photo in chosen:
-                beside = self._sidecars_in(photo.parent).get(photo.name)
-                if beside and os.path.islink(beside):  # noqa: PTH114
-                    linked.append((image, photo))
-                else:
-                    yield image, photo
-        yield from linked
+        changed, self._changed_files = self._changed_files, {}
+        if changed:
+            with self._database.write() as records:
+                for id, files in changed.items():
+                    if record := records.by_id(id):
+                        records.save(record.with_files(replace(x, companions=None) for x in files))
 
-    def write(self, image: StoredImage, photo: Path | None) -> bool:
-        """Write the sidecar of one of an image's files. Return whether that changed it."""
-        if not (photo or self._out):
-            raise InvalidInput(f"{image.name} has no file that a sidecar could stand beside.")
-        beside = photo and self._sidecars_in(photo.parent).get(photo.name)
-        target = self._target(image, photo, beside)
-        photo, beside = (x if x and self._may_read(x) else None for x in (photo, beside))
-        old = target.read_bytes() if target.exists() else None
-        base = (beside.read_bytes(), beside) if beside else (old, target)
-        labels = [label.label for label in image.labels]
-        inside = _embedded_metadata(photo)
-        new = sidecars.merged(base[0], str(base[1]), labels, _additions(image, inside), inside)
-        if new != old:
-            with replacing(target, durable=old is not None) as draft:
-                draft.write_bytes(new)
-                if old is not None:
-                    shutil.copymode(target, draft)
-        return new != old
+    def _export(self, record: Record, draft: Draft, out: Path) -> bool:
+        """Write a sidecar into the tree `out`. Return whether that changed it.
 
-    def _root_of(self, file: Path) -> Path:
-        """Return the indexed folder above a file. Only names are known, so the nearest counts."""
-        return next((x for x in file.parents if x.name in self._roots), file.parent)
-
-    def _may_read(self, file: Path) -> bool:
-        """Return whether indexing would read the file, which may have become a link since."""
-        return links.may_follow(file, self._root_of(file))
-
-    def _target(self, image: StoredImage, photo: Path | None, beside: Path | None) -> Path:
-        """Return the real path of the sidecar to write, under a name that no other has taken."""
-        # An upload's name is anybody's text.
-        name = photo.name if photo else re.sub(r"[^\w .()+-]|^\.", "_", image.name)[-60:]
-        usual = f"{Path(name).stem if _is_raw(Path(name)) else name}.xmp"
-        if self._out is None:
-            assert photo
-            folder = photo.parent
-        else:
-            folder = self._out / self._inner(image, photo)
-            if photo and folder == photo.parent:
-                raise InvalidInput(f"{folder} holds {name} itself. Only in place is that written.")
-        choices = [beside.name if beside else usual, f"{name}.xmp", f"{name}.{image.id}.xmp"]
-        # As a file system without case would see it.
-        target = next(folder / x for x in choices if str(folder / x).casefold() not in self._taken)
-        self._taken.add(str(target).casefold())
-        real, allowed = links.real(target), {self._out} if self._out else self._indexed
-        if allowed.isdisjoint(real.parents):
-            place = self._out or "the indexed folders"
+        A file that is there already is replaced only if it is an untouched export. Any other keeps
+        all that it holds.
+        """
+        target = out / self._place(record, draft)
+        real, library = links.real(target), draft.sidecar.packet
+        if out not in real.parents:
+            raise InvalidInput(_behind_link(target, out))
+        if draft.source and real.parent == links.real(draft.path.parent):
             raise InvalidInput(
-                f"{target} is behind a link that leads out of {place}, so it was not written. "
-                "Write the sidecars into a new folder."
+                f"{real.parent} holds the photo itself. Only in place is it written."
             )
+        new, old = draft.packet(), _read(real)
+        is_export = writing.is_stamped(old, False) or (library and writing.is_stamped(old, True))
+        if old.strip() and not is_export:
+            both = draft.packet(writing.combined(library, old, str(target), draft.edits))
+            if both != new:
+                return _replace(real, both)
+        return _replace(real, writing.stamped(new, is_copy=bool(library)))
+
+    def _place(self, record: Record, draft: Draft) -> Path:
+        """Return a sidecar's path in a tree that mirrors the library, which no other has taken.
+
+        With several indexed folders, each has a folder of its own there.
+        """
+        place = draft.path
+        if draft.source:
+            root = root_of(draft.source)
+            top = root.parts[1:][-self._depth :] if self._depth else ()
+            place = Path(*top, place.relative_to(root))
+        # An upload's sidecar must not pass for that of a photo in the library.
+        is_free = draft.source or place.name.casefold().partition(".")[0] not in self._names_on_top
+        if not is_free or str(place).casefold() in self._taken:
+            place = place.with_suffix(f".{record.id}.xmp")
+        self._taken.add(str(place).casefold())  # As a file system without case would see it.
+        return place
+
+    @cached_property
+    def _names_on_top(self) -> set[str]:
+        """What the names in the indexed folders themselves begin with, up to a dot."""
+        files = (path for root in self._roots for path in root.glob("*"))
+        return {path.name.casefold().partition(".")[0] for path in files}
+
+    def _real_in_library(self, draft: Draft) -> Path:
+        """Return a sidecar's real path, unless a link leads it out of the indexed folders."""
+        assert draft.source
+        real = links.real(draft.path)
+        if {*self._roots, root_of(draft.source)}.isdisjoint(real.parents):
+            raise InvalidInput(_behind_link(draft.path, "the indexed folders"))
         return real
 
-    def _inner(self, image: StoredImage, photo: Path | None) -> Path:
-        """Return the photo's folder within its root, so that `out` mirrors the library."""
-        folders = image.metadata.get("folder")
-        for folder in folders if isinstance(folders, list) else [folders]:
-            inside = photo and photo.parent.as_posix().endswith(f"/{folder}")
-            if inside and folder not in self._roots and not Path(str(folder)).anchor:
-                return Path(str(folder))
-        # It lies in the root itself, or the user has given `folder` another value.
-        parts = photo.parent.parts if photo else ()
-        roots = [place for place, part in enumerate(parts) if part in self._roots]
-        return Path(*parts[roots[-1] + 1 :]) if roots else Path()
+
+class _Pipe(io.RawIOBase):
+    """Holds what a zip file has written, until that is sent."""
+
+    def __init__(self) -> None:
+        self.held = bytearray()
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self.held += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        held, self.held = self.held, bytearray()
+        return bytes(held)
 
 
-def _sidecars_in(folder: Path) -> dict[str, Path]:
-    """Return the sidecar of each photo in a folder that has one, by the photo's name."""
+def _depth_that_tells_apart(roots: set[Path]) -> int:
+    """Return how many of their paths' last names it takes to tell folders apart. 0 for one."""
+    depth = int(len(roots) > 1)
+    deepest = max((len(root.parts) for root in roots), default=0)
+    while 0 < depth < deepest and len({str(x.parts[-depth:]).casefold() for x in roots}) < len(
+        roots
+    ):
+        depth += 1
+    return depth
+
+
+def _read(path: Path) -> bytes:
+    """Return a file's bytes, or none if it is not there."""
     try:
-        photos, _ = walk.sort_out(path.name for path in folder.iterdir())
-    except OSError:
-        return {}
-    return {photo.name: folder / photo.sidecar for photo in photos if photo.sidecar}
+        return path.read_bytes() if path.exists() else b""
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _embedded_metadata(photo: Path | None) -> Fields:
-    """Return the metadata in the photo's own file."""
-    if photo:
-        with suppress(OSError), photo.open("rb") as file:
-            return {**reading.of_photo(file)}
-    return {}
+def _replace(path: Path, new: bytes) -> bool:
+    """Give a file these bytes, whole or not at all. Return whether it had others."""
+    if _read(path) == new:
+        return False
+    try:
+        exists = path.exists()
+        if exists and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+            raise InvalidInput(f"Cannot write {path}: it is read-only.")
+        with replacing(path, durable=exists) as draft:
+            draft.write_bytes(new)
+            if exists:
+                shutil.copymode(path, draft)
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from None
+    return True
 
 
-def _additions(image: StoredImage, inside: Fields) -> dict[str, object]:
-    """Return the metadata that the photo's file lacks. The rest would hide a later edit there.
-
-    Keywords are all given, since a sidecar's list replaces the photo's.
-    """
-    same = {key for key, value in image.metadata.items() if inside.get(key) == value}
-    if not same >= {"latitude", "longitude"}:
-        same -= {"latitude", "longitude"}
-    return {key: value for key, value in image.metadata.items() if key not in same - {"keywords"}}
-
-
-def _is_raw(path: Path) -> bool:
-    return path.suffix.lower() in raw.SUFFIXES
+def _behind_link(path: Path, place: object) -> str:
+    return (
+        f"{path} is behind a link that leads out of {place}, so it was not written. "
+        "Write the sidecars into a new folder."
+    )

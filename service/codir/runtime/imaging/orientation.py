@@ -15,6 +15,18 @@ _TURNS: dict[object, Image.Transpose] = {
 SWAPPING_SIDES = [_TURNS[number] for number in (5, 6, 7, 8)]
 
 
+def turned(image: Image.Image, orientation: int) -> Image.Image:
+    """Return an image as one of EXIF's eight orientations shows it."""
+    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
+
+
+def between(old: int, new: int) -> int:
+    """Return the orientation that turns a picture shown by `old` into that shown by `new`."""
+    corners = Image.frombytes("L", (2, 2), b"abcd")
+    shown, wanted = turned(corners, old), turned(corners, new)
+    return next(number for number in range(1, 9) if turned(shown, number) == wanted)
+
+
 def turn(image: Image.Image) -> Image.Transpose | None:
     """Return the transposition that makes an image upright, if its EXIF asks for one."""
     try:

@@ -39,6 +39,11 @@ class Picture:
         width, height = size[::-1] if turn in orientation.SWAPPING_SIDES else size
         return cls(small if turn is None else small.transpose(turn), width, height)
 
+    def turned(self, turn: int) -> Self:
+        """Return it turned further, by one of EXIF's eight orientations."""
+        size = (self.height, self.width) if turn > 4 else (self.width, self.height)
+        return type(self)(orientation.turned(self.image, turn), *size)
+
     @property
     def is_placeholder(self) -> bool:
         """Whether this is a thumbnail, with too few pixels for a preview."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codir.runtime.imaging import links, raw
+from codir.runtime.imaging.metadata import takeout
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,9 @@ class Photo(NamedTuple):
     sidecar: str | None = None
     # For a RAW file: the JPEG or HEIC of the same name.
     paired_jpeg: str | None = None
+    # The other photos of its stem, any of which a sidecar named `x.xmp` may be for.
+    namesakes: tuple[str, ...] = ()
+    takeout: str | None = None  # Google Takeout's JSON.
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,7 @@ def folders(
 def sort_out(names: Iterable[str]) -> tuple[list[Photo], Counter[str]]:
     """Return the photos among one folder's files, and how many others have each suffix."""
     shots: dict[str, dict[str, str]] = defaultdict(dict)
-    found, sidecars, skipped = [], {}, Counter[str]()
+    found, sidecars, jsons, skipped = [], {}, {}, Counter[str]()
     for name in sorted(names):
         stem, suffix = _split(name)
         if (name.startswith(".") and suffix != ICLOUD) or name.lower() in _JUNK_FILES:
@@ -125,12 +129,17 @@ def sort_out(names: Iterable[str]) -> tuple[list[Photo], Counter[str]]:
             sidecars[stem] = name
         elif suffix not in _JUNK_SUFFIXES:
             skipped[suffix] += 1
+            if suffix == ".json":
+                jsons[name.lower()] = name
     photos = []
     for name, stem, suffix in found:
         twins = [shots[stem].get(kind) for kind in _TWINS] if suffix in raw.SUFFIXES else []
         sidecar = sidecars.get(stem + suffix) or sidecars.get(stem)
-        photos.append(Photo(name, sidecar, next(filter(None, twins), None)))
-    return photos, skipped
+        others = tuple(other for other in shots[stem].values() if other != name)
+        takeouts = map(jsons.get, takeout.json_names(name.lower())) if jsons else ()
+        jpeg, json = next(filter(None, twins), None), next(filter(None, takeouts), None)
+        photos.append(Photo(name, sidecar, jpeg, others, json))
+    return photos, skipped - Counter({".json": len({x.takeout for x in photos} - {None})})
 
 
 def is_entered(parts: Sequence[str]) -> bool:

@@ -118,9 +118,10 @@ class Records:
         """Return those of these images that exist, by number."""
         return {record.number: record for record in self.select(_BY_NUMBERS, among=[*numbers])}
 
-    def after(self, number: int, limit: int) -> list[Record]:
+    def after(self, number: int, limit: int, with_user_metadata: bool = False) -> list[Record]:
         """Return the next images in their order of arrival."""
         later = IMAGES.where(images.c.number > number)
+        later = later.where(images.c.given != "{}") if with_user_metadata else later
         return self.select(later.order_by(images.c.number).limit(limit))
 
     def select(self, statement: Select[Any], **values: object) -> list[Record]:
@@ -151,8 +152,10 @@ class Records:
     ) -> Record:
         """Store a new image, which needs a preview, or a changed one.
 
-        One that is back from the trash gets its old number, and so its place in every order.
+        One that is back from the trash gets its old number, and so its place in every order. What
+        has changed in its files is merged into the user's metadata.
         """
+        record = record.merged()
         old, row = self.by_id(record.id), image_row(record)
         if old:
             number = old.number
@@ -162,8 +165,10 @@ class Records:
             self.db.execute(insert(images), row | {"number": number})
         else:
             number = _INSERT.scalar(self.db, **row)
-        if not old or old.content.hash != record.content.hash:
+        if not old or old.content.picture_key != record.content.picture_key:
             self._uncompared |= {number, *(self._unpair(number) if old else ())}
+            if old and record.is_from_files:
+                self._to_fingerprint.add(number)
         record = self._labelled(replace(record, number=number))
         if preview is not None:
             upsert(self.db, previews, [{"number": number, "jpeg": preview}])

@@ -1,14 +1,16 @@
 """What is stored about one image."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Self
 
 import numpy as np
 
-from codir.store.metadata import Value, checked
+from codir.store.metadata import Value, checked, joined
+from codir.store.records import merge
+from codir.store.records.merge import FileState
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,13 @@ class Content:
     height: int
     exif: dict[str, Any]  # The metadata in the file, from IPTC and XMP too.
     analysis: Analysis
+    reader: int = 0  # The version of the readers that decoded the picture.
+    turn: int = 1  # How a sidecar has it turned further, as EXIF numbers orientations.
+
+    @property
+    def picture_key(self) -> tuple[str, int, int]:
+        """What decides the pixels that were analysed."""
+        return self.hash, self.reader, self.turn
 
     @property
     def taken_at(self) -> str | None:
@@ -49,17 +58,22 @@ class Source:
     folder: str
     # The outermost indexed folder above it. Empty for a file that the first format stored.
     root: str = ""
-    # The sizes and times of its sidecar and its paired JPEG. None until its metadata has been read.
+    # The readers' version, and the sizes and times of the files beside it. None: read again.
     companions: str | None = None
     # What its sidecar says, where None takes a value off.
     metadata: dict[str, Any] = field(default_factory=dict, compare=False)
     # For a RAW file whose JPEG is the image: the hash of its own bytes.
     raw_hash: str | None = field(default=None, compare=False)
+    has_sidecar: bool = field(default=False, compare=False)  # In XMP, and readable.
 
     @property
     def status(self) -> tuple[int, int, int | None]:
         """The size and times, which change whenever the bytes do."""
         return self.size, self.mtime_ns, self.ctime_ns
+
+    def has_status(self, status: tuple[int, int, int | None] | None) -> bool:
+        """Return whether a file's size and times are these, as far as they were stored."""
+        return status is not None and self.status in (status, (*status[:2], None))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +94,8 @@ class Record:
     marks: dict[str, bool] = field(default_factory=dict)
     # Its labels, where marks or taught labels make them differ from the model's.
     effective_labels: dict[str, float] | None = None
+    # For the user's keys that a sidecar can hold: what the files said at the last `merged`.
+    base: dict[str, FileState] = field(default_factory=dict)
 
     @property
     def labels(self) -> dict[str, float]:
@@ -133,9 +149,9 @@ class Record:
 
     def inheriting(self, old: "Record") -> Self:
         """Return it with the metadata and marks of `old` too. Its own win where both have one."""
-        return replace(
-            self, user_metadata=old.user_metadata | self.user_metadata, marks=old.marks | self.marks
-        )
+        base = {key: x for key, x in old.base.items() if key not in self.user_metadata} | self.base
+        said, marks = old.user_metadata | self.user_metadata, old.marks | self.marks
+        return replace(self, user_metadata=said, marks=marks, base=base)
 
     def holds_work_of(self, other: "Record") -> bool:
         """Return whether it has all the metadata and marks that the user gave `other`."""
@@ -148,14 +164,76 @@ class Record:
         """Return it without the files at these paths."""
         return replace(self, sources=tuple(x for x in self.sources if x.path not in paths))
 
+    def with_files(self, files: Iterable[Source]) -> Self:
+        """Return it with newer readings of some of its files."""
+        newer = {file.path: file for file in files}
+        return replace(self, sources=tuple(newer.get(x.path, x) for x in self.sources))
+
     def patched(self, patch: dict[str, Value | None]) -> Self:
-        """Return it with its metadata changed as by a JSON merge patch, where None removes a
-        key."""
+        """Return it with its metadata changed as by a JSON merge patch, where None removes a key.
+
+        Setting a key settles its conflict.
+        """
         file_metadata, merged = self.file_metadata, self.user_metadata | patch
         kept = {
             key: value for key, value in merged.items() if value is not None or key in file_metadata
         }
-        return replace(self, user_metadata=checked(kept))
+        keys = [key for key in merge.KEYS if key in patch and key in kept]
+        sides = self.user_metadata.get("keywords"), self.conflicts.get("keywords")
+        if "keywords" in keys and sides[1] and patch["keywords"] not in sides:
+            keys.remove("keywords")  # One more keyword is no choice between the two lists.
+        base = self.base | {key: self.file_state(key) for key in keys}
+        return replace(self, user_metadata=checked(kept), base=base)
+
+    def file_state(self, key: str) -> FileState:
+        """Return what its files say under a key: each sidecar's value, or else the photo's own."""
+        values = [x.metadata[key] for x in self._stating(key)] or [self.content.exif.get(key)]
+        sidecars = sum(source.has_sidecar for source in self.sources)
+        return FileState(joined(*values) if key == "keywords" else values, sidecars)
+
+    def merged(self) -> Self:
+        """Return it with the changes in its files merged into the user's metadata."""
+        return self._merge()[0]
+
+    @property
+    def conflicts(self) -> dict[str, Value | None]:
+        """The files' values for the keys that both the user and another program have changed."""
+        return self._merge()[1]
+
+    def _merge(self) -> tuple[Self, dict[str, Value | None]]:
+        """Apply the rule of `merge` to each key, and return the outcome and the conflicts."""
+        if not (self.base or self.user_metadata):
+            return self, {}
+        said, conflicts = dict(self.user_metadata), dict[str, Value | None]()
+        base = {key: state for key, state in self.base.items() if key in said}
+        for key in (key for key in merge.KEYS if key in said and self._is_comparable(key)):
+            mine, now = said[key], self.file_state(key)
+            # Releases before 0.3 kept no base. Any value in a sidecar may then be the newer one.
+            is_unknown = key not in base and bool(self._stating(key))
+            old = [None] * (mine is not None) if is_unknown else base.get(key, now).values
+            if key == "keywords":
+                if is_unknown and merge.without(key, now.values, joined(mine)):
+                    conflicts[key] = now.values
+                    continue
+                if (words := merge.keywords(old, joined(mine), now.values)) != joined(mine):
+                    said[key] = words or None
+                base[key] = now
+            elif (winner := merge.winner(key, old, mine, now.values)) is None:
+                conflicts[key] = merge.without(key, now.values, [mine, *old])[0]
+            elif winner == "mine":
+                base[key] = now
+            else:
+                del said[key], base[key]
+        return replace(self, user_metadata=said, base=base), conflicts
+
+    def _is_comparable(self, key: str) -> bool:
+        """Return False while its files, or the sidecar with a key, are gone. That is no edit."""
+        now = sum(source.has_sidecar for source in self.sources)
+        has_lost_one = key in self.base and now < self.base[key].sidecars
+        return bool(self.sources) and not (has_lost_one and not (now and self._stating(key)))
+
+    def _stating(self, key: str) -> list[Source]:
+        return [source for source in self.sources if key in source.metadata]
 
 
 def _agreed(sources: tuple[Source, ...]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import Row, Table
 
 from codir.store.records import schema
+from codir.store.records.merge import FileState
 from codir.store.records.record import Analysis, Content, Record, Source
 
 Values = dict[str, Any]
@@ -26,6 +27,9 @@ def image_row(record: Record) -> Values:
         "width": content.width,
         "height": content.height,
         "exif": json.dumps(content.exif),
+        "base": json.dumps(record.base),
+        "reader": content.reader,
+        "turn": content.turn,
     }
 
 
@@ -52,18 +56,26 @@ def part_rows(record: Record) -> dict[Table, list[Values]]:
 
 def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[Any]]) -> Record:
     """Return the record in a row of the `IMAGES` statement and its rows of files and marks."""
-    number, id, name, given, uploaded, hash, width, height, exif, *analysis, shown = tuple(image)
+    number, id, name, given, uploaded, hash, width, height, exif, *rest = tuple(image)
+    base, reader, turn, *analysis, shown = rest
     return Record(
         id=id,
         name=name,
-        content=Content(hash, width, height, json.loads(exif), analysis_of(*analysis)),
+        content=Content(
+            hash, width, height, json.loads(exif), analysis_of(*analysis), reader, turn
+        ),
         user_metadata=json.loads(given),
         sources=tuple(map(_source_of, sources)),
         uploaded=uploaded,
         number=number,
         marks={mark.label: mark.yes for mark in marks},
         effective_labels=shown and json.loads(shown),
+        base=base_of(base),
     )
+
+
+def base_of(text: str) -> dict[str, FileState]:
+    return {key: FileState(*state) for key, state in json.loads(text).items()}
 
 
 def analysis_of(labels: str, vector: bytes, factors: bytes, embedding: bytes | None) -> Analysis:
@@ -79,7 +91,8 @@ def _source_row(source: Source) -> Values:
 
 def _source_of(row: Row[Any]) -> Source:
     stored = row.size, row.mtime_ns, row.ctime_ns, row.folder, row.root, row.companions
-    return Source(os.fsdecode(row.path), *stored, json.loads(row.metadata), row.raw_hash)
+    read = json.loads(row.metadata), row.raw_hash, row.has_sidecar
+    return Source(os.fsdecode(row.path), *stored, *read)
 
 
 def outside_file_row(id: str, source: Source, hash: str) -> Values:

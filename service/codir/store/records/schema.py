@@ -12,6 +12,7 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
+    false,
     types,
 )
 
@@ -30,6 +31,14 @@ def image_number(name: str = "number", *, primary_key: bool = True) -> Column[in
     """Return a column that ties a row to an image. The row goes when the image does."""
     image = ForeignKey("images.number", ondelete="CASCADE")
     return Column(name, Serial, image, primary_key=primary_key, nullable=False)
+
+
+def _reading() -> list[Column[Any]]:
+    return [
+        Column("base", Text, nullable=False, server_default="{}"),
+        Column("reader", Integer, nullable=False, server_default="0"),
+        Column("turn", Integer, nullable=False, server_default="1"),
+    ]
 
 
 def _analysis() -> list[Column[Any]]:
@@ -55,6 +64,7 @@ images = Table(
     required("width", Integer),
     required("height", Integer),
     required("exif", Text),
+    *_reading(),
     *_analysis(),
     Index("images_by_hash", "hash"),
     sqlite_autoincrement=True,  # A number is never reused, so cursors stay valid.
@@ -77,6 +87,7 @@ sources = Table(
     Column("metadata", Text, nullable=False, server_default="{}"),
     Column("raw_hash", Text),
     Column("ctime_ns", BigInteger),
+    Column("has_sidecar", Boolean, nullable=False, server_default=false()),
     Index("sources_by_image", "number"),
     sqlite_with_rowid=False,
 )
@@ -123,6 +134,7 @@ trash = Table(
     required("width", Integer),
     required("height", Integer),
     required("rough", Boolean),
+    *_reading(),
     *_analysis(),
     required("preview", LargeBinary),
     Index("trash_by_time", "trashed_ns", "id"),

@@ -12,7 +12,13 @@ from sqlalchemy import ColumnElement, Row, delete, func, insert, select, tuple_,
 
 from codir.store.records.queries import Records
 from codir.store.records.record import Content, Record, Source
-from codir.store.records.rows import analysis_of, image_row, outside_file_row, outside_source_of
+from codir.store.records.rows import (
+    analysis_of,
+    base_of,
+    image_row,
+    outside_file_row,
+    outside_source_of,
+)
 from codir.store.records.schema import trash, trashed_files
 from codir.store.records.sources import within
 from codir.store.records.statements import equals, upsert
@@ -150,12 +156,15 @@ def _entry(row: Row[Any], sources: Iterable[Source]) -> TrashEntry:
     record = Record(
         id=row.id,
         name=row.name,
-        content=Content(row.hash, row.width, row.height, json.loads(row.exif), analysis),
+        content=Content(
+            row.hash, row.width, row.height, json.loads(row.exif), analysis, row.reader, row.turn
+        ),
         user_metadata=json.loads(row.given),
         sources=tuple(sources),
         uploaded=row.uploaded,
         number=row.number,
         marks=json.loads(row.marks),
+        base=base_of(row.base),
     )
     state = row.bundle, row.reason, row.ignored, row.deletion, row.trashed_ns
     return TrashEntry(record, row.preview, row.rough, *state)

@@ -1,6 +1,6 @@
 import os
 import struct
-from datetime import datetime
+from datetime import datetime, timedelta
 from io import BytesIO
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from PIL.ExifTags import GPS, Base
 from PIL.TiffImagePlugin import IFDRational
 
 from codir.runtime.imaging.metadata import values
-from codir.runtime.imaging.metadata.reading import of_photo, of_sidecar, overlaid
+from codir.runtime.imaging.metadata.reading import embedded, of_photo
+from codir.runtime.imaging.metadata.sidecars import Sidecar
 from tests.runtime.imaging.files import box, dng, exif, saved, scene, subject, xmp
 
 REAL_FILES = Path(os.environ.get("CODIR_TEST_DATA", ""), "library")
@@ -43,6 +44,10 @@ EXPECTED = {
 
 def read(data):
     return of_photo(BytesIO(data))
+
+
+def of_sidecar(packet):
+    return Sidecar.of(packet, "a.xmp").over({})
 
 
 def iptc(*datasets):
@@ -111,12 +116,13 @@ def test_the_date_taken_is_the_most_trusted_one_and_never_that_of_an_edit():
     assert read(jpeg(exif=exif(**edit))) == {}
     assert read(jpeg(exif=exif(**edit), xmp=export))["taken_at"] == "2020-01-01T00:00:01"
     assert read(jpeg(exif=shot, xmp=export))["taken_at"] == "2003-03-03T03:03:03"
-    assert read(jpeg(agency, exif=shot))["taken_at"] == "2002-02-02T02:02:02"
+    assert read(jpeg(agency, xmp=export))["taken_at"] == "2002-02-02T02:02:02"
+    assert read(jpeg(agency, xmp=program))["taken_at"] == "2001-01-01T01:01:01"
     assert read(jpeg(iptc((55, b"20030303")), exif=shot))["taken_at"] == "2003-03-03T03:03:03"
     inside = read(jpeg(agency, exif=shot, xmp=program))
-    assert inside["taken_at"] == "2001-01-01T01:01:01"
+    assert inside["taken_at"] == "2003-03-03T03:03:03"
     beside = of_sidecar(xmp('exif:DateTimeOriginal="1989-08"').decode().encode("utf-16"))
-    assert overlaid(inside, beside)["taken_at"] == "1989-08-01T00:00:00"
+    assert beside["taken_at"] == "1989-08-01T00:00:00"
 
 
 @pytest.mark.parametrize(
@@ -159,6 +165,29 @@ def test_text_is_read_as_older_programs_and_windows_write_it():
     assert read(jpeg(exif=windows)) == {"keywords": ["été", "lac"], "rating": 5, "caption": "Crème"}
 
 
+@pytest.mark.parametrize(
+    ("words", "encoding", "declared"),
+    [
+        (["море", "отпуск"], "cp1251", b""),
+        (["Москва"], "cp1251", b"\x1b%G"),
+        (["été", "Genève"], "cp1252", b""),
+        (["Müller"], "cp1252", b""),
+        (["東京", "桜の花"], "cp932", b""),
+        (["Łódź"], "iso8859-2", b"\x1b-B"),
+        (["Αθήνα"], "iso8859-7", b"\x1b.F"),
+    ],
+)
+def test_iptc_is_read_in_its_declared_or_likeliest_character_set(words, encoding, declared):
+    envelope = struct.pack(">3BH", 0x1C, 1, 90, len(declared)) + declared
+    block = envelope + iptc(*((25, word.encode(encoding)) for word in words))
+    assert read(jpeg(block)) == {"keywords": words}
+
+
+def test_the_cameras_zone_and_orientation_are_read():
+    found = embedded(BytesIO(jpeg(exif=exif(OffsetTimeOriginal="-03:30", Orientation=6))))
+    assert (found.fields, found.utc_offset, found.orientation) == ({}, timedelta(hours=-3.5), 6)
+
+
 def test_the_make_is_not_said_twice():
     tags = exif(Make="NIKON CORPORATION", Model="NIKON D90 ")
     assert read(jpeg(exif=tags)) == {"camera": "NIKON D90"}
@@ -172,7 +201,7 @@ def test_a_cameras_defaults_are_no_metadata():
 
 def test_a_sidecar_can_take_a_rating_and_keywords_off():
     cleared = of_sidecar(xmp('xmp:Rating="0"', subject()))
-    assert overlaid(EXPECTED, cleared) == EXPECTED | {"rating": None, "keywords": None}
+    assert cleared == {"rating": None, "keywords": None}
 
 
 def test_an_entity_is_never_fetched(tmp_path):

@@ -1,139 +1,125 @@
-"""Writing an XMP sidecar, or adding to one while keeping all that it holds."""
+"""Reading the files beside a photo: its XMP sidecar, and Google Takeout's JSON."""
 
-import re
-from collections.abc import Iterable, Mapping
-
-from lxml import etree
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Self
 
 from codir.errors import UnreadableFile
-from codir.runtime.imaging.containers import MAX_BYTES
-from codir.runtime.imaging.metadata import values, xmp
-from codir.runtime.imaging.metadata.xmp import NAMESPACES, Element, qualified
+from codir.runtime.imaging.metadata import keywords, reading, values, xmp
+from codir.runtime.imaging.metadata.values import Fields
 
-_EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
-<x:xmpmeta xmlns:x="{NAMESPACES["x"]}">
- <rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}">
- </rdf:RDF>
-</x:xmpmeta>
-<?xpacket end="w"?>""".encode()
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# The keys that a sidecar takes, keywords apart, in the groups that change together.
+GROUPS = {key: (key,) for key in ("rating", "title", "caption", "taken_at")} | {
+    "position": ("latitude", "longitude")
+}
+# For each group that codir wrote: its name, and digests of the photo's value and of the new one.
+WRITTEN = "codir:Written"
 
 
-def merged(
-    existing: bytes | None,
-    name: str,
-    labels: Iterable[str],
-    metadata: Mapping[str, object],
-    inside: Mapping[str, object] | None = None,
-) -> bytes:
-    """Return a sidecar with the labels and the metadata's keywords among its keywords.
+@dataclass(frozen=True)
+class Sidecar:
+    """What the files beside a photo say. `over` weighs that against the photo's own metadata."""
 
-    Rating, title, caption, date and position are added where it has none. Labels that an earlier
-    call added, and that no longer hold, are taken out again. `inside` is what the photo itself
-    says. `name` only appears in errors.
-    """
-    root = _parse(existing if existing and existing.strip() else _EMPTY, name)
-    _set_keywords(root, _keywords(metadata), _keywords(inside or {}), [*map(_clean, labels)])
-    for property, value in _properties(metadata).items():
-        if value and not xmp.texts(root, property):
-            _remove(root, property)
-            element = _new(root, property)
-            if property.startswith("dc:"):
-                alternatives = etree.SubElement(element, qualified("rdf:Alt"))
-                element = etree.SubElement(alternatives, qualified("rdf:li"))
-                element.set(xmp.LANGUAGE, "x-default")
-            element.text = _clean(value)
-    return etree.tostring(root.getroottree(), encoding="utf-8") + b"\n"
+    packet: bytes = b""
+    fields: Fields = field(default_factory=dict)
+    instant: datetime | None = None  # The date taken, where it may be told in any zone.
+    is_camera_clock: bool = False  # That date is in the property for the camera's own clock.
+    orientation: int | None = None
+    extension: str = ""  # Of the file that it is for, in lower case.
+    copied: list[str] | None = None
+    written: dict[str, list[str]] = field(default_factory=dict)
+    takeout: Fields = field(default_factory=dict)
+    takeout_instant: datetime | None = None
+    utc_offset: timedelta | None = None  # Of the camera's clock.
+    problem: str | None = None  # Why one of the files could not be read whole.
+    last_read: Fields = field(default_factory=dict)  # These values stand in for such a file.
 
-
-def _parse(packet: bytes, name: str) -> Element:
-    """Return a sidecar's root. Raise UnreadableFile unless all of it can be kept."""
-    if xmp.parsable_length(packet) < len(packet):
-        raise UnreadableFile(
-            f"Cannot add to {name}: it has more than {MAX_BYTES // 2**20} MB or "
-            f"{xmp.MAX_NODES:,} XML tags and attributes. Clear its edit history, or remove it."
+    @classmethod
+    def of(cls, packet: bytes, name: str) -> Self:
+        """Read an XMP sidecar, or as much as can be made out of a damaged one."""
+        if not packet.strip():
+            return cls()
+        shorter, problem, root = xmp.without_ancestors(packet), None, None
+        if xmp.parsable_length(shorter) == len(shorter):
+            try:
+                root = xmp.parse_whole(shorter, name)
+            except UnreadableFile as error:
+                problem = str(error)
+        if root is None and (root := xmp.parse(shorter, lenient=True)) is None:
+            return cls(packet, problem=problem)
+        original = xmp.first(root, "exif:DateTimeOriginal")
+        notes = (note.split() for note in xmp.texts(root, WRITTEN) or ())
+        return cls(
+            packet,
+            reading.of_packet(root),
+            values.instant(original or xmp.first(root, "photoshop:DateCreated")),
+            bool(original),
+            xmp.orientation(root),
+            xmp.first(root, "photoshop:SidecarForExtension").strip(" .").lower(),
+            xmp.texts(root, keywords.COPIED),
+            {group: digests for group, *digests in notes if group in GROUPS},
+            problem=problem,
         )
-    try:
-        root = xmp.parse(packet, lenient=False)
-    except etree.XMLSyntaxError as error:
-        raise UnreadableFile(
-            f"Cannot add to {name}: it is damaged ({error.msg}). Mend or remove it."
-        ) from None
-    if root is None or next(root.iter(qualified("rdf:RDF")), None) is None:
-        raise UnreadableFile(f"Cannot add to {name}: it is not XMP. Rename or remove it.")
-    return root
+
+    def over(self, inside: Fields) -> Fields:
+        """Return the values by which it overrules those `inside` the photo. None takes one off."""
+        own = self.takeout | values.present(taken_at=self._takeout_date(inside)) | self.fields
+        if (digitised := own.pop("digitised_at", None)) and "taken_at" not in inside:
+            own.setdefault("taken_at", digitised)
+        if self.instant and self._is_same_moment(self.instant, inside, self.is_camera_clock):
+            own["taken_at"] = inside["taken_at"]
+        for group, keys in GROUPS.items():
+            if self.is_as_written(group):
+                newest = inside if self.is_outdated(group, inside) else self.fields
+                own |= {key: newest.get(key) for key in keys}
+        if self.copied is not None:
+            theirs = values.listed(inside.get("keywords"))
+            words = keywords.following(values.listed(own.pop("keywords")), self.copied, theirs)
+            if set(words) != set(theirs):
+                own["keywords"] = values.keywords(words)
+        merged = reading.overlaid(inside, own)
+        return {key: merged[key] for key in own} | self.last_read
+
+    def is_outdated(self, group: str, inside: Fields) -> bool:
+        """Return whether the photo itself has got a new value since codir wrote this group."""
+        is_there = GROUPS[group][0] in inside and self.is_as_written(group)
+        return is_there and self.written[group][0] != digest(inside, group)
+
+    def after(self, packet: bytes) -> Self:
+        """Return it with the XMP that codir has just written."""
+        same = {x: getattr(self, x) for x in ("takeout", "takeout_instant", "utc_offset")}
+        return replace(self.of(packet, ""), **same)
+
+    def is_as_written(self, group: str) -> bool:
+        """Return whether codir wrote this group, and no other program has changed it."""
+        return self.written.get(group, [])[1:] == [digest(self.fields, group)]
+
+    def _takeout_date(self, inside: Fields) -> str | None:
+        """Return Google's date, which has no zone of its own, unless it is the photo's."""
+        if not self.takeout_instant or self._is_same_moment(self.takeout_instant, inside, False):
+            return None
+        clock = self.takeout_instant + (self.utc_offset or timedelta())
+        return values.moment(clock.isoformat())
+
+    def _is_same_moment(self, instant: datetime, inside: Fields, is_camera_clock: bool) -> bool:
+        """Return whether `instant` is the photo's own date, told in another zone.
+
+        Where the camera noted no zone, any zone may have been its own. A shift by whole hours in
+        the property for the camera's clock is then a correction, unless it is to UTC.
+        """
+        if "taken_at" not in inside:
+            return False
+        offset = datetime.fromisoformat(str(inside["taken_at"])).replace(tzinfo=UTC) - instant
+        if self.utc_offset is not None:
+            return offset == self.utc_offset
+        is_zone = -12 <= offset / timedelta(hours=1) <= 14 and not offset % timedelta(minutes=15)
+        return is_zone and not (is_camera_clock and instant.utcoffset())
 
 
-def _keywords(metadata: Mapping[str, object]) -> list[str]:
-    words = metadata.get("keywords") or []
-    return [_clean(word) for word in (words if isinstance(words, list) else [words])]
-
-
-def _set_keywords(root: Element, own: list[str], inside: list[str], labels: list[str]) -> None:
-    """Write the user's keywords and the labels as `dc:subject`, and note which codir added."""
-    held = xmp.users_keywords(root)
-    users = list(dict.fromkeys([*(held or ()), *own]))
-    copied = inside if held is None and set(users) <= set(inside) else None
-    users = users if copied is None else copied
-    known = {word.casefold() for word in users}
-    added = [label for label in dict.fromkeys(labels) if label.casefold() not in known]
-    for property, words in ("dc:subject", [*users, *added]), (xmp.ADDED, added):
-        if words != (xmp.texts(root, property) or []):
-            _set_list(root, property, words)
-    if copied != xmp.texts(root, xmp.COPIED):
-        _set_list(root, xmp.COPIED, copied)
-
-
-def _set_list(root: Element, property: str, words: list[str] | None) -> None:
-    """Replace a property with a bag of `words`, or remove it if they are None."""
-    _remove(root, property)
-    if words is not None:
-        bag = etree.SubElement(_new(root, property), qualified("rdf:Bag"))
-        for word in words:
-            etree.SubElement(bag, qualified("rdf:li")).text = word
-
-
-def _properties(metadata: Mapping[str, object]) -> dict[str, object]:
-    """Return the metadata that a sidecar takes, keywords apart, by XMP property."""
-    found: dict[str, object] = {
-        "xmp:Rating": values.rating(metadata.get("rating")),
-        "dc:title": values.text(metadata.get("title")),
-        "dc:description": values.text(metadata.get("caption")),
-    }
-    latitude, longitude = metadata.get("latitude"), metadata.get("longitude")
-    if isinstance(latitude, int | float) and isinstance(longitude, int | float):
-        found["exif:GPSLatitude"] = _coordinate(latitude, "NS")
-        found["exif:GPSLongitude"] = _coordinate(longitude, "EW")
-    return found | {"exif:DateTimeOriginal": values.moment(metadata.get("taken_at"))}
-
-
-def _coordinate(degrees: float, sides: str) -> str:
-    """Return degrees in XMP's form, such as `39,6.900000N`."""
-    whole, fraction = divmod(abs(degrees), 1)
-    return f"{whole:.0f},{60 * fraction:.6f}{sides[degrees < 0]}"
-
-
-def _new(root: Element, property: str) -> Element:
-    """Add an empty property to the first `rdf:Description`, which is made if there is none."""
-    found = xmp.descriptions(root)
-    if not found:
-        graph = next(root.iter(qualified("rdf:RDF")))
-        found = [
-            etree.SubElement(graph, qualified("rdf:Description"), {qualified("rdf:about"): ""})
-        ]
-    prefix = property.partition(":")[0]
-    element = etree.SubElement(found[0], qualified(property), nsmap={prefix: NAMESPACES[prefix]})
-    element.tail = "\n"
-    return element
-
-
-def _remove(root: Element, property: str) -> None:
-    for description in xmp.descriptions(root):
-        description.attrib.pop(qualified(property), None)
-        for element in description.findall(qualified(property)):
-            description.remove(element)
-
-
-def _clean(value: object) -> str:
-    """Return a value as text, with a space for each character that XML forbids."""
-    return _NOT_IN_XML.sub(" ", str(value))
+def digest(fields: Mapping[str, object], group: str) -> str:
+    """Return a short hash of a group's values. Unlike them, it gives no removed position away."""
+    text = json.dumps([fields.get(key) for key in GROUPS[group]])
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from itertools import islice
 
 # Together far under what a record may hold, so that a user's own values still fit.
@@ -15,6 +15,8 @@ Value = str | int | float | list[str]
 # A key with None was cleared on purpose, and hides what a less trusted place says.
 Fields = dict[str, Value | None]
 
+_ENCODINGS = ["cp1252", "cp1251", "gb18030", "euc_kr", "cp932"]
+_ZONE = re.compile(r"(?:z|([+-])([01]\d):?([0-5]\d))$", re.IGNORECASE)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(r"(\d{1,2})[:.-]? ?(\d\d)(?:[:.-]? ?(\d\d?))?")
 _DAYS = [
@@ -42,11 +44,17 @@ def text(value: object, limit: int = MAX_TEXT) -> str | None:
 
 
 def _decoded(value: bytes) -> str:
-    """Return the text of an EXIF or IPTC value, which often names no encoding."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode(legacy_encoding(value), "replace")
+
+
+def legacy_encoding(sample: bytes) -> str:
+    """Guess the character set of EXIF or IPTC text that names none, and is not UTF-8."""
     import chardet
 
-    found = chardet.detect(value, include_encodings=["utf-8", "windows-1252"])
-    return value.decode(found["encoding"] or "utf-8", "replace")
+    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "cp1252"
 
 
 def caption(value: object) -> str | None:
@@ -60,6 +68,11 @@ def keywords(values: Iterable[object]) -> list[str] | None:
     texts = (text(value, MAX_KEYWORD) for value in islice(values, 5 * MAX_KEYWORDS))
     words = dict.fromkeys(filter(None, texts))
     return list(words)[:MAX_KEYWORDS] or None
+
+
+def listed(value: Value | None) -> list[str]:
+    """Return the keywords in a field, which may be missing."""
+    return value if isinstance(value, list) else []
 
 
 def rating(value: object) -> int | None:
@@ -120,6 +133,22 @@ def moment(value: object) -> str | None:
     if start.year < 1800:
         return None
     return (datetime.combine(start, time()) + _time_of_day(parts.get("rest", ""))).isoformat()
+
+
+def utc_offset(value: object) -> timedelta | None:
+    """Return the zone at the end of a text, such as `+02:00` or `Z`."""
+    if not (match := _ZONE.search(text(value, 100) or "")):
+        return None
+    sign, hours, minutes = match.groups("0")
+    return timedelta(hours=int(hours), minutes=int(minutes)) * (-1 if sign == "-" else 1)
+
+
+def instant(value: object) -> datetime | None:
+    """Return a date with its zone, or None if it names none."""
+    clock, offset = moment(value), utc_offset(value)
+    if clock is None or offset is None:
+        return None
+    return datetime.fromisoformat(clock).replace(tzinfo=timezone(offset))
 
 
 def _time_of_day(written: str) -> timedelta:

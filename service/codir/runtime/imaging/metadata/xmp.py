@@ -1,11 +1,13 @@
 """XMP, inside a photo or in a sidecar."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 from typing import TypeAlias
 
 from lxml import etree
 
+from codir.errors import UnreadableFile
 from codir.runtime.imaging.containers import MAX_BYTES
 from codir.runtime.imaging.metadata import values
 from codir.runtime.imaging.metadata.values import Fields
@@ -18,12 +20,10 @@ NAMESPACES = {
     "exif": "http://ns.adobe.com/exif/1.0/",
     "tiff": "http://ns.adobe.com/tiff/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
     "codir": "urn:codir:xmp:1/",
 }
-# The keywords that codir added, which are the model's words and not the user's.
-ADDED = "codir:AddedKeywords"
-# Those that codir copied from the photo. Until they are edited here, the photo's own count.
-COPIED = "codir:CopiedKeywords"
 LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 # Each node of a parsed tree takes up to 300 bytes, and needs one of these characters.
@@ -57,7 +57,36 @@ def parse(packet: bytes, *, lenient: bool) -> Element | None:
     parser = etree.XMLParser(
         encoding=encoding, recover=lenient, resolve_entities=False, no_network=True
     )
-    return etree.fromstring(packet, parser)
+    try:
+        return etree.fromstring(packet, parser)
+    except etree.XMLSyntaxError:
+        if not lenient:
+            raise
+        return None
+
+
+def parse_whole(packet: bytes, name: str) -> Element:
+    """Return the root of the sidecar `name`. Raise UnreadableFile unless all of it is read."""
+    if parsable_length(packet) < len(packet):
+        raise UnreadableFile(
+            f"Cannot read all of {name}: it has more than {MAX_BYTES // 2**20} MB or "
+            f"{MAX_NODES:,} XML tags and attributes. Clear its edit history, or remove it."
+        )
+    try:
+        root = parse(packet, lenient=False)
+    except etree.XMLSyntaxError as error:
+        raise UnreadableFile(
+            f"Cannot read {name}: it is damaged ({error.msg}). Mend or remove it."
+        ) from None
+    if root is None or next(root.iter(qualified("rdf:RDF")), None) is None:
+        raise UnreadableFile(f"Cannot read {name}: it is not XMP. Rename or remove it.")
+    return root
+
+
+def without_ancestors(packet: bytes) -> bytes:
+    """Leave out Photoshop's list of all that was ever pasted from, which can be endless."""
+    before, _, rest = packet.partition(b"<photoshop:DocumentAncestors>")
+    return before + rest.partition(b"</photoshop:DocumentAncestors>")[2]
 
 
 def descriptions(root: Element) -> list[Element]:
@@ -71,7 +100,7 @@ def texts(root: Element, name: str) -> list[str] | None:
     """Return a property's values, the default language's first, or None if it is not there."""
     for description in descriptions(root):
         if (value := description.get(qualified(name))) is not None:
-            return [value]
+            return [value] if value.strip() else []
         if (element := description.find(qualified(name))) is not None:
             items = list(element.iter(qualified("rdf:li"))) or [element]
             items.sort(key=lambda item: item.get(LANGUAGE) != "x-default")
@@ -79,44 +108,94 @@ def texts(root: Element, name: str) -> list[str] | None:
     return None
 
 
-def users_keywords(root: Element) -> list[str] | None:
-    """Return the keywords that codir did not put there, or None if the user has set none."""
-    if (subject := texts(root, "dc:subject")) is None:
-        return None
-    added, copied = set(texts(root, ADDED) or ()), texts(root, COPIED)
-    words = [word for word in subject if word not in added]
-    return None if copied is not None and set(words) == set(copied) else words
+def first(root: Element, name: str) -> str:
+    """Return a property's first value, or an empty text."""
+    return next(iter(texts(root, name) or ()), "")
 
 
-def fields(packet: bytes) -> Fields:
-    """Return what a packet says of the photo, with None for what was cleared on purpose."""
-    # Photoshop lists every document that was ever pasted from, at times by the hundred thousand.
-    before, _, rest = packet.partition(b"<photoshop:DocumentAncestors>")
-    packet = before + rest.partition(b"</photoshop:DocumentAncestors>")[2]
-    if (root := parse(packet, lenient=True)) is None:
-        return {}
+def items(root: Element, name: str) -> list[Element]:
+    """Return the `rdf:li` elements of a property."""
+    path = f"{qualified(name)}/*/{qualified('rdf:li')}"
+    return [item for description in descriptions(root) for item in description.iterfind(path)]
 
-    def first(name: str) -> str:
-        return next(iter(texts(root, name) or ()), "")
 
+def properties(root: Element) -> dict[str, Element]:
+    """Return every property by its tag, as an element even where it is written as an attribute."""
+    found = {}
+    for description in descriptions(root):
+        prefixes = {uri: prefix for prefix, uri in description.nsmap.items() if prefix}
+        for tag, value in description.items():
+            if (uri := etree.QName(tag).namespace) in prefixes and uri != NAMESPACES["rdf"]:
+                found[tag] = etree.Element(tag, nsmap={prefixes[uri]: uri})
+                found[tag].text = value
+        found |= {str(element.tag): element for element in description.iterchildren("*")}
+    return found
+
+
+def fields(root: Element) -> Fields:
+    """Return what a packet says of the photo, but for keywords. None is a rating of no stars."""
     found = values.present(
-        taken_at=values.moment(first("exif:DateTimeOriginal"))
-        or values.moment(first("photoshop:DateCreated")),
-        digitised_at=values.moment(first("xmp:CreateDate"))
-        or values.moment(first("exif:DateTimeDigitized")),
-        camera=values.camera(first("tiff:Make"), first("tiff:Model")),
-        title=values.text(first("dc:title")),
-        caption=values.caption(first("dc:description")),
+        taken_at=values.moment(first(root, "exif:DateTimeOriginal"))
+        or values.moment(first(root, "photoshop:DateCreated")),
+        digitised_at=values.moment(first(root, "xmp:CreateDate"))
+        or values.moment(first(root, "exif:DateTimeDigitized")),
+        camera=values.camera(first(root, "tiff:Make"), first(root, "tiff:Model")),
+        title=values.text(first(root, "dc:title")),
+        caption=values.caption(first(root, "dc:description")),
     )
-    if stars := first("xmp:Rating"):
+    if stars := first(root, "xmp:Rating"):
         found["rating"] = values.rating(stars)
-    if (words := users_keywords(root)) is not None:
-        found["keywords"] = values.keywords(words)
-    latitude, longitude = (_degrees(first(f"exif:GPS{axis}")) for axis in ("Latitude", "Longitude"))
-    return found | values.position(latitude, longitude)
+    return found | values.position(_degrees(root, "Latitude"), _degrees(root, "Longitude"))
 
 
-def _degrees(written: str) -> float:
-    """Return the degrees in the standard's `39,6.9N` or `39,6,54N`, or in a plain `-39.115`."""
-    parts = re.findall(r"-?\d+(?:\.\d+)?", written[:100])
-    return values.degrees(map(float, parts), written.strip()[-1:])
+def orientation(root: Element) -> int | None:
+    """Return which way is up, as EXIF numbers it, if the packet says."""
+    written = first(root, "tiff:Orientation").strip()
+    return int(written) if re.fullmatch("[1-8]", written) else None
+
+
+def _degrees(root: Element, axis: str) -> float:
+    """Return the degrees in `39,6.9N`, `39,6,54N` or `-39.115`. Apple gives the side apart."""
+    written = first(root, f"exif:GPS{axis}").strip()
+    side = written[-1:] if written[-1:].isalpha() else first(root, f"exif:GPS{axis}Ref")
+    return values.degrees(map(float, re.findall(r"-?\d+(?:\.\d+)?", written[:100])), side)
+
+
+def description(root: Element) -> Element:
+    """Return the first `rdf:Description`, which is made if there is none."""
+    if found := descriptions(root):
+        return found[0]
+    graph = next(root.iter(qualified("rdf:RDF")))
+    return etree.SubElement(graph, qualified("rdf:Description"), {qualified("rdf:about"): ""})
+
+
+def add(root: Element, name: str) -> Element:
+    """Add an empty property."""
+    prefix = name.partition(":")[0]
+    nsmap = {prefix: NAMESPACES[prefix]}
+    element = etree.SubElement(description(root), qualified(name), nsmap=nsmap)
+    element.tail = "\n"
+    return element
+
+
+def set_text(root: Element, name: str, text: object) -> None:
+    """Replace a property with a text, or remove it if that is None."""
+    for each in descriptions(root):
+        each.attrib.pop(qualified(name), None)
+        for element in each.findall(qualified(name)):
+            each.remove(element)
+    if text is not None:
+        add(root, name).text = str(text)
+
+
+def set_list(root: Element, name: str, words: Iterable[str] | None) -> None:
+    """Replace a property with a list, or remove it for None. One with these words stays as is."""
+    held, words = texts(root, name), None if words is None else dict.fromkeys(words)
+    if words is None:
+        set_text(root, name, None)
+    elif held is None or set(held) != set(words):
+        set_text(root, name, None)
+        kind = "rdf:Seq" if name == "digiKam:TagsList" else "rdf:Bag"
+        container = etree.SubElement(add(root, name), qualified(kind))
+        for word in words:
+            etree.SubElement(container, qualified("rdf:li")).text = word

@@ -18,6 +18,7 @@ _STATEMENTS = """
     DROP INDEX orphans;
     ALTER TABLE images DROP COLUMN orphan;
     ALTER TABLE sources ADD COLUMN ctime_ns BIGINT;
+    ALTER TABLE sources ADD COLUMN has_sidecar BOOLEAN NOT NULL DEFAULT false;
     CREATE TABLE mount_points (path {blob} NOT NULL PRIMARY KEY);
     CREATE TABLE fingerprints (
         number {serial} NOT NULL PRIMARY KEY REFERENCES images (number) ON DELETE CASCADE,
@@ -73,6 +74,11 @@ _STATEMENTS = """
     DELETE FROM uncompared;
     INSERT INTO uncompared SELECT number FROM images
 """
+_READING = (
+    "base {text} NOT NULL DEFAULT '{{}}'",
+    "reader INTEGER NOT NULL DEFAULT 0",
+    "turn INTEGER NOT NULL DEFAULT 1",
+)
 _TRASH = """
     INSERT INTO trash VALUES (
         :id, 0, :now, :reason, :ignored, false, NULL, NULL, :name, :given, :marks, :hash, '{}', '',
@@ -104,6 +110,10 @@ def migrate(db: Connection) -> None:
             _add_to_trash(db, file, work, ignored=False)
     db.execute(text("DELETE FROM facts WHERE name LIKE 'returning %' OR name LIKE 'heir of %'"))
     db.exec_driver_sql("DROP TABLE ignored")
+    for table in "images", "trash":
+        for column in _READING:
+            add = f"ALTER TABLE {table} ADD COLUMN {column}"
+            db.exec_driver_sql(add.format(**_TYPES[db.dialect.name]))
 
 
 def _add_to_trash(db: Connection, file: dict[str, Any], work: Any, ignored: bool) -> None:

@@ -7,6 +7,7 @@ import { filtersIn } from "../photos/filters.js";
 import { button, el, fill, icon, isStale } from "../ui/dom.js";
 import { folderTree } from "./folders.js";
 import { labelList } from "./labels.js";
+import { sidecarsButton } from "./sidecars.js";
 import { attachButton, exportButton } from "./spreadsheets.js";
 
 export const side = el("aside", { class: "side library", "aria-label": "Library" });
@@ -56,6 +57,7 @@ function tasks(filters) {
     page("duplicates", "Duplicates"),
     page("trash", "Trash"),
     exportButton(filters, "Export this list as CSV"),
+    sidecarsButton(filters, "Export sidecars…"),
     attachButton(),
   ].map((task) => el("li", {}, task));
   return el("ul", { class: "tasks" }, rows);

@@ -4,6 +4,7 @@ import { go, link } from "../address.js";
 import { json, labelPath, request } from "../api.js";
 import { catalog, collectionChanged } from "../catalog.js";
 import { askForExamples } from "../gallery/gallery.js";
+import { sidecarsButton } from "../gallery/sidecars.js";
 import { exportButton } from "../gallery/spreadsheets.js";
 import { needsNewerModel } from "../model/move.js";
 import { dialog } from "../ui/dialog.js";
@@ -65,10 +66,9 @@ function exporting() {
     el(
       "p",
       { class: "muted" },
-      "The CSV file lists every photo with its labels. To hand them to a photo program as XMP keywords, run ",
-      el("code", {}, "codir sidecars --out FOLDER"),
+      "The CSV file lists every photo with its labels. Sidecars hand them to a photo program as keywords.",
     ),
-    exportButton({}, "Export all as CSV"),
+    el("div", { class: "tools" }, exportButton({}, "Export all as CSV"), sidecarsButton({}, "Export all as sidecars…")),
   );
 }
 

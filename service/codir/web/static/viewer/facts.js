@@ -1,9 +1,8 @@
-// What is known about a photo. Folders and keywords lead to the other photos that have them.
+// What is known about a photo. Folders lead to the other photos in them.
 
 import { link } from "../address.js";
 import { takenAt } from "../photos/dates.js";
-import { stars } from "../photos/details.js";
-import { FOLDER, KEYWORD } from "../photos/filters.js";
+import { FOLDER } from "../photos/filters.js";
 import { el } from "../ui/dom.js";
 
 export function facts(photo) {
@@ -15,8 +14,6 @@ export function facts(photo) {
     ["Taken", takenAt(photo)],
     ["Camera", camera],
     ["Size", size(photo)],
-    ["Rating", stars(rating)],
-    ["Keywords", links(KEYWORD, keywords)],
     ["Position", [latitude ?? [], longitude ?? []].flat().map(degrees).join(", ")],
     ...Object.entries(own).map(([key, value]) => [key, [value].flat().join(", ")]),
     ["Folder", links(FOLDER, folder)],

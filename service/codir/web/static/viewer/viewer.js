@@ -14,6 +14,7 @@ import { onSwipe } from "../ui/touch.js";
 import { toastFailure } from "../ui/toast.js";
 import { facts } from "./facts.js";
 import { labelMarks } from "./marks.js";
+import { metadataEditor } from "./metadata.js";
 import { largePicture } from "./picture.js";
 
 const picture = el("div", { class: "picture" });
@@ -160,6 +161,7 @@ function drawInfo(photo, model, original, signal) {
       ),
     ),
     labelMarks(photo, model),
+    metadataEditor(photo, (edited) => signal.aborted || drawInfo(edited, model, original, signal)),
     facts(photo),
     note,
     el(

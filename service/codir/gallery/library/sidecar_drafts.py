@@ -1,0 +1,179 @@
+"""What each of an image's sidecars should hold, from its files as they are right now."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from codir.errors import InvalidInput
+from codir.gallery import identity
+from codir.gallery.indexing import file_metadata
+from codir.gallery.indexing.file_metadata import is_raw
+from codir.gallery.indexing.folder_diff import file_status
+from codir.gallery.inputs import Loaded
+from codir.runtime.imaging import walk
+from codir.runtime.imaging.metadata import writing
+from codir.runtime.imaging.metadata.reading import Embedded
+from codir.runtime.imaging.metadata.sidecars import GROUPS, Sidecar
+from codir.runtime.imaging.metadata.writing import Edits
+from codir.settings import Settings
+from codir.store.databases.interface import Database
+from codir.store.metadata import joined, printable
+from codir.store.records import merge
+from codir.store.records.record import Record, Source
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One sidecar to write. That of an upload has no `source`."""
+
+    source: Source | None
+    name: str
+    sidecar: Sidecar  # What it starts from.
+    photo: Embedded
+    edits: Edits = field(default_factory=Edits)
+    extension: str = ""
+
+    @property
+    def path(self) -> Path:
+        """Where it lies in the library."""
+        return Path(self.source.path).with_name(self.name) if self.source else Path(self.name)
+
+    def packet(self, start: bytes | None = None) -> bytes:
+        """Return its bytes, or those that it would have from another `start`."""
+        sidecar = self.sidecar if start is None else self.sidecar.after(start)
+        return writing.edited(sidecar, str(self.path), self.edits, self.photo, self.extension)
+
+    def source_with(self, sidecar: Sidecar, jpeg: dict[str, Any]) -> Source:
+        """Return its file with a sidecar's values. `jpeg` has those of a RAW file's JPEG."""
+        assert self.source
+        if self.source.raw_hash:
+            return file_metadata.as_paired_raw(self.source, jpeg, {**self.photo.fields}, sidecar)
+        return file_metadata.with_sidecar(self.source, {**self.photo.fields}, sidecar)
+
+
+class Drafter:
+    """Reads the files of one image after another, for one writing."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+        self._photos_in = lru_cache(maxsize=256)(_photos_in)
+
+    def drafts(self, record: Record, report: Callable[[str], object]) -> tuple[Record, list[Draft]]:
+        """Return the image merged with what its files say now, and its sidecars.
+
+        A file that cannot have one is named to `report`.
+        """
+        drafts, exif = [], record.content.exif
+        for source in record.sources:
+            try:
+                drafts.append(draft := self._read(record, source))
+            except InvalidInput as error:
+                report(printable(str(error)))
+                continue
+            if not source.raw_hash and draft.photo.fields != record.content.exif:
+                exif = draft.photo.fields
+        drafts = [_beside_jpeg(x, exif) if x.source and x.source.raw_hash else x for x in drafts]
+        read = [draft.source_with(draft.sidecar, exif) for draft in drafts]
+        record = replace(record, content=replace(record.content, exif=exif)).with_files(read)
+        record = record.merged()
+        if not record.sources:
+            name = re.sub(r"[^\w .()+-]|^\.", "_", record.name)[-60:]  # It is anybody's text.
+            drafts = [Draft(None, _new_name(walk.Photo(name)), Sidecar(), Embedded(exif))]
+        # A JPEG shares its RAW file's sidecar, unless it has one of its own.
+        raws = {Path(x.path).with_suffix("") for x in read if x.raw_hash}
+        shared = {
+            x.path
+            for x in read
+            if Path(x.path).with_suffix("") in raws
+            and not (x.raw_hash or x.has_sidecar or x.metadata)
+        }
+        own = (draft for draft in drafts if not (draft.source and draft.source.path in shared))
+        return record, [replace(draft, edits=_edits(record, draft.photo)) for draft in own]
+
+    def _read(self, record: Record, source: Source) -> Draft:
+        """Read one file and its sidecar. Raise InvalidInput if that could not be written safely."""
+        path = Path(source.path)
+        photo = self._photos_in(root_of(source), path.parent).get(path.name)
+        if photo is None:
+            raise InvalidInput(
+                f"{path} is not there, so its sidecar was not written. "
+                "Mount its drive, or index its folder again."
+            )
+        embedded = file_metadata.read_embedded(path)
+        if not self._holds_picture(record, source, embedded):
+            raise InvalidInput(
+                f"{path} is another picture now, so its sidecar was not written. "
+                "Index its folder again."
+            )
+        if not photo.sidecar:  # It may have got one since its folder was listed.
+            beside = path.with_name(f"{path.name}.xmp"), path.with_suffix(".xmp")
+            names = (x.name for x in beside if os.path.isfile(x) and not os.path.islink(x))  # noqa: PTH113, PTH114
+            photo = photo._replace(sidecar=next(names, None))
+        sidecar = file_metadata.read_sidecar(path.parent, photo, embedded)
+        if sidecar.problem:
+            raise InvalidInput(sidecar.problem)
+        if photo.sidecar and file_metadata.owners(photo, sidecar) == [photo.name]:
+            return Draft(source, photo.sidecar, sidecar, embedded)
+        name = _new_name(photo)
+        if os.path.lexists(taken := path.with_name(name)):
+            raise InvalidInput(f"{taken} is in the way of a new sidecar. Rename or remove it.")
+        extension = path.suffix[1:].upper() if name == f"{path.stem}.xmp" else ""
+        return Draft(source, name, sidecar, embedded, extension=extension)
+
+    def _holds_picture(self, record: Record, source: Source, embedded: Embedded) -> bool:
+        """Return whether a file still shows the image, even if it was edited since the last run."""
+        if source.has_status(file_status(source.path)):
+            return True
+        file = replace(Loaded.of(source.path, self._settings), turn=record.content.turn)
+        if file.hash() == record.hash_of(source):
+            return True
+        with self._database.read() as records:
+            preview = records.preview(record) if records.by_id(record.id) else b""
+        times = record.content.taken_at, embedded.fields.get("taken_at")
+        return bool(preview) and identity.same_picture(preview, file.picture().preview(), times)
+
+
+def root_of(source: Source) -> Path:
+    """Return the indexed folder above a file. The first format kept only the way down from it."""
+    parents = Path(source.path).parents
+    if source.root:
+        return parents[-len(Path(source.root).parts)]
+    is_inside = printable(parents[0].as_posix()).endswith(f"/{source.folder}")
+    return parents[source.folder.count("/") + 1 if is_inside else 0]
+
+
+def _photos_in(root: Path, folder: Path) -> dict[str, walk.Photo]:
+    """Return a folder's photos by name, as indexing sees them."""
+    found = walk.folders(root, folder, deep=False) if folder.is_dir() else ()
+    return {photo.name: photo for each in found for photo in each.photos}
+
+
+def _new_name(photo: walk.Photo) -> str:
+    """Return `x.xmp` for a RAW file, as Lightroom wants, if that is free. Else `x.jpg.xmp`."""
+    is_free = photo.sidecar is None and not any(map(is_raw, photo.namesakes))
+    return f"{Path(photo.name).stem if is_raw(photo.name) and is_free else photo.name}.xmp"
+
+
+def _beside_jpeg(raw: Draft, jpeg: dict[str, Any]) -> Draft:
+    """Return a RAW file's draft with the values of its JPEG, which its sidecar overrules too."""
+    return replace(raw, photo=replace(raw.photo, fields=raw.photo.fields | jpeg))
+
+
+def _edits(record: Record, photo: Embedded) -> Edits:
+    """Return the labels, and all that the user has said of an image that is not in conflict."""
+    said, shown, conflicts = record.user_metadata, record.metadata, record.conflicts.keys()
+    groups = (x for x in GROUPS.values() if said.keys() & x and conflicts.isdisjoint(x))
+    edits = Edits([*record.labels], {key: shown.get(key) for keys in groups for key in keys})
+    if "keywords" not in said or "keywords" in conflicts:
+        return edits
+    mine, theirs = joined(said["keywords"]), record.file_state("keywords").values
+    hidden = joined(theirs, photo.fields.get("keywords"))
+    added, removed = (
+        merge.without("keywords", mine, theirs),
+        merge.without("keywords", hidden, mine),
+    )
+    return replace(edits, added=added, removed=removed)

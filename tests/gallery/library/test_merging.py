@@ -1,0 +1,214 @@
+"""Edits in codir and in another program, index runs and writings, in any order."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+
+from codir import InvalidInput
+from codir.runtime.imaging.metadata import values
+from codir.runtime.imaging.metadata import xmp as packets
+from codir.store.records import merge
+from tests.gallery.shoots import at, jpeg, lay_out, photo
+from tests.runtime.imaging.files import bag, subject, xmp
+
+PROPERTIES = {"title": "dc:title", "caption": "dc:description"}
+LISTS = "dc:subject", "lr:hierarchicalSubject"
+
+
+class OtherProgram:
+    """Edits one sidecar, and leaves what it does not know as it is."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def _root(self):
+        return etree.fromstring(self.path.read_bytes())
+
+    def get(self, key):
+        return packets.first(self._root(), PROPERTIES[key]) or None
+
+    def set(self, key, value):
+        packets.set_text(root := self._root(), PROPERTIES[key], value)
+        lay_out(self.path.parent, {self.path.name: etree.tostring(root)})
+
+    def keywords(self):
+        return {word for word in packets.texts(self._root(), LISTS[1]) if word.startswith("word")}
+
+    def tag(self, word, yes):
+        root = self._root()
+        for name in LISTS:
+            others = [other for other in packets.texts(root, name) if other != word]
+            packets.set_list(root, name, [*others, *[word] * yes])
+        lay_out(self.path.parent, {self.path.name: etree.tostring(root)})
+
+
+@pytest.fixture
+def other(gallery, tmp_path):
+    held = subject("word") + bag(LISTS[1], "word") + "<dc:title>old</dc:title>"
+    lay_out(tmp_path, {"a.jpg": photo(1), "a.jpg.xmp": xmp('tiff:Artist="Me"', held)})
+    gallery.index(tmp_path)
+    return OtherProgram(tmp_path / "a.jpg.xmp")
+
+
+def only(gallery):
+    [image] = gallery.images().images
+    return image
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_edit_is_lost_unless_it_is_reported_and_a_second_writing_changes_nothing(
+    gallery, other, tmp_path, seed
+):
+    chance, id = random.Random(seed), only(gallery).id
+    # By key: each side's last edit that the other side has not been shown yet, and the last of all.
+    mine, theirs, last = {}, {}, {"title": "old", "caption": None}
+    words = {"word"}
+
+    def check(conflicts, is_written):
+        for key in PROPERTIES:
+            shown = gallery.get(id).metadata.get(key)
+            if key in mine and key in theirs:
+                assert (key in conflicts, shown, other.get(key)) == (True, mine[key], theirs[key])
+                continue
+            assert (key in conflicts, is_written or shown == last[key]) == (False, True)
+            if is_written:
+                assert other.get(key) == last[key]
+                mine.pop(key, None)
+            if not is_written or key in theirs:
+                gallery.index(tmp_path)
+                theirs.pop(key, None)
+
+    for step in range(40):
+        action = chance.choice(["mine", "theirs", "tag", "untag", "index", "write", "choose"])
+        key, is_here, image = chance.choice([*PROPERTIES]), chance.random() < 0.5, gallery.get(id)
+        shown = image.metadata.get("keywords", [])
+        if action == "mine" or (action == "choose" and key in image.conflicts and is_here):
+            if key in image.conflicts and image.conflicts[key] == theirs[key]:
+                del theirs[key]  # The user has seen it, and overrules it.
+            mine[key] = last[key] = f"mine {step}"
+            gallery.update(id, {key: mine[key]})
+        elif action == "choose" and key in image.conflicts:
+            gallery.update(id, {key: image.conflicts[key]})
+            del mine[key]
+            last[key] = theirs[key]
+        elif action == "theirs":
+            theirs[key] = last[key] = f"theirs {step}"
+            other.set(key, theirs[key])
+        elif action == "tag":
+            words.add(word := f"word {step}")
+            if is_here:
+                gallery.library.update(append={"keywords": word}, id=id)
+            else:
+                other.tag(word, True)
+        elif action == "untag" and (seen := sorted(shown if is_here else other.keywords())):
+            words.discard(word := chance.choice(seen))
+            if is_here:
+                gallery.update(id, {"keywords": [x for x in shown if x != word]})
+            else:
+                other.tag(word, False)
+        elif action == "index":
+            gallery.index(tmp_path)
+            check(gallery.get(id).conflicts, is_written=False)
+            assert {*gallery.get(id).metadata.get("keywords", [])} == words
+        elif action == "write":
+            done, written = gallery.library.sidecars(in_place=True), other.path.read_bytes()
+            again = gallery.library.sidecars(in_place=True)
+            assert (done.errors, again.written, other.path.read_bytes()) == ([], 0, written)
+            assert (other.keywords(), b'Artist="Me"' in written) == (words, True)
+            check(
+                [x for x in PROPERTIES if f"for {x}:" in "".join(done.conflicts)], is_written=True
+            )
+
+
+def test_a_conflict_is_reported_by_a_run_listed_and_settled_either_way(gallery, other, tmp_path):
+    id = only(gallery).id
+    gallery.update(id, {"title": "mine", "caption": "mine"})
+    other.set("title", None)
+    other.set("caption", "theirs")
+    assert ["a.jpg" in warning for warning in gallery.index(tmp_path).warnings] == [True, True]
+    [image] = gallery.library.conflicts(limit=1).images
+    assert image.conflicts == {"title": None, "caption": "theirs"}
+    gallery.library.update({"title": "mine", "caption": "theirs"}, id=id)
+    assert gallery.library.conflicts().images == []
+    assert gallery.library.sidecars(in_place=True).conflicts == []
+    assert (other.get("title"), other.get("caption")) == ("mine", "theirs")
+
+
+def test_conflicts_come_in_pages(gallery, tmp_path):
+    gallery.index(lay_out(tmp_path, {f"{n}.jpg": jpeg("dog", seed=n) for n in range(3)}))
+    gallery.library.update({"rating": 1}, all=True)
+    gallery.index(lay_out(tmp_path, {f"{n}.xmp": xmp('xmp:Rating="2"') for n in (0, 2)}))
+    first = gallery.library.conflicts(limit=1)
+    second = gallery.library.conflicts(limit=1, cursor=first.next)
+    assert ([x.name for x in first.images + second.images], second.next) == (
+        ["0.jpg", "2.jpg"],
+        None,
+    )
+    with pytest.raises(InvalidInput, match="cursor"):
+        gallery.library.conflicts(cursor="x")
+
+
+@pytest.mark.parametrize("fate", [None, b"", b"<x:xmpmeta"], ids=["gone", "empty", "cut"])
+def test_the_users_work_outlasts_its_sidecar(gallery, other, tmp_path, fate):
+    before = gallery.update(only(gallery).id, {"caption": "mine", "keywords": ["sea"]}).metadata
+    gallery.library.sidecars(in_place=True)
+    other.path.unlink() if fate is None else other.path.write_bytes(fate)
+    done = gallery.index(lay_out(tmp_path, {"a.jpg": photo(1, brighter=5)}))
+    assert only(gallery).metadata | {"title": "old"} == before
+    assert ["a.jpg.xmp" in warning for warning in done.warnings] == [True] * bool(fate)
+
+
+def test_a_change_inside_the_photo_shows_through_what_codir_wrote(gallery, tmp_path):
+    def inside(stars, word):
+        return {"a.jpg": photo(1, xmp=xmp(f'xmp:Rating="{stars}"', subject(word)))}
+
+    gallery.index(lay_out(tmp_path, inside(1, "Oma")))
+    gallery.library.update({"rating": 3}, append={"keywords": "fjord"}, all=True)
+    gallery.library.sidecars(in_place=True)
+    lay_out(tmp_path, inside(5, "Opa"))
+    assert gallery.library.sidecars(in_place=True).errors == []
+    assert b"Oma" not in (tmp_path / "a.jpg.xmp").read_bytes()
+    gallery.index(tmp_path)
+    image = only(gallery)
+    assert (image.metadata["rating"], {*image.metadata["keywords"]}) == (5, {"Opa", "fjord"})
+
+
+def test_an_edit_in_one_copys_sidecar_is_not_overwritten(gallery, tmp_path):
+    files = {"a.xmp": xmp('xmp:Rating="3"'), "b.xmp": xmp('xmp:Rating="4"')}
+    gallery.index(lay_out(tmp_path, files | {"a.jpg": photo(1), "b.jpg": photo(1)}))
+    gallery.update(only(gallery).id, {"rating": 5})
+    assert not gallery.library.sidecars(in_place=True).conflicts
+    assert all(b">5<" in (tmp_path / name).read_bytes() for name in files)
+    gallery.update(only(gallery).id, {"rating": 1})
+    lay_out(tmp_path, {"b.xmp": xmp('xmp:Rating="2"')})
+    assert len(gallery.library.sidecars(in_place=True).conflicts) == 1
+    assert b'Rating="2"' in (tmp_path / "b.xmp").read_bytes()
+
+
+def test_what_an_older_release_stored_overwrites_no_sidecar_unasked(gallery, other, tmp_path):
+    said = {"title": "mine", "caption": "mine", "keywords": ["frozen"]}
+    with gallery.core.write() as records:
+        records.save(replace(records.by_id(only(gallery).id), user_metadata=said))
+    gallery.library.update(append={"keywords": "more"}, all=True)
+    assert only(gallery).conflicts == {"title": "old", "keywords": ["word"]}
+    gallery.library.sidecars(in_place=True)
+    assert (other.get("title"), other.get("caption"), other.keywords()) == ("old", "mine", {"word"})
+    assert at(gallery, tmp_path / "a.jpg").metadata["keywords"] == ["frozen", "more"]
+
+
+@given(
+    st.text(" \n\ta", min_size=1).filter(str.strip),
+    st.integers(0, 1200),
+    st.datetimes().filter(lambda moment: moment.year > 1800),
+    st.sampled_from(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%X.5+02:00", "%Y-%m-%dT%XZ"]),
+)
+def test_a_value_is_the_same_as_what_a_file_gives_back_for_it(text, length, moment, form):
+    text, date = text + "b " * length, moment.strftime(form)
+    assert not merge.without("caption", [text], [values.text(text)])
+    assert not merge.without("keywords", [text], values.keywords([text]))
+    assert not merge.without("taken_at", [date], [values.moment(date)])
+    assert merge.without("caption", [text], [values.text(f"c{text}")])
