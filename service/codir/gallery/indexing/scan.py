@@ -21,6 +21,7 @@ from codir.gallery.indexing.folder_diff import FolderDiff, FoundFile, file_statu
 from codir.gallery.indexing.predecessors import PredecessorFinder
 from codir.gallery.indexing.reconcile import Reconciler, Status
 from codir.gallery.indexing.scope import ScanScope
+from codir.gallery.indexing.summary import icloud_warnings
 from codir.gallery.results import Indexing
 from codir.gallery.trash import transitions
 from codir.runtime.imaging.metadata.reading import Embedded
@@ -66,7 +67,7 @@ class Scan:
             trashed=len(self._reconciler.trashed),
             away=self._away.total(),
             errors=[*self._errors],
-            warnings=[*map(printable, self._warnings())],
+            warnings=[*map(printable, self._warnings()), *icloud_warnings(skipped)],
             skipped={printable(suffix): count for suffix, count in skipped.most_common()},
             **counts,
         )

@@ -5,6 +5,7 @@ from collections import Counter
 from codir.escaping import one_line
 from codir.gallery.results import Indexing
 from codir.runtime.bundle.manifest import Facts
+from codir.runtime.imaging.walk import ICLOUD
 
 
 def summary(progress: Indexing) -> str:
@@ -24,6 +25,16 @@ def _skipped(by_suffix: dict[str, int]) -> str:
     parts = [f"{count:,} {one_line(suffix) or 'without a suffix'}" for suffix, count in named]
     rest = counts.total() - sum(count for _, count in named)
     return f"Skipped: {', '.join(parts)}{f' and {rest:,} others' if rest else ''}."
+
+
+def icloud_warnings(skipped: Counter[str]) -> list[str]:
+    """Return a sentence on iCloud's placeholders, if any are among the skipped files."""
+    if not skipped[ICLOUD]:
+        return []
+    return [
+        f"Some files ({skipped[ICLOUD]:,}) are only in iCloud, with a hidden {ICLOUD} placeholder "
+        "in their place. Choose Download Now for their folder in the Finder, and index it again."
+    ]
 
 
 def text_hint(done: Indexing, model: Facts) -> str | None:
