@@ -14,7 +14,7 @@ from codir.gallery.identity import pixels
 from codir.method.identity.copies import DETAIL_SIDE, are_copies
 from codir.method.identity.layout import layout
 from codir.method.identity.resampling import grey
-from codir.runtime.imaging import orientation
+from codir.runtime.imaging import orientation, stripping
 from codir.runtime.imaging.decoding import FORMATS
 from codir.runtime.imaging.picture import PREVIEW_SIDE
 from codir.runtime.imaging.pixels import to_srgb
@@ -86,7 +86,7 @@ def reachable_files(record: Record) -> list[Source]:
 
 def _decode_large(data: bytes, side: int) -> np.ndarray | None:
     """Return a file's picture, upright and grey, unless it is huge or has another long `side`."""
-    with Image.open(BytesIO(data), formats=FORMATS) as image:
+    with Image.open(BytesIO(stripping.without_metadata(data)), formats=FORMATS) as image:
         if max(image.size) != side:
             return None
         factor = max(1, round(side / DETAIL_SIDE))
