@@ -1,4 +1,4 @@
-"""How often a photo gets the word for its kind, and what the words do to COCO's labels.
+"""How often a photo gets the word for its kind or setting, and what words do to COCO's labels.
 
 KINDS has a folder for each set, such as things/ and places/, and in it a folder of photos for each
 kind. A kind is known if a label holds the last word of its name. Photos that the data folder holds
@@ -15,8 +15,10 @@ from statistics import mean
 from PIL import Image, ImageDraw, ImageOps
 
 from benchmarks.printing import show
+from benchmarks.vocabulary import settings
 from codir import Gallery
 from codir.gallery import stored_images
+from codir.gallery.labels import relabelling
 from codir_training.data import read_photos
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation.figures import Evaluator
@@ -95,6 +97,7 @@ def main() -> None:
     args = parser.parse_args()
     coco = read_photos(args.coco, purpose="test")
     with Gallery.open(args.data_dir, "accurate") as gallery:
+        relabelling.finish(gallery.core)
         labels = gallery.labels().labels
         sets = {
             folder.name: {x.name: stored(gallery, x.glob("*.jpg")) for x in folder.iterdir()}
@@ -105,6 +108,13 @@ def main() -> None:
         show("Kinds that COCO has no label for", header, rows)
 
         added = gallery.add([photo.path for photo in coco.photos]).results
+        tagged = [(x, {y.label for y in z.labels}) for x, z in zip(coco.photos, added, strict=True)]
+        for title, named in ("Common", settings.COMMON), ("Other", settings.OTHERS):
+            known = {x.label: named[x.label] for x in labels if x.label in named}
+            show(f"{title} settings", settings.HEADER, settings.rows(known, tagged))
+        counts = [len(x) for _, x in tagged]
+        show("Labels on a COCO photo", ["mean", "most"], [[float(mean(counts)), max(counts)]])
+
         things = [id for shown in sets["things"].values() for id in shown]
         header = ["", "tag F1 on COCO", "other things with a COCO object's label"]
         show("COCO's labels", header, coco_rows(gallery, coco, [x.id for x in added], things))

@@ -19,6 +19,8 @@ from codir.gallery.process import Process
 from codir.runtime.imaging.picture import Picture
 from codir.runtime.imaging.version import READER_VERSION, decodes_differently
 from codir.runtime.model import Model
+from codir.runtime.readout.readout import Readout
+from codir.runtime.readout.space import Encoding
 from codir.store.databases.interface import Database
 from codir.store.records import placeholders, trash
 from codir.store.records.record import Analysis, Content, Record
@@ -45,6 +47,12 @@ class Reading:
     @property
     def id(self) -> str:
         return self.content.hash[:32]
+
+
+def model_labels(readout: Readout, encoding: Encoding) -> dict[str, float]:
+    """Return the trained labels and the vocabulary's words that a photo shows, best first."""
+    trained = {tag.label: tag.score for tag in readout.tags(encoding.factors) if tag.present}
+    return readout.vocabulary.amended(trained, encoding.embedding)
 
 
 class Analyser:
@@ -77,13 +85,7 @@ class Analyser:
         vector = self._model.readout.vector(encoding.factors, encoding.embedding)
         if not np.isfinite(vector).all():  # The embedded engine would take it, and rank by it.
             raise UnreadableFile(f"The model gives no usable answer for {loaded.name}.")
-        labels = {
-            tag.label: tag.score
-            for tag in self._model.readout.tags(encoding.factors)
-            if tag.present
-        }
-        embedding = encoding.embedding
-        labels = self._model.readout.vocabulary.amended(labels, embedding)
+        labels, embedding = model_labels(self._model.readout, encoding), encoding.embedding
         packed = None if embedding is None else embedding.astype("<f2").tobytes()
         return Analysis(labels, vector, encoding.factors.to_bytes(), packed), picture
 

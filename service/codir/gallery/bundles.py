@@ -9,12 +9,15 @@ from codir.errors import InvalidInput, Unavailable
 from codir.gallery.process import Process
 from codir.runtime.bundle.files import Bundle, names, shipped
 from codir.runtime.model import Model
+from codir.runtime.readout.vocabulary import RULES_VERSION
 from codir.store.databases.interface import Database
 from codir.store.records.queries import Records
 
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "accurate"
+# Facts: by which rules all images got their words, and how far the job that renews them has come.
+WORD_RULES, RELABELLED_UP_TO = "word rules", "relabelled up to"
 
 
 def open_model(database: Database, process: Process) -> Model:
@@ -104,3 +107,7 @@ def adopt(database: Database, records: Records, bundle: Bundle) -> None:
     records.set_fact("bundle", bundle.id)
     records.set_fact("vector_size", str(bundle.manifest.vector_size))
     records.set_fact("index", "")
+    # An earlier release may have begun the move, and given some images their words.
+    may_be_stale = bundle.manifest.vocabulary and records.tally("image")
+    records.set_fact(WORD_RULES, "" if may_be_stale else RULES_VERSION)
+    records.pop_fact(RELABELLED_UP_TO)

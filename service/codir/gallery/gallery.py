@@ -19,7 +19,7 @@ from codir.gallery.indexing.scope import ScanScope
 from codir.gallery.inputs import ImageLike, Loaded
 from codir.gallery.interface import BaseGallery
 from codir.gallery.jobs import job_state
-from codir.gallery.labels import learning, overview, teaching
+from codir.gallery.labels import learning, overview, relabelling, teaching
 from codir.gallery.labels.learning import LEARN
 from codir.gallery.labels.suggestions import Suggester
 from codir.gallery.library.library import Library
@@ -61,6 +61,7 @@ class Gallery(BaseGallery):
             except Unavailable as error:
                 log.warning("Only classify and embed work for now. %s", error)
             core.runner.wake(core, LEARN)
+            core.runner.wake(core, relabelling.RELABEL)
             opened.pop_all()
 
     @classmethod
@@ -217,6 +218,7 @@ class Gallery(BaseGallery):
         prune: bool = False,
         progress: Callable[[results.Indexing], object] | None = None,
     ) -> results.Indexing:
+        relabelling.finish(self.core)
         return indexer.index(self.core, ScanScope([Path(folder)], prune), progress)
 
     def indexing(self) -> results.Indexing:

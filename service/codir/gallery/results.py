@@ -232,7 +232,9 @@ class Indexing(Result):
 class JobState(Result):
     """Some background work, and how it is going."""
 
-    kind: str = Field(description="index, watch, learn, compare, previews, move or upkeep.")
+    kind: str = Field(
+        description="index, watch, learn, relabel, compare, previews, move or upkeep."
+    )
     state: Literal["queued", "running", "done", "failed", "cancelled"]
     error: str | None = Field(description="Why it failed. All but `index` and `move` try again.")
     updated_at: str = Field(description="When it last changed, in UTC.")

@@ -16,6 +16,7 @@ from codir.gallery.indexing.predecessors import make_fingerprints
 from codir.gallery.indexing.scope import ScanScope
 from codir.gallery.jobs import RETRY_SECONDS, JobKind, Steps
 from codir.gallery.labels.learning import LEARN
+from codir.gallery.labels.relabelling import RELABEL
 from codir.gallery.moving.move import MOVE
 from codir.gallery.previews import PREVIEWS, request_previews
 from codir.gallery.same_host import ServiceLock
@@ -40,7 +41,7 @@ def _upkeep(collection: Collection, job: Job) -> Steps:
 
 
 UPKEEP = JobKind("upkeep", _upkeep)
-_SHARED_KINDS = LEARN, COMPARE, MOVE
+_SHARED_KINDS = LEARN, RELABEL, COMPARE, MOVE
 _LEADERS_KINDS = INDEX, WATCH, PREVIEWS, UPKEEP
 
 

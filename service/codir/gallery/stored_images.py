@@ -8,6 +8,7 @@ from codir.errors import NotFound
 from codir.gallery.results import Hit, Label, Reason, StoredImage
 from codir.method.factors import Factors
 from codir.runtime.model import Encoding
+from codir.runtime.readout.vocabulary import twins
 from codir.store.metadata import printable
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
@@ -59,4 +60,5 @@ def _fields(record: Record) -> dict[str, Any]:
 
 def labels(record: Record) -> list[Label]:
     """Return the labels that a record shows, best first."""
-    return [Label(label=label, score=score) for label, score in record.labels.items()]
+    hidden = twins(record.content.analysis.labels, record.labels, record.marks)
+    return [Label(label=x, score=score) for x, score in record.labels.items() if x not in hidden]

@@ -14,6 +14,7 @@ from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.requests import ClassifyRequest, EmbedRequest
 from codir.gallery.results import Classification, Embedding, Factors, Tag
 from codir.runtime.model import Encoding, Model
+from codir.runtime.readout.vocabulary import twins
 from codir.store.records.record import Record
 
 
@@ -80,7 +81,9 @@ def tags(
     # A near miss keeps its place among the absent labels.
     scores |= dict.fromkeys(seen.keys() - found.keys(), taxonomy.readout.method(method).cut)
     scores |= dict.fromkeys((found.keys() | marks.keys()) & scores.keys(), 0.0) | effective
-    ranked = sorted((x for x in scores if absent_too or x in effective), key=lambda x: -scores[x])
+    hidden = twins(found.keys() & taxonomy.words, effective, marks)
+    listed = (x for x in scores if (absent_too or x in effective) and x not in hidden)
+    ranked = sorted(listed, key=lambda x: -scores[x])
     return [Tag(label=label, score=scores[label], present=label in effective) for label in ranked]
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from codir import Gallery, InvalidInput, NotFound
 from codir.gallery.moving.reindex import reindex
+from codir.runtime.readout import vocabulary
 from codir.settings import Settings
 from tests.pictures import encoded
 
@@ -160,3 +161,15 @@ def test_a_taught_label_keeps_its_name_in_a_move_until_it_is_deleted(
         assert "snow" not in shown(gallery.get("dog-snow"))
         gallery.delete_label("snow")
         assert having(gallery, "snow") == {"dog-snow", "bird-snow"}
+
+
+def test_a_word_is_not_listed_beside_its_twin_but_still_filters_and_takes_marks(
+    gallery, monkeypatch
+):
+    monkeypatch.setattr(vocabulary, "_TWINS", {"winter": "snow"})
+    for answer in gallery.get("dog-snow"), gallery.classify(id="dog-snow"):
+        assert shown(answer) == {"dog", "animal", "snow"}
+    assert having(gallery, "winter") == {"dog-snow", "bird-snow"}
+    assert "winter" in shown(gallery.mark("dog-snow", {"winter": True}))
+    gallery.mark("bird-snow", {"winter": False})
+    assert having(gallery, "winter") == {"dog-snow"}

@@ -25,7 +25,9 @@ def axis(name):
 
 VOCABULARY = Vocabulary(
     SimpleNamespace(
-        vocabulary=FACETS, labels=[KnownLabel(name=x, parent=y) for x, y in LABELS.items()]
+        backbone=SimpleNamespace(name="another"),
+        vocabulary=FACETS,
+        labels=[KnownLabel(name=x, parent=y) for x, y in LABELS.items()],
     ),
     {
         WORD_EMBEDDINGS: np.eye(len(AXES))[:-2],
@@ -58,6 +60,14 @@ def test_a_word_must_fit_well_and_beat_the_rivals_and_the_models_labels():
 def test_a_photo_in_which_the_model_sees_nothing_needs_less():
     assert labels(lake=0.105) == {"lake"}
     assert labels({"person": 1}, lake=0.105) == {"person"}
+
+
+def test_a_photo_that_lies_near_every_word_gets_none():
+    assert labels(**dict.fromkeys(AXES[:-2], 0.1) | {"otter": 0.13, "lake": 0.13}) == set()
+
+
+def test_a_facet_gives_two_words_at_most():
+    assert labels(heron=0.2, ibis=0.199, otter=0.198) == {"heron", "ibis", "bird", "animal"}
 
 
 def test_a_sure_word_drops_a_near_miss():

@@ -3,7 +3,7 @@
 The numbers here and in the facets were chosen on the tuning photos that docs/vocabulary.md names.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 import numpy as np
 
@@ -11,14 +11,33 @@ from codir.method.embeddings import centred
 from codir.method.taught import sigmoid
 from codir.method.vectors import unit
 from codir.runtime.bundle.manifest import Description
+from codir.runtime.readout import backdrops
+from codir.runtime.readout.labels import label_key
 
 WORD_EMBEDDINGS = "word_meanings"  # Facet by facet: its words, and then its rivals.
+RULES_VERSION = "2"  # Raise it when photos would get other words. Stored ones then get them too.
 
 _SLOPE = 110  # From a cosine to a logit, about as in SigLIP itself.
-_EASED = 0.012  # The floors are this much lower for a photo in which the model sees nothing.
+_EASED = (
+    0.012  # Floors and margins are this much lower for a photo in which the model sees nothing.
+)
+# A word's margin is its cosine less the photo's mean one. Some photos lie near every word, so a
+# facet's best needs a margin too. A close second needs more, and there is no third.
+_MARGIN, _SCENE_MARGINS = 0.075, {"place": 0.07, "weather": 0.06, "picture": 0.06}
+_SECOND_MARGIN = 0.09
 _SURE = 0.12  # The cosine from which the best word may overrule the model...
 _BEHIND = 0.04  # ...on a label whose own lies this far behind,...
 _CERTAIN = 0.9  # ...or which is no entry, such as `person`, and scores less than this.
+# A word, and the label beside which it says nothing new.
+_TWINS = {"sport": "sports", "road": "street", "coast": "beach", "dusk": "sunset"}
+
+
+def twins(words: Container[str], labels: Container[str], marks: Container[str]) -> set[str]:
+    """Return those of a photo's `words` that only repeat another of its `labels`, and have no mark.
+
+    They are left out where labels are listed. Filters and counts still see them.
+    """
+    return {x for x, twin in _TWINS.items() if x in words and twin in labels and x not in marks}
 
 
 class Vocabulary:
@@ -42,6 +61,11 @@ class Vocabulary:
         self._embeddings = arrays.get(WORD_EMBEDDINGS, np.zeros(0)).astype(np.float32)
         # Each word with its facet.
         self.facets = {x: facet for x, facet in self._facet_of.items() if x not in self._labels}
+        self._backdrop_rows: dict[str, int] = {}
+        if self.facets and description.backbone.name == backdrops.BACKBONE:
+            # A word that is also a trained label has that label's spelling.
+            rows = {label_key(name): row for name, row in self._rows.items()}
+            self._backdrop_rows = {x: rows[label_key(x)] for x in backdrops.WORDS}
 
     def ancestors(self, name: str) -> Iterator[str]:
         while parent := self._parents.get(name):
@@ -68,6 +92,8 @@ class Vocabulary:
         cosines = np.vecdot(self._embeddings, embedding)
         words = self._named(cosines, 0 if own else _EASED)
         missed = self._near_misses(own, words, cosines, embedding)
+        for word, score in self._settings(cosines).items():
+            words[word] = max(words.get(word, 0), score)
         groups = {group for label in missed for group in self.ancestors(label)}
         labels = {x: score for x, score in own.items() if x not in missed | groups}
         for label, score in (labels | words).items():
@@ -78,16 +104,25 @@ class Vocabulary:
 
     def _named(self, cosines: np.ndarray, eased: float) -> dict[str, float]:
         """Return each facet's best words with scores, if they fit nearly as well as any entry."""
-        found, best = {}, cosines.max()
+        found, best, mean = {}, cosines.max(), cosines.mean()
         for name, facet in self._facets.items():
             among = cosines[span := self._spans[name]]
             cut = max(facet.floor - eased, best - facet.reach, among.max() - facet.tie)
-            for row in span.start + np.flatnonzero(among > cut):
-                if (word := self._entries[row]) and word in self.facets:
-                    # By its lead over the floor, which still orders the words of different photos.
-                    lead = cosines[row] - (facet.floor - eased)
-                    found[word] = max(round(float(sigmoid(_SLOPE * lead)), 2), 0.51)
+            margins = _SCENE_MARGINS.get(name, _MARGIN), _SECOND_MARGIN
+            rows = span.start + np.flatnonzero(among > cut)
+            words = [(cosines[row], x) for row in rows if (x := self._entries[row]) in self.facets]
+            for (cosine, word), margin in zip(sorted(words, reverse=True), margins, strict=False):
+                if word and cosine - mean > margin - eased:
+                    found[word] = _score(cosine - (facet.floor - eased))
         return found
+
+    def _settings(self, cosines: np.ndarray) -> dict[str, float]:
+        """Return the words for what lies behind the subject, with scores."""
+        if not self._backdrop_rows:
+            return {}
+        margins = cosines - cosines.mean()
+        leads = backdrops.backdrops({x: margins[row] for x, row in self._backdrop_rows.items()})
+        return {word: _score(lead) for word, lead in leads.items() if word in self.facets}
 
     def _near_misses(
         self,
@@ -118,3 +153,8 @@ class Vocabulary:
 
         spared = {*self._labels.values(), *(x for name in words for x in self.ancestors(name))}
         return set(filter(missed, own.keys() - spared))
+
+
+def _score(lead: float) -> float:
+    """Return a word's score from its lead over its threshold, which orders different photos."""
+    return max(round(float(sigmoid(np.asarray(_SLOPE * lead))), 2), 0.51)

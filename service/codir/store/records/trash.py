@@ -121,6 +121,16 @@ def ids_prunable(records: Records, folder: Path) -> list[str]:
     return _ids(records, trash.c.id.in_(inside), trash.c.reason == "missing", trash.c.expires)
 
 
+def ids_between(records: Records, after: int, last: int | None) -> list[str]:
+    """Return the entries whose images' numbers lie past `after`, up to `last` if there is one."""
+    return _ids(records, trash.c.number > after, *([trash.c.number <= last] if last else []))
+
+
+def set_labels(records: Records, id: str, labels: dict[str, float]) -> None:
+    """Replace the labels that the model gave an entry's image."""
+    records.db.execute(update(trash).where(trash.c.id == id).values(labels=json.dumps(labels)))
+
+
 def rename(records: Records, id: str, new_id: str) -> None:
     records.db.execute(update(trash).where(trash.c.id == id).values(id=new_id))
 
