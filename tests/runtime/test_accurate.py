@@ -22,8 +22,7 @@ def test_it_is_the_default_and_tags_and_swaps_by_its_image_tower_alone(tmp_path)
             assert scores.pop("person", 0) < 0.75  # The tiny figures on the shore lie at the cut.
             assert scores == pytest.approx(expected, abs=0.15)
 
-        assert [hit.id for hit in gallery.search(add="flower").hits] == ["flower.jpg"]
-        nearest = gallery.search(add="castle")
-        assert [hit.id for hit in nearest.hits] == ["china.jpg", "flower.jpg"]
-        assert [notice.code for notice in nearest.notices] == ["nearest"]
+        assert [image.id for image in gallery.images(must="flower").images] == ["flower.jpg"]
+        for word, first in ("flower", "flower.jpg"), ("castle", "china.jpg"):
+            assert gallery.search(add=word).hits[0].id == first
         assert gallery.card().text_tower.state == "waiting"

@@ -5,17 +5,22 @@ import pytest
 
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.readout import backdrops
-from codir.runtime.readout.vocabulary import Vocabulary
+from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS, Vocabulary
 
 
 @pytest.fixture(scope="module")
 def words():
     bundle = Bundle.find("accurate")
     vocabulary = Vocabulary(bundle.manifest, bundle.arrays)
+    embeddings = bundle.arrays[WORD_EMBEDDINGS].astype(float)
+    embeddings -= embeddings.mean(axis=0)
+    entries = [
+        x for f in bundle.manifest.vocabulary.values() for x in [*f.words, *f.rivals * [None]]
+    ]
 
     def words(**given):
         margins = dict.fromkeys(backdrops.WORDS, 0) | given
-        directions = np.array([vocabulary.direction(x) for x in margins])
+        directions = embeddings[[entries.index(x) for x in margins]]
         photo = np.linalg.lstsq(directions, [*margins.values()])[0]
         return vocabulary.amended({"horse": 0.9}, photo)
 
