@@ -11,7 +11,6 @@ from codir.gallery.library.interface import BaseLibrary, FilterArguments
 from codir.gallery.trash.interface import BaseTrash
 from codir.runtime.bundle import manifest
 from codir.tabular import requests as table_requests
-from codir.tabular import results as table_results
 
 NO_OPTIONS = {"self", "image", "wait", "table", "rows", "train", "filters"}
 
@@ -54,16 +53,8 @@ def test_a_method_has_the_options_and_defaults_of_its_model(method, model, other
             assert model.model_fields[name].default == ([] if default == () else default), name
 
 
-@pytest.mark.parametrize(
-    ("field", "choices"),
-    [
-        (requests.SearchRequest.model_fields["method"], manifest.Method),
-        (table_requests.FitRequest.model_fields["method"], table_results.Method),
-        (table_requests.FitRequest.model_fields["task"], table_results.Task),
-    ],
-)
-def test_a_request_offers_every_choice_that_there_is(field, choices):
-    assert get_args(field.annotation)[0] == choices
+def test_a_search_offers_every_method_that_there_is():
+    assert get_args(requests.SearchRequest.model_fields["method"].annotation)[0] == manifest.Method
 
 
 def test_python_callers_may_pass_any_iterable_and_numpys_numbers():

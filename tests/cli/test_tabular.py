@@ -1,11 +1,14 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from codir import Tables
 from codir.cli import app
 from codir.errors import InvalidInput
+from tests.conftest import SAMPLES
 from tests.tabular.made import csv_rows, customers
 
 
@@ -77,3 +80,26 @@ def test_two_classes_get_the_majority_the_confusion_and_thresholds(tabular):
     printed = tabular("evaluate", "My plans.csv", "--target", "member", "--method", "paper").stdout
     for part in "Always answering", "precision of yes", "truth, answered as", "threshold for":
         assert part in printed
+
+
+def test_a_fit_replaces_its_files_namesake_only_if_nothing_is_lost(tabular):
+    def fit(*words):
+        return json.loads(tabular("fit", "new.csv", "--json", *words).stdout)
+
+    for _ in range(2):
+        assert fit("--target", "PLAN", "--method", "paper")["added_rows"] == 0
+    with pytest.raises(InvalidInput, match=r"predicts 'plan'.* replace it with --model new"):
+        fit("--target", "city")
+    assert fit("--add")["added_rows"] == 20
+    with pytest.raises(InvalidInput, match="rows that were added"):
+        fit("--target", "plan")
+    card = fit("--target", "city", "--method", "paper", "--model", "new", "--types", "score:text")
+    assert (card["target"], card["columns"][-1]["type"]) == ("city", "text")
+
+
+def test_an_older_namesake_is_kept_if_it_has_more_rows_than_the_file(tabular, tmp_path):
+    shutil.copytree(SAMPLES / "stored-2/data/tables", tmp_path / "data/tables")
+    shutil.copy(SAMPLES / "stored-2/rows.csv", "paper.csv")
+    target = Tables(tmp_path / "data").card("paper").target
+    with pytest.raises(InvalidInput, match="rows that were added"):
+        tabular("fit", "paper.csv", "--target", target)

@@ -162,7 +162,7 @@ def test_a_label_spelled_like_the_target_is_never_taken_for_the_header():
 def test_a_column_of_lists_is_refused_only_where_it_is_used(way, fitted):
     saved = SAVED[way](customers().assign(tags=[["new"]] * 90))
     found, clean = (fitted.model.predict(table_of(rows)) for rows in (saved, customers()))
-    assert found.json() == clean.json()
+    np.testing.assert_array_equal(found.outputs, clean.outputs)
     np.testing.assert_array_equal(
         prepared(saved, ignore=["tags"]).rows.x, fitted.model.predictor.rows.x
     )

@@ -24,7 +24,8 @@ def test_a_table_is_a_path_bytes_a_file_a_list_or_a_frame(tables, tmp_path):
     frame = ROWS.astype({"joined": "datetime64[s]"})
     sources = tmp_path / "rows.csv", CSV, io.BytesIO(CSV), ROWS.to_dict("records"), frame
     first, *others = (tables.predict(source, "plans").predictions for source in sources)
-    assert others == [first] * 4
+    for other in others:
+        assert [p.probabilities for p in other] == [p.probabilities for p in first]
     assert (ROWS["plan"] == [prediction.label for prediction in first]).mean() > 0.7
     with pytest.raises(InvalidInput, match="not StringIO"):
         tables.inspect(io.StringIO("a\n1\n"))
@@ -65,7 +66,7 @@ def test_labels_that_a_program_respelled_stay_the_models_own(tmp_path, labels):
 
 
 def test_a_class_called_na_can_be_kept_and_stays_kept(tmp_path):
-    tables, rows = Tables(tmp_path), ROWS[["score"]].assign(y=["NA", "EU", "AS", "EU"] * 5)
+    tables, rows = Tables(tmp_path), ROWS[["score"]].assign(y=["NA", "low", "high", "low"] * 5)
     card = tables.fit("m", rows, "y", method="paper")
     assert any("If 'NA' is a class, name it in `keep_label`" in text for text in card.warnings)
     tables.fit("m", rows, "y", method="paper", keep_label="NA")
@@ -106,7 +107,7 @@ def test_a_model_of_the_first_release_gives_its_labels_and_reads_amounts(tmp_pat
     sample = Path(__file__).parent / "release-1"
     shutil.copytree(sample / "tables", tmp_path / "tables")
     found = Tables(tmp_path).predict(sample / "untidy.csv", "untidy")
-    *expected, _totals = json.loads((sample / "untidy.json").read_text("utf-8"))["predictions"]
+    expected = json.loads((sample / "untidy.json").read_text("utf-8"))["predictions"]
     assert [p.label for p in found.predictions] == [p["label"] for p in expected]
     assert not any("not a finite number" in warning for warning in found.warnings)
 

@@ -84,11 +84,12 @@ def book(**sheets):
 def test_a_price_from_a_second_sheet_comes_back_in_the_workbook(page, service):
     page.goto(f"{service.url}/#tables")
     areas = [20 + n * 37 % 100 for n in range(40)]
-    flats = {"area": areas, "price": [1000 * area + n for n, area in enumerate(areas)]}
+    flats = {"area": areas, "floor": 1, "price": [1000 * area + n for n, area in enumerate(areas)]}
     choose(page, "Choose a table", {"flats.xlsx": book(Cover={"note": ["Hello"]}, Flats=flats)})
     page.get_by_label("Sheet").select_option("Flats")
     expect(page.get_by_label("Column to predict")).to_have_value("price")
 
+    page.get_by_label("Type of floor").select_option("category")
     # The name is taken after the page has loaded.
     service.http.put("/tabular/models/flats?target=kind&method=paper", content=EXAMPLES)
     page.get_by_role("button", name="Fit the model").click()
@@ -97,8 +98,9 @@ def test_a_price_from_a_second_sheet_comes_back_in_the_workbook(page, service):
     page.get_by_role("button", name="Fit the model").click()
     page.get_by_role("button", name="Replace").click()
     expect(page.locator(".score", has_text="RMSE")).to_be_visible(timeout=60_000)
+    assert service.http.get("/tabular/models/flats").json()["columns"][1]["type"] == "category"
 
-    new = book(May={"area": [30]}, June={"area": [50, 100]})
+    new = book(May={"area": [30], "floor": 1}, June={"area": [50, 100], "floor": 1})
     choose(page, "Choose rows to predict", {"new.xlsx": new})
     page.get_by_label("Sheet").select_option("June")
     shown = page.get_by_role("region", name="Predictions").locator("strong")

@@ -11,11 +11,11 @@ from codir.cli import options
 from codir.cli.location import Location
 from codir.cli.output import print_note, print_table, print_warnings
 from codir.cli.table_scores import print_scores
-from codir.errors import InvalidInput
+from codir.errors import InvalidInput, NotFound, Unavailable
 from codir.tabular.requests import AddRowsRequest, EvaluateRequest, PredictRequest, TrainingRequest
 
 if TYPE_CHECKING:
-    from codir.tabular.tables import Answers
+    from codir.tabular.tables import Answers, Tables
 
 app = options.App(help="Fit, use and score table models.", no_args_is_help=True)
 
@@ -38,6 +38,8 @@ def fit(
         raise InvalidInput(f"--add uses a model as it was fitted. Leave out {', '.join(flags)}.")
     target = given.pop("target", None)
     with location.tables() as tables:
+        if not (model or add):
+            _refuse_namesake(tables, name, file, request)
         card = (tables.add_rows if add else tables.fit)(name, file, target, **given)
     if as_json:
         print(card.model_dump_json())
@@ -91,6 +93,30 @@ def evaluate(
         return
     print_warnings(found.warnings)
     print_scores(found.validation)
+
+
+def _refuse_namesake(tables: "Tables", name: str, file: Path, request: TrainingRequest) -> None:
+    """Refuse to replace a model that may share only its name with `file`, or has gained rows."""
+    from codir.table_io.table import name_key
+
+    try:
+        card = tables.card(name)
+    except (NotFound, Unavailable):  # the fit replaces a damaged model, and reports all else
+        return
+    added = card.added_rows
+    if added is None:  # an older release did not count them
+        rows = tables.inspect(file, sheet=request.sheet, encoding=request.encoding).row_count
+        added = card.row_count > rows
+    if request.target and name_key(request.target) != name_key(card.target):
+        difference = f"predicts {card.target!r}"
+    elif added:
+        difference = "has rows that were added to it"
+    else:
+        return
+    raise InvalidInput(
+        f"A model is already named {name!r}, like this file, and it {difference}. Give the new one "
+        f"another name with --model, or replace it with --model {name}."
+    )
 
 
 def _as_table(answers: "Answers", file: Path, out: Path | None, same: bool) -> bytes:

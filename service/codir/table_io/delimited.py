@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice, tee
 
 from codir.errors import InvalidInput
-from codir.table_io.grid import from_grid
+from codir.table_io.grid import Row, from_grid
 from codir.table_io.header import count_names
 from codir.table_io.limits import HEADER_WITHIN, MAX_ROWS, check_shape
 from codir.table_io.table import Dialect, Table
@@ -24,7 +24,7 @@ def read_delimited(text: str, name: str, expected: Collection[str]) -> Table:
     """Read CSV or TSV text, whose delimiter is sniffed unless a `sep=` line declares it."""
     text = text.replace("\ufeff", "")  # files that were joined end to end each bring a BOM
     if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE):
-        delimiter, text = declared[1], text[declared.end() :]
+        delimiter, text = declared[1], text[declared.start(2) :]  # its line still counts
     else:
         delimiter = sniff_delimiter(text, expected)
     if '"' not in text:  # lines are then rows, which are far quicker to count than to read
@@ -64,22 +64,22 @@ def _consistency(rows: list[list[str]]) -> float:
     return pattern and pattern * (0.1 + sum(clean) / len(clean))
 
 
-def _records(text: str, delimiter: str, name: str) -> Iterator[list[str]]:
-    """Yield each row's cells, and refuse a quote that is left open."""
+def _records(text: str, delimiter: str, name: str) -> Iterator[Row]:
+    """Yield each row's first line number and cells, and refuse a quote that is left open."""
     read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     # The reader ends in silence inside an open quote; it then swallows this last line too.
     lines, copies = tee(chain(_lines(text, delimiter, name), ["\n"]))
-    reader, number, done = read(lines), 1, 0
+    reader, number = read(lines), 1
     try:
-        for cells in reader:
-            own, done = list(islice(copies, reader.line_num - done)), reader.line_num
+        for count, cells in enumerate(reader):
+            own = list(islice(copies, reader.line_num + 1 - number))
             # A stray quote swallows the rows up to the next one, which only a strict reader sees.
             # Within one line it is harmless, as in `"Big" Al`.
             if len(own) > 1:
                 next(read(own, strict=True))
-            check_shape(name, number // 3, 0)  # even empty rows must come to an end
-            yield cells
-            number += 1
+            check_shape(name, count // 3, 0)  # even empty rows must come to an end
+            yield number, cells
+            number += len(own)
     except csv.Error:  # also a cell of more than 131,072 characters
         raise InvalidInput(
             f"Row {number} of {name} has a cell that never ends. Close its quote, or shorten it."

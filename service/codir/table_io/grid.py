@@ -26,10 +26,10 @@ BATCH_CELLS = 100_000  # held as Python strings at a time
 
 
 def from_grid(
-    name: str, grid: Iterable[list[str]], expected: Collection[str], merged: Sequence[Merged] = ()
+    name: str, grid: Iterable[Row], expected: Collection[str], merged: Sequence[Merged] = ()
 ) -> Table:
-    """Find the header among rows of cells, and return the table under it."""
-    rows = ((number, cells) for number, cells in enumerate(grid, 1) if "".join(cells).strip())
+    """Find the header among numbered rows of cells, and return the table under it."""
+    rows = ((number, cells) for number, cells in grid if "".join(cells).strip())
     head = list(islice(rows, HEADER_WITHIN))
     if not head:
         raise InvalidInput(f"{name} is empty. Send a header and at least one row.")

@@ -14,7 +14,7 @@ from codir.table_io.text import SAVE_AS, decode
 from codir.table_io.workbook import read_workbook
 
 _MARKUP = re.compile(r"\s*<(!doctype|!--|\?xml|(html|head|body|meta|table|div)[\s>])", re.I)
-_FENCED = re.compile(r"\s*```\w* *([\r\n].*)```\s*", re.DOTALL)  # as copied from Markdown
+_FENCED = re.compile(r"(\s*)```\w* *([\r\n].*)```\s*", re.DOTALL)  # as copied from Markdown
 
 
 def read_table(
@@ -38,7 +38,7 @@ def read_table(
         raise UnreadableFile(f"{name} is an old .xls workbook, or has a password. {SAVE_AS}")
     decoded = decode(data, name, encoding)
     fenced = _FENCED.fullmatch(decoded.text)
-    text = fenced[1] if fenced else decoded.text
+    text = fenced[1] + fenced[2] if fenced else decoded.text
     if _MARKUP.match(text):
         raise UnreadableFile(
             f"{name} is an HTML or XML page, not a table. If it was downloaded, the site may have "

@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -64,14 +64,19 @@ class Table:
     def __len__(self) -> int:
         return len(self.row_numbers)
 
-    def values(self, name: str) -> pa.Array:
-        """Return a column without the spaces around its cells, and null for missing values."""
+    def values(self, name: str, kept: Collection[str] = ()) -> pa.Array:
+        """Return a column's trimmed cells, with null for each missing value not named in `kept`."""
         if name in self.nested:
             raise InvalidInput(
                 f"Column {quote(name)} of {self.name} holds lists or objects. Give each cell one "
                 "value, or leave the column out of the fit with `ignore`."
             )
-        return self._tidy.slice(self.header.index(name) * len(self), len(self))
+        values = self._tidy.slice(self.header.index(name) * len(self), len(self))
+        if not (kept and values.null_count):
+            return values
+        typed = pc.utf8_trim_whitespace(self.raw_cells(name))
+        is_kept = pc.is_in(typed, value_set=pa.array(filter(None, kept), pa.string()))
+        return pc.if_else(is_kept, typed, values)
 
     def find(self, name: str) -> str | None:
         """Return the header that `name` means: itself, or else the only one spelled like it."""

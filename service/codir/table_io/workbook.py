@@ -4,7 +4,7 @@ import datetime
 import io
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from xml.etree import ElementTree
@@ -19,7 +19,7 @@ from python_calamine import (
 )
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
-from codir.table_io.grid import from_grid
+from codir.table_io.grid import Row, from_grid
 from codir.table_io.header import count_names
 from codir.table_io.limits import check_bytes
 from codir.table_io.table import Table, cell_text, join_some, name_key, quote
@@ -129,14 +129,30 @@ def _read_sheet(
         for (top, first), (bottom, last) in ranges
         if first >= left
     ]
-    rows = _rows(cells, name, warnings) if cells.start else ()
-    table = from_grid(name, rows, expected, merged)
+    rows: Iterable[Row] = _rows(cells, name, warnings) if cells.start else ()
+    if found.uncalculated:
+        warnings.append(
+            f"{name} has formulas that were never calculated, in cell "
+            f"{join_some(found.uncalculated.values())}. They count as missing: open the workbook "
+            "in a spreadsheet program, calculate it and save it."
+        )
+        rows = _blanked(rows, found.uncalculated, left)
+    try:
+        table = from_grid(name, rows, expected, merged)
+    except InvalidInput as error:
+        raise type(error)(" ".join([str(error), *warnings])) from None
     columns = max(found.columns, left + cells.width, *(last + 1 for _, (_, last) in ranges))
     dialect = replace(table.dialect, kind="xlsx", sheet=sheet, columns=columns)
     return replace(table, dialect=dialect, warnings=(*warnings, *table.warnings))
 
 
-def _rows(cells: CalamineSheet, name: str, warnings: list[str]) -> Iterator[list[str]]:
+def _blanked(rows: Iterable[Row], blank: Collection[tuple[int, int]], left: int) -> Iterator[Row]:
+    """Yield the rows without the cells in `blank`. Each row starts after the column `left`."""
+    for row, cells in rows:
+        yield row, ["" if (row, at) in blank else cell for at, cell in enumerate(cells, left + 1)]
+
+
+def _rows(cells: CalamineSheet, name: str, warnings: list[str]) -> Iterator[Row]:
     """Yield a sheet's rows as text, and add to `warnings` for each that cannot be read."""
 
     def shown(cell: object) -> str:
@@ -148,11 +164,10 @@ def _rows(cells: CalamineSheet, name: str, warnings: list[str]) -> Iterator[list
     rows = cells.iter_rows()
     for number in count(1):
         try:
-            yield list(map(shown, next(rows)))
+            yield number, list(map(shown, next(rows)))
         except StopIteration:
             return
         except OverflowError:
             warnings.append(
                 f"Row {number} of {name} has a time out of range. The row was left out."
             )
-            yield []

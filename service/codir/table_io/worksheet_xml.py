@@ -15,6 +15,14 @@ from codir.table_io.limits import HEADER_WITHIN, check_bytes, check_shape
 CELL_START = rb"""<(?:\w+:)?c\s(?>[^<>]*?\br=["']([A-Z]+)(\d+)["'])"""
 _FILLED_CELL = re.compile(CELL_START + rb"[^<>]*+(?<!/)>(?!</)")
 _ERROR_CELL = re.compile(CELL_START + rb'[^<>]* t="e"')
+# A formula without a result, or with the 0 that some libraries write in its place. A formula whose
+# result is an empty text has a type, `str`.
+_BARE_FORMULA = re.compile(
+    CELL_START + rb"(?![^<>]* t=.str)[^<>]*+>\s*+<(\w+:|)f\b[^<>]*+>(?:[^<]*+</\3f>)?\s*+"
+    rb"(?:<\3v ?/>|<\3v>(0?)</\3v>)?\s*+</\3c>"
+)
+_RESULT = re.compile(rb"</(?:\w+:)?f>\s*+<(?:\w+:)?v>(?!0?<)")
+_LONGEST_FORMULA = 2**16  # bytes
 _LONGEST_TAG = 2**22  # bytes. Before 2.6, expat parses an unfinished tag anew with every chunk.
 _SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
 
@@ -23,6 +31,7 @@ _SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
 class SheetScan:
     columns: int  # up to the last that has a filled cell
     errors: list[str]  # cells such as #DIV/0!, which calamine reads as empty
+    uncalculated: dict[tuple[int, int], str]  # formulas' addresses, by row and column from 1
 
 
 def sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -38,12 +47,14 @@ def sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 def scan_sheet(archive: zipfile.ZipFile, path: str, name: str) -> SheetScan:
-    """Return a sheet's width and error cells, and refuse one that would take too much memory.
+    """Return a sheet's width and its cells without a value. Refuse one too large for memory.
 
     calamine allocates the whole rectangle, so one stray cell far away would exhaust it.
     """
     errors: list[tuple[bytes, bytes]] = []
-    rest = b""
+    bare: set[tuple[bytes, ...]] = set()
+    zeros_are_real = not re.search(rb"fullCalcOnLoad=.(1|true)", archive.read("xl/workbook.xml"))
+    rest = tail = b""
     rows = columns = 0
     with archive.open(path) as stream:
         while chunk := stream.read(2**20):
@@ -54,8 +65,18 @@ def scan_sheet(archive: zipfile.ZipFile, path: str, name: str) -> SheetScan:
                 rows = max(rows, *map(int, numbers))
                 check_shape(f"The used range of {name}", rows - HEADER_WITHIN, columns)
             errors += _ERROR_CELL.findall(xml) if b't="e"' in xml else []
+            tail = tail[-_LONGEST_FORMULA:] + chunk
+            if re.search(rb"[<:]f[ >/]", tail):
+                bare.update(_BARE_FORMULA.findall(tail))
+                zeros_are_real = zeros_are_real or bool(_RESULT.search(tail))
     _check_shared_strings(archive, path, name)
-    return SheetScan(columns, [(column + row).decode() for column, row in errors])
+    uncalculated = {
+        (int(row), column_number(column)): (column + row).decode()
+        for column, row, _, zero in bare
+        if not (zero and zeros_are_real)
+    }
+    addresses = [(column + row).decode() for column, row in errors]
+    return SheetScan(columns, addresses, dict(sorted(uncalculated.items())))
 
 
 def _check_shared_strings(archive: zipfile.ZipFile, path: str, name: str) -> None:

@@ -18,7 +18,6 @@ from codir.tabular import pickles
 from codir.tabular.columns.encoding import Column, Inputs, encode
 from codir.tabular.columns.frames import columns_of, values_of
 from codir.tabular.dataset.dataset import Dataset
-from codir.tabular.dataset.folding import fold_of_rows
 from codir.tabular.dataset.rows import Rows
 from codir.tabular.ifl.distances import Profiles, margins
 from codir.tabular.ifl.inner_folding import PaperFeatures
@@ -257,7 +256,7 @@ class IFLFeatures(TransformerMixin, _IFL):
 
 def _out_of_fold(data: Dataset) -> np.ndarray:
     """Return the blend's features of each row, from the other folds. Column weights use labels."""
-    fold_of = fold_of_rows(len(data.y), data.settings.inner_folds, data.settings.seed)
+    fold_of = data.inner_folds()
     features = np.empty((len(data.y), data.classes, len(data.settings.chosen_features)))
 
     def measure(held: np.ndarray) -> None:

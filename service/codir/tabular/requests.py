@@ -1,11 +1,13 @@
 """What can be asked of `Tables`. The routes' parameters and the shell's options come from here."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Self, cast, get_args
 
 from pydantic import Field, field_validator, model_validator
 
 from codir.errors import InvalidInput
 from codir.request_model import RequestModel
+from codir.tabular.results import ColumnType, Method, Task
 
 
 class InspectRequest(RequestModel):
@@ -26,10 +28,15 @@ class TrainingRequest(AddRowsRequest):
     """What every request takes that may fit a model."""
 
     ignore: list[str] = Field(default=[], description="A column to leave out. May be repeated.")
-    method: Literal["blend", "paper"] | None = Field(
+    types: list[str] = Field(
+        default=[],
+        description="`COLUMN:number`, `category`, `date` or `text`. It overrules the guess, and "
+        "keeps a column that would be left out. May be repeated.",
+    )
+    method: Method | None = Field(
         default=None, description="`blend`, the default, is more accurate; `paper` is as published."
     )
-    task: Literal["classification", "regression"] | None = Field(
+    task: Task | None = Field(
         default=None, description="Default: regression for a continuous target."
     )
     group: str | None = Field(
@@ -39,8 +46,25 @@ class TrainingRequest(AddRowsRequest):
         default=None, description="A column: its latest rows are held out for the scores."
     )
 
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any], /, **more: Any) -> Self:
+        """Build the request as any other. In Python, `types` may also map columns to types."""
+        if isinstance(types := more.get("types", arguments.get("types")), Mapping):
+            more["types"] = [f"{column}:{kind}" for column, kind in types.items()]
+        return super().from_arguments(arguments, **more)
+
+    def typed(self) -> list[tuple[str, ColumnType]]:
+        """Return each entry of `types` as a column's name and its type."""
+        parts = (entry.rpartition(":") for entry in self.types)
+        return [(column, cast(ColumnType, kind.strip())) for column, _, kind in parts]
+
     @model_validator(mode="after")
-    def _one_split(self) -> Self:
+    def _check(self) -> Self:
+        for entry, (column, kind) in zip(self.types, self.typed(), strict=True):
+            if not column or kind not in get_args(ColumnType):
+                raise InvalidInput(
+                    f"`types` takes COLUMN:number, category, date or text, not {entry!r:.80}."
+                )
         if self.group and self.time:
             raise InvalidInput("Rows are held out by `group` or by `time`. Name one of the two.")
         return self

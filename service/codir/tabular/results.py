@@ -9,6 +9,7 @@ Task = Literal["classification", "regression"]
 ColumnType = Literal["number", "category", "date", "text"]
 
 _BASELINE = "LightGBM with its default settings, on the same rows."
+_ROW = "From 1: its line in a text file, its row in a sheet, or else its place among the rows."
 _REASONS = "With `reasons=true`: the columns that moved the answer most, largest first."
 
 
@@ -113,6 +114,9 @@ class TableCard(BaseModel):
     method: Method
     target: str
     row_count: int
+    added_rows: int | None = Field(
+        default=None, description="Those added since the fit. Null on a card of version 0.1 or 0.2."
+    )
     columns: list[ColumnSummary] = Field(description="The columns that rows to predict must have.")
     classes: list[str] = Field(description="Empty for a regression.")
     class_counts: dict[str, int]
@@ -141,6 +145,7 @@ class Reason(BaseModel):
 class Prediction(BaseModel):
     """A classifier's answer."""
 
+    row: int = Field(description=_ROW)
     label: str
     probabilities: dict[str, float]
     distances: dict[str, float] | None = _when_asked(
@@ -152,6 +157,7 @@ class Prediction(BaseModel):
 class Estimate(BaseModel):
     """A regression's answer. Nine truths in ten lie between `low` and `high`."""
 
+    row: int = Field(description=_ROW)
     value: float
     low: float
     high: float

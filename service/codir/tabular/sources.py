@@ -11,7 +11,8 @@ from codir.table_io.json_rows import from_json
 from codir.table_io.reading import read_table
 from codir.table_io.table import Table
 from codir.table_io.text import UNICODE, codec_name
-from codir.tabular.columns.extra_rows import without_extra_rows
+from codir.tabular.columns.extra_rows import warn_of_extra_rows, without_extra_rows
+from codir.tabular.models.fitting import TrainingSet
 from codir.tabular.models.model import TableModel
 from codir.tabular.requests import no_effect
 
@@ -37,6 +38,19 @@ class TableReader:
         self, source: Source, expected: Collection[str] = (), learned_encoding: str | None = None
     ) -> Table:
         """Read any kind of source, less its units and totals. `expected` are column names."""
+        return without_extra_rows(self._read(source, expected, learned_encoding))
+
+    def read_labelled(self, model: TableModel, source: Source) -> Table:
+        """Read labelled rows for `model`, with its column names and its training rows' encoding."""
+        return self.read(source, model.header, model.encoding)
+
+    def read_to_predict(self, model: TableModel | TrainingSet, source: Source) -> Table:
+        """Read rows for `model` to predict. Every row that is not empty is kept."""
+        return warn_of_extra_rows(self._read(source, model.header, model.encoding))
+
+    def _read(
+        self, source: Source, expected: Collection[str], learned_encoding: str | None
+    ) -> Table:
         name, content = load(source)
         if isinstance(content, bytes):
             encoding = self._encoding or learned_encoding
@@ -44,11 +58,7 @@ class TableReader:
         else:
             table = from_json(content, name)
         self._used |= {table.dialect.kind, table.dialect.encoding}
-        return without_extra_rows(table)
-
-    def read_for(self, model: TableModel, source: Source) -> Table:
-        """Read rows for `model`, with its column names and its training rows' encoding."""
-        return self.read(source, model.header, model.encoding)
+        return table
 
     def encoding_to_learn(self, training: Table) -> str | None:
         """Return the encoding that a model should remember, since a few rows cannot show it."""

@@ -1,7 +1,7 @@
 """The use cases of tables. The routes, the commands and Python users all call these."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -21,7 +21,15 @@ from codir.tabular.requests import (
     TrainingRequest,
     no_effect,
 )
-from codir.tabular.results import Evaluation, Inspection, Method, TableCard, TableCards, Task
+from codir.tabular.results import (
+    ColumnType,
+    Evaluation,
+    Inspection,
+    Method,
+    TableCard,
+    TableCards,
+    Task,
+)
 from codir.tabular.sources import Source, TableReader
 
 Names = str | Sequence[str]
@@ -63,6 +71,7 @@ class Tables:
         target: str | None,
         *,
         ignore: Names = (),
+        types: Names | Mapping[str, ColumnType] = (),
         method: Method | None = None,
         task: Task | None = None,
         group: str | None = None,
@@ -76,8 +85,9 @@ class Tables:
 
         `ignore` names columns to leave out, `group` or `time` one to hold out rows by, and
         `keep_label` classes that look like missing values. `method` is "blend" or "paper", and
-        `task` overrules the choice between classification and regression. Without `replace`, a
-        name that is taken is refused. `sheet` and `encoding` are as in `inspect`.
+        `task` overrules the choice between classification and regression. `types` overrules the
+        columns' types, as `{"zip": "category"}` or `"zip:category"`. Without `replace`, a name
+        that is taken is refused. `sheet` and `encoding` are as in `inspect`.
         """
         options = TrainingRequest.from_arguments(locals())
         self._models.check_writable(name, replace)
@@ -101,7 +111,7 @@ class Tables:
         """
         kept = AddRowsRequest.from_arguments(locals()).keep_label
         reader = TableReader(sheet, encoding)
-        rows = reader.read_for(self._models.get(name), table)
+        rows = reader.read_labelled(self._models.get(name), table)
         unused = reader.unused_options()
         return self._models.update(
             name, lambda model: fitting.add_rows(model, rows, target, kept).with_warnings(unused)
@@ -115,6 +125,7 @@ class Tables:
         train: Source | None = None,
         target: str | None = None,
         ignore: Names = (),
+        types: Names | Mapping[str, ColumnType] = (),
         method: Method | None = None,
         task: Task | None = None,
         group: str | None = None,
@@ -136,11 +147,11 @@ class Tables:
         reader = TableReader(sheet, encoding)
         if model is not None:
             fitted, warnings = self._stored(model, options, train)
-            table = reader.read_for(fitted, rows)
+            table = reader.read_to_predict(fitted, rows)
         elif train is not None:
             prepared = _prepare(reader, train, options)
             # Read now, so that a wrong file does not wait for the fit.
-            table = reader.read(rows, prepared.header, prepared.encoding)
+            table = reader.read_to_predict(prepared, rows)
             fit = prepared.fit()
             fitted, warnings = fit.model, fit.warnings()
         else:
@@ -160,6 +171,7 @@ class Tables:
         *,
         target: str | None = None,
         ignore: Names = (),
+        types: Names | Mapping[str, ColumnType] = (),
         method: Method | None = None,
         task: Task | None = None,
         group: str | None = None,
@@ -179,7 +191,7 @@ class Tables:
             warnings = card.warnings + reader.unused_options()
             return Evaluation(validation=card.validation, warnings=warnings)
         fitted, unused = self._stored(model, options)
-        found = fitted.evaluate(reader.read_for(fitted, table))
+        found = fitted.evaluate(reader.read_labelled(fitted, table))
         found.warnings += unused + reader.unused_options()
         return found
 
@@ -220,6 +232,6 @@ class Tables:
 
 def _prepare(reader: TableReader, table: Source, options: TrainingRequest) -> fitting.TrainingSet:
     """Read and encode a training table. Its text, which is far larger, is freed on return."""
-    named = options.target, *options.ignore, options.group, options.time
+    named = options.target, *options.ignore, *dict(options.typed()), options.group, options.time
     cells = reader.read(table, list(filter(None, named)))
     return replace(fitting.prepare(cells, options), encoding=reader.encoding_to_learn(cells))

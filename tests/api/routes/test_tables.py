@@ -43,6 +43,8 @@ def test_fitting_at_once_and_a_stored_model_agree_over_json_and_files(http):
     body = {"train": records(TRAIN), "rows": records(ROWS)}
     at_once = http.post(f"{PREDICT}?target=plan", json=body).json()
     stored = http.post(f"{PREDICT}?model=plans", files={"rows": ("r.xlsx", workbook(ROWS))}).json()
+    for answer, first in (at_once, 1), (stored, 2):
+        assert [p.pop("row") for p in answer["predictions"]] == list(range(first, first + 4))
     assert at_once == stored
     assert [set(p) for p in stored["predictions"]] == [{"label", "probabilities"}] * 4
 
@@ -65,11 +67,24 @@ def test_csv_comes_when_it_is_preferred_with_its_warnings_in_a_header(http):
     assert len(asking("text/csv;q=0.1, application/json").json()["predictions"]) == 4
 
 
+def test_a_files_headers_count_the_warnings_that_they_have_no_room_for(http):
+    rows = {"rows": [dict.fromkeys(ROWS, "odd")]}
+    warnings = http.post(f"{PREDICT}?model=plans", json=rows).json()["warnings"]
+    headers = http.post(f"{PREDICT}?model=plans&format=same", json=rows).headers
+    *shown, more = json.loads(headers["codir-warnings"])
+    assert (shown, int(headers["codir-warning-count"])) == (warnings[:3], len(warnings))
+    assert more.startswith(f"And {len(warnings) - 3} more")
+
+
 def test_a_model_is_stored_grown_listed_and_deleted(http):
     url = "/tabular/models/life"
-    card = http.put(f"{url}?target=plan&method=paper&ignore=city", json={"rows": records(TRAIN)})
+    card = http.put(
+        f"{url}?target=plan&method=paper&ignore=city&types=score:category",
+        json={"rows": records(TRAIN)},
+    )
     assert http.get(url).json() == card.json()
     assert "city" not in card.json()["importance"]
+    assert {"name": "score", "type": "category"}.items() <= card.json()["columns"][-1].items()
     grown = http.post(f"{url}/rows", files={"file": upload(ROWS.assign(plan="vip"))}).json()
     assert (grown["row_count"], grown["classes"][-1]) == (64, "vip")
     assert grown in http.get("/tabular/models").json()["models"]
@@ -166,5 +181,5 @@ def test_a_number_is_predicted_from_json_lines_and_scored_by_group(http):
     card = http.put("/tabular/models/score?target=score&group=city", content=lines).json()
     assert (card["task"], card["held_out_by"]["column"]) == ("regression", "city")
     [found, *_] = http.post(f"{PREDICT}?model=score", content=lines).json()["predictions"]
-    assert sorted(found, key=found.get) == ["low", "value", "high"]
+    assert sorted(["value", "high", "low"], key=found.get) == ["low", "value", "high"]
     http.delete("/tabular/models/score")

@@ -71,6 +71,7 @@ def test_knowing_a_rows_neighbours_is_no_skill_once_their_column_is_named(kind, 
     rng = np.random.default_rng(0)
     visit = np.repeat(np.arange(60), 4)
     frame = pd.DataFrame(rng.normal(size=(60, 3))[visit], columns=list("abc"))
+    frame += rng.normal(0, 0.001, frame.shape)
     frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(visit, "D")
     frame["plan"] = rng.choice(["x", "y"], 60)[visit]
     tables = Tables(tmp_path)

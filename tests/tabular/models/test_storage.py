@@ -57,7 +57,7 @@ def test_the_file_holds_only_json_and_plain_arrays(models, tmp_path):
 
 def test_a_newer_format_is_refused_and_left_untouched(models, tmp_path, fitted):
     with zipfile.ZipFile(tmp_path / "next.model", "w") as archive:
-        archive.writestr("format.json", '{"format_version": 3}')
+        archive.writestr("format.json", '{"format_version": 99}')
     before = (tmp_path / "next.model").read_bytes()
     for use in models.get, models.delete, lambda name: models.put(name, fitted):
         with pytest.raises(Unavailable, match="newer codir"):

@@ -24,9 +24,14 @@ _OTHER_ANSWERS = {
     "content": {"text/csv": {"schema": {"type": "string"}}, "*/*": {"schema": FILE}},
     "headers": {
         "Codir-Warnings": {
-            "description": "With CSV or another file: the first warnings, as a JSON list.",
+            "description": "With CSV or another file: the first three warnings, as a JSON list. A "
+            "fourth entry says how many more there are.",
             "schema": {"type": "string"},
-        }
+        },
+        "Codir-Warning-Count": {
+            "description": "With CSV or another file: the number of all warnings.",
+            "schema": {"type": "integer"},
+        },
     },
 }
 
@@ -65,8 +70,7 @@ async def predict_rows(
             return _with_preview(answers.preview(), answers.file())
         if format is None and not _wants_csv(request.headers.get("accept", "")):
             return Response(answers.json(), media_type="application/json")
-        # Proxies refuse headers of more than a few kilobytes.
-        headers = {"Codir-Warnings": json.dumps([text[:200] for text in answers.warnings[:3]])}
+        headers = _warning_headers(answers.warnings)
         if format is None:
             return Response(answers.csv(), headers=headers, media_type="text/csv")
         file = answers.file()
@@ -77,6 +81,14 @@ async def predict_rows(
         return await run_on_tables(request, "fits", respond)
     quick = not (query.reasons or query.format) and _is_small(body.file("rows"))
     return await run_on_tables(request, "lookups" if quick else "tables", respond)
+
+
+def _warning_headers(warnings: list[str]) -> dict[str, str]:
+    """Return the first warnings and the count of all. Proxies refuse long headers."""
+    shown = [text if len(text) <= 200 else f"{text[:197]}..." for text in warnings[:3]]
+    if more := len(warnings) - len(shown):
+        shown.append(f"And {more} more, of {len(warnings)} warnings. Ask for JSON to get all.")
+    return {"Codir-Warnings": json.dumps(shown), "Codir-Warning-Count": str(len(warnings))}
 
 
 def _with_preview(preview: bytes, file: File) -> Response:

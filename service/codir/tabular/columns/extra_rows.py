@@ -22,21 +22,30 @@ _BRACKETED = re.compile(r"[(\[]\D.*[)\]]")
 
 
 def without_extra_rows(table: Table) -> Table:
-    """Return the table without its rows of units and totals, and with a warning for them.
+    """Return the table without its rows of units and totals, and with a warning for them."""
+    extra, warnings = _extra_rows(table, "was left out")
+    return replace(table.subset(~extra), warnings=warnings) if extra.any() else table
 
-    JSON is left alone: programs add no such rows, and count on an answer to each.
-    """
+
+def warn_of_extra_rows(table: Table) -> Table:
+    """Return the whole table, with a warning for its rows of units and totals."""
+    extra, warnings = _extra_rows(table, "its prediction may mean nothing")
+    return replace(table, warnings=warnings) if extra.any() else table
+
+
+def _extra_rows(table: Table, outcome: str) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Return which rows are units or totals, and all warnings. Programs add none to JSON."""
+    extra, warnings = np.zeros(len(table), bool), table.warnings
     if table.dialect.kind in ("json", "jsonl") or len(table) < 2:
-        return table
-    names = [name for name in table.header if name not in table.nested]
-    columns = [table.values(name) for name in names]
+        return extra, warnings
     for what, find in ("units", _units), ("totals", _totals):
-        if (rows := find(table, columns)).any() and not rows.all():
-            numbers = join_some(table.row_numbers[rows])
-            warning = f"Row {numbers} of {table.name} looks like {what}, and was left out."
-            table = replace(table.subset(~rows), warnings=(*table.warnings, warning))
-            columns = [cells.filter(~rows) for cells in columns]
-    return table
+        rest = table.subset(~extra) if extra.any() else table
+        columns = [rest.values(name) for name in rest.header if name not in rest.nested]
+        if (rows := find(rest, columns)).any() and not rows.all():
+            numbers = join_some(rest.row_numbers[rows])
+            warnings += (f"Row {numbers} of {table.name} looks like {what}, and {outcome}.",)
+            extra[~extra] = rows
+    return extra, warnings
 
 
 def _units(table: Table, columns: list[pa.Array]) -> np.ndarray:

@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,8 @@ from codir.table_io.datetimes import (
     read_datetimes,
 )
 from codir.table_io.numerals import decimal_mark, read_numbers
-from codir.table_io.table import Table, fold_text, join_some, mask, near_duplicates, quote
+from codir.table_io.table import Table, join_some, mask, near_duplicates, quote
+from codir.tabular.columns import codes
 from codir.tabular.columns.encoding import Column, Values, category_or_text
 from codir.tabular.results import ColumnSummary, ColumnType
 
@@ -40,6 +41,8 @@ class Field:
     typical: float | None = None
     day_first: bool | None = None
     style: DatetimeStyle | None = None
+    percent: bool | None = None  # whether most numbers had a % sign; None where that is not known
+    kept: tuple[str, ...] = ()  # categories that would count as missing in another column
 
 
 class ColumnReader:
@@ -50,15 +53,24 @@ class ColumnReader:
         self.warnings = list(table.warnings)
         self._mark = decimal_mark(table)
 
-    def infer(self, name: str) -> tuple[Field, Values]:
-        """Return the field that a column of training rows shows, and its values."""
-        kind = self._type_of(name)
+    def infer(self, name: str, kind: ColumnType | None = None) -> tuple[Field, Values]:
+        """Return the field that a column of training rows shows, and its values.
+
+        `kind` overrules the type that its cells suggest.
+        """
+        kind = kind or self._type_of(name)
         if kind == "date":
             dates = self._datetimes(Field(name, kind), name, last_year=None)
             return Field(name, kind, None, dates.day_first, dates.style), dates.values
-        values = self.read(Field(name, kind), name)
-        if kind == "number" and len(sizes := np.abs(values[np.nan_to_num(values) != 0])):
-            return Field(name, kind, typical=float(np.quantile(sizes, 0.5, method="lower"))), values
+        coded = kind == "category" and codes.are_letter_codes(self.table.values(name))
+        field = Field(name, kind, kept=("NA",) if coded else ())
+        values = self.read(field, name)
+        if kind == "number" and (sized := np.nan_to_num(values) != 0).any():
+            signed = self._has_percent_sign(name)
+            percent = bool(signed[sized].mean() > 0.5)
+            typical = _median(np.abs(values[sized & (signed == percent)]))
+            field = replace(field, typical=typical, percent=percent)
+            return field, self._on_one_scale(field, name, values)
         if kind == "category" and (
             alike := near_duplicates(pc.drop_null(values).unique()[:5000].to_pylist())
         ):
@@ -67,13 +79,13 @@ class ColumnReader:
                 f"spacing: {join_some(map(quote, alike), 6)}. They stay apart: spell them alike if "
                 "they mean the same."
             )
-        return Field(name, kind), values
+        return field, values
 
     def read(self, field: Field, header: str) -> Values:
         """Return the values of the column `header`, parsed as `field` says."""
-        cells = self.table.values(header)
+        cells = self.table.values(header, field.kept)
         if field.type == "number":
-            return self._numbers(field, header)
+            return self._on_one_scale(field, header, self._numbers(field, header))
         if field.type == "date":
             # A model of version 0.1 has no style. Its two-digit years lay within 50 of the present.
             last_year = field.style.last_year if field.style else datetime.date.today().year + 49
@@ -92,10 +104,8 @@ class ColumnReader:
         strange = pc.drop_null(cells.filter(pc.invert(pc.is_in(cells, value_set=known)))).unique()
         if not len(strange):
             return cells
-        alike: dict[str, str | None] = {}
-        for level in levels:
-            alike[fold_text(level)] = None if fold_text(level) in alike else level
-        meant = pa.array([alike.get(fold_text(cell)) for cell in strange.to_pylist()], pa.string())
+        same = codes.respellings(strange.to_pylist(), levels, codes.fold_category)
+        meant = pa.array(map(same.get, strange.to_pylist()), pa.string())
         cells = pc.coalesce(meant.take(pc.index_in(cells, value_set=strange)), cells)
         if warn:
             unseen = mask(cells.is_valid()) & ~mask(pc.is_in(cells, value_set=known))
@@ -112,6 +122,9 @@ class ColumnReader:
             dated = unreadable & ~np.isnan(days)
             values, unreadable = np.where(dated, days, values), unreadable & ~dated
             self._warn(header, dated, "is a date", "It was read as a spreadsheet's count of days")
+        if unreadable.any() and field.typical == 1:  # as in a column of 1 and 0
+            place = pc.index_in(pc.utf8_lower(cells), value_set=_SPELLINGS).fill_null(-1).to_numpy()
+            values, unreadable = np.where(place < 0, values, place < 2), unreadable & (place < 0)
         self._warn(header, unreadable, "is not a finite number", "It counts as missing")
         if numbers.guessed.any():
             taken = f"{values[numbers.guessed][0]:g}"
@@ -124,8 +137,30 @@ class ColumnReader:
             )
         return values
 
+    def _has_percent_sign(self, header: str) -> np.ndarray:
+        return mask(pc.match_substring(self.table.values(header), "%"))
+
+    def _on_one_scale(self, field: Field, header: str, values: np.ndarray) -> np.ndarray:
+        """Return the numbers with 5 read as 5% among percentages, and 5% as 5 among the others.
+
+        Their size decides, since a spreadsheet also writes 5% as 0.05.
+        """
+        if field.percent is None or not field.typical:
+            return values
+        odd = (self._has_percent_sign(header) != field.percent) & (np.nan_to_num(values) != 0)
+        size, typical = _median(np.abs(values[odd])), field.typical
+        if field.percent and size > min(10 * typical, max(1, 2 * typical)):
+            self._warn(header, odd, "lacks the % of the training rows", "It is a percentage too")
+            return np.where(odd, values / 100, values)
+        if not field.percent and typical > 1 and 0 < size < typical / 10:
+            self._warn(header, odd, "has a % that the training rows lack", "The sign was dropped")
+            return np.where(odd, values * 100, values)
+        return values
+
     def _datetimes(self, field: Field, header: str, last_year: int | None) -> Datetimes:
-        dates = read_datetimes(self.table.values(header), field.day_first, field.style, last_year)
+        # Years alone are dates only where a user says so.
+        cells = pc.replace_substring_regex(self.table.values(header), r"^([12]\d{3})$", r"\1-01-01")
+        dates = read_datetimes(cells, field.day_first, field.style, last_year)
         for warning in dates.warnings:
             self._warn(header, *warning)
         return dates
@@ -141,11 +176,13 @@ class ColumnReader:
     def _type_of(self, name: str) -> ColumnType:
         filled = pc.drop_null(self.table.values(name))
         sample = filled[:: len(filled) // TYPED_FROM_ROWS + 1]
+        if codes.are_digit_codes(name, sample):
+            return "category"
         numbers = read_numbers(sample, self._mark)
         count, words = (~np.isnan(numbers.values)).sum(), numbers.unreadable.sum()
         # In a column such as 2, 3, 4, 5+, the word is an answer and not a slip.
-        codes = words > max(2, count / 9) and len(sample.unique()) <= FEW_CODES
-        if count >= words and not codes:
+        graded = words > max(2, count / 9) and len(sample.unique()) <= FEW_CODES
+        if count >= words and not graded:
             return "date" if _are_days(name, sample, numbers.values) else "number"
         if look_like_datetimes(sample):
             return "date"

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from codir.tabular.columns.encoding import Inputs
-from codir.tabular.dataset.folding import fold_of_rows, folds_to_score, sample
+from codir.tabular.dataset.folding import fold_of_rows, folds_to_score, repeat_groups, sample
 from codir.tabular.dataset.splits import Folds, Split
 from codir.tabular.settings import Hyperparameters
 
@@ -41,10 +42,20 @@ class Dataset:
         inputs, split = self.inputs[rows], self.split and self.split.subset(rows)
         return replace(self, x=inputs.x, y=self.y[rows], terms=inputs.terms, split=split)
 
+    @cached_property
+    def repeats(self) -> np.ndarray:
+        return repeat_groups(self.x, self.categorical)
+
+    def inner_folds(self) -> np.ndarray:
+        """Return each row's random fold, which its repeats share."""
+        return _fold_of(self.repeats, self.settings.inner_folds, self.settings.seed)
+
     def held_out_folds(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         """Return the training and test rows of each fold whose training targets differ."""
         rows, count, seed = len(self.y), self.settings.inner_folds, self.settings.seed
-        folds = self.split.folds(count) if self.split else _random_folds(rows, count, seed)
+        folds = self.split.folds(count) if self.split else _as_folds(self.inner_folds(), count)
+        # A row's repeat may lie in another group.
+        folds = [(a[~np.isin(self.repeats[a], self.repeats[b])], b) for a, b in folds]
         affordable = folds_to_score(rows, self.x.shape[1], self.classes, count, self._needed())
         return {
             fold: (rest, sample(held, SCORED_CELLS // max(self.classes, 2), seed))
@@ -56,7 +67,7 @@ class Dataset:
         """Return folds of the same kind that test each of `rows` once, as indices into `rows`."""
         if self.split:
             return self.split.subset(rows).folds(5, past=0)
-        return _random_folds(len(rows), 5, self.settings.seed)
+        return _as_folds(_fold_of(self.repeats[rows], 5, self.settings.seed), 5)
 
     def _needed(self) -> int:
         """Return how many rows to hold out. Intervals and rare classes need more."""
@@ -76,8 +87,12 @@ class Dataset:
             return Parallel(self.jobs, require="sharedmem")(delayed(job)() for job in jobs)
 
 
-def _random_folds(rows: int, count: int, seed: int) -> Folds:
-    fold_of = fold_of_rows(rows, count, seed)
+def _fold_of(groups: np.ndarray, count: int, seed: int) -> np.ndarray:
+    codes, distinct = pd.factorize(groups)
+    return fold_of_rows(len(distinct), count, seed)[codes]
+
+
+def _as_folds(fold_of: np.ndarray, count: int) -> Folds:
     return [(np.flatnonzero(fold_of != n), np.flatnonzero(fold_of == n)) for n in range(count)]
 
 

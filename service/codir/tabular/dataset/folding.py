@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+
+FEW_VALUES = 12  # a column of numbers with more is taken to be continuous
 
 
 def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
@@ -13,6 +16,23 @@ def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
     """
     runs = np.random.default_rng(seed).random((-(-rows // folds), folds))
     return runs.argsort(axis=1).ravel()[:rows]
+
+
+def repeat_groups(x: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    """Return a code for each row, which its repeats share, counted from 0 in order of appearance.
+
+    If the columns allow so few combinations that each must come five times, new rows will be
+    repeats too, and no row is taken for a copy. A model that never saw a combination would then be
+    scored, and its learners weighed, on a task that it does not have.
+    """
+    groups, combinations = np.zeros(len(x), np.int64), 1.0
+    for column, is_category in zip(x.T, categorical, strict=True):
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        combinations *= len(values) if is_category or len(values) <= FEW_VALUES else np.inf
+        groups, distinct = pd.factorize(groups * len(values) + codes)
+        if len(distinct) == len(x):
+            break
+    return groups if combinations > max(len(x) / 5, 4) else np.arange(len(x))
 
 
 def folds_to_score(rows: int, columns: int, classes: int, folds: int, needed: int) -> int:

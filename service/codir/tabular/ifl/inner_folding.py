@@ -8,7 +8,7 @@ import numpy as np
 from codir.errors import TooLarge
 from codir.tabular.dataset.arrays import in_chunks
 from codir.tabular.dataset.dataset import Dataset
-from codir.tabular.dataset.folding import fold_of_rows, sample, stack_classes
+from codir.tabular.dataset.folding import sample, stack_classes
 from codir.tabular.dataset.scaling import Scaler
 from codir.tabular.ifl import trial
 from codir.tabular.ifl.clusters import Clusters, cluster
@@ -43,7 +43,7 @@ class PaperFeatures:
             )
         scaler = scaler or Scaler.fit(data.x, data.categorical)
         points = scaler.filled(data.x)
-        fold_of = fold_of_rows(len(points), settings.inner_folds, settings.seed)
+        fold_of = data.inner_folds()
         learned = np.empty(shape)
 
         def groups_of(rows: np.ndarray) -> Groups:

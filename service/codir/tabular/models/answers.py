@@ -84,6 +84,8 @@ class Answers:
             ]
         else:
             objects = [{"value": value, "low": low, "high": high} for value, low, high in outputs]
+        numbers = self.table.row_numbers[rows].tolist()
+        objects = [{"row": number} | found for number, found in zip(numbers, objects, strict=True)]
         if self.distances is not None:
             for found, row in zip(objects, self.distances[rows].tolist(), strict=True):
                 found["distances"] = self._by_label(row)

@@ -1,6 +1,6 @@
 """A table model's file. It is a zip that holds no pickle:
 
-    format.json     {"format_version": 2}
+    format.json     {"format_version": 3}
     card.json       what the API shows
     model.json      the fields of `TableModel`; an array is its number N
     arrays/N.npy

@@ -1,6 +1,6 @@
 """From a labelled table to a model and its card."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,8 +19,10 @@ from codir.tabular.models import scores, screening, targets
 from codir.tabular.models.holding_out import SplitColumn
 from codir.tabular.models.model import Predictor, TableModel
 from codir.tabular.requests import TrainingRequest, no_effect
-from codir.tabular.results import HeldOutBy, Method, TableCard
+from codir.tabular.results import ColumnType, HeldOutBy, Method, TableCard, Task
 from codir.tabular.settings import Hyperparameters
+
+_TASKS: dict[ColumnType, Task] = {"number": "regression", "category": "classification"}
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class FitResult:
             method=predictor.settings.method,
             target=model.target,
             row_count=len(predictor.rows.y),
+            added_rows=model.added_rows,
             columns=[
                 summarize(column, values) for column, values in predictor.rows.first_encoded()
             ],
@@ -95,7 +98,7 @@ class TrainingSet:
     def fit(self) -> FitResult:
         predictor, held_out = _fit(self.rows, Hyperparameters(self.method))
         parts = self.target, self.labels, self.fields, predictor, self.left_out, self.split_column
-        return FitResult(TableModel(*parts, self.encoding), held_out, self.warnings)
+        return FitResult(TableModel(*parts, self.encoding, added_rows=0), held_out, self.warnings)
 
 
 def prepare(table: Table, options: TrainingRequest) -> TrainingSet:
@@ -107,23 +110,30 @@ def prepare(table: Table, options: TrainingRequest) -> TrainingSet:
         )
     target = table.require(options.target, "the target")
     ignored = {table.require(name, "which was to be ignored") for name in options.ignore}
-    found = _targets(table, target, options)
+    types = _types(table, options)
+    found = _targets(table, target, options, types.get(target))
     table, warnings = found.table, found.warnings
     if target in ignored:
         warnings.append(no_effect("ignore", f"{quote(target)} is the target"))
 
     split = None
-    if split_column := SplitColumn.named(table, options, target):
+    if split_column := SplitColumn.named(table, options, target, types):
         split, more = split_column.split(table)
         warnings += more
-        # It tells nothing about a group that the model has not seen.
-        ignored |= {split_column.field.name} if split.kind == "group" else set()
+        if split.kind == "group":  # it tells nothing about a group that the model has not seen
+            ignored.add(split_column.field.name)
+        else:
+            types.setdefault(split_column.field.name, split_column.field.type)
+    named = {table.find(column) for column, _ in options.typed()}
+    if idle := sorted(ignored & named - {target}):
+        warnings.append(no_effect("types", f"the model does not use {join_some(map(quote, idle))}"))
     reader = ColumnReader(table)
-    fields, values, left_out = _useful_columns(reader, {target, *ignored})
+    fields, values, left_out = _useful_columns(reader, {target, *ignored}, types)
     if not fields:
         advice = f"Add columns that say something about {quote(target)}."
+        causes = *left_out[:5], *table.warnings
         raise InvalidInput(
-            " ".join([f"{table.name} has no column to learn from.", *left_out[:5], advice])
+            " ".join([f"{table.name} has no column to learn from.", *causes, advice])
         )
     labels = tuple(sorted(set(found.labels)))
     rows = replace(
@@ -157,7 +167,9 @@ def add_rows(
         rows, warnings = replace(rows, split=split), warnings + more
     predictor, held_out = _fit(rows, old.settings, old)
     warnings = found.warnings + warnings + _unused_label_warnings(keep_label, labels)
-    return FitResult(replace(model, labels=labels, predictor=predictor), held_out, warnings)
+    added = (model.added_rows or 0) + len(found.table)
+    grown = replace(model, labels=labels, predictor=predictor, added_rows=added)
+    return FitResult(grown, held_out, warnings)
 
 
 def _fit(
@@ -170,9 +182,26 @@ def _fit(
     )
 
 
-def _targets(table: Table, target: str, options: TrainingRequest) -> targets.LabelledRows:
+def _types(table: Table, options: TrainingRequest) -> dict[str, ColumnType]:
+    """Return the types that the user chose, by the table's own headers."""
+    types: dict[str, ColumnType] = {}
+    for column, kind in options.typed():
+        if types.setdefault(table.require(column, "which `types` names"), kind) != kind:
+            raise InvalidInput(f"`types` gives {quote(column)} two types. Keep one.")
+    return types
+
+
+def _targets(
+    table: Table, target: str, options: TrainingRequest, kind: ColumnType | None
+) -> targets.LabelledRows:
     """Read the target as classes or as numbers, and refuse one that cannot be learned."""
-    if (options.task or targets.task_of(table, target)) == "classification":
+    task = _TASKS.get(kind) if kind else options.task or targets.task_of(table, target)
+    if task is None or options.task not in (None, task):
+        raise InvalidInput(
+            f"`types` makes the target {quote(target)} a {kind}. It is a number for a regression, "
+            "and a category for a classification."
+        )
+    if task == "classification":
         found = targets.with_labels(table, target, options.keep_label)
         warnings = targets.check_classes(found, target)
     elif options.method == "paper":
@@ -194,18 +223,18 @@ def _unused_label_warnings(kept: Sequence[str], labels: Sequence[str]) -> list[s
 
 
 def _useful_columns(
-    reader: ColumnReader, skipped: set[str]
+    reader: ColumnReader, skipped: set[str], types: Mapping[str, ColumnType]
 ) -> tuple[tuple[Field, ...], list[Values], list[str]]:
     """Return the columns that can be used, their values, and a warning for each one left out."""
     header = reader.table.header
     # In the order of their names, so that the order in the file cannot change a prediction.
     names = sorted(set(header) - skipped - {""}, key=lambda name: (name_key(name), name))
     fields, values, left_out = [], [], []
-    for field, cells in map(reader.infer, names):
-        if reason := screening.reason_to_drop(
-            summarize(field, cells), cells, alone=len(names) == 1
-        ):
-            left_out.append(f"Column {quote(field.name)} was left out: {reason}.")
+    for name in names:
+        field, cells = reader.infer(name, types.get(name))
+        reason = screening.reason_to_drop(summarize(field, cells), cells, alone=len(names) == 1)
+        if reason and name not in types:
+            left_out.append(f"Column {quote(name)} was left out: {reason}.")
         else:
             fields.append(field)
             values.append(cells)

@@ -1,5 +1,6 @@
 """The column that a user names so that rows are held out by group, or by time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,7 @@ from codir.table_io.table import Table, fold_text, quote
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.dataset.splits import Split
 from codir.tabular.requests import TrainingRequest
+from codir.tabular.results import ColumnType
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,9 @@ class SplitColumn:
     field: Field
 
     @classmethod
-    def named(cls, table: Table, options: TrainingRequest, target: str) -> "SplitColumn | None":
+    def named(
+        cls, table: Table, options: TrainingRequest, target: str, types: Mapping[str, ColumnType]
+    ) -> "SplitColumn | None":
         """Return the column that `options` names as `group` or `time`, if any."""
         if not (asked := options.group or options.time):
             return None
@@ -29,8 +33,8 @@ class SplitColumn:
                 f"Rows cannot be held out by the target, {quote(name)}. Name another."
             )
         if options.group:
-            return cls("group", Field(name, "category"))
-        field, _ = ColumnReader(table).infer(name)
+            return cls("group", ColumnReader(table).infer(name, "category")[0])
+        field, _ = ColumnReader(table).infer(name, types.get(name))
         if field.type not in ("date", "number"):
             raise InvalidInput(
                 f"`time` needs a column of dates or numbers, and {quote(name)} holds words. "
@@ -50,7 +54,7 @@ class SplitColumn:
             keys = np.where(missing, np.nanmin(earlier.keys if earlier else keys), keys)
             outcome = "They count as the earliest"
         else:
-            groups = [_group(cell) for cell in table.values(name).to_pylist()]
+            groups = [_group(cell) for cell in table.values(name, self.field.kept).to_pylist()]
             keys = pd.util.hash_array(np.array(groups, object)).view(np.int64)
             missing, outcome = np.array(groups, object) == "", "They count as one group"
         keys = np.concatenate([earlier.keys, keys]) if earlier else keys

@@ -13,4 +13,8 @@ def _to_2(model: dict[str, Any]) -> None:
         engine["ensemble"] = engine.pop("panel")
 
 
-FORMAT = Format([_to_2])
+def _to_3(model: dict[str, Any]) -> None:
+    """Change nothing: version 3 only adds fields, which an older release would pass over."""
+
+
+FORMAT = Format([_to_2, _to_3])

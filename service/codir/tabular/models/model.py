@@ -36,6 +36,7 @@ class TableModel:
     left_out: tuple[str, ...]  # warnings about columns, which stay true as rows are added
     split_column: SplitColumn | None = None
     encoding: str | None = None  # of the training rows: the one named, or the code page detected
+    added_rows: int | None = None  # since the fit; older formats did not count them
 
     @property
     def header(self) -> list[str]:

@@ -1,18 +1,20 @@
 """What an analyst would check before a fit: rare classes, and columns that should not be used."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 from scipy.stats import spearmanr
 from sklearn.tree import DecisionTreeClassifier
 
 from codir.table_io.table import join_some, name_key, near_duplicates, quote
-from codir.tabular.columns.encoding import Values
-from codir.tabular.dataset.folding import sample, sample_by_class
+from codir.tabular.columns.encoding import Values, categorical
+from codir.tabular.dataset.folding import repeat_groups, sample, sample_by_class
 from codir.tabular.dataset.rows import Rows
 from codir.tabular.results import ColumnSummary
 
 FEW_ROWS = 5
+YEARS = 1700, 2100
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|row|row.?(id|number)|no|nr|#|unnamed: 0)\.?$)"
     r"|[a-z](Id|ID)$"
@@ -36,7 +38,7 @@ def reason_to_drop(column: ColumnSummary, values: Values, alone: bool) -> str | 
     if column.distinct == 1 and column.missing == 0:
         return "it is constant"
     if not alone and _is_id(column, values):
-        return "it looks like an id, different in every row"
+        return "it looks like an id, different in every row. To keep it, name it in `types`"
     return None
 
 
@@ -50,7 +52,7 @@ def _is_id(column: ColumnSummary, values: Values) -> bool:
     # Any column of a tiny table may be all different by chance.
     if rows < 20:
         return False
-    if whole:
+    if whole and not YEARS[0] <= np.nanmin(values) <= np.nanmax(values) <= YEARS[1]:
         counts_up = (np.diff(values) == 1).mean() > 0.8
         return counts_up or (name_key(column.name).endswith("id") and np.ptp(values) == rows - 1)
     return column.type == "category"
@@ -58,6 +60,9 @@ def _is_id(column: ColumnSummary, values: Values) -> bool:
 
 def leakage_warnings(rows: Rows, target: str) -> list[str]:
     """Warn of each column from which alone a tree predicts nearly all held-out rows."""
+    _, firsts = np.unique(repeat_groups(rows.x, categorical(rows.columns)), return_index=True)
+    if len(firsts) < len(rows.y):
+        rows = replace(rows, x=rows.x[firsts], y=rows.y[firsts])
     if rows.y.dtype.kind == "f":
         return [
             _leakage_warning(column.name, target)

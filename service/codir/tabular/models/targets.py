@@ -1,6 +1,5 @@
 """The column to predict: whether it holds classes or numbers, and which rows have one."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -11,12 +10,11 @@ import pyarrow.compute as pc
 from codir.errors import InvalidInput, TooLarge
 from codir.table_io.numerals import decimal_mark, read_numbers
 from codir.table_io.table import Table, join_some, mask, quote
+from codir.tabular.columns import codes
 from codir.tabular.columns.encoding import LARGEST
 from codir.tabular.columns.fields import ColumnReader, Field
 from codir.tabular.limits import MAX_CLASSES
 from codir.tabular.results import Task
-
-_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?")
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def task_of(table: Table, target: str) -> Task:
     cells = pc.drop_null(table.values(target))
     distinct = cells.unique()
     numbers, count = read_numbers(distinct, decimal_mark(table)).values, len(distinct)
-    if not count or np.isnan(numbers).mean() >= 0.1:
+    if not count or np.isnan(numbers).mean() >= 0.1 or codes.are_digit_codes(target, cells):
         return "classification"
     fractions, mostly_unique = bool((numbers % 1 > 0).any()), count > len(cells) / 2
     most = {(True, True): 4, (False, False): MAX_CLASSES}.get((fractions, mostly_unique), 20)
@@ -45,13 +43,20 @@ def task_of(table: Table, target: str) -> Task:
 
 def with_labels(table: Table, target: str, kept: Collection[str] = ()) -> LabelledRows:
     """Return the rows that have a label. Those in `kept` count, though they look missing."""
-    typed = pc.utf8_trim_whitespace(table.raw_cells(target))
-    is_kept = pc.is_in(typed, value_set=pa.array([label for label in kept if label], pa.string()))
-    labels = pc.if_else(is_kept, typed, table.values(target))
+    typed, plain = pc.utf8_trim_whitespace(table.raw_cells(target)), table.values(target)
+    coded = (
+        "NA" not in kept and "NA" in typed.unique().to_pylist() and codes.are_letter_codes(plain)
+    )
+    labels = table.values(target, [*kept, "NA"] if coded else kept)
     has_label = mask(labels.is_valid())
     warnings = _left_out(table, target, has_label, "label")
     if marks := [mark for mark in typed.filter(~has_label).unique().to_pylist() if mark]:
         warnings[0] += f" If {quote(marks[0])} is a class, name it in `keep_label`."
+    if coded:
+        warnings.append(
+            f"'NA' is a class of {quote(target)}, like its other codes. If it stands for a missing "
+            "label, empty those cells."
+        )
     table = table if has_label.all() else table.subset(has_label)
     return LabelledRows(table, pc.drop_null(labels).to_pylist(), np.empty(0), warnings)
 
@@ -74,7 +79,8 @@ def with_numbers(table: Table, target: str, typical: float | None = None) -> Lab
 
 def _left_out(table: Table, target: str, usable: np.ndarray, what: str) -> list[str]:
     if not usable.any():
-        raise InvalidInput(f"Column {quote(target)} of {table.name} is empty. Fill in the labels.")
+        problem = f"Column {quote(target)} of {table.name} is empty. Fill in the labels."
+        raise InvalidInput(" ".join([problem, *table.warnings]))
     if usable.all():
         return []
     return [
@@ -116,20 +122,10 @@ def check_class_count(target: str, count: int) -> None:
 
 def match_labels(labels: Sequence[str], known: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the labels in the `known` spelling, and a warning: pandas saves 1 as 1.0."""
-    by_meaning: dict[str, str | None] = {}
-    for label in known:
-        by_meaning[_meaning(label)] = None if _meaning(label) in by_meaning else label
-    new = sorted(set(labels) - set(known))
-    meant = {label: same for label in new if (same := by_meaning.get(_meaning(label)))}
+    meant = codes.respellings(labels, known)
     pairs = join_some(f"{quote(label)} as {quote(same)}" for label, same in meant.items())
     warnings = [f"Labels were read as the model's own: {pairs}."] if meant else []
     return [meant.get(label, label) for label in labels], warnings
-
-
-def _meaning(label: str) -> str:
-    if whole := _WHOLE.fullmatch(label):
-        return whole[1]
-    return label.lower() if label.lower() in ("true", "false") else label
 
 
 def label_indices(row_labels: Sequence[str], labels: Sequence[str]) -> np.ndarray:

@@ -11,10 +11,19 @@ import { given } from "./reading.js";
 
 const LIKELY_TARGET = /^(target|label|class|outcome|y)$/i;
 const TASKS = { "": "As its values suggest", classification: "Classes", regression: "A number" };
+const TYPES = ["number", "category", "date", "text"];
 
 export function fitForm(file, reading, { columns, rows }) {
   const uses = columns.map(({ name }) =>
     el("input", { type: "checkbox", checked: true, "aria-label": `Use ${name}` }),
+  );
+  const kinds = columns.map(({ name, type }) =>
+    el(
+      "select",
+      { "aria-label": `Type of ${name}` },
+      el("option", { value: "" }, `${type} (guessed)`),
+      TYPES.map((kind) => el("option", { value: kind }, kind)),
+    ),
   );
   const target = el(
     "select",
@@ -40,6 +49,7 @@ export function fitForm(file, reading, { columns, rows }) {
 
   function markTarget() {
     uses.forEach((use, index) => (use.disabled = index === target.selectedIndex));
+    kinds.forEach((kind, index) => (kind.disabled = index === target.selectedIndex));
   }
 
   async function fit(event) {
@@ -48,11 +58,16 @@ export function fitForm(file, reading, { columns, rows }) {
     const ignore = columns
       .filter((_, index) => !uses[index].checked && !uses[index].disabled)
       .map((column) => column.name);
+    const types = columns.flatMap((column, index) =>
+      kinds[index].value && uses[index].checked && !uses[index].disabled
+        ? `${column.name}:${kinds[index].value}`
+        : [],
+    );
     submit.disabled = true;
     fill(status, working("Fitting, and scoring on held-out rows…"));
     try {
       const [, kind, column] = options.heldOut.match(/^(\w*):?(.*)$/);
-      const params = { ...reading, target: target.value, ignore, task: options.task };
+      const params = { ...reading, target: target.value, ignore, types, task: options.task };
       Object.assign(params, { keep_label: keptLabel.value.trim(), [kind]: column });
       const card = await store(model, params, file);
       fill(status);
@@ -67,7 +82,8 @@ export function fitForm(file, reading, { columns, rows }) {
   markTarget();
   const head = columns.map((column, index) => [
     el("label", { class: "check" }, uses[index], column.name),
-    el("small", {}, column.type, column.missing > 0 && `, ${column.missing} missing`),
+    kinds[index],
+    column.missing > 0 && el("small", {}, `${column.missing} missing`),
   ]);
   return el(
     "form",
@@ -97,7 +113,11 @@ export function fitForm(file, reading, { columns, rows }) {
     ),
     section(
       "First rows",
-      el("p", { class: "muted" }, "Untick any column that new rows will not have."),
+      el(
+        "p",
+        { class: "muted" },
+        "Untick any column that new rows will not have. Choose a type to correct a guess, or to keep a column that looks like an id.",
+      ),
       table(
         "First rows",
         head,
