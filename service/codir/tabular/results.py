@@ -10,6 +10,7 @@ ColumnType = Literal["number", "category", "date", "text"]
 
 _BASELINE = "LightGBM with its default settings, on the same rows."
 _ROW = "From 1: its line in a text file, its row in a sheet, or else its place among the rows."
+_UNUSUAL = "The columns in which the row lies far outside the training rows."
 _REASONS = "With `reasons=true`: the columns that moved the answer most, largest first."
 
 
@@ -148,6 +149,7 @@ class Prediction(BaseModel):
     row: int = Field(description=_ROW)
     label: str
     probabilities: dict[str, float]
+    unusual: list[str] = Field(description=_UNUSUAL)
     distances: dict[str, float] | None = _when_asked(
         "With `explain=true`: how far the row lies from each class's nearest row."
     )
@@ -161,6 +163,7 @@ class Estimate(BaseModel):
     value: float
     low: float
     high: float
+    unusual: list[str] = Field(description=_UNUSUAL)
     reasons: list[Reason] | None = _when_asked(_REASONS)
 
 

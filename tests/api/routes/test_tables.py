@@ -46,7 +46,7 @@ def test_fitting_at_once_and_a_stored_model_agree_over_json_and_files(http):
     for answer, first in (at_once, 1), (stored, 2):
         assert [p.pop("row") for p in answer["predictions"]] == list(range(first, first + 4))
     assert at_once == stored
-    assert [set(p) for p in stored["predictions"]] == [{"label", "probabilities"}] * 4
+    assert [set(p) for p in stored["predictions"]] == [{"label", "probabilities", "unusual"}] * 4
 
 
 def test_explain_adds_a_distance_to_each_class(http):

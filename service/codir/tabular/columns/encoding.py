@@ -111,6 +111,15 @@ def categorical(columns: Sequence[Column]) -> np.ndarray:
     return np.repeat([c.type == "category" for c in columns], [c.width for c in columns])
 
 
+def quantities(columns: Sequence[Column]) -> np.ndarray:
+    """Return which columns of the encoded matrix hold numbers, moments or gaps between moments."""
+    found: list[bool] = []
+    for column in columns:
+        plain = column.width - len(column.since) - 1
+        found += [column.type in ("number", "date"), *[False] * plain, *[True] * len(column.since)]
+    return np.array(found)
+
+
 def category_or_text(values: pa.Array) -> ColumnType:
     """Return the type of a column of strings. Text varies by row, and is several words long."""
     filled = pc.drop_null(values)[:2000]

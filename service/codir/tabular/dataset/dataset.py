@@ -33,6 +33,7 @@ class Dataset:
     jobs: int | None = -1
     terms: sparse.csr_array | None = None
     split: Split | None = None  # None: folds are random
+    quantities: np.ndarray | None = None  # the columns that may have a trend; None: all numbers
 
     @property
     def inputs(self) -> Inputs:

@@ -12,6 +12,7 @@ from codir.tabular.columns.encoding import (
     Values,
     categorical,
     encode,
+    quantities,
     with_derived_features,
 )
 from codir.tabular.dataset.arrays import Array, Sparse
@@ -59,7 +60,8 @@ class Rows:
     def dataset(self, settings: Hyperparameters, jobs: int | None = -1) -> Dataset:
         classes = 0 if self.y.dtype.kind == "f" else int(self.y.max()) + 1
         codes = categorical(self.columns)
-        return Dataset(self.x, self.y, classes, codes, settings, jobs, self.terms, self.split)
+        optional = self.terms, self.split, quantities(self.columns)
+        return Dataset(self.x, self.y, classes, codes, settings, jobs, *optional)
 
     def shares(self, importance: np.ndarray, text: float) -> np.ndarray:
         """Sum importance by encoded column into shares by column. `text` is the terms' share."""

@@ -1,6 +1,7 @@
 """A fitted classifier of either method, with the rows that it learned from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import Discriminator
 from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.dataset.rows import Rows
+from codir.tabular.ifl.novelty import Novelty
 from codir.tabular.learners.blend import Blend
 from codir.tabular.learners.paper import PaperClassifier
 from codir.tabular.settings import Hyperparameters
@@ -42,6 +44,10 @@ class Classifier:
         assert not isinstance(earlier, PaperClassifier)
         blend, held_out = Blend.fit(data, earlier)
         return cls(rows, settings, blend), held_out
+
+    @cached_property
+    def novelty(self) -> Novelty:
+        return Novelty.fit(self.rows, self.importance())
 
     def outputs(self, inputs: Inputs) -> np.ndarray:
         """Return the probabilities, (n, classes)."""

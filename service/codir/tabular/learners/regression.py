@@ -21,9 +21,15 @@ from codir.tabular.learners.ensembles import FOREST_ROWS, KERNEL_ROWS, importanc
 from codir.tabular.learners.forest import Forest
 from codir.tabular.learners.kernel import Kernel
 from codir.tabular.learners.text import TextValues
+from codir.tabular.learners.trend import Trend
 
 COVERAGE = 0.9
 WEIGHT_PRIOR = 1.0  # rows' worth of belief that the learners count alike
+# The last columns of an ensemble's predictions: the spread of the forest's trees, and what a row
+# beyond the training range adds to its value and to its interval.
+SPREAD, TREND, DOUBT = -3, -2, -1
+
+Stretch = np.ndarray | float
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class RegressionEnsemble:
     linear: Array  # over the points with and without their tails, and a constant
     kernel: Kernel
     text: TextValues | None
+    trend: Trend | None = None  # an older release fitted none
 
     @classmethod
     def fit(cls, data: Dataset) -> "RegressionEnsemble":
@@ -49,6 +56,7 @@ class RegressionEnsemble:
         sized = boosting | parameters_for_size(len(y), 2 * settings.n_estimators)
         if len(y) < 5000:
             sized["learning_rate"] /= 2
+        quantities = ~data.categorical if data.quantities is None else data.quantities
         return cls(
             scaler=scaler,
             plain=Boosted.fit(data.x, y, data.categorical, **boosting),
@@ -57,11 +65,15 @@ class RegressionEnsemble:
             linear=ridge_regression(_linear_features(points, scaler), y[some], 1.0),
             kernel=Kernel.fit(weighted(points[few], forest), y[some][few]),
             text=None if data.terms is None else TextValues.fit(data.terms[some], points, y[some]),
+            trend=Trend.fit(data.x, y, some, quantities, scaler, forest.importance),
         )
 
     def predictions(self, inputs: Inputs) -> np.ndarray:
-        """Return each learner's value, then the spread of the forest's trees, (n, learners + 1)."""
-        x, points = inputs.x, self.scaler.scaled(inputs.x)
+        """Return each learner's value, then `SPREAD`, `TREND` and `DOUBT`, (n, learners + 3)."""
+        x, beyond = inputs.x, np.zeros((len(inputs), 2))
+        if self.trend:
+            x, beyond = self.trend.within_range(x), self.trend.beyond_range(x)
+        points = self.scaler.scaled(x)
         by_tree = self.forest.by_tree(points)[:, :, 0]
         found = [
             self.plain.values(x),
@@ -72,7 +84,7 @@ class RegressionEnsemble:
         ]
         if self.text:
             found.append(self.text.values(inputs.terms, points))
-        return np.column_stack([*found, by_tree.std(axis=1, dtype=float)])
+        return np.column_stack([*found, by_tree.std(axis=1, dtype=float), beyond])
 
 
 def _linear_features(points: np.ndarray, scaler: Scaler) -> np.ndarray:
@@ -94,7 +106,8 @@ class Average:
 
     @classmethod
     def fit(cls, predictions: np.ndarray, y: np.ndarray, zero: float) -> "Average":
-        values, count = predictions[:, :-1], predictions.shape[1] - 1
+        values, y = predictions[:, :SPREAD], y - predictions[:, TREND]
+        count = values.shape[1]
         if len(y) < 3:
             return cls(np.full(count, 1 / count), np.array([2.0, 0, 0, 0]))
         # The prior is in units of a typical error, so that it yields where learners truly differ.
@@ -112,18 +125,19 @@ class Average:
         rank = min(int(np.ceil(COVERAGE * (len(y) + 1))), len(y))
         return cls(weights, width * np.sort(errors / (uncertainties @ width))[rank - 1])
 
-    def estimates(self, predictions: np.ndarray, zero: float) -> np.ndarray:
+    def estimates(self, predictions: np.ndarray, zero: float, stretch: Stretch) -> np.ndarray:
         """Return the value, and the interval's low and high end, (n, 3)."""
-        value = predictions[:, :-1] @ self.weights
+        value = predictions[:, :SPREAD] @ self.weights + predictions[:, TREND]
         half = _uncertainties(predictions, self.weights, zero) @ self.width
+        half = np.hypot(stretch * half, predictions[:, DOUBT])
         return np.column_stack([value, value - half, value + half])
 
 
 def _uncertainties(predictions: np.ndarray, weights: np.ndarray, zero: float) -> np.ndarray:
     """Return the four terms that an interval's width is a weighted sum of, (n, 4)."""
-    values = predictions[:, :-1]
+    values = predictions[:, :SPREAD]
     size = np.abs(values @ weights - zero)
-    return np.column_stack([np.ones(len(values)), predictions[:, -1], values.std(axis=1), size])
+    return np.column_stack([np.ones(len(values)), predictions[:, SPREAD], values.std(axis=1), size])
 
 
 @dataclass(frozen=True)
@@ -164,12 +178,12 @@ class Regression:
             estimates[own] = fitted_on(rest)._estimates(predictions[own])
         return whole, HeldOut(data.y[held], estimates, predictions[:, 0] * spread + centre)
 
-    def estimates(self, inputs: Inputs) -> np.ndarray:
-        """Return the value, and the interval's low and high end, (n, 3)."""
-        return self._estimates(in_chunks(self.ensemble.predictions, inputs))
+    def estimates(self, inputs: Inputs, stretch: Stretch) -> np.ndarray:
+        """Return the value, and the ends of an interval `stretch` times the usual, (n, 3)."""
+        return self._estimates(in_chunks(self.ensemble.predictions, inputs), stretch)
 
-    def _estimates(self, predictions: np.ndarray) -> np.ndarray:
-        found = self.average.estimates(predictions, -self.centre / self.spread)
+    def _estimates(self, predictions: np.ndarray, stretch: Stretch = 1) -> np.ndarray:
+        found = self.average.estimates(predictions, -self.centre / self.spread, stretch)
         return np.maximum(found * self.spread + self.centre, -np.inf if self.signed else 0)
 
     def importance(self, width: int) -> np.ndarray:

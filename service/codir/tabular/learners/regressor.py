@@ -1,6 +1,7 @@
 """A fitted regressor, with the rows that it learned from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from codir.tabular.columns.encoding import Inputs
 from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.dataset.rows import Rows
+from codir.tabular.ifl.novelty import Novelty
 from codir.tabular.learners.regression import Regression
 from codir.tabular.settings import Hyperparameters
 
@@ -26,9 +28,15 @@ class Regressor:
         engine, held_out = Regression.fit(rows.dataset(settings, jobs))
         return cls(rows, settings, engine), held_out
 
+    @cached_property
+    def novelty(self) -> Novelty:
+        return Novelty.fit(self.rows, self.importance())
+
     def outputs(self, inputs: Inputs) -> np.ndarray:
         """Return the value, and the interval's low and high end, (n, 3)."""
-        return self.engine.estimates(inputs)
+        if self.engine.ensemble.trend is None:  # an older release's model keeps its intervals
+            return self.engine.estimates(inputs, stretch=1)
+        return self.engine.estimates(inputs, np.maximum(self.novelty.remoteness(inputs.x), 1))
 
     def importance(self) -> np.ndarray:
         """Return each column's importance. They sum to 1."""

@@ -29,6 +29,7 @@ class Answers:
     chosen: np.ndarray  # each row's label, by its place
     warnings: list[str]
     headers: tuple[str, ...]  # what the table calls the model's columns
+    unusual: np.ndarray  # (n, columns) where a row is far from the training rows
     distances: np.ndarray | None
     reasons: Reasons | None
     first_reasons: Callable[[int], Reasons]  # for so many rows alone
@@ -85,7 +86,10 @@ class Answers:
         else:
             objects = [{"value": value, "low": low, "high": high} for value, low, high in outputs]
         numbers = self.table.row_numbers[rows].tolist()
-        objects = [{"row": number} | found for number, found in zip(numbers, objects, strict=True)]
+        objects = [
+            {"row": number, **found, "unusual": columns}
+            for number, found, columns in zip(numbers, objects, self._unusual(rows), strict=True)
+        ]
         if self.distances is not None:
             for found, row in zip(objects, self.distances[rows].tolist(), strict=True):
                 found["distances"] = self._by_label(row)
@@ -93,6 +97,13 @@ class Answers:
             for row, found in enumerate(objects, rows.start):
                 found["reasons"] = self._reasons(row)
         return objects
+
+    def _unusual(self, rows: slice) -> list[list[str]]:
+        flags = self.unusual[rows]
+        names: list[list[str]] = [[] for _ in flags]
+        for row, place in np.argwhere(flags).tolist():
+            names[row].append(self.headers[place])
+        return names
 
     def _by_label(self, values: list[float]) -> dict[str, float]:
         return dict(zip(self.labels, values, strict=True))
@@ -119,6 +130,8 @@ class Answers:
             values = self.outputs.round(int(np.clip(4 - np.log10(width or 1e-6), 0, 30)))
             names = (f"prediction{end}" for end in ("", "_low", "_high"))
             added = dict(zip(names, values.T, strict=True))
+        if self.unusual.any():
+            added["unusual"] = np.array(list(map(", ".join, self._unusual(slice(None)))), object)
         if self.reasons:
             texts = [
                 [_worded(mark, **reason) for reason in self._reasons(row)[:REASONS_IN_A_FILE]]

@@ -20,6 +20,7 @@ from codir.tabular.models import scores, targets
 from codir.tabular.models.answers import Answers
 from codir.tabular.models.holding_out import SplitColumn
 from codir.tabular.models.reasons import Reasons, reasons_for
+from codir.tabular.models.unusual import find_unusual
 from codir.tabular.requests import PredictRequest
 from codir.tabular.results import Evaluation
 
@@ -55,6 +56,9 @@ class TableModel:
         if options.explain and isinstance(self.predictor, Classifier):
             distances = self.predictor.distances(inputs)
 
+        headers = tuple(self._headers(table))
+        unusual, doubts = find_unusual(self.predictor, inputs.x, table, headers)
+
         def reasons(rows: int) -> Reasons:
             return reasons_for(self.predictor, inputs[:rows], chosen[:rows])
 
@@ -63,8 +67,9 @@ class TableModel:
             self.labels,
             outputs,
             chosen,
-            warnings,
-            headers=tuple(self._headers(table)),
+            warnings + doubts,
+            headers=headers,
+            unusual=unusual,
             distances=distances,
             reasons=reasons(len(table)) if options.reasons else None,
             first_reasons=reasons,

@@ -1,0 +1,34 @@
+"""The rows to predict that are unlike the training rows, and the warnings that say so."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from codir.table_io.table import Table, join_some, quote
+from codir.tabular.learners.classifier import Classifier
+from codir.tabular.learners.regressor import Regressor
+
+
+def find_unusual(
+    predictor: Classifier | Regressor, x: np.ndarray, table: Table, headers: Sequence[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Return where the encoded rows `x` are unusual, (n, columns), and warnings about them."""
+    novelty, warnings = predictor.novelty, []
+    outside = novelty.outside(x)
+    for place in np.flatnonzero(outside.any(axis=0)).tolist():
+        low, high = novelty.ranges[:, np.searchsorted(novelty.owners, place)]
+        is_number = predictor.rows.columns[place].type == "number"
+        known = f", which run from {low:.10g} to {high:.10g}" if is_number else ""
+        warnings.append(
+            f"Column {quote(headers[place])} of {table.name}: "
+            f"{table.where(headers[place], outside[:, place])} lies far outside the training "
+            f"rows{known}. The answer is a guess: check the value and its unit."
+        )
+    apart = novelty.apart(x) & ~outside.any(axis=1, keepdims=True)
+    if apart.any():
+        columns = (quote(headers[place]) for place in np.flatnonzero(apart.any(axis=0)).tolist())
+        warnings.append(
+            f"Row {join_some(table.row_numbers[apart.any(axis=1)])} of {table.name} is far from "
+            f"every training row, above all in {join_some(columns)}. The answer is a guess."
+        )
+    return outside | apart, warnings
