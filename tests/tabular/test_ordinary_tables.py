@@ -237,3 +237,12 @@ def test_the_targets_type_is_its_task_and_an_unused_columns_type_gets_a_warning(
 def test_a_wrong_type_is_explained(types, cause):
     with pytest.raises(InvalidInput, match=cause):
         prepared(customers(20), types=types)
+
+
+@pytest.mark.parametrize("blank", [{}, {"big": None}], ids=["no target", "an empty target"])
+def test_the_sheet_to_predict_is_the_one_that_lacks_the_target(tables, blank):
+    file, row = io.BytesIO(), {"area": [50], "rooms": 2, "town": "Zug"}
+    with pd.ExcelWriter(file) as writer:
+        for name, columns in ("Known", row | {"big": False}), ("New", row | blank):
+            pd.DataFrame(columns).to_excel(writer, sheet_name=name, index=False)
+    assert "'New' was read" in tables.predict(file.getvalue(), "flats").warnings[0]

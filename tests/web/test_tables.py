@@ -44,9 +44,9 @@ def test_from_a_dropped_table_to_scores_and_a_csv_of_predictions(page, service):
     expect(page.get_by_role("alert")).to_contain_text("size")
     choose(page, "Choose rows to predict", {"new.csv": b"size,note\n3,a\n77,b\n"})
     predicted = page.get_by_role("region", name="Predictions").locator("strong")
-    expect(predicted).to_have_text(["small", HTML])
+    expect(predicted).to_have_text([HTML, "small"])
     expect(page.locator("#injected")).to_have_count(0)
-    expect(page.locator(".reason").first).to_contain_text("size: 3")
+    expect(page.locator(".reason").first).to_contain_text("size: 77")
     # What is saved is what is shown, though the model has changed since.
     other = EXAMPLES.replace("small", "tiny")
     service.http.put("/tabular/models/My-fruit?target=kind&method=paper", content=other)
@@ -122,16 +122,50 @@ def test_a_threshold_is_chosen_by_its_effect_and_answers_stand_by_their_rows(pag
     service.http.put("/tabular/models/rare?target=kind", content=f"size,kind\n{rows}")
     page.goto(f"{service.url}/#tables?model=rare")
     expect(page.locator(".score", has_text="Accuracy")).to_contain_text("Always “usual” 96.7%")
+    expect(page.locator(".score", has_text="Accuracy").locator(".better")).to_have_count(0)
     expect(page.get_by_role("region", name="Confusion")).to_contain_text("Answered rare")
     # Read without the model's columns in mind, the first line would be taken for the header.
     choose(page, "Choose rows to predict", {"new.csv": b"From,Anna\nsize,note\n1,a\n9,b\n"})
     lines = page.get_by_role("region", name="Predictions").locator("tbody tr")
-    expect(lines.locator("td:last-child")).to_have_text(["a", "b"])
+    expect(lines.locator("td:last-child")).to_have_text(["b", "a"])
+    expect(lines.locator("td:first-child")).to_have_text(["4", "3"])
+    expect(page.get_by_role("columnheader", name="Probability of “rare”")).to_be_visible()
     page.get_by_role("slider").fill("5")
     expect(page.locator(".threshold")).to_contain_text("finds 100% of the true “rare” rows")
-    expect(lines.locator("strong")).to_have_text(["usual", "rare"])
+    expect(lines.locator("strong")).to_have_text(["rare", "usual"])
+    expect(page.get_by_text("1 of 2 rows in new.csv flagged “rare”")).to_be_visible()
+    counts = page.get_by_role("region", name="Confusion").locator("td")
+    expect(counts).to_have_text(["rare", "4", "0", "usual", "8", "108"])
+    page.reload()
+    expect(page.get_by_role("slider")).to_have_value("5")
+    expect(counts).to_have_text(["rare", "4", "0", "usual", "8", "108"])
+    choose(page, "Choose rows to predict", {"new.csv": b"size\n1\n9\n"})
+    expect(lines.locator("strong")).to_have_text(["rare", "usual"])
     page.get_by_role("slider").press("End")
     expect(lines.locator("strong")).to_have_text(["usual", "usual"])
+
+
+def test_a_model_takes_the_name_as_typed_and_shows_all_rows_with_nothing_clipped(page, service):
+    page.set_viewport_size({"width": 1440, "height": 900})
+    page.goto(f"{service.url}/#tables")
+    name = "distance that the lorry drove in the last twelve months in kilometres"
+    rows = "".join(
+        f"{n * 37 % 90},{'needs a repair' if n * 37 % 90 > 70 else 'good'}\n" for n in range(60)
+    )
+    choose(page, "Choose a table", {"fuel.csv": f"{name},state\n{rows}".encode()})
+    page.get_by_label("Model name").fill("Fuel use 2025")
+    page.get_by_role("button", name="Fit the model").click()
+    expect(page.get_by_role("heading", name="Fuel use 2025")).to_be_visible(timeout=60_000)
+    new = "\n".join([name, *map(str, range(39)), "900"])
+    choose(page, "Choose rows to predict", {"new.csv": new.encode()})
+    expect(page.get_by_role("region", name="Predictions").locator("tbody tr")).to_have_count(40)
+    expect(page.locator(".unusual")).to_have_text([f"Unusual {name}"])
+    clipped = "all => all.filter(x => x.scrollWidth > x.clientWidth + 1).map(x => x.textContent)"
+    parts = ".score, .pair .scroller, .pair td, .pair th, td:has(.reason), .reason span"
+    assert page.locator(parts).evaluate_all(clipped) == []
+    page.get_by_role("button", name="Delete this model").click()
+    page.get_by_role("button", name="Delete", exact=True).click()
+    expect(page.get_by_role("heading", name="Predict a column")).to_be_visible()
 
 
 def test_a_late_answer_does_not_replace_a_newer_files(page, service):

@@ -23,15 +23,17 @@ def read_table(
     sheet: str | None = None,
     expected: Collection[str] = (),
     encoding: str | None = None,
+    unwanted: str | None = None,
 ) -> Table:
     """Read a file of any supported format, called `name` in messages.
 
     `sheet` names a worksheet, `expected` are column names that the caller will look for, and
-    `encoding` is for text that is not Unicode.
+    `encoding` is for text that is not Unicode. Of equally likely sheets, one with no values in
+    the column `unwanted` is preferred.
     """
     check_bytes(name, len(data))
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, name, sheet, expected)
+        return read_workbook(data, name, sheet, expected, unwanted)
     if data.startswith(b"PAR1"):
         return read_parquet(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):

@@ -39,7 +39,9 @@ _DAMAGE = (
 )
 
 
-def read_workbook(data: bytes, name: str, asked: str | None, expected: Collection[str]) -> Table:
+def read_workbook(
+    data: bytes, name: str, asked: str | None, expected: Collection[str], unwanted: str | None
+) -> Table:
     """Read the worksheet that is `asked` for, or else the one with the most expected columns."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
@@ -50,7 +52,7 @@ def read_workbook(data: bytes, name: str, asked: str | None, expected: Collectio
         names = [sheet.name for sheet in sheets]
         shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
         if asked is None and len(shown) > 1:
-            table = _likeliest(archive, book, shown, name, expected)
+            table = _likeliest(archive, book, shown, name, expected, unwanted)
         else:
             sheet = shown[0] if asked is None else _named(names, asked, name)
             called = _with_sheet(name, sheet) if len(shown) > 1 else name
@@ -82,9 +84,13 @@ def _likeliest(
     sheets: list[str],
     name: str,
     expected: Collection[str],
+    unwanted: str | None,
 ) -> Table:
-    """Read the first sheet with the most expected columns, and warn that there are others."""
-    found, most, errors = None, -1, []
+    """Read the first sheet with the most expected columns, and warn that there are others.
+
+    Among equals, one whose column `unwanted` is lacking or empty comes first.
+    """
+    found, best, errors = None, (-1, False), []
     for sheet in sheets[:SHEETS_TRIED]:
         try:
             table = _read_sheet(archive, book, sheet, _with_sheet(name, sheet), expected)
@@ -93,9 +99,11 @@ def _likeliest(
         except InvalidInput as error:
             errors.append(error)
             continue
-        if (matches := count_names(table.header, expected)) > most:
-            found, most = table, matches
-        if most == count_names(expected, expected):
+        column = unwanted and table.find(unwanted)
+        lacks = not column or table.values(column).null_count == len(table)
+        if (score := (count_names(table.header, expected), lacks)) > best:
+            found, best = table, score
+        if best == (count_names(expected, expected), True):
             break
     if found is None:
         raise errors[0]

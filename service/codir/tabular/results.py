@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field
 Method = Literal["blend", "paper"]
 Task = Literal["classification", "regression"]
 ColumnType = Literal["number", "category", "date", "text"]
+Verdict = Literal["better", "worse"]
 
+_VERDICTS = "The scores that differ from the baseline's by more than two standard errors."
 _BASELINE = "LightGBM with its default settings, on the same rows."
 _ROW = "From 1: its line in a text file, its row in a sheet, or else its place among the rows."
 _UNUSUAL = "The columns in which the row lies far outside the training rows."
@@ -81,6 +83,7 @@ class Validation(BaseModel):
     row_count: int
     model: Scores
     baseline: Scores = Field(description=_BASELINE)
+    verdicts: dict[str, Verdict] = Field(default={}, description=_VERDICTS)
     majority: Majority | None = Field(default=None, description="Null on a card of version 0.1.")
     confusion: Confusion | None = Field(default=None, description="Null on a card of version 0.1.")
     thresholds: list[Threshold] = Field(default=[], description="Of two classes, for the rarer.")
@@ -98,6 +101,7 @@ class RegressionValidation(BaseModel):
     row_count: int
     model: RegressionScores
     baseline: RegressionScores = Field(description=_BASELINE)
+    verdicts: dict[str, Verdict] = Field(default={}, description=_VERDICTS)
     coverage: float = Field(description="The share of rows whose interval held the truth.")
     width: float = Field(description="The median interval's.")
 

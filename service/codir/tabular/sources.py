@@ -46,15 +46,19 @@ class TableReader:
 
     def read_to_predict(self, model: TableModel | TrainingSet, source: Source) -> Table:
         """Read rows for `model` to predict. Every row that is not empty is kept."""
-        return warn_of_extra_rows(self._read(source, model.header, model.encoding))
+        return warn_of_extra_rows(self._read(source, model.header, model.encoding, model.target))
 
     def _read(
-        self, source: Source, expected: Collection[str], learned_encoding: str | None
+        self,
+        source: Source,
+        expected: Collection[str],
+        learned_encoding: str | None,
+        target: str | None = None,
     ) -> Table:
         name, content = load(source)
         if isinstance(content, bytes):
             encoding = self._encoding or learned_encoding
-            table = read_table(content, name, self._sheet, expected, encoding)
+            table = read_table(content, name, self._sheet, expected, encoding, unwanted=target)
         else:
             table = from_json(content, name)
         self._used |= {table.dialect.kind, table.dialect.encoding}

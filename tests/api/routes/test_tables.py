@@ -161,17 +161,19 @@ def test_a_file_comes_back_in_its_own_form_with_a_threshold_and_reasons(http):
     assert list(found)[-1] == "reason_3"
 
 
-def test_a_preview_has_the_first_rows_with_their_reasons_and_the_file_has_all(http):
+def test_a_preview_has_the_rows_with_their_reasons_and_the_file(http):
     rows = {"rows": upload(TRAIN[:12])}
     response = http.post(f"{PREDICT}?model=plans&format=preview", files=rows)
     head = f"Content-Type: {response.headers['content-type']}\r\n\r\n".encode()
     shown, file = email.message_from_bytes(head + response.content).get_payload()
     preview = json.loads(shown.get_payload(decode=True))
     whole = http.post(f"{PREDICT}?model=plans&reasons=true", files=rows).json()["predictions"]
-    for ours, theirs in zip(preview["predictions"], whole[:10], strict=True):
+    for ours, theirs in zip(preview["predictions"], whole, strict=True):
         assert ours["label"] == theirs["label"]
         assert ours["reasons"][0] == pytest.approx(theirs["reasons"][0])
     assert (preview["row_count"], preview["rows"][9][-1]) == (12, TRAIN["plan"][9])
+    sure = [max(whole[place]["probabilities"].values()) for place in preview["order"]]
+    assert sure == sorted(sure) and len(sure) == 12
     same = http.post(f"{PREDICT}?model=plans&format=same", files=rows)
     assert file.get_payload(decode=True) == same.content
 

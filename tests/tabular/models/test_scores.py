@@ -1,13 +1,18 @@
 """What the card says of rare classes, and of rows that come in groups or drift."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 from codir import InvalidInput, Tables
+from codir.tabular.dataset.dataset import HeldOut
 from codir.tabular.dataset.splits import Split
+from codir.tabular.models.verdicts import auc_terms, classification_verdicts
 from codir.tabular.requests import PredictRequest
 from tests.tabular.made import customers, prepared, table_of
 
@@ -102,3 +107,43 @@ def test_no_fold_shares_a_group_or_sees_the_future(keys):
     for kind in "group", "time":
         scored = np.concatenate([held for _, held in Split(kind, keys).folds(5, past=0)])
         assert sorted(scored) == list(range(len(keys)))
+
+
+def test_a_long_preview_has_the_first_rows_and_the_riskiest_with_reasons_for_the_top(rare):
+    answers = rare.model.predict(table_of(frauds(1200, seed=2)))
+    preview = json.loads(answers.preview())
+    ranked = [preview["predictions"][place] for place in preview["order"]]
+    assert [each["probabilities"]["fraud"] for each in ranked] == sorted(answers.outputs[:, 1])[
+        :199:-1
+    ]
+    assert [each["row"] for each in preview["predictions"][:10]] == list(range(2, 12))
+    assert (preview["positive"], preview["flagged"]) == ("fraud", answers.chosen.sum())
+    for place in preview["order"][:100]:
+        assert preview["predictions"][place]["reasons"][0]["value"] == preview["rows"][place][0]
+
+
+def answering(right, y):
+    """Return probabilities of 90% for the truth where `right`, and of 10% elsewhere."""
+    return np.where(np.eye(2)[y] == right[:, None], 0.9, 0.1)
+
+
+def test_only_a_difference_beyond_the_noise_gets_a_verdict():
+    y, row = np.arange(1000) % 2, np.arange(1000)
+    plain = answering(row >= 200, y)
+    for wrong, verdict in (190, None), (100, "better"), (300, "worse"):
+        found = classification_verdicts(HeldOut(y, answering(row < 1000 - wrong, y), plain))
+        assert found == (dict.fromkeys(["accuracy", "log_loss", "auc"], verdict) if verdict else {})
+
+
+def test_an_accuracy_that_guessing_reaches_is_not_better():
+    y, row = (np.arange(1000) % 10 == 0).astype(int), np.arange(1000)
+    held = HeldOut(y, answering(row >= 105, y), answering(row >= 200, y))
+    assert classification_verdicts(held).keys() == {"log_loss", "auc"}
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(2, 4))
+def test_the_auc_terms_average_to_the_auc(seed, classes):
+    y = np.arange(20) % classes
+    scores = np.random.default_rng(seed).random((20, classes)).round(1)
+    expected = np.mean([roc_auc_score(y == c, scores[:, c]) for c in range(classes)])
+    assert auc_terms(y, scores).mean() == pytest.approx(expected)

@@ -116,7 +116,7 @@ def test_a_deleted_model_is_gone(opened, fitted):
             use("plans")
 
 
-@pytest.mark.parametrize("name", ["", "../x", ".x", "a/b", "a\n", "é", "x" * 129])
+@pytest.mark.parametrize("name", ["", "../x", ".x", "a/b", "a\n", "a ", " a", "é", "x" * 129])
 def test_a_name_is_never_a_path(tmp_path, name):
     with pytest.raises(InvalidInput, match="cannot name"):
         TableModels(FolderBlobStore(tmp_path)).get(name)

@@ -23,7 +23,7 @@ T = TypeVar("T")
 ModelName = Annotated[
     str,
     Path(
-        description="1 to 128 of `A-Za-z0-9._-`, starting with a letter or digit.",
+        description="1 to 128 of `A-Za-z0-9._-` and inner spaces, starting with a letter or digit.",
         examples=["fruit"],
     ),
 ]

@@ -42,7 +42,7 @@ class PredictQuery(PredictRequest):
     format: Literal["same", "preview"] | None = Field(
         default=None,
         description="`same`: a file in the form of `rows`, with further columns. `preview`: "
-        "form data with that `file`, and a JSON `preview` of its first rows with their reasons.",
+        "form data with that `file`, and a JSON `preview` of its first and its riskiest rows.",
     )
 
 

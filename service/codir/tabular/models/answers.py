@@ -1,7 +1,7 @@
 """Predictions for the rows of a table: as objects, as JSON, or as the table with more columns."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,8 @@ from codir.tabular.models.reasons import Reasons
 from codir.tabular.results import Estimate, Prediction, Predictions
 
 REASONS_IN_A_FILE = 3
+SHOWN_ROWS = 1000  # of a preview
+EXPLAINED_ROWS = 100  # of those. Each costs up to 320 predictions
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +34,8 @@ class Answers:
     unusual: np.ndarray  # (n, columns) where a row is far from the training rows
     distances: np.ndarray | None
     reasons: Reasons | None
-    first_reasons: Callable[[int], Reasons]  # for so many rows alone
+    reasons_of: Callable[[np.ndarray], Reasons]  # for the rows at these indices alone
+    positive: int | None  # the label that a user is looking for, by its place
 
     def __repr__(self) -> str:
         return f"<Answers: {len(self.table):,} predictions, warnings={self.warnings}>"
@@ -43,8 +46,8 @@ class Answers:
 
     def json(self) -> bytes:
         """Return the predictions and warnings as JSON, in the shape of `results.Predictions`."""
-        starts = range(0, len(self.table), BATCH)
-        batches = [to_json(self._objects(slice(n, n + BATCH)))[1:-1] for n in starts]
+        parts = np.split(np.arange(len(self.table)), range(BATCH, len(self.table), BATCH))
+        batches = [to_json(self._objects(rows))[1:-1] for rows in parts]
         return b'{"predictions":[%b],"warnings":%b}' % (b",".join(batches), to_json(self.warnings))
 
     def csv(self) -> str:
@@ -60,22 +63,40 @@ class Answers:
         return same_format(self.table, self._added(mark), mark)
 
     def preview(self) -> bytes:
-        """Return JSON for the page: the first rows, with their answers and reasons."""
-        table, first = self.table, slice(0, PREVIEW_ROWS)
-        explained = replace(self, reasons=self.reasons or self.first_reasons(PREVIEW_ROWS))
+        """Return JSON for the page: the first and the riskiest rows, and their order by risk."""
+        table, ranked = self.table, self._by_risk()
+        first = np.arange(min(PREVIEW_ROWS, len(table)))
+        shown, explained = (np.union1d(first, ranked[:n]) for n in (SHOWN_ROWS, EXPLAINED_ROWS))
+        objects = self._objects(shown)
+        if not self.reasons:
+            reasons = self._listed(self.reasons_of(explained), explained)
+            for place, own in zip(np.searchsorted(shown, explained), reasons, strict=True):
+                objects[place]["reasons"] = own
+        positive = self.positive
         return to_json(
             {
-                "predictions": explained._objects(first),
+                "predictions": objects,
+                "order": np.searchsorted(shown, ranked[:SHOWN_ROWS]).tolist(),
+                "positive": None if positive is None else self.labels[positive],
+                "flagged": None if positive is None else int((self.chosen == positive).sum()),
+                "unusual": int(self.unusual.any(axis=1).sum()),
                 "warnings": self.warnings,
                 "row_count": len(table),
                 "header": table.header,
-                "rows": list(zip(*(c[first].to_pylist() for c in table.cells), strict=True)),
+                "rows": list(zip(*(c.take(shown).to_pylist() for c in table.cells), strict=True)),
                 "sheet": table.dialect.sheet,
                 "sheets": table.dialect.sheets,
             }
         )
 
-    def _objects(self, rows: slice) -> list[dict[str, Any]]:
+    def _by_risk(self) -> np.ndarray:
+        """Return the rows' indices: the likeliest `positive` first, else the least sure first."""
+        if self.positive is not None:
+            return np.argsort(-self.outputs[:, self.positive], kind="stable")
+        sure = self.outputs.max(axis=1) if self.labels else np.zeros(len(self.table))
+        return np.lexsort((sure, ~self.unusual.any(axis=1)))
+
+    def _objects(self, rows: np.ndarray) -> list[dict[str, Any]]:
         outputs = self.outputs[rows].tolist()
         objects: list[dict[str, Any]]
         if self.labels:
@@ -94,11 +115,11 @@ class Answers:
             for found, row in zip(objects, self.distances[rows].tolist(), strict=True):
                 found["distances"] = self._by_label(row)
         if self.reasons:
-            for row, found in enumerate(objects, rows.start):
-                found["reasons"] = self._reasons(row)
+            for found, own in zip(objects, self._listed(self.reasons[rows], rows), strict=True):
+                found["reasons"] = own
         return objects
 
-    def _unusual(self, rows: slice) -> list[list[str]]:
+    def _unusual(self, rows: np.ndarray) -> list[list[str]]:
         flags = self.unusual[rows]
         names: list[list[str]] = [[] for _ in flags]
         for row, place in np.argwhere(flags).tolist():
@@ -108,13 +129,14 @@ class Answers:
     def _by_label(self, values: list[float]) -> dict[str, float]:
         return dict(zip(self.labels, values, strict=True))
 
-    def _reasons(self, row: int) -> list[dict[str, Any]]:
-        assert self.reasons
-        names = [self.headers[place] for place in self.reasons.columns[row]]
-        return [
-            {"column": name, "value": self.table.raw_cells(name)[row].as_py(), "effect": effect}
-            for name, effect in zip(names, self.reasons.effects[row].tolist(), strict=True)
-        ]
+    def _listed(self, reasons: Reasons, rows: np.ndarray) -> Iterator[list[dict[str, Any]]]:
+        """Yield the `reasons` of each of `rows` as objects, with the row's own cells."""
+        cells = [self.table.raw_cells(name) for name in self.headers]
+        for row, places, effects in zip(rows, reasons.columns, reasons.effects, strict=True):
+            yield [
+                {"column": self.headers[at], "value": cells[at][row].as_py(), "effect": effect}
+                for at, effect in zip(places, effects.tolist(), strict=True)
+            ]
 
     def _added(self, mark: str) -> dict[str, np.ndarray]:
         """Return the columns that a file gains, by name. Reasons use the decimal `mark`."""
@@ -130,12 +152,13 @@ class Answers:
             values = self.outputs.round(int(np.clip(4 - np.log10(width or 1e-6), 0, 30)))
             names = (f"prediction{end}" for end in ("", "_low", "_high"))
             added = dict(zip(names, values.T, strict=True))
+        rows = np.arange(len(self.table))
         if self.unusual.any():
-            added["unusual"] = np.array(list(map(", ".join, self._unusual(slice(None)))), object)
+            added["unusual"] = np.array(list(map(", ".join, self._unusual(rows))), object)
         if self.reasons:
             texts = [
-                [_worded(mark, **reason) for reason in self._reasons(row)[:REASONS_IN_A_FILE]]
-                for row in range(len(self.table))
+                [_worded(mark, **reason) for reason in own[:REASONS_IN_A_FILE]]
+                for own in self._listed(self.reasons, rows)
             ]
             added |= {f"reason_{n}": cells for n, cells in enumerate(np.array(texts, object).T, 1)}
         return added

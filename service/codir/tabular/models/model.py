@@ -56,11 +56,13 @@ class TableModel:
         if options.explain and isinstance(self.predictor, Classifier):
             distances = self.predictor.distances(inputs)
 
+        if positive is None and len(self.labels) == 2:
+            positive = scores.rarer_class(self.predictor.rows.y)
         headers = tuple(self._headers(table))
         unusual, doubts = find_unusual(self.predictor, inputs.x, table, headers)
 
-        def reasons(rows: int) -> Reasons:
-            return reasons_for(self.predictor, inputs[:rows], chosen[:rows])
+        def reasons(rows: np.ndarray) -> Reasons:
+            return reasons_for(self.predictor, inputs[rows], chosen[rows])
 
         return Answers(
             table,
@@ -71,8 +73,9 @@ class TableModel:
             headers=headers,
             unusual=unusual,
             distances=distances,
-            reasons=reasons(len(table)) if options.reasons else None,
-            first_reasons=reasons,
+            reasons=reasons(np.arange(len(table))) if options.reasons else None,
+            reasons_of=reasons,
+            positive=positive,
         )
 
     def evaluate(self, table: Table) -> Evaluation:

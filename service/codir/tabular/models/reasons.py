@@ -25,6 +25,9 @@ class Reasons:
     columns: np.ndarray  # (n, at most SHOWN) places, by the size of the effect
     effects: np.ndarray
 
+    def __getitem__(self, rows: np.ndarray) -> "Reasons":
+        return Reasons(self.columns[rows], self.effects[rows])
+
 
 def reasons_for(predictor: Classifier | Regressor, inputs: Inputs, answered: np.ndarray) -> Reasons:
     """Return each row's most influential columns, for the predictor's output at `answered`."""

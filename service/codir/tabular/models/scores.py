@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from codir.table_io.table import quote
 from codir.tabular.dataset.dataset import HeldOut
+from codir.tabular.models import verdicts
 from codir.tabular.results import (
     Confusion,
     Majority,
@@ -28,6 +29,7 @@ def validation(held: HeldOut, labels: Sequence[str]) -> Validation | RegressionV
             row_count=len(held.y),
             model=_errors(held.y, value),
             baseline=_errors(held.y, held.baseline),
+            verdicts=verdicts.regression_verdicts(held),
             coverage=((low <= held.y) & (held.y <= high)).mean(),
             width=float(np.median(high - low)),
         )
@@ -38,6 +40,7 @@ def validation(held: HeldOut, labels: Sequence[str]) -> Validation | RegressionV
         row_count=len(held.y),
         model=_scores(held.y, held.model, labels),
         baseline=_scores(held.y, held.baseline, labels),
+        verdicts=verdicts.classification_verdicts(held),
         majority=Majority(label=labels[sizes.argmax()], accuracy=sizes.max() / len(held.y)),
         confusion=Confusion(labels=list(labels), counts=counts.tolist()),
         thresholds=_thresholds(held, labels) if len(labels) == 2 and sizes.all() else [],
@@ -78,16 +81,21 @@ def _scores(y: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> 
     aucs = [roc_auc_score(y == c, probabilities[:, c]) for c in present if len(present) > 1]
     return Scores(
         accuracy=right.mean(),
-        log_loss=-np.log(np.maximum(probabilities[np.arange(len(y)), y], 1e-15)).mean(),
+        log_loss=verdicts.log_losses(y, probabilities).mean(),
         auc=float(np.mean(aucs)) if aucs else None,
         recall={labels[c]: right[y == c].mean() for c in present},
         precision={labels[c]: right[answers == c].mean() for c in np.unique(answers)},
     )
 
 
+def rarer_class(y: np.ndarray) -> int:
+    """Return the index of the rarer of two classes."""
+    return int(y.mean() <= 0.5)
+
+
 def _thresholds(held: HeldOut, labels: Sequence[str]) -> list[Threshold]:
     """Return the rarer class's precision and recall at each useful threshold."""
-    rarer = int(held.y.mean() <= 0.5)
+    rarer = rarer_class(held.y)
     truth = held.y == rarer
 
     def effect(threshold: float) -> Threshold:

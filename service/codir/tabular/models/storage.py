@@ -19,7 +19,7 @@ from codir.tabular.results import TableCard, TableCards
 MODELS_IN_MEMORY = 8
 _CARDS_IN_MEMORY = 1024
 _SUFFIX = ".model"
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._ -]{0,127}(?<! )")
 
 
 class TableModels:
@@ -149,8 +149,8 @@ class _Damaged(Unavailable):
 def _file(name: str) -> str:
     if not _NAME.fullmatch(name):
         raise InvalidInput(
-            f"{quote(name)} cannot name a table model. Use 1 to 128 of A-Za-z0-9._-, "
-            "starting with a letter or digit."
+            f"{quote(name)} cannot name a table model. Use 1 to 128 of A-Za-z0-9._- and inner "
+            "spaces, starting with a letter or digit."
         )
     return name + _SUFFIX
 

@@ -3,18 +3,23 @@
 import { goInstead } from "../address.js";
 import { request } from "../api.js";
 import { dialog } from "../ui/dialog.js";
-import { el, iconButton } from "../ui/dom.js";
+import { el, fill, iconButton } from "../ui/dom.js";
 import { warnings } from "../ui/notices.js";
 import { counted, percent } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 import { bar, section, table } from "./parts.js";
 import { predictions } from "./predict.js";
-import { classes, confusion, scores } from "./scores.js";
+import { forgetStep } from "./remembered.js";
+import { atThreshold, classes, confusion, scores } from "./scores.js";
 
 const TOP_COLUMNS = 12;
 
 export function modelCard(card) {
-  const predict = predictions(card);
+  const details = el("div", { class: "pair" });
+  const show = (shown, from) =>
+    fill(details, classes(shown, from), confusion(shown, from), importance(card));
+  show(card);
+  const predict = predictions(card, (step, from) => show(atThreshold(card, step), from));
   const element = el(
     "div",
     {},
@@ -34,7 +39,7 @@ export function modelCard(card) {
     warnings(card.warnings),
     scores(card),
     predict.element,
-    el("div", { class: "pair" }, classes(card), confusion(card), importance(card)),
+    details,
   );
   return { element, take: predict.take };
 }
@@ -53,6 +58,7 @@ function importance(card) {
 async function remove(name) {
   const body = el("p", {}, `“${name}” and its copy of the training rows are deleted.`);
   if (!(await dialog("Delete this model?", body, { accept: "Delete", danger: true }))) return;
-  await request(`tabular/models/${name}`, { method: "DELETE" });
+  await request(`tabular/models/${encodeURIComponent(name)}`, { method: "DELETE" });
+  forgetStep(name);
   goInstead("tables");
 }

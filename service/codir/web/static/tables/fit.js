@@ -39,8 +39,7 @@ export function fitForm(file, reading, { columns, rows }) {
   const name = el("input", {
     value: stem.slice(0, 128) || "model",
     required: true,
-    pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]{0,127}",
-    title: "Letters, digits, dots, dashes and underscores",
+    maxlength: 128,
   });
   const submit = el("button", { class: "primary" }, "Fit the model");
   const status = el("div");
@@ -54,7 +53,7 @@ export function fitForm(file, reading, { columns, rows }) {
 
   async function fit(event) {
     event.preventDefault();
-    const model = name.value;
+    const model = (name.value = storableName(name.value));
     const ignore = columns
       .filter((_, index) => !uses[index].checked && !uses[index].disabled)
       .map((column) => column.name);
@@ -127,6 +126,11 @@ export function fitForm(file, reading, { columns, rows }) {
   );
 }
 
+function storableName(typed) {
+  const plain = typed.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[^\w. -]+/g, "-");
+  return plain.slice(0, 128).replace(/^[._ -]+|[ -]+$/g, "") || "model";
+}
+
 function waysToHoldOut(columns) {
   const ordered = columns.filter(({ type }) => type === "date" || type === "number");
   return [
@@ -138,7 +142,7 @@ function waysToHoldOut(columns) {
 
 /** The service says whether the name is taken: another client may have taken it a moment ago. */
 async function store(model, params, file) {
-  const path = `tabular/models/${model}`;
+  const path = `tabular/models/${encodeURIComponent(model)}`;
   const put = (replace) =>
     json(path, { method: "PUT", params: given({ ...params, replace }), body: form("file", [file]) });
   try {

@@ -3,20 +3,20 @@
 import { form, json, request } from "../api.js";
 import { button, el, fill, icon, save } from "../ui/dom.js";
 import { failure, warnings, working } from "../ui/notices.js";
-import { counted, percent } from "../ui/text.js";
+import { counted, grouped, percent } from "../ui/text.js";
 import { bar, chooseTable, figure, section, table } from "./parts.js";
 import { besideChoices, given, latestOnly, readingChoices } from "./reading.js";
 import { thresholdChoice } from "./threshold.js";
 
-const REASONS_SHOWN = 2;
+const REASONS_SHOWN = 3;
 
-export function predictions(card) {
+export function predictions(card, follow) {
   const body = el("div", {}, invitation());
   const nextSignal = latestOnly();
   const asked = { file: null, reading: {}, threshold: {}, reasons: false };
   const element = section(
     "Predict",
-    thresholdChoice(card.validation, (threshold) => predict({ threshold })),
+    thresholdChoice(card, (threshold) => predict({ threshold }), follow),
     body,
   );
 
@@ -67,9 +67,8 @@ export function predictions(card) {
     }
   }
 
-  function heading({ row_count: total, rows }, answered) {
+  function heading(preview, answered) {
     const { name } = asked.file;
-    const shown = rows.length < total ? ` The first ${rows.length} are shown.` : "";
     const saved = `${name.replace(/\.[^.]*$/, "")}-${answered.name}`;
     const withReasons = el("input", {
       type: "checkbox",
@@ -79,7 +78,7 @@ export function predictions(card) {
     return el(
       "div",
       { class: "heading" },
-      el("p", { class: "muted" }, `${counted(total, "row")} in ${name}.${shown}`),
+      el("p", { class: "muted" }, summary(preview, name)),
       el("label", { class: "check last" }, withReasons, "Reasons in the file"),
       chooseTable("Another file", take, { class: "quiet" }),
       button(
@@ -93,19 +92,49 @@ export function predictions(card) {
   return { element, take };
 }
 
-function answers({ predictions: found, header, rows }) {
+function summary({ row_count: total, predictions: found, order, positive, flagged, unusual }, name) {
+  const bySureness = "label" in found[0] && "The least sure come first.";
+  const explained = order.findIndex((place) => !found[place].reasons);
+  return [
+    el(
+      "strong",
+      {},
+      positive === null
+        ? `${counted(total, "row")} in ${name}.`
+        : `${grouped(flagged)} of ${counted(total, "row")} in ${name} flagged “${positive}”.`,
+    ),
+    unusual > 0 && `${grouped(unusual)} unlike the training rows.`,
+    positive === null ? bySureness : "The likeliest come first.",
+    order.length < total && `${grouped(order.length)} are shown, and the download has all.`,
+    explained >= 0 && `The first ${explained} have reasons.`,
+  ]
+    .filter(Boolean)
+    .map((part) => [part, " "]);
+}
+
+function answers({ predictions: found, order, positive, header, rows }) {
   const isNumber = "value" in found[0];
-  const cells = ({ label, probabilities, value, low, high, reasons }) => [
-    el("strong", {}, isNumber ? figure(value) : label),
-    isNumber
-      ? `${figure(low)} to ${figure(high)}`
-      : bar(probabilities[label], percent(probabilities[label])),
-    reasons.slice(0, REASONS_SHOWN).map((reason) => because(reason, isNumber)),
-  ];
+  const isPair = positive !== null && Object.keys(found[0].probabilities).length === 2;
+  const cells = ({ row, label, probabilities, value, low, high, unusual, reasons = [] }) => {
+    const probability = probabilities?.[isPair ? positive : label];
+    const sign = isPair && label !== positive ? -1 : 1;
+    return [
+      row,
+      [
+        el("strong", {}, isNumber ? figure(value) : label),
+        unusual.length > 0 && el("small", { class: "unusual" }, `Unusual ${unusual.join(", ")}`),
+      ],
+      isNumber ? `${figure(low)} to ${figure(high)}` : bar(probability, percent(probability)),
+      reasons
+        .slice(0, REASONS_SHOWN)
+        .map((reason) => because({ ...reason, effect: sign * reason.effect }, isNumber)),
+    ];
+  };
+  const chance = isPair ? `Probability of “${positive}”` : "Probability";
   return table(
     "Predictions",
-    ["Prediction", isNumber ? "Nine times in ten" : "Probability", "Moved most by", ...header],
-    found.map((prediction, index) => [...cells(prediction), ...rows[index]]),
+    ["Row", "Prediction", isNumber ? "Nine times in ten" : chance, "Moved most by", ...header],
+    order.map((place) => [...cells(found[place]), ...rows[place]]),
   );
 }
 
@@ -115,5 +144,5 @@ function because({ column, value, effect }, isNumber) {
     ? figure(effect, signed)
     : `${figure(Math.round(100 * effect), signed)} points`;
   const text = `${column}: ${value.trim() || "empty"}`;
-  return el("span", { class: "reason", title: text }, el("span", {}, text), el("small", {}, size));
+  return el("span", { class: "reason" }, el("span", {}, text), el("small", {}, size));
 }

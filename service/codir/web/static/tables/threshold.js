@@ -2,31 +2,38 @@
 
 import { el, field, fill } from "../ui/dom.js";
 import { grouped, percent } from "../ui/text.js";
+import { rememberedStep, rememberStep } from "./remembered.js";
 
 const USUAL = 0.5;
 
 /** `change` gets the parameters of a prediction. Null where the card has no thresholds. */
-export function thresholdChoice(validation, change) {
+export function thresholdChoice({ name: model, validation }, change, follow) {
   const steps = validation?.thresholds;
   if (!steps?.length) return null;
   const { positive } = steps[0];
   const [name, effect] = [el("span"), el("p", { class: "muted", role: "status" })];
+  const remembered = rememberedStep(model, steps);
   const slider = el("input", {
     type: "range",
     min: 0,
     max: steps.length - 1,
-    value: steps.findIndex((step) => step.threshold === USUAL),
+    value: remembered < 0 ? steps.findIndex((step) => step.threshold === USUAL) : remembered,
     oninput: show,
     onchange: () => {
-      const { threshold } = steps[slider.value];
-      change(threshold === USUAL ? {} : { positive, threshold });
+      rememberStep(model, steps[slider.value]);
+      apply();
     },
   });
+
+  function apply() {
+    change({ positive, threshold: steps[slider.value].threshold });
+  }
 
   function show() {
     const { threshold, flagged, precision, recall } = steps[slider.value];
     const from = percent(threshold, threshold < 0.01 ? 1 : 0);
     slider.ariaValueText = from;
+    follow(steps[slider.value], from);
     fill(name, `Answer “${positive}” from a probability of ${from}`);
     const [some, all] = [flagged, validation.row_count].map((rows) => grouped(rows));
     fill(
@@ -38,5 +45,6 @@ export function thresholdChoice(validation, change) {
   }
 
   show();
+  apply();
   return el("div", { class: "threshold" }, field(name, slider), effect);
 }
