@@ -31,7 +31,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")
 
 _METAVARS = dict.fromkeys(("must", "exclude", "replace", "with", "add", "remove"), "LABEL")
 _METAVARS |= {"where": "FILTER", "id": "ID", "yes": "ID", "no": "ID"}
-_METAVARS |= {"keep-label": "LABEL", "types": "COLUMN:TYPE", "keep": "LABEL", "like": "ID", "unlike": "ID"}
+_METAVARS |= {"keep-label": "LABEL", "keep": "LABEL", "like": "ID", "unlike": "ID"}
+_METAVARS |= {"types": "COLUMN:TYPE"}
 
 
 class App(typer.Typer):

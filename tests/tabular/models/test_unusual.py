@@ -75,6 +75,6 @@ def test_the_trend_at_each_edge_is_that_of_its_own_side(left, right, step):
     y = left * np.minimum(x[:, 0] + 1, 0) + right * np.maximum(x[:, 0] - 1, 0)
     numbers = np.ones(1, bool)
     trend = Trend.fit(x, y, np.arange(201), numbers, Scaler.fit(x, ~numbers), np.ones(1))
-    added, doubt = trend.beyond_range(np.array([[-2 - step], [2 + step], [1.9], [np.nan]])).T
+    added, _, distance = trend.beyond_range(np.array([[-2 - step], [2 + step], [1.9], [np.nan]])).T
     assert added == pytest.approx([-left * step, right * step, 0, 0], abs=0.01 * step)
-    assert (doubt[:2] > 0).all() and not doubt[2:].any()
+    assert (distance[:2] > 0).all() and not distance[2:].any()

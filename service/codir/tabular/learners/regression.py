@@ -25,9 +25,9 @@ from codir.tabular.learners.trend import Trend
 
 COVERAGE = 0.9
 WEIGHT_PRIOR = 1.0  # rows' worth of belief that the learners count alike
-# The last columns of an ensemble's predictions: the spread of the forest's trees, and what a row
-# beyond the training range adds to its value and to its interval.
-SPREAD, TREND, DOUBT = -3, -2, -1
+# The last columns of an ensemble's predictions: the spread of the forest's trees, and the three
+# of `Trend.beyond_range`.
+SPREAD, TREND, DOUBT, DISTANCE = -4, -3, -2, -1
 
 Stretch = np.ndarray | float
 
@@ -69,8 +69,8 @@ class RegressionEnsemble:
         )
 
     def predictions(self, inputs: Inputs) -> np.ndarray:
-        """Return each learner's value, then `SPREAD`, `TREND` and `DOUBT`, (n, learners + 3)."""
-        x, beyond = inputs.x, np.zeros((len(inputs), 2))
+        """Return each learner's value, then `SPREAD` to `DISTANCE`, (n, learners + 4)."""
+        x, beyond = inputs.x, np.zeros((len(inputs), 3))
         if self.trend:
             x, beyond = self.trend.within_range(x), self.trend.beyond_range(x)
         points = self.scaler.scaled(x)
@@ -129,7 +129,7 @@ class Average:
         """Return the value, and the interval's low and high end, (n, 3)."""
         value = predictions[:, :SPREAD] @ self.weights + predictions[:, TREND]
         half = _uncertainties(predictions, self.weights, zero) @ self.width
-        half = np.hypot(stretch * half, predictions[:, DOUBT])
+        half = np.hypot(stretch * (1 + predictions[:, DISTANCE]) * half, predictions[:, DOUBT])
         return np.column_stack([value, value - half, value + half])
 
 

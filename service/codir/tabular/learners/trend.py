@@ -14,9 +14,7 @@ from codir.tabular.dataset.scaling import Scaler
 MAX_COLUMNS = 32  # of quantities, and as many other coordinates: the most important ones
 BEND_PRIOR = 0.3  # how much a slope may change at a quartile, in standard units
 PLAIN = 2.0  # standard errors. A smaller trend or bend is not followed
-# What the interval gains, beside the slopes' own error. docs/ifl.md says how these were chosen.
-TREND_DOUBT = 0.5  # of the trend that was followed
-DISTANCE_DOUBT = 0.5  # of the target's spread, for one spread of a column that explains everything
+TREND_DOUBT = 0.4  # the share of a trend that the interval gains, beside the slopes' own error
 
 
 @dataclass(frozen=True)
@@ -81,15 +79,18 @@ class Trend:
         return held
 
     def beyond_range(self, x: np.ndarray) -> np.ndarray:
-        """Return what each row adds to its value, and to its interval's half width, (n, 2)."""
+        """Return each row's trend, that trend's 90% error, and its distance from the range, (n, 3).
+
+        The distance is in spreads of the columns, weighted by their importance.
+        """
         excess = np.nan_to_num((x - self.within_range(x))[:, self.columns]) / self.spread
         sides = np.hstack([np.minimum(excess, 0), np.maximum(excess, 0)])
         trend = sides @ self.slopes
         variance = np.maximum((sides @ self.covariance * sides).sum(axis=1), 0)
         followed = trend * np.maximum(1 - PLAIN**2 * variance / (trend**2 + 1e-30), 0)
         distance = np.square(excess) @ self.importance
-        doubt = 1.645**2 * variance + (TREND_DOUBT * trend) ** 2 + DISTANCE_DOUBT**2 * distance
-        return np.column_stack([followed, np.sqrt(doubt)])
+        doubt = 1.645**2 * variance + (TREND_DOUBT * trend) ** 2
+        return np.column_stack([followed, np.sqrt(doubt), np.sqrt(distance)])
 
 
 def _bayesian_ridge(
