@@ -71,8 +71,16 @@ def test_a_collection_gives_the_same_answers(sample, kind, tmp_path):
     with Gallery.open(tmp_path) as gallery:
         exact, scores = photo_answers(gallery, sample)
         assert gallery.add(sample / "query.png").results[0].status == "added"
-    assert exact == expected(sample)["photos"]
-    assert scores == pytest.approx(expected(sample)["scores"], abs=1e-3)
+    wanted, wanted_scores = expected(sample)["photos"], expected(sample)["scores"]
+    if sample.name == "stored-2":
+        # A swap's weights are not stored, and have changed since. Its hits and its best one have
+        # not. test_embedding_space.py gets that release's scores from the stored vectors.
+        for rankings in exact["rankings"], wanted["rankings"]:
+            rankings["calibrated"][1:] = sorted(rankings["calibrated"][1:])
+        count = len(wanted["rankings"]["calibrated"])
+        scores, wanted_scores = scores[count:], wanted_scores[count:]
+    assert exact == wanted
+    assert scores == pytest.approx(wanted_scores, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["blend", "paper"])

@@ -1,11 +1,18 @@
+import json
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 from pytest import approx
 
+from codir import Gallery
+from codir.gallery import stored_images
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir.runtime.readout import concepts
+from codir.runtime.readout.space import EditedScores
 from tests.pictures import SCENES, picture
 
 
@@ -69,6 +76,25 @@ def test_a_photo_of_the_same_things_is_close_and_one_of_others_is_not(model):
     query = model.query(model.encode(picture("dog", "chair")))
     near, far = scores(model, query.vector, [picture("dog", "chair", seed=1), picture("person")])
     assert near > query.close > far
+
+
+def test_vectors_of_format_2_give_that_releases_scores_under_its_weights(tmp_path):
+    """Those weights still choose the candidates of `method=paper`."""
+    sample = Path(__file__).parents[2] / "samples/stored-2"
+    with Gallery.open(shutil.copytree(sample / "data", tmp_path / "data")) as gallery:
+        model = gallery.core.model
+        with gallery.core.database.read() as records:
+            stored = {record.id: record for record in records.after(0, 100)}
+    photo, readout = stored_images.encoding(stored.pop("mine")), model.readout
+    query = model.query(photo, add=["cat"], remove=["dog"])
+    signs = np.zeros(len(readout.labels.names))
+    signs[[readout.labels.row("cat"), readout.labels.row("dog")]] = 1, -1
+    edited = EditedScores(readout.scores(photo.factors), readout.scores(query.factors), signs)
+    parts, _ = readout.space.likeness(photo, edited, None, adds=True, by_paper=True)
+    vector = sum(part.vector for part in parts.values())
+    found = sorted((x.content.analysis.vector @ vector for x in stored.values()), reverse=True)
+    released = json.loads((sample / "answers.json").read_text("utf-8"))["scores"]
+    assert found == approx(released[: len(found)], abs=1e-3)
 
 
 def test_stored_vectors_have_one_length(model):

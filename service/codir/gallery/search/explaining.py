@@ -1,6 +1,6 @@
 """What a search's answer says of itself: how it was read, and why each hit is there."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Edit, Label, Reason, SearchQuery
@@ -9,6 +9,7 @@ from codir.gallery.search.planning import Plan
 from codir.gallery.search.ranking import Ranked
 from codir.gallery.search.resolving import Edits
 from codir.runtime.readout.query import Query
+from codir.runtime.readout.vocabulary import twins
 from codir.store.records.record import Record
 
 
@@ -29,8 +30,8 @@ def describe(
     marks = {x: yes for x, yes in (photo.marks if photo else {}).items() if x not in plan.added}
     after = taxonomy.apply_marks(after, marks | changes)
     return SearchQuery(
-        labels=[Label(label=label, score=score) for label, score in before.items()],
-        edited_labels=[Label(label=label, score=score) for label, score in after.items()],
+        labels=_listed(taxonomy, before, marks),
+        edited_labels=_listed(taxonomy, after, {*marks, *plan.added}),
         edits=list(dict.fromkeys(_edits(edits, plan))),
         kept=plan.kept,
         text=edits.text,
@@ -55,6 +56,12 @@ def reasons(query: Query, hit: Ranked, record: Record) -> list[Reason]:
     return [
         Reason(part=name, score=scores[name]) for name in sorted(scores, key=lambda x: -scores[x])
     ]
+
+
+def _listed(taxonomy: Taxonomy, labels: dict[str, float], chosen: Container[str]) -> list[Label]:
+    """Return labels for the answer, without words that repeat another and are not `chosen`."""
+    hidden = twins(labels.keys() & taxonomy.words, labels, chosen)
+    return [Label(label=x, score=score) for x, score in labels.items() if x not in hidden]
 
 
 def _edits(edits: Edits, plan: Plan) -> Iterator[Edit]:

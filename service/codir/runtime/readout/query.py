@@ -118,7 +118,8 @@ def build_query(
         parts |= _kept(readout, intent, min(2 * (1 - context), 1) if photo else 1)
         parts |= _words(readout, intent) | _examples(readout, intent, scores)
 
-    if readout.description.text and not (is_paper or intent.restyles):
+    has_names = readout.description.text and readout.description.ranking.space == "look"
+    if has_names and not (is_paper or intent.restyles):
         parts |= _prominence(readout, intent, 1 - context)
 
     def present(factors: Factors) -> list[ScoredLabel]:
