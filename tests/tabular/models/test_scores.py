@@ -135,6 +135,13 @@ def test_only_a_difference_beyond_the_noise_gets_a_verdict():
         assert found == (dict.fromkeys(["accuracy", "log_loss", "auc"], verdict) if verdict else {})
 
 
+def test_copies_of_rows_do_not_turn_noise_into_a_verdict():
+    row = np.repeat(np.arange(100), 20)
+    scored = row % 2, answering(row < 85, row % 2), answering(row >= 20, row % 2)
+    assert classification_verdicts(HeldOut(*scored, row)) == {}
+    assert classification_verdicts(HeldOut(*scored)) != {}
+
+
 def test_an_accuracy_that_guessing_reaches_is_not_better():
     y, row = (np.arange(1000) % 10 == 0).astype(int), np.arange(1000)
     held = HeldOut(y, answering(row >= 105, y), answering(row >= 200, y))

@@ -110,6 +110,7 @@ class HeldOut:
     y: np.ndarray
     model: np.ndarray
     baseline: np.ndarray
+    repeats: np.ndarray | None = None  # a code that a row shares with its copies; None: its own
 
 
 def pad_classes(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:

@@ -146,14 +146,15 @@ class Blend:
             return Stack.fit(logits[rows], y[rows], start)
 
         # The stack is fitted on these very rows, so its own score needs folds of its own.
-        parts = data.folds_within(np.concatenate([held for _, held in folds.values()]))
+        held = np.concatenate([rows for _, rows in folds.values()])
+        parts = data.folds_within(held)
         fitted_on = [np.arange(len(y)), *(rest for rest, _ in parts)]
         stack, *checks = data.run([partial(stack_on, rows) for rows in fitted_on])
         probabilities = np.zeros_like(baseline)
         for (_, own), check in zip(parts, checks, strict=True):
             probabilities[own] = check.probabilities(logits[own])
         kept = {fold: each.space for fold, each in zip(folds, scored, strict=True)}
-        return cls(ensemble, stack, kept), HeldOut(y, probabilities, baseline)
+        return cls(ensemble, stack, kept), HeldOut(y, probabilities, baseline, data.repeats[held])
 
     def probabilities(self, inputs: Inputs) -> np.ndarray:
         return in_chunks(lambda x: self.stack.probabilities(self.ensemble.logits(x)), inputs)

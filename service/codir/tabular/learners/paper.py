@@ -57,7 +57,8 @@ def hold_out(data: Dataset) -> HeldOut | None:
             PaperClassifier.fit(part, None).probabilities(data.inputs[held]),
             plain.probabilities(data.x[held]),
         )
-        return data.y[held], *(pad_classes(p, present, data.classes) for p in found)
+        padded = (pad_classes(p, present, data.classes) for p in found)
+        return data.y[held], *padded, data.repeats[held]
 
     scored = data.run([partial(score, *rows) for rows in data.held_out_folds().values()])
     return HeldOut(*map(np.concatenate, zip(*scored, strict=True))) if scored else None

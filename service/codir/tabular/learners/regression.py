@@ -176,7 +176,8 @@ class Regression:
         estimates = np.empty((len(held), 3))
         for rest, own in data.folds_within(held):
             estimates[own] = fitted_on(rest)._estimates(predictions[own])
-        return whole, HeldOut(data.y[held], estimates, predictions[:, 0] * spread + centre)
+        baseline = predictions[:, 0] * spread + centre
+        return whole, HeldOut(data.y[held], estimates, baseline, data.repeats[held])
 
     def estimates(self, inputs: Inputs, stretch: Stretch) -> np.ndarray:
         """Return the value, and the ends of an interval `stretch` times the usual, (n, 3)."""

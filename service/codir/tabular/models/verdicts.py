@@ -17,11 +17,12 @@ def classification_verdicts(held: HeldOut) -> dict[str, Verdict]:
     y, ours, plain = held.y, held.model, held.baseline
     right = (ours.argmax(axis=1) == y).astype(float)
     found = _judged(
+        held,
         accuracy=right - (plain.argmax(axis=1) == y),
         log_loss=log_losses(y, plain) - log_losses(y, ours),
         auc=auc_terms(y, ours) - auc_terms(y, plain),
     )
-    over_guessing = _judged(accuracy=right - (y == np.bincount(y).argmax()))
+    over_guessing = _judged(held, accuracy=right - (y == np.bincount(y).argmax()))
     if found.get("accuracy") == "better" != over_guessing.get("accuracy"):
         del found["accuracy"]
     return found
@@ -29,15 +30,21 @@ def classification_verdicts(held: HeldOut) -> dict[str, Verdict]:
 
 def regression_verdicts(held: HeldOut) -> dict[str, Verdict]:
     ours, plain = np.abs(held.model[:, 0] - held.y), np.abs(held.baseline - held.y)
-    return _judged(mae=plain - ours, rmse=plain**2 - ours**2, r2=plain**2 - ours**2)
+    return _judged(held, mae=plain - ours, rmse=plain**2 - ours**2, r2=plain**2 - ours**2)
 
 
-def _judged(**gains: np.ndarray) -> dict[str, Verdict]:
-    """Return a verdict for each score whose mean gain is over two standard errors from 0."""
+def _judged(held: HeldOut, **gains: np.ndarray) -> dict[str, Verdict]:
+    """Return a verdict for each score whose mean gain is over two standard errors from 0.
+
+    A row's copies are no further evidence, so their errors are summed before they are squared.
+    """
+    repeats = np.arange(len(held.y)) if held.repeats is None else held.repeats
+    if len(np.unique(repeats)) < LEAST_ROWS:
+        return {}
     return {
-        score: "better" if gain.mean() > 0 else "worse"
+        score: "better" if gain.sum() > 0 else "worse"
         for score, gain in gains.items()
-        if len(gain) >= LEAST_ROWS and abs(gain.mean()) > 2 * gain.std() / np.sqrt(len(gain) - 1)
+        if abs(gain.sum()) > 2 * np.linalg.norm(np.bincount(repeats, gain - gain.mean()))
     }
 
 
