@@ -1,6 +1,8 @@
 import csv
 import json
 import socket
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -8,6 +10,7 @@ from codir.gallery.indexing.scope import ScanScope
 from codir.gallery.same_host import index_through_service
 from codir.settings import Settings
 from tests.gallery.shoots import NOON, jpeg, lay_out
+from tests.runtime.imaging.files import xmp
 from tests.serving import codir, serving, until
 
 ODD = 'a "b" é.jpg'
@@ -61,6 +64,22 @@ def test_without_a_key_the_original_is_not_given_through_a_proxy(served):
     with socket.create_connection((address.host, address.port)) as as_nginx:
         as_nginx.sendall(f"GET {route} HTTP/1.0\r\nHost: {address.host}\r\n\r\n".encode())
         assert b" 403 " in as_nginx.makefile("rb").readline()
+
+
+def test_without_a_key_the_librarys_sidecars_are_not_given_through_a_proxy(served):
+    service, top = served
+
+    def exported(**headers):
+        archive = ZipFile(BytesIO(service.http.get("/sidecars", headers=headers).content))
+        return {name: archive.read(name) for name in archive.namelist()}
+
+    own = f"one/{ODD}.xmp"
+    lay_out(top, {own: xmp('tiff:Artist="Secret"')})
+    direct, proxied = exported(), exported(Via="1.1 proxy")
+    (top / own).unlink()
+    assert b"Secret" in direct[own]
+    assert {*proxied} == {*direct, "codir-report.txt"} - {own}
+    assert own in proxied["codir-report.txt"].decode()
 
 
 def test_a_selection_is_changed_exported_ignored_and_let_back_in(served):

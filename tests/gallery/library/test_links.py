@@ -88,3 +88,11 @@ def test_an_export_does_not_copy_a_sidecar_that_indexing_would_refuse(gallery, s
     os.lchown(served / "x/a.xmp", 1001, 1001)
     assert gallery.library.sidecars(tmp_path / "export", name="a.jpg").written == 1
     assert b"Secret" not in (tmp_path / "export/x/a.jpg.xmp").read_bytes()
+
+
+def test_a_shared_sidecar_behind_a_link_is_not_copied_to_where_it_is_handed_out(gallery, served):
+    (served / "x/a.xmp").symlink_to(served.parent / "out/a.xmp")
+    gallery.index(lay_out(served, {"x/a.jpeg": jpeg("person")}))
+    archive = zipfile.ZipFile(BytesIO(b"".join(gallery.library.sidecars_zip())))
+    assert archive.namelist() == ["c.jpg.xmp", "codir-report.txt"]
+    assert "leads out" in gallery.library.sidecars(in_place=True, name="a.jpg").errors[0]

@@ -1,6 +1,8 @@
+import os
 import zipfile
 from io import BytesIO
 
+import pytest
 from lxml import etree
 
 from codir import Upload
@@ -160,3 +162,10 @@ def test_a_zip_file_can_be_unpacked_over_the_library(gallery, root):
     archive.extractall(root)
     sidecar = etree.fromstring((root / "dog.xmp").read_bytes())
     assert (texts(sidecar, "tiff:Artist"), texts(sidecar, "dc:title")) == (["Me"], ["Mine"])
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a file to another user.")
+def test_a_sidecar_that_root_writes_stays_its_owners(gallery, root):
+    os.chown(path := lay_out(root, {"dog.xmp": xmp()}) / "dog.xmp", 1001, 1002)
+    assert gallery.library.sidecars(in_place=True, name="dog").written == 1
+    assert (path.stat().st_uid, path.stat().st_gid) == (1001, 1002)

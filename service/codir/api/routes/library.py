@@ -1,6 +1,7 @@
 """Routes for a library: many images at once, their folders and their files."""
 
 import mimetypes
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from fastapi import Request, Response
@@ -14,6 +15,7 @@ from codir.api.requests.images import ImageId, OneFile, OpenGallery, named, requ
 from codir.api.requests.route import Params, new_router
 from codir.gallery import requests
 from codir.gallery.library.files import UploadPlan, upload_plan
+from codir.gallery.library.sidecars import SidecarWriter
 from codir.gallery.results import Attached, Changes, Conflicts, Folders, IgnoredFiles
 
 router = new_router("library")
@@ -85,9 +87,17 @@ async def export_sidecars(
 ) -> Response:
     """A zip file with an XMP sidecar for each match, to unpack over the library.
 
-    Its `codir-report.txt`, if it has one, names the files that failed and the conflicts.
+    Its `codir-report.txt`, if it has one, names the files that failed and the conflicts. A client
+    that may not get originals gets none of the sidecars that the library holds already.
     """
-    pieces = await run(request, "index", gallery.library.sidecars_zip, **query.keywords())
+    settings = request.app.state.settings
+
+    def start() -> Iterator[bytes]:
+        ids = (image.id for image in gallery.library.images(**query.keywords()))
+        writer = SidecarWriter(gallery.core.database, settings, ids)
+        return writer.zipped(may_copy_files=may_get_originals(settings, request.scope))
+
+    pieces = await run(request, "index", start)
     headers = {"Content-Disposition": 'attachment; filename="sidecars.zip"'}
     return StreamingResponse(pieces, headers=headers, media_type="application/zip")
 

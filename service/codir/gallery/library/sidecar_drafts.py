@@ -36,6 +36,7 @@ class Draft:
     photo: Embedded
     edits: Edits = field(default_factory=Edits)
     extension: str = ""
+    shared: str | None = None  # The name of the `x.xmp` that it starts as a copy of.
 
     @property
     def path(self) -> Path:
@@ -122,7 +123,8 @@ class Drafter:
         if os.path.lexists(taken := path.with_name(name)):
             raise InvalidInput(f"{taken} is in the way of a new sidecar. Rename or remove it.")
         extension = path.suffix[1:].upper() if name == f"{path.stem}.xmp" else ""
-        return Draft(source, name, sidecar, embedded, extension=extension)
+        shared = photo.sidecar if sidecar.packet else None
+        return Draft(source, name, sidecar, embedded, extension=extension, shared=shared)
 
     def _holds_picture(self, record: Record, source: Source, embedded: Embedded) -> bool:
         """Return whether a file still shows the image, even if it was edited since the last run."""

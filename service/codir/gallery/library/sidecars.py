@@ -6,6 +6,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -59,8 +60,11 @@ class SidecarWriter:
         counts = {"written": outcomes.count(True), "unchanged": outcomes.count(False)}
         return Sidecars(**counts, errors=self._errors, conflicts=self._conflicts)
 
-    def zipped(self) -> Iterator[bytes]:
-        """Yield a zip file in pieces. It has the tree of `write`, and a report if there is need."""
+    def zipped(self, may_copy_files: bool = True) -> Iterator[bytes]:
+        """Yield a zip file in pieces. It has the tree of `write`, and a report if there is need.
+
+        Unless it `may_copy_files`, it leaves out the photos that have a sidecar already.
+        """
         pipe, now = _Pipe(), time.localtime()[:6]
         with zipfile.ZipFile(pipe, "w") as archive:
 
@@ -73,6 +77,12 @@ class SidecarWriter:
                 try:
                     if draft.source:  # What lies behind a link is not handed out.
                         self._real_in_library(draft)
+                    if draft.sidecar.packet and not may_copy_files:
+                        raise InvalidInput(
+                            f"{draft.path} was left out: this service does not hand out the "
+                            "library's own files here. Set CODIR_API_KEY or CODIR_ORIGINALS=true, "
+                            "or run `codir sidecars`."
+                        )
                     add(self._place(record, draft).as_posix(), draft.packet())
                 except InvalidInput as error:
                     self._errors.append(printable(str(error)))
@@ -162,11 +172,13 @@ class SidecarWriter:
         return {path.name.casefold().partition(".")[0] for path in files}
 
     def _real_in_library(self, draft: Draft) -> Path:
-        """Return a sidecar's real path, unless a link leads it out of the indexed folders."""
+        """Return a sidecar's real path, unless it or what it copies lies behind a link that leads
+        out of the indexed folders."""
         assert draft.source
-        real = links.real(draft.path)
-        if {*self._roots, root_of(draft.source)}.isdisjoint(real.parents):
-            raise InvalidInput(_behind_link(draft.path, "the indexed folders"))
+        for path in draft.path.with_name(draft.shared or draft.name), draft.path:
+            real = links.real(path)
+            if {*self._roots, root_of(draft.source)}.isdisjoint(real.parents):
+                raise InvalidInput(_behind_link(path, "the indexed folders"))
         return real
 
 
@@ -215,10 +227,20 @@ def _replace(path: Path, new: bytes) -> bool:
         with replacing(path, durable=exists) as draft:
             draft.write_bytes(new)
             if exists:
-                shutil.copymode(path, draft)
+                _copy_access(path, draft)
     except OSError as error:
         raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from None
     return True
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Give a file another's mode, group and owner, so that the same users can still edit it."""
+    shutil.copymode(old, new)
+    if os.name == "posix":
+        status = old.stat()
+        with suppress(OSError):  # It takes a member to give the group, and root to give the owner.
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
 
 
 def _behind_link(path: Path, place: object) -> str:
