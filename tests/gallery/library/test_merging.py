@@ -214,3 +214,59 @@ def test_a_value_is_the_same_as_what_a_file_gives_back_for_it(text, length, mome
     assert not merge.without("keywords", [text], values.keywords([text]))
     assert not merge.without("taken_at", [date], [values.moment(date)])
     assert merge.without("caption", [text], [values.text(f"c{text}")])
+
+
+@pytest.mark.parametrize("is_seen_alone", [True, False])
+def test_a_moved_photos_new_sidecar_takes_nothing_away(gallery, other, tmp_path, is_seen_alone):
+    said = {"caption": "mine", "keywords": ["sea"], "rating": 5}
+    gallery.update(only(gallery).id, said)
+    gallery.library.sidecars(in_place=True)
+    (tmp_path / "a.jpg").rename(tmp_path / "b.jpg")
+    if is_seen_alone:
+        gallery.index(tmp_path)
+    as_darktable_starts = xmp('xmp:Rating="1"', bag(LISTS[1], "darktable|format|jpg"))
+    gallery.index(lay_out(tmp_path, {"b.jpg.xmp": as_darktable_starts}))
+    image = only(gallery)
+    assert (image.metadata | said, image.conflicts) == (image.metadata, {"rating": 1})
+
+
+@pytest.mark.parametrize("is_written", [True, False])
+def test_a_sidecar_that_moves_with_its_photo_brings_its_edits(gallery, other, tmp_path, is_written):
+    other.tag("word 2", True)
+    gallery.index(tmp_path)
+    gallery.library.update({"title": "mine"}, append={"keywords": "sea"}, all=True)
+    if is_written:
+        gallery.library.sidecars(in_place=True)
+        other.set("title", "theirs")
+    other.tag("word", False)
+    for suffix in ".jpg", ".jpg.xmp":
+        (tmp_path / f"a{suffix}").rename(tmp_path / f"b{suffix}")
+    assert gallery.index(tmp_path).warnings == []
+    shown = only(gallery).metadata
+    assert shown["keywords"] == ["word 2", "sea"]
+    assert shown["title"] == ("theirs" if is_written else "mine")
+
+
+def test_a_copy_with_an_older_sidecar_does_not_undo_a_correction(gallery, other, tmp_path):
+    older = {"0.jpg": photo(1), "0.jpg.xmp": other.path.read_bytes()}
+    gallery.update(only(gallery).id, {"title": "mine"})
+    gallery.library.sidecars(in_place=True)
+    gallery.index(lay_out(tmp_path, older))
+    assert (only(gallery).metadata["title"], only(gallery).conflicts) == ("mine", {"title": "old"})
+    gallery.update(only(gallery).id, {"title": "mine"})
+    assert gallery.library.sidecars(in_place=True).conflicts == []
+    assert OtherProgram(tmp_path / "0.jpg.xmp").get("title") == "mine"
+
+
+@pytest.mark.parametrize(
+    ("property", "year"), [("xmp:CreateDate", "1989"), ("exif:DateTimeOriginal", "2024")]
+)
+def test_only_a_date_taken_inside_a_scan_replaces_the_users(gallery, tmp_path, property, year):
+    gallery.index(lay_out(tmp_path, {"a.jpg": photo(1)}))
+    gallery.library.update({"taken_at": "1989-01-01T10:00:00"}, all=True)
+    gallery.library.sidecars(in_place=True)
+    saved_again = photo(1, xmp=xmp(f'{property}="2024-02-02T10:00:00"'))
+    gallery.index(lay_out(tmp_path, {"a.jpg": saved_again}))
+    gallery.library.sidecars(in_place=True)
+    assert only(gallery).metadata["taken_at"].startswith(year)
+    assert f">{year}-" in (tmp_path / "a.jpg.xmp").read_text()

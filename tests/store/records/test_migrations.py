@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import create_engine, inspect
@@ -80,3 +81,14 @@ def test_a_collection_that_an_older_service_holds_is_backed_up_but_not_migrated(
             SqliteDatabase(released)
         assert pack(Settings(data_dir=released), tmp_path / "backup.zip") > 0
     assert contents(released) == before
+
+
+def test_a_value_that_release_0_2_wrote_outlasts_its_sidecar(tmp_path):
+    folder, said = shutil.copytree(SAMPLES / "stored-2/data", tmp_path / "data"), '{"title": "x"}'
+    with closing(sqlite3.connect(folder / FILE_NAME)) as db, db:
+        db.execute("UPDATE images SET given = ?", [said])
+        db.execute("UPDATE sources SET metadata = ?", [said])
+    with closing(SqliteDatabase(folder)) as database, database.read() as records:
+        record = next(x for x in records.after(0, 100) if x.sources).merged()
+    bare = record.with_files(replace(x, metadata={}, has_sidecar=False) for x in record.sources)
+    assert bare.merged().metadata["title"] == "x"

@@ -42,7 +42,7 @@ def read_sidecar(folder: Path, photo: walk.Photo, embedded: Embedded) -> Sidecar
         except (ValueError, RecursionError):
             problem = f"Cannot read {path}: it is not valid JSON. Mend or remove it."
             sidecar = replace(sidecar, problem=printable(problem))
-    return replace(sidecar, utc_offset=embedded.utc_offset)
+    return replace(sidecar, utc_offset=embedded.utc_offset, has_file_date=embedded.has_file_date)
 
 
 def owners(photo: walk.Photo, sidecar: Sidecar) -> list[str]:

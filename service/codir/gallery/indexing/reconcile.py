@@ -76,6 +76,8 @@ class Reconciler:
             content, preview = known.content, None  # A copy's sidecar has turned it just now.
         record = replace(record, name=name, content=content, sources=(*staying, source))
         record = self._inherit(records, old, record, source.path, is_new=not (known or entry))
+        if not before and sidecar.is_foreign:
+            record = record.with_foreign_sidecar()
         if (before := records.by_path(source.path)) and before.id != record.id:
             self.release(records, before, [source.path])
         self._save(records, record, preview, reading.is_placeholder)

@@ -33,7 +33,9 @@ def winner(
     is_changed_there = bool(without(key, theirs, [mine, *base]))
     if without(key, [mine], base):  # The files do not have the user's value yet.
         return None if is_changed_there else "mine"
-    return "theirs" if is_changed_there or without(key, [mine], theirs) else "mine"
+    if without(key, [mine], theirs):
+        return "theirs"
+    return None if is_changed_there else "mine"  # One copy's sidecar has it, and another's differs.
 
 
 def keywords(base: list[Any], mine: list[Any], theirs: list[Any]) -> list[Any]:

@@ -191,6 +191,19 @@ class Record:
         sidecars = sum(source.has_sidecar for source in self.sources)
         return FileState(joined(*values) if key == "keywords" else values, sidecars)
 
+    def with_foreign_sidecar(self) -> Self:
+        """Return it for a file under a new name, beside a sidecar that codir has never written.
+
+        If that has nothing of what the old one said under a key, it has been made afresh, and what
+        it lacks was not removed by anyone.
+        """
+        base = dict(self.base)
+        for key in base.keys() & self.user_metadata.keys():
+            old = merge.without(key, base[key].values, joined(self.content.exif.get(key)))
+            if base[key].sidecars and merge.without(key, old, self.file_state(key).values) == old:
+                base[key] = self._unwritten(key)
+        return replace(self, base=base)
+
     def merged(self) -> Self:
         """Return it with the changes in its files merged into the user's metadata."""
         return self._merge()[0]
@@ -206,7 +219,10 @@ class Record:
             return self, {}
         said, conflicts = dict(self.user_metadata), dict[str, Value | None]()
         base = {key: state for key, state in self.base.items() if key in said}
-        for key in (key for key in merge.KEYS if key in said and self._is_comparable(key)):
+        for key in (key for key in merge.KEYS if key in said and self.sources):
+            if self._has_lost_sidecar(key):
+                base[key] = self._unwritten(key)
+                continue
             mine, now = said[key], self.file_state(key)
             # Releases before 0.3 kept no base. Any value in a sidecar may then be the newer one.
             is_unknown = key not in base and bool(self._stating(key))
@@ -226,11 +242,21 @@ class Record:
                 del said[key], base[key]
         return replace(self, user_metadata=said, base=base), conflicts
 
-    def _is_comparable(self, key: str) -> bool:
-        """Return False while its files, or the sidecar with a key, are gone. That is no edit."""
+    def _has_lost_sidecar(self, key: str) -> bool:
+        """Return whether the sidecar with a key is gone. That is no edit."""
         now = sum(source.has_sidecar for source in self.sources)
         has_lost_one = key in self.base and now < self.base[key].sidecars
-        return bool(self.sources) and not (has_lost_one and not (now and self._stating(key)))
+        return has_lost_one and not (now and self._stating(key))
+
+    def _unwritten(self, key: str) -> FileState:
+        """Return a key's base as if the user's values that the files lack were never written."""
+        old, mine = self.base[key], self.user_metadata[key]
+        own = joined(mine) if key == "keywords" else [mine]
+        lacking = merge.without(key, own, self.file_state(key).values)
+        values = merge.without(key, old.values, lacking)
+        if key != "keywords" and values != old.values:
+            values.append(self.content.exif.get(key))  # What shows where a sidecar says nothing.
+        return FileState(values, old.sidecars)
 
     def _stating(self, key: str) -> list[Source]:
         return [source for source in self.sources if key in source.metadata]

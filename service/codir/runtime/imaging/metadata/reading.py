@@ -25,6 +25,7 @@ class Embedded:
     utc_offset: timedelta | None = None  # Of the camera's clock.
     orientation: int | None = None  # As EXIF numbers them. None if it notes none.
     packet: xmp.Element | None = None
+    has_file_date: bool = False  # For want of a date taken, `taken_at` says when it was digitised.
 
 
 def of_photo(photo: BinaryIO | Image.Image) -> dict[str, Value]:
@@ -53,6 +54,7 @@ def embedded(photo: BinaryIO | Image.Image) -> Embedded:
     found = tags | read(exif.position, blocks.gps)
     found = overlaid(overlaid(found, read(iptc.fields, blocks.iptc)), read(of_packet, packet))
     found = overlaid(found, values.present(taken_at=tags.get("taken_at")))
+    has_file_date = "digitised_at" in found and "taken_at" not in found
     found = {"taken_at": found.pop("digitised_at", None)} | found
     offset, orientation = None, None
     with suppress(Exception):
@@ -61,7 +63,7 @@ def embedded(photo: BinaryIO | Image.Image) -> Embedded:
             offset = offset or directory.raw(Base.OffsetTimeOriginal)
             orientation = directory.number(Base.Orientation) or orientation
     present = {key: value for key, value in found.items() if value is not None}
-    return Embedded(present, values.utc_offset(offset), orientation, packet)
+    return Embedded(present, values.utc_offset(offset), orientation, packet, has_file_date)
 
 
 def of_packet(root: xmp.Element) -> Fields:

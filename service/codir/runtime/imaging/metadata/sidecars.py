@@ -34,6 +34,8 @@ class Sidecar:
     takeout: Fields = field(default_factory=dict)
     takeout_instant: datetime | None = None
     utc_offset: timedelta | None = None  # Of the camera's clock.
+    is_foreign: bool = False  # It is XMP, with no sign that codir has ever written to it.
+    has_file_date: bool = False  # The photo's date only says when its file was made.
     problem: str | None = None  # Why one of the files could not be read whole.
     last_read: Fields = field(default_factory=dict)  # These values stand in for such a file.
 
@@ -61,6 +63,10 @@ class Sidecar:
             xmp.first(root, "photoshop:SidecarForExtension").strip(" .").lower(),
             xmp.texts(root, keywords.COPIED),
             {group: digests for group, *digests in notes if group in GROUPS},
+            is_foreign=all(
+                xmp.texts(root, name) is None
+                for name in (WRITTEN, keywords.LABELS, keywords.COPIED)
+            ),
             problem=problem,
         )
 
@@ -85,12 +91,15 @@ class Sidecar:
 
     def is_outdated(self, group: str, inside: Fields) -> bool:
         """Return whether the photo itself has got a new value since codir wrote this group."""
+        if group == "taken_at" and self.has_file_date:  # An editor sets that on saving.
+            return False
         is_there = GROUPS[group][0] in inside and self.is_as_written(group)
         return is_there and self.written[group][0] != digest(inside, group)
 
     def after(self, packet: bytes) -> Self:
         """Return it with the XMP that codir has just written."""
-        same = {x: getattr(self, x) for x in ("takeout", "takeout_instant", "utc_offset")}
+        names = "takeout", "takeout_instant", "utc_offset", "has_file_date"
+        same = {name: getattr(self, name) for name in names}
         return replace(self.of(packet, ""), **same)
 
     def is_as_written(self, group: str) -> bool:

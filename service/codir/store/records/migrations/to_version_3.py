@@ -19,6 +19,7 @@ _STATEMENTS = """
     ALTER TABLE images DROP COLUMN orphan;
     ALTER TABLE sources ADD COLUMN ctime_ns BIGINT;
     ALTER TABLE sources ADD COLUMN has_sidecar BOOLEAN NOT NULL DEFAULT false;
+    UPDATE sources SET has_sidecar = true WHERE metadata != '{{}}';
     CREATE TABLE mount_points (path {blob} NOT NULL PRIMARY KEY);
     CREATE TABLE fingerprints (
         number {serial} NOT NULL PRIMARY KEY REFERENCES images (number) ON DELETE CASCADE,
