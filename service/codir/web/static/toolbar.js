@@ -24,7 +24,7 @@ async function showFinder() {
   const finder = picker({
     name: "Search your photos",
     wordsFirst: true,
-    wordsNote: "in pictures, captions, keywords and names",
+    wordsNote: "anywhere",
     labelNote: (count) => `label of ${counted(count, "photo")}`,
     async choices() {
       const { labels } = await catalog().catch(() => model);
