@@ -44,7 +44,7 @@ def start_collection(settings):
 
 
 def store_table_model(settings):
-    with open_blob_store(settings, TABLES).lock("a.model", wait=True):
+    with open_blob_store(settings, TABLES).lock("a.model"):
         pass
 
 

@@ -38,7 +38,7 @@ class FolderBlobStore:
     def remove(self, name: str) -> None:
         (self._folder / name).unlink(missing_ok=True)
 
-    def lock(self, name: str, wait: bool) -> BaseFileLock:
+    def lock(self, name: str) -> BaseFileLock:
         data_folder.create(self._folder.parent)
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        return FileLock(self._folder / f".{Path(name).stem}.lock", timeout=-1 if wait else 0)
+        return FileLock(self._folder / f".{Path(name).stem}.lock")

@@ -23,5 +23,5 @@ class BlobStore(Protocol):
     def remove(self, name: str) -> None:
         """Remove a file, if it exists."""
 
-    def lock(self, name: str, wait: bool) -> AbstractContextManager[object]:
-        """Hold the lock on writing a file. Without `wait`, raise at once if another has it."""
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """Hold the lock on writing a file."""

@@ -41,8 +41,8 @@ class PostgresBlobStore:
         with self._database.write() as records:
             files.remove(records.db, self._path(name))
 
-    def lock(self, name: str, wait: bool) -> AbstractContextManager[None]:
-        return self._database.lock(self._path(name), WAIT_SECONDS if wait else 0)
+    def lock(self, name: str) -> AbstractContextManager[None]:
+        return self._database.lock(self._path(name), WAIT_SECONDS)
 
     def _path(self, name: str) -> str:
         return f"{self._folder}/{name}"

@@ -124,7 +124,7 @@ class TableModels:
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:
         try:
-            with self._blobs.lock(_file(name), wait=True):
+            with self._blobs.lock(_file(name)):
                 yield
         except OSError as error:
             raise Unavailable(
