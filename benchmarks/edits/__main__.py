@@ -11,6 +11,7 @@ import argparse
 import random
 import statistics
 import time
+from itertools import product
 from pathlib import Path
 
 from benchmarks.edits.library import HITS, Library
@@ -21,7 +22,7 @@ from codir import Gallery
 from codir_training.data import read_photos
 
 QUERIES = 300
-WEIGHTS = 0.5, 1, 1.5, 2, 3, 5, 8
+WEIGHTS = list(product((2, 4, 8, 16, 32, 100), (0, 0.25, 0.5, 1)))
 
 
 def average_precision(hits, right):
@@ -42,10 +43,10 @@ def edit_rows(library):
         ours = [average_precision(library.search(**x.request)[0], x.right) for x in queries]
         rival = (
             [
-                average_precision(library.nearest(x.arithmetic(weight), own_rows(x)), x.right)
+                average_precision(library.nearest(x.arithmetic(*weights), own_rows(x)), x.right)
                 for x in queries
             ]
-            for weight in WEIGHTS
+            for weights in WEIGHTS
         )
         yield [name, len(queries), statistics.mean(ours), max(map(statistics.mean, rival))]
 

@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from codir.gallery import stored_images
-from codir.method.vectors import unit
 from codir.runtime.text import PROMPT
 
 HITS = 10
@@ -27,10 +26,9 @@ class Library:
         self.objects = sorted(gallery.core.taxonomy().objects)
         self.counts = [Counter(box.label for box in photo.boxes) for photo in self.photos]
         self.areas = [_largest_boxes(photo) for photo in self.photos]
-        width = self.model.readout.background.shape[1]
-        embeddings = np.array([stored_images.embedding(x)[:width] for x in self.records])
-        self.embeddings = unit(embeddings.astype(np.float32))
-        self.saying, self.embed = cache(self._saying), cache(self.model.text.embed)
+        stored_embeddings = np.array([stored_images.embedding(x) for x in self.records])
+        self.embeddings = self.model.readout.centred_embedding(stored_embeddings)
+        self.saying, self.embed = cache(self._saying), cache(self._embed)
 
     def having(self, thing, area=0.0):
         """The photos in which a box of `thing` covers more than this share."""
@@ -60,6 +58,10 @@ class Library:
         """The first hits by the cosine of the backbone's embeddings alone."""
         order = np.argsort(-(self.embeddings @ vector))[: HITS + len(without)]
         return [row for row in order.tolist() if row not in without][:HITS]
+
+    def _embed(self, text):
+        """Centred, as the photos' embeddings are, which helps the rival too."""
+        return self.model.text.embed(text) - self.model.readout.mean_text
 
     def _saying(self, pattern):
         words = re.compile(rf"\b(?:{pattern})\b")

@@ -30,14 +30,14 @@ LARGE = 0.04  # Of the photo's area.
 class Query(NamedTuple):
     request: dict  # As `Library.search` takes it.
     right: set[int]
-    # The rival's vector, given what the words count beside the photo.
-    arithmetic: Callable[[float], np.ndarray]
+    # The rival's vector, given what the words count beside the photo, and the old beside the new.
+    arithmetic: Callable[[float, float], np.ndarray]
 
 
 def _moved(library, row, new, old=None):
-    def vector(weight):
+    def vector(weight, share):
         minus = library.word(old) if old else 0
-        return library.embeddings[row] + weight * (library.word(new) - minus)
+        return library.embeddings[row] + weight * (library.word(new) - share * minus)
 
     return vector
 
@@ -96,8 +96,8 @@ def negations(library, rng):
         right, both = having[new] - having[old], having[new] & having[old]
         if len(right) >= 3 and len(both) >= max(5, 2 * len(right) / 3):
 
-            def vector(weight, new=new, old=old):
-                return weight * library.word(new) - library.word(old)
+            def vector(weight, share, new=new, old=old):
+                return library.word(new) - share * library.word(old)
 
             yield Query({"text": rng.choice(NEGATIONS).format(new=new, old=old)}, right, vector)
 
@@ -116,8 +116,8 @@ def examples(library, rng):
             alike = np.argsort(-(library.embeddings @ library.embeddings[like[0]])).tolist()
             unlike = next(row for row in alike if row not in having)
 
-            def vector(weight, like=like, unlike=unlike):
-                return weight * library.embeddings[like].mean(axis=0) - library.embeddings[unlike]
+            def vector(weight, share, like=like, unlike=unlike):
+                return library.embeddings[like].mean(axis=0) - share * library.embeddings[unlike]
 
             yield Query({"like": like, "unlike": [unlike]}, having - {*like}, vector)
 

@@ -60,8 +60,8 @@ def test_sigterm_lets_an_upload_finish_and_the_next_start_has_it(tmp_path, bundl
         assert "Traceback" not in service.log()
 
     photos.rename(tmp_path / "unmounted")
-    (tmp_path / "data/service").mkdir()
-    (tmp_path / "data/service/address.json").touch()  # As a power cut can leave it.
+    (tmp_path / "data/service").mkdir(exist_ok=True)
+    (tmp_path / "data/service/address").touch()  # As a power cut can leave it.
     with serving(tmp_path / "data", folder=photos) as service:
         assert indexed(service.http)["missing"] == 1
         stored = service.http.get("/images").json()["images"]

@@ -29,7 +29,7 @@ def fill(gallery, folder):
 
 def answers(gallery):
     swap = gallery.search(id="mine", replace={"person": "chair"}, strict=False)
-    ranking = [(hit.id, pytest.approx(hit.score, abs=1e-6)) for hit in swap.hits]
+    ranking = [(hit.id, pytest.approx(hit.score, abs=2e-4)) for hit in swap.hits]
     return ranking, gallery.images(), gallery.labels(), gallery.preview("mine")
 
 

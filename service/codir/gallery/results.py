@@ -141,7 +141,7 @@ class Duplicates(Result):
     ready: bool = Field(description="False while some images are not yet compared.")
 
 
-class Reason(Result):
+class ScorePart(Result):
     """One part of a hit's score."""
 
     part: str = Field(
@@ -153,7 +153,7 @@ class Reason(Result):
 class Hit(StoredImage):
     score: float
     close: bool = Field(description="Whether it is relevant, and not merely the next nearest.")
-    reasons: list[Reason] | None = Field(
+    reasons: list[ScorePart] | None = Field(
         default=None,
         exclude_if=lambda reasons: reasons is None,
         description="With `explain`: the parts that add up to `score`, the largest first.",

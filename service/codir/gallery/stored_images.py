@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from codir.errors import NotFound
-from codir.gallery.results import Hit, Label, Reason, StoredImage
+from codir.gallery.results import Hit, Label, ScorePart, StoredImage
 from codir.method.factors import Factors
 from codir.runtime.model import Encoding
 from codir.runtime.readout.vocabulary import twins
@@ -38,7 +38,7 @@ def image(record: Record) -> StoredImage:
     return StoredImage(**_fields(record))
 
 
-def hit(record: Record, score: float, close: bool, reasons: list[Reason] | None) -> Hit:
+def hit(record: Record, score: float, close: bool, reasons: list[ScorePart] | None) -> Hit:
     """Return a record as a search's hit."""
     return Hit(**_fields(record), score=score, close=close, reasons=reasons)
 

@@ -29,6 +29,19 @@ def test_the_kept_copy_gains_what_it_lacks_and_the_others_can_come_back(gallery,
     assert gallery.get(small) == before
 
 
+def test_another_copys_title_does_not_overwrite_the_kept_ones_sidecar(gallery, tmp_path):
+    files = {
+        "a.jpg": photo(1),
+        "a.jpg.xmp": xmp('dc:title="theirs"'),
+        "b.jpg": photo(1, quality=40),
+    }
+    gallery.index(lay_out(tmp_path, files))
+    kept, other = (at(gallery, tmp_path / name).id for name in ("a.jpg", "b.jpg"))
+    gallery.update(other, {"title": "mine"})
+    found = gallery.keep(kept, remove=other)
+    assert (found.metadata["title"], found.conflicts) == ("mine", {"title": "theirs"})
+
+
 def test_a_slip_removes_nothing(gallery, copies):
     best, small = copies
     for remove in [], [small, best], [small, "nobody"]:

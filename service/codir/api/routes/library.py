@@ -80,7 +80,7 @@ async def attach_metadata(request: Request, gallery: OpenGallery, body: OneFile)
 @router.get(
     "/sidecars",
     response_class=Response,
-    responses={200: {"content": {"application/zip": {"schema": FILE}}}},
+    responses={200: {"content": {"application/zip": {"schema": FILE}} | BYTES}},
 )
 async def export_sidecars(
     request: Request, gallery: OpenGallery, query: Params[requests.Filters]

@@ -46,4 +46,7 @@ def _gaining(record: Record, metadata: dict[str, Value], overrules_file: bool) -
             patch[key] = joined(own[key], value)
         elif key not in record.user_metadata and (overrules_file or key not in own):
             patch[key] = value
-    return record.patched({key: x for key, x in patch.items() if x != own.get(key)})
+    gained = record.patched({key: x for key, x in patch.items() if x != own.get(key)})
+    # Nobody has chosen between such a value and this copy's sidecar, so they are in conflict.
+    unchosen = patch.keys() - record.user_metadata.keys() - {"keywords"}
+    return replace(gained, base={key: x for key, x in gained.base.items() if key not in unchosen})

@@ -3,18 +3,23 @@
 from collections.abc import Container, Iterator
 
 from codir.gallery.labels.taxonomy import Taxonomy
-from codir.gallery.results import Edit, Label, Reason, SearchQuery
+from codir.gallery.results import Edit, Label, ScorePart, SearchQuery
 from codir.gallery.search.photo import QueryPhoto, with_words_and_marks
 from codir.gallery.search.planning import Plan
 from codir.gallery.search.ranking import Ranked
-from codir.gallery.search.resolving import Edits
+from codir.gallery.search.resolving import SearchEdits
 from codir.runtime.readout.query import Query
 from codir.runtime.readout.vocabulary import twins
 from codir.store.records.record import Record
 
 
 def describe(
-    taxonomy: Taxonomy, photo: QueryPhoto | None, edits: Edits, plan: Plan, query: Query, order: str
+    taxonomy: Taxonomy,
+    photo: QueryPhoto | None,
+    edits: SearchEdits,
+    plan: Plan,
+    query: Query,
+    order: str,
 ) -> SearchQuery:
     """Return how a search was read: the photo's labels before and after, and the edits."""
     own, edited = (
@@ -40,7 +45,7 @@ def describe(
     )
 
 
-def reasons(query: Query, hit: Ranked, record: Record) -> list[Reason]:
+def reasons(query: Query, hit: Ranked, record: Record) -> list[ScorePart]:
     """Return the parts of a hit's score, the largest first."""
     stored = record.content.analysis.vector
     scores = {name: float(x.vector @ stored) for name, x in query.parts.items() if x.vector.any()}
@@ -54,7 +59,8 @@ def reasons(query: Query, hit: Ranked, record: Record) -> list[Reason]:
     if scores:
         scores[max(scores, key=lambda name: abs(scores[name]))] += hit.score - sum(scores.values())
     return [
-        Reason(part=name, score=scores[name]) for name in sorted(scores, key=lambda x: -scores[x])
+        ScorePart(part=name, score=scores[name])
+        for name in sorted(scores, key=lambda x: -scores[x])
     ]
 
 
@@ -64,7 +70,7 @@ def _listed(taxonomy: Taxonomy, labels: dict[str, float], chosen: Container[str]
     return [Label(label=x, score=score) for x, score in labels.items() if x not in hidden]
 
 
-def _edits(edits: Edits, plan: Plan) -> Iterator[Edit]:
+def _edits(edits: SearchEdits, plan: Plan) -> Iterator[Edit]:
     """Yield the edits as the answer lists them. A label that is only refined is no edit."""
     for term in edits.add:
         if term.label and not (term.phrase and term.label in plan.kept):

@@ -8,7 +8,7 @@ from codir.gallery.results import Notice
 from codir.gallery.search.photo import QueryPhoto
 from codir.gallery.search.planning import Plan
 from codir.gallery.search.ranking import Ranked
-from codir.gallery.search.resolving import Edits
+from codir.gallery.search.resolving import SearchEdits
 from codir.gallery.selection import Conditions
 from codir.runtime.model import Model
 from codir.runtime.readout.query import CANDIDATES
@@ -27,7 +27,7 @@ def other(texts: Iterable[str]) -> list[SearchWarning]:
     return [SearchWarning(text, Notice(code="other")) for text in texts]
 
 
-def about_words(model: Model, edits: Edits, is_mentioned: bool) -> list[SearchWarning]:
+def about_words(model: Model, edits: SearchEdits, is_mentioned: bool) -> list[SearchWarning]:
     """Return warnings for words that were not read, or may have been mistyped.
 
     `is_mentioned` says that some photo's own text has them.
@@ -52,7 +52,11 @@ def about_words(model: Model, edits: Edits, is_mentioned: bool) -> list[SearchWa
 
 
 def about_labels(
-    taxonomy: Taxonomy, photo: QueryPhoto | None, edits: Edits, plan: Plan, conditions: Conditions
+    taxonomy: Taxonomy,
+    photo: QueryPhoto | None,
+    edits: SearchEdits,
+    plan: Plan,
+    conditions: Conditions,
 ) -> list[SearchWarning]:
     """Return warnings for labels that contradict each other, or that the photo does not show."""
     wanted = [*conditions.must, *plan.added, *plan.required]

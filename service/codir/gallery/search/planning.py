@@ -8,7 +8,7 @@ import numpy as np
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.search import phrases
 from codir.gallery.search.photo import QueryPhoto
-from codir.gallery.search.resolving import Edits, Term
+from codir.gallery.search.resolving import SearchEdits, Term
 from codir.runtime.model import Encoding
 from codir.runtime.readout import concepts
 from codir.runtime.readout.concepts import Concept
@@ -37,7 +37,11 @@ class Planner:
     """Makes the `Plan` for one search's edits."""
 
     def __init__(
-        self, taxonomy: Taxonomy, tower: TextTower | None, edits: Edits, photo: QueryPhoto | None
+        self,
+        taxonomy: Taxonomy,
+        tower: TextTower | None,
+        edits: SearchEdits,
+        photo: QueryPhoto | None,
     ) -> None:
         self._taxonomy, self._readout, self._tower = taxonomy, taxonomy.readout, tower
         self._edits, self._photo = edits, photo
@@ -81,6 +85,7 @@ class Planner:
             toward=toward,
             away=self._away(has_words=bool(toward and self._photo) and not restyles),
             description=description,
+            describes_word=bool(self._added),
             kept_labels={x: share for x, share in held.items() if x in in_model},
             kept_concepts=kept_concepts,
             restyles=restyles,

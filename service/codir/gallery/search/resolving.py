@@ -30,7 +30,7 @@ class Term:
 
 
 @dataclass
-class Edits:
+class SearchEdits:
     """All that a search asks for in words, whether by its parameters or in its text."""
 
     add: list[Term] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Edits:
 
 
 class Resolver:
-    """Turns words into `Edits`, for one query photo or for none."""
+    """Turns words into `SearchEdits`, for one query photo or for none."""
 
     def __init__(
         self,
@@ -68,10 +68,10 @@ class Resolver:
         self._taxonomy, self._has_photo = taxonomy, has_photo
         self._shown, self._subjects = shown, subjects
         self._reads_text = taxonomy.readout.description.text
-        self._edits = Edits()
+        self._edits = SearchEdits()
         self._described: set[str | None] = set()  # The labels that the descriptions' words name.
 
-    def resolve(self, request: SearchRequest, text: str) -> Edits:
+    def resolve(self, request: SearchRequest, text: str) -> SearchEdits:
         """Return the edits of a `request` and its `text`, or raise InvalidInput for bad ones."""
         edits = self._edits
         _check_texts([*request.replace, *request.with_, *request.add, *request.remove, text])
@@ -263,7 +263,7 @@ def _check_texts(texts: list[str]) -> None:
         raise InvalidInput("The text is not valid Unicode. Send it as UTF-8.")
 
 
-def _check_edits(edits: Edits) -> None:
+def _check_edits(edits: SearchEdits) -> None:
     """Raise InvalidInput for edits that contradict each other, or for too many phrases."""
     removed = {label_key(term.word) for term in edits.remove}
     for action, words in ("added", [x.word for x in edits.add]), ("kept", edits.keep):

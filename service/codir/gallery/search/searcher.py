@@ -14,7 +14,7 @@ from codir.gallery.search import explaining, notices, ranking, sentences
 from codir.gallery.search.photo import QueryPhoto
 from codir.gallery.search.planning import Planner
 from codir.gallery.search.ranking import Ranked
-from codir.gallery.search.resolving import MAX_CHARACTERS, Edits, Resolver
+from codir.gallery.search.resolving import MAX_CHARACTERS, Resolver, SearchEdits
 from codir.gallery.search.tiers import Tier, Tiers
 from codir.gallery.selection import Conditions
 from codir.runtime.readout.query import Query, build_query
@@ -119,7 +119,7 @@ def _examples(collection: Collection, ids: list[str]) -> list[Record]:
         return [stored_images.find(records, id) for id in dict.fromkeys(ids)]
 
 
-def _width(request: SearchRequest, edits: Edits) -> int:
+def _width(request: SearchRequest, edits: SearchEdits) -> int:
     """Return how widely a server's index searches.
 
     An edited query lies away from every stored vector, so the index must look harder, and harder

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from codir.gallery.search import phrases
 from codir.gallery.search.planning import Plan
-from codir.gallery.search.resolving import Edits
+from codir.gallery.search.resolving import SearchEdits
 from codir.runtime.readout.query import Query
 from codir.store.index import filters
 from codir.store.index.filters import Filter
@@ -31,7 +31,7 @@ class Tiers:
 
     records: Records
     text: str  # The request's whole text.
-    edits: Edits
+    edits: SearchEdits
     plan: Plan
     strict: bool
 

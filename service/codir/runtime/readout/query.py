@@ -57,6 +57,7 @@ class Intent:
     toward: Sequence[Concept] = ()
     away: Sequence[Concept] = ()
     description: np.ndarray | None = None  # The embedding of a text that comes without a photo.
+    describes_word: bool = False  # Then its object is sure: any close heron is a `bird`.
     # What to hold still, each with its share.
     kept_labels: Mapping[str, float] = field(default_factory=dict)
     kept_concepts: Sequence[Concept] = ()
@@ -213,7 +214,7 @@ def _words(readout: Readout, intent: Intent) -> dict[str, Part]:
         # The embedding misses small objects, which the labels find.
         labels = _DESCRIBED * readout.objects_meant(intent.description)
         close += weight * readout.text_floor(intent.description, _EASED)
-        close += _CLOSE_DESCRIBED * labels.sum()
+        close += (1 if intent.describes_word else _CLOSE_DESCRIBED) * labels.sum()
     if not directions:
         return {}
     vector = readout.embedding_query(np.sum(directions, axis=0))
