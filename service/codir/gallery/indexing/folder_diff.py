@@ -141,6 +141,8 @@ def file_status(path: str) -> tuple[int, int, int] | None:
 def _companions(prefix: str, photo: walk.Photo) -> str:
     """Return a text that changes whenever a photo's metadata may have, without its own file."""
     names = photo.sidecar, photo.paired_jpeg, photo.takeout
+    if not any(names):
+        return f"{READER_VERSION}|||"
     files = (file_status(prefix + name) if name else "" for name in names)
     # Who shares its stem decides whose `x.xmp` is.
     suffixes = [name.rpartition(".")[2] for name in photo.namesakes] if photo.sidecar else []

@@ -15,6 +15,7 @@ from codir.runtime.model import Encoding
 # People are in most photos, and are the subject only where little else is. An animal usually is.
 _PERSON_PRIOR, _ANIMAL_PRIOR = 0.02, 2.0
 _KIND_SHARE = 0.4
+_LEAST_SCORE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +45,12 @@ class QueryPhoto:
                 numbers = [record.number for record in records.by_hash(loaded.hash())]
         else:
             return None
-        tags = taxonomy.readout.tags(encoding.factors)
-        own = {tag.label: tag.score for tag in tags if tag.present}
+        readout = taxonomy.readout
+        own = {tag.label: tag.score for tag in readout.present_tags(encoding.factors)}
         labels = with_words_and_marks(taxonomy, own, encoding, marks)
         # A doubtful label may still be the subject, but not one that a word or a mark overruled.
-        doubtful = {x.label: x.score for x in tags if not x.present and x.label not in marks}
+        scores = zip(readout.labels.names, readout.scores(encoding.factors).tolist(), strict=True)
+        doubtful = {x: p for x, p in scores if p > _LEAST_SCORE and x not in own and x not in marks}
         return cls(
             encoding, marks, numbers, labels, _likely_subjects(taxonomy, encoding, doubtful, labels)
         )

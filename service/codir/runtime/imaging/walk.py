@@ -133,6 +133,9 @@ def sort_out(names: Iterable[str]) -> tuple[list[Photo], Counter[str]]:
                 jsons[name.lower()] = name
     photos = []
     for name, stem, suffix in found:
+        if len(shots[stem]) == 1 and not jsons:  # As most are, and a rescan meets every file.
+            photos.append(Photo(name, sidecars.get(stem + suffix) or sidecars.get(stem)))
+            continue
         twins = [shots[stem].get(kind) for kind in _TWINS] if suffix in raw.SUFFIXES else []
         sidecar = sidecars.get(stem + suffix) or sidecars.get(stem)
         others = tuple(other for other in shots[stem].values() if other != name)

@@ -123,16 +123,13 @@ def build_query(
     if has_names and not (is_paper or intent.restyles):
         parts |= _prominence(readout, intent, 1 - context)
 
-    def present(factors: Factors) -> list[ScoredLabel]:
-        return [tag for tag in readout.tags(factors, method) if tag.present]
-
     names = readout.labels.names
     wanted = [ScoredLabel(names[row], 1.0, True) for row in np.flatnonzero(scores.after)]
     return Query(
         parts=parts,
         factors=edited,
-        labels=present(photo.factors) if photo else [],
-        edited_labels=present(edited) if edited else wanted,
+        labels=readout.present_tags(photo.factors, method) if photo else [],
+        edited_labels=readout.present_tags(edited, method) if edited else wanted,
         context=context,
         requirements=_requirements(parts) if photo and intent.toward else [],
         rescore=partial(readout.paper.similarities, edited) if edited and by_paper else None,

@@ -99,6 +99,12 @@ class Readout:
             ScoredLabel(self.labels.names[i], float(scores[i]), bool(present[i])) for i in order
         ]
 
+    def present_tags(self, factors: Factors, method: str | None = None) -> list[ScoredLabel]:
+        """Return the labels that are present, with their scores, best first."""
+        scores = self.scores(factors, method)
+        rows = sorted(np.flatnonzero(self.present(scores, method)), key=lambda row: -scores[row])
+        return [ScoredLabel(self.labels.names[row], float(scores[row]), True) for row in rows]
+
     def centred_embedding(self, embedding: np.ndarray) -> np.ndarray:
         """Return stored embeddings, (d,) or (n, d), less the mean one and at unit length."""
         return centred(embedding[..., : self._centre.size], self._centre)

@@ -20,7 +20,7 @@ import qdrant_edge as edge
 
 EXACT_BELOW = 50_000  # A shard of fewer points is scanned without its 2-bit vectors.
 # How many of the best by their 2-bit vectors are scored again, beyond twice the hits wanted.
-EXTRA_CANDIDATES = 1000
+EXTRA_CANDIDATES = 2000
 LOCK_WAIT_SECONDS = 120
 _INDEX_PARAMS: dict[str, Callable[..., Any]] = {
     "keyword": edge.KeywordIndexParams,
