@@ -51,7 +51,7 @@ class Reading:
 
 def model_labels(readout: Readout, encoding: Encoding) -> dict[str, float]:
     """Return the trained labels and the vocabulary's words that a photo shows, best first."""
-    trained = {tag.label: tag.score for tag in readout.tags(encoding.factors) if tag.present}
+    trained = {tag.label: tag.score for tag in readout.present_tags(encoding.factors)}
     return readout.vocabulary.amended(trained, encoding.embedding)
 
 

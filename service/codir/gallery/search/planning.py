@@ -53,6 +53,7 @@ class Planner:
         self._refined = [x for x in asked_to_go if x in self._brought and taxonomy.is_thing(x)]
         self._refined += [x.label for x in edits.add if x.phrase and x.label in self._shown]
         self._removed = [x for x in asked_to_go if x not in self._brought and not self._may_stay(x)]
+        self._gone = self._removed_with_kinds()
 
     def plan(self, like: Sequence[Encoding], unlike: Sequence[Encoding]) -> Plan:
         """Return the plan, with these examples."""
@@ -70,17 +71,13 @@ class Planner:
             if label not in in_model and Term(label) not in edits.add
             if (concept := self._concept(Term(label)))
         ]
-        if (
-            restyles
-            and self._photo
-            and not (subject or self._refined or edits.keep or self._gone())
-        ):
+        if restyles and self._photo and not (subject or self._refined or edits.keep or self._gone):
             kept_concepts.append(concepts.of_photo(self._readout, self._photo.encoding))
         groups = [x for x in _labels(edits.remove) if x in taxonomy.groups]
         intent = Intent(
             photo=self._photo.encoding if self._photo else None,
             add=[x for x in self._added if x in in_model],
-            remove=[x for x in dict.fromkeys([*self._gone(), *groups]) if x in in_model],
+            remove=[x for x in dict.fromkeys([*self._gone, *groups]) if x in in_model],
             implied=[x for x in in_model if x in self._brought and description is None],
             toward=toward,
             away=self._away(has_words=bool(toward and self._photo) and not restyles),
@@ -114,7 +111,7 @@ class Planner:
         nearest = (self._readout.vocabulary.nearest(self._embed(x)) for x in new)
         return any(x and label in (x, *self._taxonomy.ancestors(x)) for x in nearest)
 
-    def _gone(self) -> list[str]:
+    def _removed_with_kinds(self) -> list[str]:
         """Return the removed labels and, in a swap, the objects that they are a kind of.
 
         A heron takes its `bird` along, and your dog Rex his `dog`, but not his sofa.
@@ -145,7 +142,7 @@ class Planner:
         """Return the labels to hold still although the user has not named them, with shares."""
         if not self._photo or self._edits.keep:
             return {}
-        taxonomy, gone = self._taxonomy, {*self._gone(), *_labels(self._edits.remove)}
+        taxonomy, gone = self._taxonomy, {*self._gone, *_labels(self._edits.remove)}
 
         facet = self._readout.vocabulary.facet
         # A pizza that is also tagged `kebab` has one thing with two names.
@@ -173,7 +170,7 @@ class Planner:
         """Return what the answer names as held still."""
         named = [x for x, share in subject.items() if share >= _NAMED_SHARE and x in self._shown]
         if not restyles and (self._edits.add or self._edits.remove):
-            gone = {*self._gone(), *self._added, *_labels(self._edits.remove)}
+            gone = {*self._gone, *self._added, *_labels(self._edits.remove)}
             objects = (x for x in self._shown if x in self._taxonomy.objects)
             named += [x for x in objects if gone.isdisjoint([x, *self._taxonomy.ancestors(x)])]
         return list(dict.fromkeys([*self._edits.keep, *self._refined, *named]))

@@ -50,7 +50,8 @@ def search(
         asked = replace(conditions, must=must, exclude=exclude)
     with collection.database.read() as records:
         edited, filter_warnings = asked.filter(records)
-        filtered = conditions.filter(records)[0] if asked != conditions else edited
+        # Only a text is looked up without the edits, and a filter by name reads every file name.
+        filtered = conditions.filter(records)[0] if text and asked != conditions else edited
         tiers = Tiers(records, text, edits, plan, request.strict).build(query, filtered, edited)
     left_out = {*(photo.numbers if photo else ()), *(record.number for record in like + unlike)}
     end, by_score = request.offset + request.limit, order == "score"

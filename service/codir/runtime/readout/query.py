@@ -7,7 +7,7 @@ The constants were chosen on training photos.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -28,9 +28,8 @@ _PROMINENCE = 0.04  # The same for an added label's name.
 _AWAY = 0.5  # What a concept to leave counts beside one to find.
 _KEPT_LABEL = 0.5  # For a hit that surely has the subject.
 _KEPT_CONCEPT = 0.07  # For each standard deviation along a subject that is no label of the model.
-_PICTURE = (
-    0.03  # For each standard deviation of likeness, where the setting or the subject changes.
-)
+# For each standard deviation of likeness, where the setting or the subject changes.
+_PICTURE = 0.03
 _OTHER_OBJECTS = 0.02  # There, for a hit that has just the photo's objects.
 _REMOVED = 0.3  # There, against a hit that has a removed label.
 # As the examples' mean embedding gets longer, they are more alike, and their look counts more.
@@ -80,7 +79,7 @@ class Query:
     requirements: list[Part]
     rescore: Callable[[Sequence[Factors]], np.ndarray] | None  # For `method=paper`.
 
-    @property
+    @cached_property
     def vector(self) -> np.ndarray:
         """The vector whose dot product with a stored one is that photo's score."""
         return np.sum([part.vector for part in self.parts.values()], axis=0)
