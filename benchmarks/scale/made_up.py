@@ -35,7 +35,7 @@ class Maker:
             other = self._encodings[chance.integers(len(self.real))].embedding
             look = look.astype(np.float32) + chance.uniform(0, 0.5) * other.astype(np.float32)
             look = unit(look.reshape(-1, self.readout.background.shape[1])).ravel().astype("<f2")
-        vector = self.readout.space.vector(Encoding(Factors.from_bytes(packed), look, None), scores)
+        vector = self.readout.space.vector(Encoding(Factors.from_bytes(packed), look), scores)
         analysis = Analysis(labels, vector, packed, None if look is None else look.tobytes())
         taken = datetime.fromtimestamp(int(chance.uniform(35, 55) * YEAR), UTC)  # 2005 to 2024
         metadata = {"album": int(chance.integers(ALBUMS)), "taken_at": taken.isoformat()}

@@ -28,10 +28,17 @@ def test_a_threshold_replaces_the_models_own(model):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_heat_map_peaks_on_its_object(model, seed):
     image = picture("dog", "chair", seed=seed)
-    heat = model.encode(image).heatmaps[model.readout.labels.row("dog")]
+    heat = model.encode(image, extras=["heatmaps"]).extras["heatmaps"][
+        model.readout.labels.row("dog")
+    ]
     row, column = np.unravel_index(heat.argmax(), heat.shape)
     patch = np.array(image).reshape(len(heat), -1, len(heat), image.width // len(heat), 3)
     assert (patch[row, :, column] == OBJECTS["dog"][1]).all(axis=-1).any()
+
+
+def test_other_outputs_come_only_when_they_are_asked_for_and_the_network_has_them(model):
+    assert model.encode(picture("dog")).extras == {}
+    assert [*model.encode(picture("dog"), extras=["heatmaps", "depth"]).extras] == ["heatmaps"]
 
 
 def test_the_rank_can_be_chosen_up_to_the_matrixs_own(model):
@@ -49,9 +56,9 @@ def test_labels_match_whatever_their_case_and_separators(model, gaps, upper):
 def test_the_networks_first_call_is_made_before_the_model_is_shared(bundle, monkeypatch):
     callers, run = [], OnnxCpu.run
 
-    def watched(engine, pixels):
+    def watched(engine, *arguments):
         callers.append(threading.current_thread())
-        return run(engine, pixels)
+        return run(engine, *arguments)
 
     monkeypatch.setattr(OnnxCpu, "run", watched)
     Model(Bundle.find(bundle))

@@ -54,11 +54,12 @@ def small(request):
 
 
 def check(small, image):
-    found, readout = small.encode(image), small.readout
+    found, readout = small.encode(image, extras=["heatmaps"]), small.readout
     scores = {x.label: x.score for x in readout.tags(found.factors) if x.present}
     pinned = {"clock": 0.99, "indoor": 0.99, "stop sign": 0.98, "outdoor": 0.98}
     assert scores == pytest.approx(pinned, abs=0.05)
-    sign, clock = (found.heatmaps[readout.labels.row(x)].max(0) for x in ("stop sign", "clock"))
+    heatmaps = found.extras["heatmaps"]
+    sign, clock = (heatmaps[readout.labels.row(x)].max(0) for x in ("stop sign", "clock"))
     assert sign.argmax() < 6 < 9 < clock.argmax()
     look = np.array(LOOK.split(), float) / 1000
     assert np.linalg.norm(readout.centred_embedding(found.embedding)[: len(look)] - look) < 0.1

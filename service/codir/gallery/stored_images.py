@@ -24,7 +24,7 @@ def find(records: Records, id: str) -> Record:
 
 def encoding(record: Record) -> Encoding:
     """Return a stored image's factors and embedding, as the model gave them."""
-    return Encoding(Factors.from_bytes(record.content.analysis.factors), embedding(record), None)
+    return Encoding(Factors.from_bytes(record.content.analysis.factors), embedding(record))
 
 
 def embedding(record: Record) -> np.ndarray | None:

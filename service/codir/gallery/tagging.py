@@ -1,7 +1,7 @@
 """A photo's encoding, as the answers of `classify` and `embed`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,13 +23,16 @@ def classify(
 ) -> Classification:
     """Return the labels of an image, or of the stored one that the request names."""
     check_range("threshold", request.threshold, -math.inf, math.inf)
-    encoding, record = _encode(collection, image, request.id)
+    extras = ["heatmaps"] if request.explain else []
+    encoding, record = _encode(collection, image, request.id, extras=extras)
     marks, taxonomy = record.marks if record else {}, collection.taxonomy()
     found = tags(taxonomy, encoding, marks, request.method, request.threshold, request.all)
     if request.explain and record:  # Heat maps are not stored.
-        encoding, _ = _encode(collection, previews.preview(collection, record.id), None)
+        encoding, _ = _encode(
+            collection, previews.preview(collection, record.id), None, None, extras
+        )
     if request.explain:
-        found = explained(collection.model, found, encoding.heatmaps)
+        found = explained(collection.model, found, encoding.extras.get("heatmaps"))
     return Classification(model=collection.model.description.name, labels=found)
 
 
@@ -40,7 +43,11 @@ def embed(collection: Collection, image: ImageLike | None, request: EmbedRequest
 
 
 def _encode(
-    collection: Collection, image: ImageLike | None, id: str | None, rank: int | None = None
+    collection: Collection,
+    image: ImageLike | None,
+    id: str | None,
+    rank: int | None = None,
+    extras: Sequence[str] = (),
 ) -> tuple[Encoding, Record | None]:
     """Return an image's encoding, or a stored one's with its record."""
     if (image is None) == (id is None):
@@ -48,7 +55,7 @@ def _encode(
     if image is not None:
         model = collection.model
         picture = Loaded.of(image, collection.settings).picture(model.description.image_size)
-        return model.encode(picture.image, rank), None
+        return model.encode(picture.image, rank, extras=extras), None
     with collection.database.read() as records:
         record = stored_images.find(records, id or "")
     return stored_images.encoding(record), record

@@ -15,6 +15,9 @@ from codir.runtime.readout.space import Encoding
 from codir.runtime.text import TextTower
 from codir.settings import Settings
 
+# The outputs that an encoding is made of. A paper's network lacks the last two.
+_ENCODED = ("critics", "appearance", "patches")
+
 
 def squash(image: Image.Image, size: int) -> np.ndarray:
     """Resize an image to a network's input, (size, size, 3) in uint8, without cropping it."""
@@ -31,7 +34,7 @@ class Model:
         self.readout = Readout(bundle.manifest, bundle.arrays)
         self.text = TextTower(bundle, cache) if bundle.manifest.text else None
         self._engine = open_engine(bundle, settings.device, cache)
-        self.workers = self._engine.workers
+        self.workers, self.output_names = self._engine.workers, self._engine.output_names
         # A native library sets itself up in its first call, under a lock of its own, and may call
         # Python meanwhile. A second thread that holds the GIL would wait for that lock for good.
         self.encode(Image.new("RGB", (1, 1)))
@@ -51,12 +54,19 @@ class Model:
             precision=self._engine.precision,
         )
 
-    def encode(self, image: Image.Image, rank: int | None = None) -> Encoding:
-        """Run the network on an `image`, and compress its critics to factors of this `rank`."""
-        outputs = self._engine.run(squash(image, self.description.image_size))
+    def encode(
+        self, image: Image.Image, rank: int | None = None, *, extras: Sequence[str] = ()
+    ) -> Encoding:
+        """Run the network on an `image`, and compress its critics to factors of this `rank`.
+
+        `extras` names other outputs to bring back, such as `heatmaps`. One that this network lacks
+        is left out.
+        """
+        names = [x for x in self.output_names if x in _ENCODED or x in extras]
+        outputs = self._engine.run(squash(image, self.description.image_size), names)
         embedding = self.readout.space.embedding(outputs)
         factors = self.readout.factors(outputs["critics"], rank)
-        return Encoding(factors, embedding, outputs.get("heatmaps"))
+        return Encoding(factors, embedding, {x: outputs[x] for x in extras if x in outputs})
 
     def query(
         self,

@@ -19,7 +19,7 @@ def names(tags):
 
 def test_the_search_runs_on_the_edited_factors(model):
     before = factors_of(model, "dog", "chair")
-    query = model.query(Encoding(before, None, None), add=["cat"], remove=["dog"])
+    query = model.query(Encoding(before, None), add=["cat"], remove=["dog"])
     old, new = (reference.rebuild(x.u, x.s, x.v) for x in (before, query.factors))
 
     afresh = compress(new, model.description.rank)
@@ -27,7 +27,7 @@ def test_the_search_runs_on_the_edited_factors(model):
     edited = [model.readout.labels.row(name) for name in ("dog", "cat", "animal")]
     assert_array_equal(np.delete(new, edited, axis=0), np.delete(old, edited, axis=0))
     # Beyond the push along the edit, the query is what the rebuilt matrix would ask for unedited.
-    pushed, plain = query.vector, model.query(Encoding(afresh, None, None)).vector
+    pushed, plain = query.vector, model.query(Encoding(afresh, None)).vector
     others = np.delete(np.arange(len(model.readout.labels.names)), edited)
     ratio = pushed[others].sum() / plain[others].sum()
     assert_allclose(pushed[others], ratio * plain[others], atol=0.01)
@@ -38,7 +38,7 @@ def test_a_swap_prefers_the_photo_with_the_new_object_and_the_same_rest(model):
     sets = [("dog", "chair"), ("cat", "person"), ("cat", "chair"), ("bird", "chair")]
     stored = [model.readout.vector(factors_of(model, *objects, seed=3)) for objects in sets]
     query = model.query(
-        Encoding(factors_of(model, "dog", "chair"), None, None), add=["cat"], remove=["dog"]
+        Encoding(factors_of(model, "dog", "chair"), None), add=["cat"], remove=["dog"]
     )
     assert (np.argmax(stored @ query.vector), query.rescore) == (2, None)
 
@@ -46,7 +46,7 @@ def test_a_swap_prefers_the_photo_with_the_new_object_and_the_same_rest(model):
 def test_the_papers_method_ranks_again_by_its_own_edit(model):
     photo, others = factors_of(model, "dog", "chair"), [factors_of(model, "cat", "chair")]
     query, paper = (
-        model.query(Encoding(photo, None, None), add=["person"], method="paper"),
+        model.query(Encoding(photo, None), add=["person"], method="paper"),
         model.readout.paper,
     )
     edited = paper.edit(photo, add=[model.readout.labels.row("person")], remove=[]).matrix()
@@ -62,7 +62,7 @@ def test_context_trades_the_objects_for_the_scene(model):
     same_scene = model.readout.vector(factors_of(model, "chair", scene="night"))
     photo = factors_of(model, "dog", scene="night", seed=1)
     objects_only, scene_only = (
-        model.query(Encoding(photo, None, None), context=x).vector for x in (0, 1)
+        model.query(Encoding(photo, None), context=x).vector for x in (0, 1)
     )
     assert objects_only @ same_objects > 0.9 > 0.2 > objects_only @ same_scene
     assert scene_only @ same_scene > scene_only @ same_objects
@@ -77,9 +77,7 @@ def test_labels_alone_make_a_query(model):
 
 
 def test_replacing_a_group_with_its_member_keeps_the_group(model):
-    query = model.query(
-        Encoding(factors_of(model, "dog"), None, None), add=["cat"], remove=["animal"]
-    )
+    query = model.query(Encoding(factors_of(model, "dog"), None), add=["cat"], remove=["animal"])
     assert names(query.edited_labels) == {"cat", "animal"}
 
 
@@ -92,14 +90,13 @@ def test_replacing_a_group_with_its_member_keeps_the_group(model):
 )
 def test_what_cannot_be_searched_is_named(model, asked, message):
     with pytest.raises(InvalidInput, match=message):
-        model.query(Encoding(factors_of(model, "dog"), None, None), **asked)
+        model.query(Encoding(factors_of(model, "dog"), None), **asked)
 
 
 def test_a_score_is_the_objects_and_the_scene_in_the_asked_proportion(model):
     factors = factors_of(model, "dog", "chair")
     objects, half, scene = (
-        model.query(Encoding(factors, None, None), context=share).vector
-        @ model.readout.vector(factors)
+        model.query(Encoding(factors, None), context=share).vector @ model.readout.vector(factors)
         for share in (0, 0.5, 1)
     )
     assert (half, scene) == pytest.approx(((objects + 1) / 2, 1), abs=1e-4)

@@ -53,7 +53,7 @@ def encode_all(model: Model, photos: PhotoSet) -> tuple[PhotoSet, list[Encoding]
 
     def encode(photo: LabelledPhoto) -> Encoding | None:
         try:
-            return replace(model.encode(photo.open()), heatmaps=None)
+            return model.encode(photo.open())
         except InvalidInput as error:
             world.say(f"Skipped. {error}")
             return None

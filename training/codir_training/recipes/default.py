@@ -80,7 +80,7 @@ def learn(
 
     arrays |= embedding_arrays(arrays, everything, factors)
     trial_arrays |= embedding_arrays(trial_arrays, task.fitted, trial_factors)
-    encodings = [Encoding(x, embedded(i), None) for i, x in zip(task.held, held, strict=True)]
+    encodings = [Encoding(x, embedded(i)) for i, x in zip(task.held, held, strict=True)]
     learned = TrainingResult(task, arrays, trial_arrays, encodings, losses)
     return StructuredNetwork(backbone, head.cpu()), learned
 

@@ -57,7 +57,7 @@ def learn(
         critics, for_means, for_thresholds, task.truth, options.rank
     )
     held = calibration.factors_of(critics, task.held, arrays["means"], options.rank)
-    encodings = [Encoding(factors, None, None) for factors in held]
+    encodings = [Encoding(factors, None) for factors in held]
     return model.cpu(), TrainingResult(task, arrays, arrays, encodings, losses)
 
 

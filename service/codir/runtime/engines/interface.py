@@ -1,5 +1,6 @@
 """What a model needs of whatever runs its network."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -14,9 +15,13 @@ class InferenceEngine(Protocol):
 
     provider: str
     precision: Precision
+    output_names: list[str]
 
     workers: int
     """How many threads it takes to keep it busy."""
 
-    def run(self, pixels: np.ndarray) -> Outputs:
-        """Return the outputs for one photo's `pixels`, (size, size, 3) in uint8. Thread-safe."""
+    def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
+        """Return the outputs with these `names`, or all, for one photo. Thread-safe.
+
+        `pixels` is (size, size, 3) in uint8.
+        """

@@ -1,6 +1,7 @@
 """ONNX Runtime on a CPU."""
 
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,10 @@ class OnnxCpu:
     def __init__(self, path: Path) -> None:
         self._session = load(path, CPU)
         self.provider, self.precision = CPU, precision_of(self._session)
+        self.output_names: list[str] = [x.name for x in self._session.get_outputs()]
         self.workers: int = cpu_count()  # Unlike the standard library, it heeds container quotas.
         self._cores = threading.Semaphore(self.workers)
 
-    def run(self, pixels: np.ndarray) -> Outputs:
+    def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
         with self._cores:
-            return run_batch(self._session, pixels[None])[0]
+            return run_batch(self._session, pixels[None], names or self.output_names)[0]

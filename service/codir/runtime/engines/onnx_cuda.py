@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -26,14 +27,15 @@ class OnnxCuda:
     def __init__(self, session: ort.InferenceSession, size: int = BATCH_SIZE) -> None:
         self._session, self.precision = session, precision_of(session)
         self.provider: str = session.get_providers()[0]
+        self.output_names: list[str] = [x.name for x in session.get_outputs()]
         self.workers = 2 * size  # One batch runs while the next is decoded.
         self._size = size
-        self._waiting: deque[tuple[np.ndarray, Future[Outputs]]] = deque()
+        self._waiting: deque[tuple[np.ndarray, Sequence[str], Future[Outputs]]] = deque()
         self._device = threading.Lock()
 
-    def run(self, pixels: np.ndarray) -> Outputs:
+    def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
         result: Future[Outputs] = Future()
-        self._waiting.append((pixels, result))
+        self._waiting.append((pixels, names or self.output_names, result))
         with self._device:
             while not result.done():
                 self._run_waiting()
@@ -45,11 +47,13 @@ class OnnxCuda:
         try:
             # A batch of one fixed size always gets the same kernels, and so the same rounding.
             batch = np.zeros((self._size, *taken[0][0].shape), np.uint8)
-            batch[: len(taken)] = [pixels for pixels, _ in taken]
-            for (_, result), outputs in zip(taken, run_batch(self._session, batch), strict=False):
-                result.set_result(outputs)
+            batch[: len(taken)] = [pixels for pixels, _, _ in taken]
+            wanted = [*{name for _, names, _ in taken for name in names}]
+            rows = run_batch(self._session, batch, wanted)
+            for (_, names, result), outputs in zip(taken, rows, strict=False):
+                result.set_result({name: outputs[name] for name in names})
         except Exception as error:
-            for _, result in taken:
+            for _, _, result in taken:
                 result.set_exception(error)
 
 

@@ -1,5 +1,6 @@
 """ONNX Runtime's sessions, as both of its engines and the text tower use them."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -39,7 +40,9 @@ def precision_of(session: ort.InferenceSession) -> Precision:
     return session.get_modelmeta().custom_metadata_map.get("precision", "fp32")
 
 
-def run_batch(session: ort.InferenceSession, batch: np.ndarray) -> list[Outputs]:
-    names = [output.name for output in session.get_outputs()]
+def run_batch(
+    session: ort.InferenceSession, batch: np.ndarray, names: Sequence[str]
+) -> list[Outputs]:
+    """Return the outputs with these `names` for each photo of a batch. No others are copied."""
     values = session.run(names, {"pixels": batch})
     return [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]

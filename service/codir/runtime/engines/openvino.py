@@ -1,6 +1,7 @@
 """OpenVINO, on the CPUs where it is faster than ONNX Runtime."""
 
 import sys
+from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -40,18 +41,19 @@ class OpenVino:
             "CACHE_DIR": str(path.parent),  # Compiling takes three times as long as loading.
         }
         network = _core().compile_model(path, "CPU", options)
-        self._names = [output.any_name for output in network.outputs]
+        self.output_names: list[str] = [output.any_name for output in network.outputs]
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.workers):
             self._idle.put(network.create_infer_request())
 
-    def run(self, pixels: np.ndarray) -> Outputs:
+    def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
         request = self._idle.get()
         try:
             # A blocking call would run in this thread, which may share its stream with another.
             request.start_async(pixels[None])
             request.wait()
-            return {name: request.get_tensor(name).data[0].copy() for name in self._names}
+            wanted = names or self.output_names
+            return {name: request.get_tensor(name).data[0].copy() for name in wanted}
         finally:
             self._idle.put(request)
 

@@ -115,7 +115,7 @@ class Readout:
 
     def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
         """Return the vector that the index holds for a photo."""
-        return self.space.vector(Encoding(factors, embedding, None), self.scores(factors))
+        return self.space.vector(Encoding(factors, embedding), self.scores(factors))
 
     @cached_property
     def background_vectors(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A search space: what the index holds for a photo, and what is compared with it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,7 +15,9 @@ class Encoding:
 
     factors: Factors
     embedding: np.ndarray | None  # In float16, if the model keeps one. Only a read-out reads it.
-    heatmaps: np.ndarray | None  # (labels, height, width), in the manifest's order, peaks at 1.
+    # The network's other outputs that were asked for, by name. They are not stored. `heatmaps` is
+    # (labels, height, width), in the manifest's order, and peaks at 1.
+    extras: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 class EditedScores(NamedTuple):
