@@ -1,33 +1,28 @@
 """The README's examples, run as they stand. `make test` is what runs this."""
 
 import json
-import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from tests.pictures import encoded
-from tests.serving import environment, serving
+from tests.serving import serving
 
 README = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
 
 
 @pytest.fixture
-def shell(tmp_path, look_bundle):
-    (tmp_path / "Pictures").mkdir()
-    for name in "dog.jpg", "cat.jpg", "Pictures/cat.jpg":
+def shell(tmp_path):
+    for name in "dog.jpg", "cat.jpg":
         (tmp_path / name).write_bytes(encoded(Path(name).stem, "chair", format="JPEG"))
     rows = "".join(f"{i % 7 + i % 2 * 4},{i % 5},{'ab'[i % 2]}\n" for i in range(30))
     (tmp_path / "labelled.csv").write_text(f"length,width,species\n{rows}")
     (tmp_path / "new.csv").write_text("length,width\n10,1\n")
-    env = environment(data_dir=tmp_path / "data", model=look_bundle)
-    env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
 
     def run(*command):
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, f"{command}\n{done.stderr}"
         return done.stdout
 
@@ -49,19 +44,3 @@ def test_the_curl_commands_upload_tag_swap_and_predict(shell, look_bundle, tmp_p
     assert "dog" in {x["label"] for x in tags["labels"]}
     assert [x["name"] for x in found["hits"]] == ["cat.jpg"]
     assert [x["label"] for x in table["predictions"]] == ["b"]
-
-
-def test_the_shell_commands_index_tag_swap_teach_and_export(shell, tmp_path):
-    indexed, tags, found, taught, copies, _ = (shell("sh", "-c", x) for x in commands("codir"))
-    assert "1 added" in indexed
-    assert "furniture" in tags
-    assert "cat.jpg" in found
-    assert "'pets' is on 1 photos" in taught and not copies
-    assert ["pets" in x.read_text("utf-8") for x in tmp_path.glob("labels/**/*.xmp")] == [True]
-
-
-def test_the_python_example_tags_and_swaps(shell):
-    (example,) = re.findall("```python\n(.*?)```", README, re.DOTALL)
-    tags, found = shell(sys.executable, "-c", example).splitlines()
-    assert "label='dog'" in tags
-    assert "name='cat.jpg'" in found

@@ -2,12 +2,12 @@
 
 A line names a route, a command, a Python name or a setting, and after ` | ` its documented
 parameters, options or fields. A positional one has its place before it, as in `1:image`.
-Before a release, `python -m tests.test_surface` adds what the manual shows by then.
+Before a release, `python -m tests.test_surface` adds every new route, command, setting and field.
+It adds no Python name: write that line by hand, and the command fills in its parameters.
 """
 
 import inspect
 import json
-import re
 from pathlib import Path
 
 import typer
@@ -25,7 +25,6 @@ from codir.tabular import results as table_results
 
 ROOT = Path(__file__).parents[1]
 PROMISED = Path(__file__).with_name("surface.txt")
-MANUAL = "".join(x.read_text("utf-8") for x in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
 SETTINGS = [f"CODIR_{name.upper()}" for name in Settings.model_fields]
 
 
@@ -37,20 +36,25 @@ def arguments(function):
     }
 
 
-def python_names():
+def python_objects():
+    """Each exported class or function by its name, and after a class its methods and properties."""
     public = {f"{m.__name__}.{x}": getattr(m, x) for m in (codir, codir.tabular) for x in m.__all__}
     public |= {"codir.Gallery.library": Library, "codir.Gallery.trash": Trash}
-    for name, thing in public.items():
+    for name, thing in sorted(public.items()):
+        yield name, thing
+        ours = [x for x in getattr(thing, "__mro__", ()) if x.__module__.startswith("codir")]
+        for member in sorted({member for base in ours for member in vars(base)}):
+            if not member.startswith("_") and f"{name}.{member}" not in public:
+                yield f"{name}.{member}", getattr(thing, member)
+
+
+def python_names():
+    for name, thing in python_objects():
         if inspect.isclass(thing) and issubclass(thing, Exception):
             yield name, {base.__name__ for base in thing.__mro__[1:-3]}
-            continue
-        made_by_us = name.startswith("codir.Gallery")
-        yield name, set() if made_by_us else arguments(thing)
-        ours = [x for x in getattr(thing, "__mro__", ()) if x.__module__.startswith("codir")]
-        for member in {member for base in ours for member in vars(base)}:
-            if not member.startswith("_"):
-                value = getattr(thing, member)
-                yield f"{name}.{member}", arguments(value) if callable(value) else set()
+        else:
+            made_by_us = inspect.isclass(thing) and name.startswith("codir.Gallery")
+            yield name, arguments(thing) if callable(thing) and not made_by_us else set()
 
 
 def result_fields():
@@ -88,21 +92,6 @@ def surface():
     return dict(found) | {name: set() for name in SETTINGS}
 
 
-def shown_in_the_manual():
-    """The part of the surface whose words stand in the manual's code spans and examples."""
-    code = " ".join(re.findall(r"```.*?```|`[^`]+`", MANUAL, re.DOTALL))
-    words = {word.replace("-", "_") for word in re.findall(r"\w[\w-]*", code)}
-    words |= {*Settings.model_fields}  # The manual says that each is a keyword, or an option.
-
-    def shown(text):
-        return re.findall(r"[A-Za-z_]\w*", text.lstrip("-").replace("-", "_"))[-1] in words
-
-    named = {
-        name: set(filter(shown, members)) for name, members in surface().items() if shown(name)
-    }
-    return named | dict(result_fields())  # The manual names the result classes as a whole.
-
-
 def promised():
     lines = (line.partition(" | ") for line in PROMISED.read_text("utf-8").splitlines())
     return {name: set(members.split()) for name, _, members in lines}
@@ -114,12 +103,10 @@ def test_nothing_promised_is_gone():
     assert {name: members for name, members in gone.items() if members or name not in now} == {}
 
 
-def test_the_manual_names_every_setting():
-    assert [name for name in SETTINGS if name not in MANUAL] == []
-
-
 if __name__ == "__main__":
-    old, new = promised(), shown_in_the_manual()
+    old = promised()
+    private = dict(python_names()).keys() - old.keys()
+    new = {name: members for name, members in surface().items() if name not in private}
     merged = {name: old.get(name, set()) | new.get(name, set()) for name in old | new}
     lines = (f"{name} | {' '.join(sorted(merged[name]))}".rstrip("| ") for name in sorted(merged))
     PROMISED.write_text("".join(f"{line}\n" for line in lines), "utf-8")

@@ -1,6 +1,6 @@
 """Tag photos, search them with an object swapped, and predict a column of a table.
 
-docs/python.md lists the public names. All others may change.
+docs/reference/python.md lists the public names. All others may change.
 """
 
 import os

@@ -1,7 +1,7 @@
 """A taught label's linear probe: logistic regression on centred embeddings, from a few marks.
 
 A classifier is its weights and then its bias, (d + 1,). A photo shows the label above a logit of 0.
-The numbers here were chosen on the tuning photos that docs/labels.md names.
+The numbers here were chosen on the tuning photos that docs/benchmarks.md names.
 """
 
 import numpy as np

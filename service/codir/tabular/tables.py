@@ -39,7 +39,7 @@ class Tables:
     """The table models of one data folder or database, which threads and processes may share.
 
     A table is a path, bytes, an open binary file, a list of dicts or a data frame.
-    docs/tables.md describes the options.
+    docs/tables.md has examples.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ the subject. It shows in its margin instead: its cosine less the photo's mean co
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-# The thresholds were chosen for this backbone, on the tuning photos that docs/vocabulary.md names.
+# The thresholds were chosen for this backbone, on the tuning photos that docs/benchmarks.md names.
 BACKBONE = "google/siglip2-base-patch16-224"
 
 

@@ -1,6 +1,6 @@
 """The words that a bundle ships with their embeddings, and which of them name a photo.
 
-The numbers here and in the facets were chosen on the tuning photos that docs/vocabulary.md names.
+The numbers here and in the facets were chosen on the tuning photos that docs/benchmarks.md names.
 """
 
 from collections.abc import Container, Iterator, Mapping
