@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
-from codir.errors import TooLarge
+from codir.errors import TooLarge, UnreadableFile
 from codir.runtime.imaging import jpeg_xl_header
 from codir.runtime.imaging.decoding import decode
 from tests.runtime.imaging.files import difference, display_p3, exif, jpeg_xl, saved, scene
@@ -64,6 +64,15 @@ FROM_CJXL = {
         "e4e628aa6ccb871ba0a35e41ca1d64da8466aa8198376f2e070012880200d4005de5120000152aa38c1bbc9c"
         "ebf9f24387c5b48deb0c6db56d6149a2c8383649277048126bc0c6059861031898b93c95078a554902"
     ),
+    "lossless, with an ICC profile": (
+        "ff0a4140086f0d0312e601505349d89108ceeb986fbfd7321f6286851671c59658e025f3d447d8f364504140"
+        "2321ec5c71e7dab924466b2764341a2d9d700059475b6704f88ae7aa19b2cf8460a2000cf8bfb0b4e26b0e43"
+        "5d2756597656f2500850b43695954e33d5e5b7bcbfe4fc880e6459c737c0d157d85cd9d453543a2cc0dad932"
+        "4053d9d252d61c6aaf95f389ea348d335480a77afbefbff394b7f54ea0fd42faefbffb86faefbffd8ae02e17"
+        "0a7cad3ba817d2fbebbffffe8b83a060d8984291dd814a83d058288caae37e752e4d4da8bc27989ac14ea130"
+        "72731455b6e5c30dd051af20e50e326d4233d540cc9b3797030802010060004b188b15c249c360be40040047"
+        "db2c010000000000000000"
+    ),
     "turned, with alpha": (
         "0000000c4a584c200d0a870a00000014667479706a786c20000000006a786c20000000306a786c63ff0ac12d"
         "b0a0b8240808100068004b188b1500d48a9131c6285e40020040a208000932b499e0d608"
@@ -78,6 +87,7 @@ FROM_CJXL = {
         ("ProPhoto", (8, 8), (193, 108, 66)),
         ("PQ", (8, 8), (152, 103, 76)),
         ("an ICC profile", (8, 8), (193, 83, 51)),
+        ("lossless, with an ICC profile", (8, 8), (193, 83, 51)),
         ("turned, with alpha", (8, 16), (217, 172, 157)),
     ],
 )
@@ -85,6 +95,11 @@ def test_the_colour_space_and_the_orientation_are_applied(name, size, colour):
     picture = decode(bytes.fromhex(FROM_CJXL[name]), name)
     assert (picture.width, picture.height) == size
     assert picture.image.getpixel((2, 2)) == pytest.approx(colour, abs=3)
+
+
+def test_a_file_that_ends_within_its_profile_is_refused():
+    with pytest.raises(UnreadableFile, match="cut short"):
+        decode(bytes.fromhex(FROM_CJXL["lossless, with an ICC profile"])[:60], "a.jxl")
 
 
 def test_of_an_animation_the_first_frame_is_read():

@@ -6,7 +6,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from codir.runtime.imaging import colour_spaces, containers, stripping
+from codir.runtime.imaging import colour_spaces, containers, jpeg_xl_profile, stripping
 from codir.runtime.imaging.jpeg_xl_header import Header
 
 _STRIP_VALUES = 4_000_000
@@ -21,24 +21,29 @@ def read(data: bytes, header: Header) -> Image.Image:
         if _is_cheap_to_rebuild(BytesIO(data)):
             jpeg = stripping.without_metadata(bytes(jpegxl_decode_jpeg(data, numthreads=1)))
             return Image.open(BytesIO(jpeg), formats=["JPEG"])
-    pixels, space = jpegxl_decode(data, index=0), header.space
+    space = header.space
+    is_linear = space is not None and space.transfer == colour_spaces.LINEAR
+    if space is None:
+        profile = jpeg_xl_profile.read(data)
+    else:
+        space = space._replace(gamma=_GAMMA) if is_linear else space
+        profile = colour_spaces.profile(space, header.is_grey)
+    pixels = jpegxl_decode(data, index=0)
     if header.is_grey and not header.has_alpha and pixels.ndim == 3:
         pixels = pixels[0]  # The other planes are extra channels.
-    if space.transfer == colour_spaces.LINEAR:
-        space = space._replace(gamma=_GAMMA)
-    if space != header.space or (header.bits, pixels.dtype) != (8, np.uint8):
+    if is_linear or (header.bits, pixels.dtype) != (8, np.uint8):
         strips = np.array_split(pixels, 1 + pixels.size // _STRIP_VALUES)
-        pixels = np.concatenate([_eight_bits(strip, header) for strip in strips])
+        pixels = np.concatenate([_eight_bits(strip, header, is_linear) for strip in strips])
     image = Image.fromarray(pixels)
-    image.info["icc_profile"] = colour_spaces.profile(space, header.is_grey)
+    image.info["icc_profile"] = profile
     return image
 
 
-def _eight_bits(values: np.ndarray, header: Header) -> np.ndarray:
+def _eight_bits(values: np.ndarray, header: Header, is_linear: bool) -> np.ndarray:
     """Return the decoder's values as bytes, with linear light under `_GAMMA`."""
     white = 1 if values.dtype.kind == "f" else 2**header.bits - 1
     signal = np.nan_to_num(values.astype(np.float32) / white).clip(0, 1)
-    if header.space.transfer == colour_spaces.LINEAR:
+    if is_linear:
         colours = signal[..., :-1] if header.has_alpha else signal
         colours **= 1 / _GAMMA
     return np.rint(255 * signal).astype(np.uint8)

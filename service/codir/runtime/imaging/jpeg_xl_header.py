@@ -19,7 +19,7 @@ class Header(NamedTuple):
     bits: int = 8
     has_alpha: bool = False
     is_grey: bool = False
-    space: ColourSpace = ColourSpace()
+    space: ColourSpace | None = ColourSpace()  # None: that of the file's ICC profile.
 
 
 class _Bits:
@@ -110,14 +110,14 @@ def _extra_channel(bits: _Bits) -> int:
     return kind
 
 
-def _colours(bits: _Bits) -> tuple[bool, ColourSpace]:
+def _colours(bits: _Bits) -> tuple[bool, ColourSpace | None]:
     """Return whether the picture is grey, and the colour space in which libjxl gives it."""
     is_lossy = bits.take()
     if bits.take():
         return False, ColourSpace()
     has_profile, is_grey = bits.take(), bits.enum() == _GREY
-    if has_profile:  # Which only libjxl could unpack. It gives a lossy picture in linear sRGB.
-        return is_grey, ColourSpace(transfer=colour_spaces.LINEAR) if is_lossy else ColourSpace()
+    if has_profile:  # libjxl gives a lossy picture in linear sRGB, whatever its profile.
+        return is_grey, ColourSpace(transfer=colour_spaces.LINEAR) if is_lossy else None
     white = _coordinates(bits, 2) if bits.enum() == _CUSTOM else colour_spaces.D65
     code = 0 if is_grey else bits.enum()
     named = colour_spaces.PRIMARIES.get(code, colour_spaces.BT709)
