@@ -33,6 +33,19 @@ def test_a_search_prints_its_hits_in_order_and_draws_them(run):
     assert any(blue > 200 > 3 * red for _, (red, _, blue) in sheet.getcolors(2**24))
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["search", "photo.jpg", "--limit", "1", "--limit=2"],
+        ["tabular", "fit", "a.csv", "--ignore", "a", "--ignore", "b", *["--target", "c"] * 2],
+    ],
+)
+def test_an_option_that_takes_one_value_is_refused_twice(run, words):
+    result = run(*words)
+    assert result.returncode == 2
+    assert re.fullmatch("Error: --(limit|target) takes one value, and 2 came.*\n", result.stderr)
+
+
 def test_classify_goes_on_past_a_bad_file_and_says_so_in_its_status(run):
     Path("broken.jpg").write_text("words")
     result = run("classify", "broken.jpg", "photo.jpg", "photos", "--json")

@@ -1,6 +1,7 @@
 """Options that several commands share, and options made from the fields of a request model."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import Annotated, Any
 
 import typer
 from pydantic.fields import FieldInfo
+from typer.core import TyperCommand, TyperOption
 
+from codir.errors import InvalidInput
 from codir.request_model import RequestModel
 
 Command = Callable[..., None]
@@ -29,10 +32,27 @@ Model = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
-_METAVARS = dict.fromkeys(("must", "exclude", "replace", "with", "add", "remove"), "LABEL")
-_METAVARS |= {"where": "FILTER", "id": "ID", "yes": "ID", "no": "ID"}
-_METAVARS |= {"keep-label": "LABEL", "keep": "LABEL", "like": "ID", "unlike": "ID"}
-_METAVARS |= {"types": "COLUMN:TYPE"}
+# What the help calls an option's value.
+_METAVARS = {
+    **dict.fromkeys(("must", "exclude", "replace", "with", "add", "remove", "keep"), "LABEL"),
+    **dict.fromkeys(("id", "yes", "no", "like", "unlike"), "ID"),
+    "keep-label": "LABEL",
+    "types": "COLUMN:TYPE",
+    "where": "FILTER",
+}
+
+
+class _StrictCommand(TyperCommand):
+    """Refuses an option that takes one value and comes twice, of which Typer keeps the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, typed = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(x for x in typed if isinstance(x, TyperOption)).items():
+            if count > 1 and not (option.multiple or option.is_flag):
+                raise InvalidInput(
+                    f"{option.opts[0]} takes one value, and {count} came. Give only one."
+                )
+        return super().parse_args(ctx, args)
 
 
 class App(typer.Typer):
@@ -60,7 +80,7 @@ class App(typer.Typer):
 
         with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         with_options.__annotations__ = {x.name: x.annotation for x in parameters}
-        self.command(name)(with_options)
+        self.command(name, cls=_StrictCommand)(with_options)
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:
