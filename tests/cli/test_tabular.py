@@ -55,6 +55,7 @@ def test_a_mistyped_file_name_is_not_blamed_on_the_data_folder(tabular, tmp_path
     [
         (["fit", "new.csv"], "`target`. new.csv has 'Annual income', 'score'"),
         (["predict", "new.csv"], "Name a stored `model`"),
+        (["predict", "new.csv", "--train", "a.csv", "--out", "./a.csv"], "would overwrite a.csv"),
         (["evaluate", "new.csv", "--model", "m", "--ignore", "city"], "as it was fitted"),
     ],
 )

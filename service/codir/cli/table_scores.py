@@ -1,19 +1,13 @@
 """A table model's scores, in a terminal."""
 
-from typing import TYPE_CHECKING
-
 from codir.cli.output import print_note, print_table
-
-if TYPE_CHECKING:
-    from codir.tabular.results import RegressionValidation, Validation
+from codir.tabular.results import RegressionValidation, Validation
 
 CONFUSION_CLASSES = 12  # more do not fit across a terminal
 
 
-def print_scores(validation: "Validation | RegressionValidation | None") -> None:
+def print_scores(validation: Validation | RegressionValidation | None) -> None:
     """Print a model's scores on held-out rows, beside those of plain LightGBM."""
-    from codir.tabular.results import Validation
-
     if validation is None:
         print_note("There are too few rows to hold any out, so there are no scores.")
     elif isinstance(validation, Validation):
@@ -22,7 +16,7 @@ def print_scores(validation: "Validation | RegressionValidation | None") -> None
         _print_regression(validation)
 
 
-def _print_regression(found: "RegressionValidation") -> None:
+def _print_regression(found: RegressionValidation) -> None:
     ours, plain = found.model, found.baseline
     digits = ",.0f" if ours.rmse >= 1000 else ".4g"
     rows = [
@@ -35,7 +29,7 @@ def _print_regression(found: "RegressionValidation") -> None:
     print_table([f"on {found.row_count:,} held-out rows", "codir", "plain LightGBM"], rows)
 
 
-def _print_classification(found: "Validation") -> None:
+def _print_classification(found: Validation) -> None:
     ours, plain = found.model, found.baseline
     scores: dict[str, tuple[float | None, float | None]] = {
         "accuracy": (ours.accuracy, plain.accuracy),

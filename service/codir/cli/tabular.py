@@ -70,6 +70,8 @@ def predict(
     """Print a table's rows as CSV, with the answers in further columns."""
     if format and as_json:
         raise InvalidInput("--format and --json each choose the answer's form. Give one of them.")
+    if out and train and out.resolve() == train.resolve() != file.resolve():
+        raise InvalidInput(f"The answer would overwrite {train}. Give --out another name.")
     with location.tables() as tables:
         answers = tables.predict(file, train=train, **request.keywords())
         if not as_json:
