@@ -96,7 +96,8 @@ def in_thirds(file):
 def as_in_the_paper(file):
     paper = IFLClassifier("paper", preset=file.stem.removesuffix("base"))
     readings = {"paper": paper, "paper, whole": clone(paper).set_params(average_folds=False)}
-    return cross_validate(BASELINES | readings | COMPARED, *load(file), PRINTED[file.stem][0])
+    others = {name: COMPARED[name] for name in ("LightGBM", "blend")}
+    return cross_validate(BASELINES | readings | others, *load(file), PRINTED[file.stem][0])
 
 
 def show(results, measure, with_printed):
