@@ -116,6 +116,50 @@ def test_percentages_are_the_same_with_a_sign_without_and_as_fractions(numbers):
         assert read_as_trained(trained, cells)[0] == pytest.approx(shares)
 
 
+def formatted(frame, number_format="0%"):
+    """Return a workbook whose table starts at C2, with this format on its first column."""
+    book, file = (
+        openpyxl.load_workbook(io.BytesIO(workbook(frame, startrow=1, startcol=2))),
+        io.BytesIO(),
+    )
+    for cell in book.active["C"]:
+        cell.number_format = number_format
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("number_format", "is_percent"),
+    [
+        ("0%", True),
+        ("0.00%", True),
+        ('"up" 0.0\\ %;[Red]-0.0%', True),
+        ('0.0"%"', False),
+        ("0.0\\%", False),
+        ("0.0_%", False),
+    ],
+)
+def test_a_cell_that_a_workbook_shows_as_a_percentage_is_one(number_format, is_percent):
+    frame = pd.DataFrame({"a": [0.07, -0.125, 1, 0, 1e-30, "none", True], "b": 0.07})
+    table = table_of(formatted(frame, number_format))
+    numbers = ["7%", "-12.5%", "100%", "0%"] if is_percent else ["0.07", "-0.125", "1", "0"]
+    assert table.raw_cells("a").to_pylist() == [*numbers, "1e-30", "none", "TRUE"]
+    assert set(table.raw_cells("b").to_pylist()) == {"0.07"}
+
+
+def test_an_added_target_is_on_the_scale_of_the_models_percentages():
+    frame = pd.DataFrame({"plan": np.arange(1, 13) / 100, "x": np.arange(12) ** 2})
+    model = prepared(formatted(frame)).fit().model
+    for cell in "5", "5%", "0.05":
+        assert model.labelled(table_of(f"x,plan\n9,{cell}\n"), "plan").numbers == [0.05]
+
+
+def test_added_labels_with_a_percent_sign_are_the_models_fractions():
+    frame = pd.DataFrame({"plan": [0.07, 0.19] * 5, "x": np.arange(10) ** 2})
+    model = prepared(frame, method="paper").fit().model
+    assert add_rows(model, table_of(formatted(frame))).model.labels == ("0.07", "0.19")
+
+
 def test_added_labels_of_1_and_0_are_the_models_yes_and_no():
     frame = customers(20).assign(plan=["yes", "no"] * 10)
     model = prepared(frame, method="paper").fit().model
@@ -170,6 +214,16 @@ def test_a_table_whose_few_combinations_must_repeat_is_still_learned():
     fit = prepared(pd.DataFrame({"a": a, "b": b, "plan": a ^ b})).fit()
     assert fit.card("m").validation.model.accuracy == 1
     assert list(fit.model.predict(table_of("a,b\n0,0\n0,1\n1,1\n")).chosen) == [0, 1, 0]
+    assert "80 rows repeat 4 combinations" in fit.card("m").warnings[-1]
+
+
+def test_a_table_of_few_combinations_that_is_there_several_times_scores_as_chance_does():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice(list("pqr"), (70, 4)), columns=list("abcd"))
+    frame = pd.concat([frame.assign(plan=rng.choice(["x", "y"], 70))] * 7)
+    card = prepared(frame, method="paper").fit().card("m")
+    assert card.validation.model.accuracy < 0.65
+    assert not any("repeat" in warning for warning in card.warnings)
 
 
 def with_formulas(rows, result=b"<v/>", calculated=False):

@@ -31,9 +31,8 @@ def read_delimited(text: str, name: str, expected: Collection[str]) -> Table:
         filled = re.finditer(r"[^\s,;][^\r\n]*", text)
         check_shape(name, sum(1 for _ in islice(filled, 2 * MAX_ROWS)) - HEADER_WITHIN, 0)
     table = from_grid(name, _records(text, delimiter, name), expected)
-    line_end = re.search(r"\r\n?|\n|$", text)
-    dialect = Dialect("csv", delimiter=delimiter, declared=bool(declared))
-    dialect = replace(dialect, line_end=line_end[0] or "\n") if line_end else dialect
+    line_end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+    dialect = Dialect("csv", delimiter=delimiter, declared=bool(declared), line_end=line_end)
     return replace(table, dialect=dialect, decimal_mark="." if delimiter == "," else None)
 
 

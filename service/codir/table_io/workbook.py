@@ -4,8 +4,9 @@ import datetime
 import io
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from itertools import count
 from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
@@ -137,7 +138,7 @@ def _read_sheet(
         for (top, first), (bottom, last) in ranges
         if first >= left
     ]
-    rows: Iterable[Row] = _rows(cells, name, warnings) if cells.start else ()
+    rows: Iterable[Row] = _rows(cells, found.percentages, name, warnings) if cells.start else ()
     if found.uncalculated:
         warnings.append(
             f"{name} has formulas that were never calculated, in cell "
@@ -160,19 +161,33 @@ def _blanked(rows: Iterable[Row], blank: Collection[tuple[int, int]], left: int)
         yield row, ["" if (row, at) in blank else cell for at, cell in enumerate(cells, left + 1)]
 
 
-def _rows(cells: CalamineSheet, name: str, warnings: list[str]) -> Iterator[Row]:
+def _text(cell: object) -> str:
+    """Return a cell as a spreadsheet shows it, with all its digits."""
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(cell).upper() if isinstance(cell, bool) else cell_text(cell)
+
+
+def _percentage(cell: object) -> str:
+    """Return 0.05 as `5%`. Any other kind of cell, and a number with an exponent, is as usual."""
+    text = _text(cell)
+    is_plain_number = type(cell) in (int, float) and not text.islower()
+    return f"{Decimal(text).scaleb(2):f}%" if is_plain_number else text
+
+
+def _rows(
+    cells: CalamineSheet, percentages: Mapping[int, int], name: str, warnings: list[str]
+) -> Iterator[Row]:
     """Yield a sheet's rows as text, and add to `warnings` for each that cannot be read."""
-
-    def shown(cell: object) -> str:
-        if isinstance(cell, datetime.timedelta):
-            minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-            return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-        return str(cell).upper() if isinstance(cell, bool) else cell_text(cell)
-
-    rows = cells.iter_rows()
+    rows, first_column = cells.iter_rows(), cells.start[1] + 1 if cells.start else 1
     for number in count(1):
         try:
-            yield number, list(map(shown, next(rows)))
+            if bits := percentages.get(number):
+                placed = enumerate(next(rows), first_column)
+                yield number, [_percentage(x) if bits >> at & 1 else _text(x) for at, x in placed]
+            else:
+                yield number, list(map(_text, next(rows)))
         except StopIteration:
             return
         except OverflowError:

@@ -1,9 +1,11 @@
 """What calamine does not tell of a worksheet, from the workbook's own XML."""
 
+import itertools
 import re
 import zipfile
 from array import array
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -13,7 +15,9 @@ from codir.table_io.limits import HEADER_WITHIN, check_bytes, check_shape
 
 # A cell's tag, up to its column and row. It is atomic and stops at the next tag, to stay linear.
 CELL_START = rb"""<(?:\w+:)?c\s(?>[^<>]*?\br=["']([A-Z]+)(\d+)["'])"""
-_FILLED_CELL = re.compile(CELL_START + rb"[^<>]*+(?<!/)>(?!</)")
+_FILLED = CELL_START + rb"[^<>]*+(?<!/)>(?!</)"
+_FILLED_CELL = re.compile(_FILLED)
+_STYLED_CELL = re.compile(rb"""(?=<[^<>]*?\ss=["'](\d+))""" + _FILLED)
 _ERROR_CELL = re.compile(CELL_START + rb'[^<>]* t="e"')
 # A formula without a result, or with the 0 that some libraries write in its place. A formula whose
 # result is an empty text has a type, `str`.
@@ -22,6 +26,8 @@ _BARE_FORMULA = re.compile(
     rb"(?:<\3v ?/>|<\3v>(0?)</\3v>)?\s*+</\3c>"
 )
 _RESULT = re.compile(rb"</(?:\w+:)?f>\s*+<(?:\w+:)?v>(?!0?<)")
+# A number format whose % scales the number: one that is neither quoted, escaped nor padding.
+_PERCENT_FORMAT = re.compile(r'(?:"[^"]*+"|[\\_*].|[^"%])*+%')
 _LONGEST_FORMULA = 2**16  # bytes
 _LONGEST_TAG = 2**22  # bytes. Before 2.6, expat parses an unfinished tag anew with every chunk.
 _SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
@@ -32,6 +38,7 @@ class SheetScan:
     columns: int  # up to the last that has a filled cell
     errors: list[str]  # cells such as #DIV/0!, which calamine reads as empty
     uncalculated: dict[tuple[int, int], str]  # formulas' addresses, by row and column from 1
+    percentages: dict[int, int]  # by row: a bit for each column whose cell is shown as one
 
 
 def sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -47,13 +54,15 @@ def sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 def scan_sheet(archive: zipfile.ZipFile, path: str, name: str) -> SheetScan:
-    """Return a sheet's width and its cells without a value. Refuse one too large for memory.
+    """Return a sheet's width, its cells without a value, and those formatted as percentages.
 
-    calamine allocates the whole rectangle, so one stray cell far away would exhaust it.
+    A sheet too large for memory is refused: calamine allocates the whole rectangle, so one stray
+    cell far away would exhaust it.
     """
     errors: list[tuple[bytes, bytes]] = []
     bare: set[tuple[bytes, ...]] = set()
     zeros_are_real = not re.search(rb"fullCalcOnLoad=.(1|true)", archive.read("xl/workbook.xml"))
+    percent_styles, percentages = _percent_styles(archive), defaultdict[int, int](int)
     rest = tail = b""
     rows = columns = 0
     with archive.open(path) as stream:
@@ -64,6 +73,9 @@ def scan_sheet(archive: zipfile.ZipFile, path: str, name: str) -> SheetScan:
                 columns = max(columns, *map(column_number, letters))
                 rows = max(rows, *map(int, numbers))
                 check_shape(f"The used range of {name}", rows - HEADER_WITHIN, columns)
+            for style, column, row in _STYLED_CELL.findall(xml + b">") if percent_styles else ():
+                if style in percent_styles:
+                    percentages[int(row)] |= 1 << column_number(column)
             errors += _ERROR_CELL.findall(xml) if b't="e"' in xml else []
             tail = tail[-_LONGEST_FORMULA:] + chunk
             if re.search(rb"[<:]f[ >/]", tail):
@@ -76,7 +88,29 @@ def scan_sheet(archive: zipfile.ZipFile, path: str, name: str) -> SheetScan:
         if not (zero and zeros_are_real)
     }
     addresses = [(column + row).decode() for column, row in errors]
-    return SheetScan(columns, addresses, dict(sorted(uncalculated.items())))
+    return SheetScan(columns, addresses, dict(sorted(uncalculated.items())), dict(percentages))
+
+
+def _percent_styles(archive: zipfile.ZipFile) -> set[bytes]:
+    """Return the numbers of the cell styles that show 0.05 as 5% (ECMA-376, 18.8.30)."""
+    formats, styles = {"9", "10"}, set()  # the built-in 0% and 0.00%
+    numbers: Iterator[int] | None = None
+
+    def enter(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal numbers
+        format_id = attributes.get("numFmtId", "0")
+        if tag == "numFmt" and _PERCENT_FORMAT.match(attributes.get("formatCode", "")):
+            formats.add(format_id)
+        elif tag in ("cellXfs", "cellStyleXfs"):  # cells refer to those in the first by place
+            numbers = itertools.count() if tag == "cellXfs" else None
+        elif tag == "xf" and numbers:
+            number = next(numbers)
+            if format_id in formats:
+                styles.add(b"%d" % number)
+
+    if "xl/styles.xml" in archive.namelist():
+        _parse(archive, "xl/styles.xml", enter, lambda _: None)
+    return styles
 
 
 def _check_shared_strings(archive: zipfile.ZipFile, path: str, name: str) -> None:

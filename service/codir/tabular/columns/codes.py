@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from codir.table_io.table import fold_text, mask
+from codir.table_io.table import cell_text, fold_text, mask
 
 BOOLEANS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 _WHOLE = re.compile(r"(-?\d+)[.,](?:00?|0{4,})")  # three zeros may be thousands
+_PERCENTAGE = re.compile(r"(-?\d+(?:\.\d+)?) ?%")
 _POSTCODE_NAME = re.compile(r"(?i)(^|[\W_])(zip|plz|(zip|post|postal)[\W_]?code)$")
 
 
@@ -38,12 +39,15 @@ def respellings(
 ) -> dict[str, str]:
     """Map each unknown value to the known one that means the same, where exactly one does.
 
-    2.0 means 2, and TRUE means true. If all that is known is a yes and a no, 1 and 0 mean those.
+    2.0 means 2, 5% means 0.05, and TRUE means true. If all that is known is a yes and a no, 1 and 0
+    mean those.
     """
 
     def plain(value: str) -> str:
         if value.lower() in BOOLEANS:
             return value.lower()
+        if percentage := _PERCENTAGE.fullmatch(value):
+            return cell_text(float(f"{percentage[1]}e-2"))
         return fold(whole[1] if (whole := _WHOLE.fullmatch(value)) else value)
 
     binary = all(plain(value) in (*BOOLEANS, "0", "1") for value in known)

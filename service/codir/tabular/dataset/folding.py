@@ -1,11 +1,13 @@
 """Inner folding (section III-A), and the samples that bound the work on large tables."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 FEW_VALUES = 12  # a column of numbers with more is taken to be continuous
+LEAST_GROUPS = 20  # so many sizes of groups have no common divisor by chance
 
 
 def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
@@ -18,21 +20,37 @@ def fold_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
     return runs.argsort(axis=1).ravel()[:rows]
 
 
-def repeat_groups(x: np.ndarray, categorical: np.ndarray) -> np.ndarray:
-    """Return a code for each row, which its repeats share, counted from 0 in order of appearance.
-
-    If the columns allow so few combinations that each must come five times, new rows will be
-    repeats too, and no row is taken for a copy. A model that never saw a combination would then be
-    scored, and its learners weighed, on a task that it does not have.
-    """
-    groups, combinations = np.zeros(len(x), np.int64), 1.0
-    for column, is_category in zip(x.T, categorical, strict=True):
+def equal_rows(x: np.ndarray) -> np.ndarray:
+    """Return a code for each row, which equal rows share, counted from 0 in order of appearance."""
+    groups = np.zeros(len(x), np.int64)
+    for column in x.T:
         codes, values = pd.factorize(column, use_na_sentinel=False)
-        combinations *= len(values) if is_category or len(values) <= FEW_VALUES else np.inf
         groups, distinct = pd.factorize(groups * len(values) + codes)
         if len(distinct) == len(x):
             break
-    return groups if combinations > max(len(x) / 5, 4) else np.arange(len(x))
+    return groups
+
+
+def repeat_groups(x: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    """Return a code for each row, which its copies share, as `equal_rows` does.
+
+    If the columns allow so few combinations that each must come five times, new rows will be
+    repeats too, and no row is taken for a copy. A model that never saw a combination would then be
+    scored, and its learners weighed, on a task that it does not have. That does not hold for a
+    table that is there several times over, which shows in the groups' sizes.
+    """
+    groups = equal_rows(x)
+    sizes = np.bincount(groups)
+    is_multiplied = len(sizes) >= LEAST_GROUPS and np.gcd.reduce(sizes) > 1
+    if len(sizes) == len(x) or is_multiplied or _combinations(x, categorical) > max(len(x) / 5, 4):
+        return groups
+    return np.arange(len(x))
+
+
+def _combinations(x: np.ndarray, categorical: np.ndarray) -> float:
+    """Return how many different rows the columns' values allow. A continuous one has no limit."""
+    counts = np.array([len(pd.unique(column)) for column in x.T], float)
+    return math.prod(np.where(categorical | (counts <= FEW_VALUES), counts, np.inf).tolist())
 
 
 def folds_to_score(rows: int, columns: int, classes: int, folds: int, needed: int) -> int:

@@ -59,9 +59,17 @@ class Rows:
 
     def dataset(self, settings: Hyperparameters, jobs: int | None = -1) -> Dataset:
         classes = 0 if self.y.dtype.kind == "f" else int(self.y.max()) + 1
-        codes = categorical(self.columns)
-        optional = self.terms, self.split, quantities(self.columns)
-        return Dataset(self.x, self.y, classes, codes, settings, jobs, *optional)
+        return Dataset(
+            x=self.x,
+            y=self.y,
+            classes=classes,
+            categorical=categorical(self.columns),
+            settings=settings,
+            jobs=jobs,
+            terms=self.terms,
+            split=self.split,
+            quantities=quantities(self.columns),
+        )
 
     def shares(self, importance: np.ndarray, text: float) -> np.ndarray:
         """Sum importance by encoded column into shares by column. `text` is the terms' share."""

@@ -69,7 +69,10 @@ class FitResult:
             validation=scores.validation(held_out, model.labels) if held_out else None,
             held_out_by=HeldOutBy(kind=by.kind, column=by.field.name) if by else None,
             importance=dict(sorted(importance, key=lambda pair: -pair[1])),
-            warnings=replace(self, held_out=held_out).warnings(),
+            warnings=[
+                *replace(self, held_out=held_out).warnings(),
+                *(screening.repeat_warnings(predictor.rows) if held_out else ()),
+            ],
         )
 
     def _counts(self) -> dict[str, int]:
@@ -89,6 +92,7 @@ class TrainingSet:
     left_out: tuple[str, ...]
     split_column: SplitColumn | None
     warnings: list[str]
+    target_field: Field | None
     encoding: str | None = None
 
     @property
@@ -97,8 +101,18 @@ class TrainingSet:
 
     def fit(self) -> FitResult:
         predictor, held_out = _fit(self.rows, Hyperparameters(self.method))
-        parts = self.target, self.labels, self.fields, predictor, self.left_out, self.split_column
-        return FitResult(TableModel(*parts, self.encoding, added_rows=0), held_out, self.warnings)
+        model = TableModel(
+            target=self.target,
+            labels=self.labels,
+            fields=self.fields,
+            predictor=predictor,
+            left_out=self.left_out,
+            split_column=self.split_column,
+            encoding=self.encoding,
+            added_rows=0,
+            target_field=self.target_field,
+        )
+        return FitResult(model, held_out, self.warnings)
 
 
 def prepare(table: Table, options: TrainingRequest) -> TrainingSet:
@@ -141,7 +155,7 @@ def prepare(table: Table, options: TrainingRequest) -> TrainingSet:
     )
     method, warnings = options.method or "blend", warnings + reader.warnings
     return TrainingSet(
-        method, target, labels, fields, rows, tuple(left_out), split_column, warnings
+        method, target, labels, fields, rows, tuple(left_out), split_column, warnings, found.field
     )
 
 

@@ -38,6 +38,7 @@ class TableModel:
     split_column: SplitColumn | None = None
     encoding: str | None = None  # of the training rows: the one named, or the code page detected
     added_rows: int | None = None  # since the fit; older formats did not count them
+    target_field: Field | None = None  # of a regression; older formats did not keep it
 
     @property
     def header(self) -> list[str]:
@@ -59,7 +60,7 @@ class TableModel:
         if positive is None and len(self.labels) == 2:
             positive = scores.rarer_class(self.predictor.rows.y)
         headers = tuple(self._headers(table))
-        unusual, doubts = find_unusual(self.predictor, inputs.x, table, headers)
+        unusual, unusual_warnings = find_unusual(self.predictor, inputs.x, table, headers)
 
         def reasons(rows: np.ndarray) -> Reasons:
             return reasons_for(self.predictor, inputs[rows], chosen[rows])
@@ -69,7 +70,7 @@ class TableModel:
             self.labels,
             outputs,
             chosen,
-            warnings + doubts,
+            warnings + unusual_warnings,
             headers=headers,
             unusual=unusual,
             distances=distances,
@@ -109,7 +110,8 @@ class TableModel:
         """Return the rows that have a target, which is read as the training rows' was."""
         if not self.labels:
             typical = float(np.median(np.abs(self.predictor.rows.y)))
-            return targets.with_numbers(table, target, typical or None)
+            field = self.target_field or Field(target, "number", typical or None)
+            return targets.with_numbers(table, target, field)
         found = targets.with_labels(table, target, (*self.labels, *kept))
         labels, warnings = targets.match_labels(found.labels, self.labels)
         return replace(found, labels=labels, warnings=found.warnings + warnings)

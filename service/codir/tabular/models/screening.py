@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from codir.table_io.table import join_some, name_key, near_duplicates, quote
 from codir.tabular.columns.encoding import Values, categorical
-from codir.tabular.dataset.folding import repeat_groups, sample, sample_by_class
+from codir.tabular.dataset.folding import equal_rows, repeat_groups, sample, sample_by_class
 from codir.tabular.dataset.rows import Rows
 from codir.tabular.results import ColumnSummary
 
@@ -56,6 +56,17 @@ def _is_id(column: ColumnSummary, values: Values) -> bool:
         counts_up = (np.diff(values) == 1).mean() > 0.8
         return counts_up or (name_key(column.name).endswith("id") and np.ptp(values) == rows - 1)
     return column.type == "category"
+
+
+def repeat_warnings(rows: Rows) -> list[str]:
+    """Warn if equal rows are held out one by one, because the columns allow so few others."""
+    distinct = equal_rows(rows.x).max() + 1
+    if distinct == repeat_groups(rows.x, categorical(rows.columns)).max() + 1:
+        return []
+    return [
+        f"The {len(rows.x):,} rows repeat {distinct:,} combinations of values, and each was scored "
+        "as a case of its own. If some are copies, the scores are too high: remove them."
+    ]
 
 
 def leakage_warnings(rows: Rows, target: str) -> list[str]:

@@ -23,6 +23,7 @@ class LabelledRows:
     labels: list[str]  # by row; none for a regression
     numbers: np.ndarray  # by row; none for a classification
     warnings: list[str]
+    field: Field | None = None  # how a regression's numbers were read
 
     def y(self, labels: Sequence[str]) -> np.ndarray:
         """Return each row's index into `labels`, or its number if there are none."""
@@ -61,10 +62,14 @@ def with_labels(table: Table, target: str, kept: Collection[str] = ()) -> Labell
     return LabelledRows(table, pc.drop_null(labels).to_pylist(), np.empty(0), warnings)
 
 
-def with_numbers(table: Table, target: str, typical: float | None = None) -> LabelledRows:
-    """Return the rows whose target is a number, and refuse a target that is mostly words."""
+def with_numbers(table: Table, target: str, field: Field | None = None) -> LabelledRows:
+    """Return the rows whose target is a number, and refuse a target that is mostly words.
+
+    `field` says how the training rows spelled it. Without it, these are the training rows.
+    """
     reader = ColumnReader(table)
-    numbers = np.clip(reader.read(Field(target, "number", typical), target), -LARGEST, LARGEST)
+    field, values = (field, reader.read(field, target)) if field else reader.infer(target, "number")
+    numbers = np.clip(values, -LARGEST, LARGEST)
     has_number = ~np.isnan(numbers)
     if has_number.sum() < (len(table) - table.values(target).null_count) / 2:
         raise InvalidInput(
@@ -74,7 +79,7 @@ def with_numbers(table: Table, target: str, typical: float | None = None) -> Lab
     warnings = reader.warnings[len(table.warnings) :]
     warnings += _left_out(table, target, has_number, "number")
     table = table if has_number.all() else table.subset(has_number)
-    return LabelledRows(table, [], numbers[has_number], warnings)
+    return LabelledRows(table, [], numbers[has_number], warnings, field)
 
 
 def _left_out(table: Table, target: str, usable: np.ndarray, what: str) -> list[str]:
