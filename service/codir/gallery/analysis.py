@@ -1,28 +1,32 @@
-"""From images to what is stored about them, on every core."""
+"""From images to what is stored about them, a batch at a time on every core.
+
+The stages are: load and hash, look up, decode, run the network, and read out. An image that fails
+in one becomes its InvalidInput, and one that is known becomes its Reading. Both pass the rest by.
+"""
 
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
-from itertools import islice
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
-from codir.errors import InvalidInput, UnreadableFile
+from codir.errors import InvalidInput
+from codir.gallery.batches import advance, attempt, in_order
 from codir.gallery.inputs import ImageLike, Loaded, Upload, name_of
 from codir.gallery.process import Process
-from codir.runtime.imaging.picture import Picture
+from codir.runtime.imaging.decoded import Decoded
+from codir.runtime.imaging.decoder_processes import SmallJpeg, is_small_jpeg
 from codir.runtime.imaging.version import READER_VERSION, decodes_differently
-from codir.runtime.model import Model
+from codir.runtime.model import Model, no_usable_answer
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.space import Encoding
 from codir.store.databases.interface import Database
-from codir.store.records import placeholders, trash
+from codir.store.records import placeholders, sightings, trash
+from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Content, Record
 
 Item = TypeVar("Item")
@@ -31,8 +35,8 @@ Done = TypeVar("Done")
 # A write waits for the disk several times, so many images share one.
 BATCH_SIZE = 256
 BATCH_SECONDS = 1.0
-# Work queued for each core, to keep it busy while a batch is written.
-AHEAD = 8
+_HELD_BYTES = 4 * 2**20  # A thread decodes the files that it has loaded once they take this much.
+_FEWEST_FOR_A_PROCESS = 8  # Fewer are decoded before a child would have started.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,24 @@ class Reading:
         return self.content.hash[:32]
 
 
+class _File(NamedTuple):
+    """An image that is loaded, and not yet decoded."""
+
+    name: str
+    loaded: Loaded
+    turn: int | None  # None leaves a picture that is known as it is turned.
+    hash: str = ""
+
+
+class _Photo(NamedTuple):
+    """An image that is decoded, and waits for the network."""
+
+    name: str
+    decoded: Decoded
+    turn: int
+    hash: str
+
+
 def model_labels(readout: Readout, encoding: Encoding) -> dict[str, float]:
     """Return the trained labels and the vocabulary's words that a photo shows, best first."""
     trained = {tag.label: tag.score for tag in readout.present_tags(encoding.factors)}
@@ -60,34 +82,45 @@ class Analyser:
 
     def __init__(self, model: Model, database: Database, process: Process) -> None:
         self._model, self._database, self._pool = model, database, process.pool(model)
+        self._decoders, self._side = process.decoders, model.description.image_size
         self.load = partial(Loaded.of, settings=process.settings)
 
     def read(self, image: ImageLike) -> Reading:
-        """Read an upload, with its full preview, since that cannot be made later."""
-        loaded = self.load(image)
-        reading = self._read(loaded, name_of(image))
-        if reading.is_placeholder:
-            preview = loaded.picture().turned(reading.content.turn).preview()
-            return replace(reading, preview=preview, is_placeholder=False)
-        return reading
+        """Read one upload, in this thread."""
+        return _unless_refused(*self.read_uploads([image]))
 
-    def read_file(self, path: str, turn: int | None = None) -> Reading:
-        """Read a file that stays where it is, so that its preview may be a placeholder for now.
+    def read_uploads(self, images: Sequence[ImageLike]) -> list[Reading | InvalidInput]:
+        """Read uploads, with their full previews, since those cannot be made later."""
+        return self._read([(image, None) for image in images], full_previews=True)
 
-        Without a `turn`, a picture that is known keeps the one that it has.
+    def read_files(self, files: Sequence[tuple[str, int | None]]) -> list[Reading | InvalidInput]:
+        """Read files that stay where they are, so that a preview may be a placeholder for now.
+
+        Each is a path and a turn. Without a turn, a picture that is known keeps the one it has.
         """
-        return self._read(self.load(path), name_of(path), turn)
+        return self._read(files, full_previews=False)
 
-    def analyse(self, loaded: Loaded) -> tuple[Analysis, Picture]:
-        """Decode an image and run the model on it. Return the analysis and the decoded picture."""
-        picture = loaded.picture(self._model.description.image_size)
-        encoding = self._model.encode(picture.image)
-        vector = self._model.readout.vector(encoding.factors, encoding.embedding)
-        if not np.isfinite(vector).all():  # The embedded engine would take it, and rank by it.
-            raise UnreadableFile(f"The model gives no usable answer for {loaded.name}.")
-        labels, embedding = model_labels(self._model.readout, encoding), encoding.embedding
-        packed = None if embedding is None else embedding.astype("<f2").tobytes()
-        return Analysis(labels, vector, encoding.factors.to_bytes(), packed), picture
+    def encode_all(
+        self, images: Iterable[ImageLike], rank: int | None = None, extras: Sequence[str] = ()
+    ) -> Iterator[tuple[ImageLike, Encoding | InvalidInput]]:
+        """Yield each image with its encoding or its error, in order. All cores work on them.
+
+        `rank` and `extras` are as for `Model.encode`. A bad rank raises InvalidInput at once.
+        """
+        self._model.readout.check_rank(rank)
+
+        def encode(batch: list[ImageLike]) -> list[Encoding | InvalidInput]:
+            decode, photos = partial(self._decode, to_store=False), []
+            for files in self._load([(image, None) for image in batch]):
+                photos += advance(files, _File, decode)
+            return advance(photos, _Photo, partial(self._encode, rank=rank, extras=extras))
+
+        return self._in_order(encode, images, self._model.batch_size)
+
+    def analyse(self, loaded: Loaded) -> Analysis:
+        """Decode one image and run the model on it, whether or not it is known."""
+        encoding = self._model.encode(loaded.picture(self._side).image)
+        return _unless_refused(*self._read_out([loaded.name], [encoding]))
 
     def analyse_again(self, record: Record, preview: bytes) -> tuple[Analysis, bool]:
         """Analyse a stored image from one of its files, or else from its preview.
@@ -98,62 +131,176 @@ class Analyser:
             with suppress(InvalidInput):
                 file = self.load(source.path)
                 if file.hash() == record.content.hash:
-                    return self.analyse(replace(file, turn=record.content.turn))[0], True
-        return self.analyse(self.load(Upload(record.name, preview)))[0], False
+                    return self.analyse(replace(file, turn=record.content.turn)), True
+        return self.analyse(self.load(Upload(record.name, preview))), False
 
     def batches(
+        self, work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item]
+    ) -> Iterator[list[tuple[Item, Done]]]:
+        """Do `work` on every core, a network's batch at a time. Yield the items in order with
+        their results, in batches worth one write."""
+        return _worth_a_write(self._in_order(work, items, self._model.batch_size))
+
+    def one_by_one(
         self, work: Callable[[Item], Done], items: Iterable[Item]
     ) -> Iterator[list[tuple[Item, Done | InvalidInput]]]:
-        """Do `work` on every core, and yield the items in order, in batches worth one write.
+        """Like `batches`, for `work` that takes one item, and may refuse it with InvalidInput."""
+        return _worth_a_write(self._in_order(lambda one: [attempt(work, *one)], items, 1))
 
-        Each comes with its result, or with the InvalidInput that refused it.
-        """
-        waiting = iter(items)
-        running: deque[tuple[Item, Future[Done]]] = deque()
+    def _in_order(
+        self, work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item], batch_size: int
+    ) -> Generator[tuple[Item, Done], None, None]:
+        return in_order(work, items, self._pool, self._model.batch_threads, batch_size)
 
-        def start(count: int) -> None:
-            running.extend((item, self._pool.submit(work, item)) for item in islice(waiting, count))
+    def _read(
+        self, images: Sequence[tuple[ImageLike, int | None]], full_previews: bool
+    ) -> list[Reading | InvalidInput]:
+        """Take images, each with its turn, through all the stages."""
+        photos = []
+        for files in self._load(images):
+            done = advance(advance(files, _File, self._look_up), _File, self._decode)
+            if full_previews:
+                done = [attempt(_with_full_preview, *x) for x in zip(done, files, strict=True)]
+            photos += done
+        return advance(photos, _Photo, self._analyse)
 
-        try:
-            start(AHEAD * self._model.workers)
-            while running:
-                batch: list[tuple[Item, Done | InvalidInput]] = []
-                deadline = time.monotonic() + BATCH_SECONDS
-                while running and len(batch) < BATCH_SIZE and time.monotonic() < deadline:
-                    item, future = running.popleft()
-                    try:
-                        batch.append((item, future.result()))
-                    except InvalidInput as error:
-                        # Without its traceback, which holds on to the file's bytes.
-                        batch.append((item, type(error)(*error.args)))
-                    start(1)
-                yield batch
-        finally:
-            for _, future in running:
-                future.cancel()
+    def _load(
+        self, images: Sequence[tuple[ImageLike, int | None]]
+    ) -> Iterator[list[_File | InvalidInput]]:
+        """Yield the images in memory: small ones together, and large ones one at a time."""
+        files: list[_File | InvalidInput] = []
+        held = 0
+        for image, turn in images:
+            if isinstance(loaded := attempt(self.load, image), InvalidInput):
+                files.append(loaded)
+                continue
+            files.append(_File(name_of(image), loaded, turn))
+            held += len(loaded.data) if isinstance(loaded.data, bytes) else 0
+            if held > _HELD_BYTES:
+                yield files
+                files, held = [], 0
+        yield files
 
-    def _read(self, loaded: Loaded, name: str, turn: int | None = None) -> Reading:
-        """Analyse an image, unless the collection or the trash already has its pixels."""
-        hash, exif = loaded.hash(), loaded.metadata()
-        if known := self._known(hash, name):
-            turn, data = turn or known.content.turn, loaded.data
-            is_stale = isinstance(data, bytes) and is_outdated(known.content, BytesIO(data))
-            if turn == known.content.turn and not is_stale:
-                return replace(known, content=replace(known.content, exif=exif))
-        analysis, picture = self.analyse(replace(loaded, turn=turn or 1))
-        size = picture.width, picture.height
-        content = Content(hash, *size, exif, analysis, READER_VERSION, turn or 1)
-        return Reading(name, content, picture.preview(), picture.is_placeholder)
-
-    def _known(self, hash: str, name: str) -> Reading | None:
-        """Return what this model has made of some bytes before, if anything."""
+    def _look_up(self, files: list[_File]) -> list[_File | Reading]:
+        """Hash the files, and return the readings of those whose pixels are already stored."""
+        files = [file._replace(hash=file.loaded.hash()) for file in files]
         with self._database.read() as records:
-            if known := max(records.by_hash(hash), key=lambda x: x.is_from_files, default=None):
-                return Reading(name, known.content, *placeholders.preview(records, known))
-            entry = trash.by_file_hash(records, hash)
+            stored = [self._stored(records, file) for file in files]
+        return [_reused(x, file) if x else file for x, file in zip(stored, files, strict=True)]
+
+    def _stored(self, records: Records, file: _File) -> Reading | None:
+        """Return what this model has made of a file's bytes before, if anything."""
+        name, hash = file.name, file.hash
+        if not sightings.has_seen_bytes(records, hash):
+            return None
+        if known := max(records.by_hash(hash), key=lambda x: x.is_from_files, default=None):
+            return Reading(name, known.content, *placeholders.preview(records, known))
+        entry = trash.by_file_hash(records, hash)
         if entry and (entry.record.content.hash, entry.bundle) == (hash, self._model.bundle.id):
             return Reading(name, entry.record.content, entry.preview, entry.has_placeholder_preview)
         return None
+
+    def _decode(self, files: list[_File], to_store: bool = True) -> list[_Photo | InvalidInput]:
+        """Decode and resize the files. Those that are `to_store` get previews and metadata too."""
+        small = {
+            number: SmallJpeg(data, file.loaded.max_pixels, file.turn or 1)
+            for number, file in enumerate(files)
+            if isinstance(data := file.loaded.data, bytes) and is_small_jpeg(data)
+        }
+        by_a_child = {}
+        if len(small) >= _FEWEST_FOR_A_PROCESS:
+            results = self._decoders.decode([*small.values()], self._side, to_store)
+            by_a_child = dict(zip(small, results, strict=True))
+
+        def photo(file: _File, decoded: Decoded | None) -> _Photo:
+            if decoded is None:
+                picture = replace(file.loaded, turn=file.turn or 1).picture(self._side)
+                metadata = file.loaded.metadata() if to_store else None
+                decoded = Decoded.of(picture, self._side, metadata)
+            return _Photo(file.name, decoded, file.turn or 1, file.hash)
+
+        return [attempt(photo, file, by_a_child.get(number)) for number, file in enumerate(files)]
+
+    def _encode(
+        self, photos: list[_Photo], rank: int | None = None, extras: Sequence[str] = ()
+    ) -> list[Encoding | InvalidInput]:
+        """Run the network on the photos together."""
+        found = self._model.encode_batch([x.decoded.pixels for x in photos], rank, extras=extras)
+        return [x or no_usable_answer(photo.name) for x, photo in zip(found, photos, strict=True)]
+
+    def _read_out(
+        self, names: list[str], encodings: list[Encoding]
+    ) -> list[Analysis | InvalidInput]:
+        """Return the labels and the search vector of each encoding."""
+        readout = self._model.readout
+        results: list[Analysis | InvalidInput] = []
+        for name, encoding in zip(names, encodings, strict=True):
+            embedding = encoding.embedding
+            vector = readout.vector(encoding.factors, embedding)
+            packed = None if embedding is None else embedding.astype("<f2").tobytes()
+            analysis = Analysis(
+                model_labels(readout, encoding), vector, encoding.factors.to_bytes(), packed
+            )
+            results.append(analysis if np.isfinite(vector).all() else no_usable_answer(name))
+        return results
+
+    def _analyse(self, photos: list[_Photo]) -> list[Reading | InvalidInput]:
+        """Run the network on the photos, and read out its answers."""
+        encodings = self._encode(photos)
+        names = [p.name for p, x in zip(photos, encodings, strict=True) if isinstance(x, Encoding)]
+        analyses = advance(encodings, Encoding, partial(self._read_out, names))
+        pairs = zip(photos, analyses, strict=True)
+        return [_reading(photo, x) if isinstance(x, Analysis) else x for photo, x in pairs]
+
+
+def _reused(known: Reading, file: _File) -> _File | Reading:
+    """Return a stored reading for a file with its bytes, or the file if it gives other pixels."""
+    turn, data = file.turn or known.content.turn, file.loaded.data
+    is_stale = isinstance(data, bytes) and is_outdated(known.content, BytesIO(data))
+    if is_stale or turn != known.content.turn:
+        return file._replace(turn=turn)
+    return replace(known, content=replace(known.content, exif=file.loaded.metadata()))
+
+
+def _with_full_preview(done: object, file: _File | InvalidInput) -> object:
+    """Return what has become of a file, with a preview of the whole picture for a placeholder."""
+
+    def full(turn: int) -> bytes:
+        assert isinstance(file, _File)
+        return file.loaded.picture().turned(turn).preview()
+
+    if isinstance(done, Reading) and done.is_placeholder:
+        return replace(done, preview=full(done.content.turn), is_placeholder=False)
+    if isinstance(done, _Photo) and done.decoded.is_placeholder:
+        decoded = replace(done.decoded, preview=full(done.turn), is_placeholder=False)
+        return done._replace(decoded=decoded)
+    return done
+
+
+def _reading(photo: _Photo, analysis: Analysis) -> Reading:
+    decoded = photo.decoded
+    size = decoded.width, decoded.height
+    content = Content(photo.hash, *size, decoded.metadata, analysis, READER_VERSION, photo.turn)
+    return Reading(photo.name, content, decoded.preview, decoded.is_placeholder)
+
+
+def _unless_refused(result: Done | InvalidInput) -> Done:
+    if isinstance(result, InvalidInput):
+        raise result
+    return result
+
+
+def _worth_a_write(results: Generator[Item, None, None]) -> Iterator[list[Item]]:
+    """Yield the results in batches of `BATCH_SIZE`, or of as many as came in `BATCH_SECONDS`."""
+    with closing(results):
+        batch, deadline = [], time.monotonic() + BATCH_SECONDS
+        for result in results:
+            batch.append(result)
+            if len(batch) >= BATCH_SIZE or time.monotonic() > deadline:
+                yield batch
+                batch, deadline = [], time.monotonic() + BATCH_SECONDS
+        if batch:
+            yield batch
 
 
 def is_outdated(content: Content, file: BinaryIO) -> bool:

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 from codir.errors import InvalidInput
 from codir.gallery import identity, stored_images
 from codir.gallery.analysis import Reading
+from codir.gallery.batches import attempt
 from codir.gallery.collection import Collection
 from codir.gallery.inputs import ImageLike, each, name_of
 from codir.gallery.labels import teaching
@@ -20,47 +23,53 @@ from codir.store.records import examples
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 
+Metadata = Mapping[str, Any]
+Patch = dict[str, Value | None]
+
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
 
 def add(
     collection: Collection,
     images: ImageLike | Iterable[ImageLike],
-    metadata: Mapping[str, Any] | None,
+    metadata: Metadata | Sequence[Metadata | None] | None,
+    ids: Sequence[str] | None = None,
 ) -> Outcomes:
-    """Store images under their hashes, a batch to a transaction. A bad one fails alone."""
-    patch, analyser, outcomes = (
-        checked({} if metadata is None else metadata),
-        collection.analyser,
-        [],
-    )
-    for batch in analyser.batches(analyser.read, each(images)):
+    """Store images, a batch to a transaction. A bad one fails alone.
+
+    `metadata` is one mapping for all, or a list with one for each. An image is stored under its
+    hash or, given `ids`, as by `put`. Lists that are wrong raise InvalidInput, and nothing changes.
+    """
+    files = each(images)
+    if ids is not None or isinstance(metadata, list | tuple):
+        files = [*files]
+    patches = _checked_metadata(metadata, files)
+    wishes = zip(repeat(None) if ids is None else _checked_ids(ids, files), patches, strict=False)
+    analyser, outcomes = collection.analyser, []
+    for batch in analyser.batches(analyser.read_uploads, files):
         with collection.write() as records:
-            for image, reading in batch:
-                try:
-                    if isinstance(reading, InvalidInput):
-                        raise reading
-                    outcomes.append(_add_one(records, reading, patch))
-                except InvalidInput as error:
-                    outcomes.append(Outcome(name=name_of(image), status="failed", error=str(error)))
+            for (image, reading), (id, patch) in zip(batch, wishes, strict=False):
+                if isinstance(reading, Reading):
+                    outcome = attempt(_add_one, records, reading, id, patch)
+                else:
+                    outcome = reading
+                if isinstance(outcome, InvalidInput):
+                    outcome = Outcome(
+                        name=name_of(image), id=id, status="failed", error=str(outcome)
+                    )
+                outcomes.append(outcome)
     return Outcomes(results=outcomes)
 
 
 def put(
-    collection: Collection, id: str, image: ImageLike, metadata: Mapping[str, Any] | None
+    collection: Collection, id: str, image: ImageLike, metadata: Metadata | None
 ) -> StoredImage:
     """Store an image under the caller's id. Metadata, if there is any, replaces the old."""
-    if not _ID.fullmatch(id):
-        raise InvalidInput(
-            f"{id!r:.140} cannot be an id. Use 1 to 128 of A-Z, a-z, 0-9, '.', '_' and '-', "
-            "starting with a letter or digit."
-        )
+    _check_id(id)
     patch = None if metadata is None else checked(metadata)
     reading = collection.analyser.read(image)
     with collection.write() as records:
-        record = replace(_uploaded(records, id, records.by_id(id), reading), name=reading.name)
-        if patch is not None:
-            record = replace(record, user_metadata={}).patched(patch)
+        record = _put(records, id, records.by_id(id), reading, patch)
         return stored_images.image(records.save(record, reading.preview))
 
 
@@ -79,12 +88,65 @@ def patch(collection: Collection, id: str, request: ImagePatch) -> StoredImage:
     return stored_images.image(record)
 
 
-def _add_one(records: Records, reading: Reading, patch: dict[str, Value | None]) -> Outcome:
-    """Store an image under its hash, or merge the metadata into the one that is there."""
-    old = records.by_id(reading.id)
-    new = _uploaded(records, reading.id, old, reading).patched(patch)
+def _check_id(id: object) -> None:
+    if not (isinstance(id, str) and _ID.fullmatch(id)):
+        raise InvalidInput(
+            f"{id!r:.140} cannot be an id. Use 1 to 128 of A-Z, a-z, 0-9, '.', '_' and '-', "
+            "starting with a letter or digit."
+        )
+
+
+def _check_length(name: str, values: Sequence[object], images: Iterable[ImageLike]) -> None:
+    if len(values) != (count := sum(1 for _ in images)):
+        raise InvalidInput(
+            f"The number of entries in `{name}`, {len(values):,}, is not that of the files, "
+            f"{count:,}. Give one for each file, in their order."
+        )
+
+
+def _checked_ids(ids: Sequence[str], images: Iterable[ImageLike]) -> Iterable[str | None]:
+    """Return the caller's ids, if they are valid, distinct, and one for each image."""
+    if not isinstance(ids, list | tuple):
+        raise InvalidInput('`ids` must be a list with one id for each file, such as ["sofa-1"].')
+    _check_length("ids", ids, images)
+    for id in ids:
+        _check_id(id)
+    if repeated := [id for id, count in Counter(ids).items() if count > 1]:
+        raise InvalidInput(f"`ids` has {repeated[0]!r} more than once. Give each file its own id.")
+    return ids
+
+
+def _checked_metadata(metadata: object, images: Iterable[ImageLike]) -> Iterable[Patch | None]:
+    """Return each image's metadata, checked. It is None where the caller gave none."""
+    if not isinstance(metadata, list | tuple):
+        return repeat(None if metadata is None else checked(metadata))
+    _check_length("metadata", metadata, images)
+    patches = []
+    for number, entry in enumerate(metadata, 1):
+        try:
+            patches.append(None if entry is None else checked(entry))
+        except InvalidInput as error:
+            raise type(error)(f"Entry {number:,} of `metadata` cannot be used. {error}") from None
+    return patches
+
+
+def _put(
+    records: Records, id: str, old: Record | None, reading: Reading, patch: Patch | None
+) -> Record:
+    """Return the record for an upload under the caller's id, whose name and metadata replace."""
+    record = replace(_uploaded(records, id, old, reading), name=reading.name)
+    return record if patch is None else replace(record, user_metadata={}).patched(patch)
+
+
+def _add_one(records: Records, reading: Reading, id: str | None, patch: Patch | None) -> Outcome:
+    """Store an image under the caller's id, or else under its hash with the metadata merged in."""
+    old = records.by_id(id or reading.id)
+    if id:
+        new = _put(records, id, old, reading, patch)
+    else:
+        new = _uploaded(records, reading.id, old, reading).patched(patch or {})
     is_same = old is not None and _comparable(old) == _comparable(new)
-    if not (old and is_same and old.uploaded):
+    if id or not (old and is_same and old.uploaded):
         new = records.save(new, reading.preview)
     return Outcome(
         name=reading.name,
@@ -114,5 +176,6 @@ def _uploaded(records: Records, id: str, old: Record | None, reading: Reading) -
 def _comparable(record: Record) -> str:
     """Return what an upload can change, as JSON, because to Python True equals 1."""
     return json.dumps(
-        [record.content.hash, record.user_metadata, record.content.exif], sort_keys=True
+        [record.name, record.content.hash, record.user_metadata, record.content.exif],
+        sort_keys=True,
     )

@@ -4,8 +4,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from joblib import cpu_count
+
 from codir.gallery.jobs import JobRunner
 from codir.runtime.bundle.files import Bundle
+from codir.runtime.imaging.decoder_processes import DecoderProcesses
 from codir.runtime.model import Model
 from codir.settings import Settings
 
@@ -15,6 +18,7 @@ class Process:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.runner = settings, JobRunner()
+        self.decoders = DecoderProcesses(cpu_count())
         self._loading = threading.Lock()
         # A model, and then its pool, goes when no collection uses it any more.
         self._models: WeakValueDictionary[str, Model] = WeakValueDictionary()
@@ -25,11 +29,11 @@ class Process:
         with self._loading:
             if (model := self._models.get(bundle.id)) is None:
                 model = self._models[bundle.id] = Model(bundle, self.settings)
-                self._pools[model] = ThreadPoolExecutor(model.workers, "codir-analyser")
+                self._pools[model] = ThreadPoolExecutor(model.batch_threads, "codir-analyser")
             return model
 
     def pool(self, model: Model) -> ThreadPoolExecutor:
-        """Return the threads that read images for a model: as many as it can run at once."""
+        """Return the threads that read images for a model."""
         return self._pools[model]
 
     def close(self) -> None:
@@ -37,3 +41,4 @@ class Process:
         self.runner.close()
         for pool in [*self._pools.values()]:
             pool.shutdown(cancel_futures=True)
+        self.decoders.end_idle()

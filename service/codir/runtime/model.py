@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from joblib import cpu_count
 from PIL import Image
 
+from codir.errors import UnreadableFile
 from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.bundle.manifest import Card, Facts
 from codir.runtime.engines.choice import open_engine
+from codir.runtime.imaging.decoded import squash as squash
 from codir.runtime.readout.query import Intent, Query, build_query
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.space import Encoding
@@ -19,9 +22,9 @@ from codir.settings import Settings
 _ENCODED = ("critics", "appearance", "patches")
 
 
-def squash(image: Image.Image, size: int) -> np.ndarray:
-    """Resize an image to a network's input, (size, size, 3) in uint8, without cropping it."""
-    return np.array(image.resize((size, size), Image.Resampling.BICUBIC))
+def no_usable_answer(name: str) -> UnreadableFile:
+    """Return the error for an image on which the network overflows. An index would rank by NaN."""
+    return UnreadableFile(f"The model gives no usable answer for {name}.")
 
 
 class Model:
@@ -35,6 +38,9 @@ class Model:
         self.text = TextTower(bundle, cache) if bundle.manifest.text else None
         self._engine = open_engine(bundle, settings.device, cache)
         self.workers, self.output_names = self._engine.workers, self._engine.output_names
+        self.batch_size = self._engine.batch_size
+        # Threads that each take a batch through its stages. On a GPU, two of them wait for it.
+        self.batch_threads: int = cpu_count() + (2 if self.batch_size > 1 else 0)
         # A native library sets itself up in its first call, under a lock of its own, and may call
         # Python meanwhile. A second thread that holds the GIL would wait for that lock for good.
         self.encode(Image.new("RGB", (1, 1)))
@@ -62,11 +68,32 @@ class Model:
         `extras` names other outputs to bring back, such as `heatmaps`. One that this network lacks
         is left out.
         """
+        pixels = squash(image, self.description.image_size)
+        if (encoding := self.encode_batch([pixels], rank, extras=extras)[0]) is None:
+            raise no_usable_answer("this image")
+        return encoding
+
+    def encode_batch(
+        self, pixels: Sequence[np.ndarray], rank: int | None = None, *, extras: Sequence[str] = ()
+    ) -> list[Encoding | None]:
+        """Return what `encode` gives for each photo's `pixels`, which `squash` has made.
+
+        None stands for a photo whose outputs are not finite.
+        """
+        self.readout.check_rank(rank)
         names = [x for x in self.output_names if x in _ENCODED or x in extras]
-        outputs = self._engine.run(squash(image, self.description.image_size), names)
-        embedding = self.readout.space.embedding(outputs)
-        factors = self.readout.factors(outputs["critics"], rank)
-        return Encoding(factors, embedding, {x: outputs[x] for x in extras if x in outputs})
+        batch = self._engine.run_batch(pixels, names)
+        usable = {
+            number: outputs
+            for number, outputs in enumerate(batch)
+            if all(np.isfinite(outputs[x]).all() for x in _ENCODED if x in outputs)
+        }
+        all_factors = self.readout.factors([x["critics"] for x in usable.values()], rank)
+        encodings: list[Encoding | None] = [None] * len(batch)
+        for (number, outputs), factors in zip(usable.items(), all_factors, strict=True):
+            asked_for = {x: outputs[x] for x in extras if x in outputs}
+            encodings[number] = Encoding(factors, self.readout.space.embedding(outputs), asked_for)
+        return encodings
 
     def query(
         self,

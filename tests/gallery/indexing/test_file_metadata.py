@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from codir.runtime.imaging import orientation
+from codir.runtime.imaging.decoded import Decoded
 from codir.runtime.imaging.metadata.sidecars import Sidecar
 from tests.gallery.shoots import NOON, at, by_name, counts, jpeg, lay_out, photo, raw, work, work_on
 from tests.runtime.imaging.files import difference, exif, hdr, saved, scene, xmp
@@ -54,9 +55,10 @@ def test_what_an_older_reader_stored_is_corrected_and_only_other_pixels_analysed
         older.setattr("codir.gallery.analysis.READER_VERSION", 0)
         older.setattr("codir.gallery.indexing.scan.read_sidecar", lambda *_: Sidecar())
         gallery.index(lay_out(tmp_path, files))
-    model, analysed = type(gallery.core.model), []
-    encode = model.encode
-    monkeypatch.setattr(model, "encode", lambda self, x: analysed.append(x.size) or encode(self, x))
+    analysed, of = [], Decoded.of
+    monkeypatch.setattr(
+        Decoded, "of", lambda x, *rest: analysed.append(x.image.size) or of(x, *rest)
+    )
     assert counts(gallery.index(tmp_path)) == {"updated": 3, "unchanged": 1}
     assert (by_name(gallery)["a.jpg"].metadata["latitude"], sorted(analysed)) == (
         -34.6,

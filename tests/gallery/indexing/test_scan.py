@@ -54,9 +54,9 @@ def test_photos_are_indexed_failures_reported_and_the_folder_left_alone(gallery,
 
 def test_a_second_run_reads_only_what_is_new(gallery, folder, monkeypatch):
     gallery.index(folder)
-    read, read_file = [], Analyser.read_file
+    read, read_files = [], Analyser.read_files
     monkeypatch.setattr(
-        Analyser, "read_file", lambda *args: read.append(args[1]) or read_file(*args)
+        Analyser, "read_files", lambda *args: read.extend(dict(args[1])) or read_files(*args)
     )
     rewrite(folder / "2020/bird.png", encoded("bird"))
     (folder / "new.png").write_bytes(encoded("chair"))

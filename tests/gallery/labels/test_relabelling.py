@@ -37,7 +37,7 @@ def stale(opened, monkeypatch):
         gallery.delete("cat")
         with gallery.core.write() as records:
             records.pop_fact(WORD_RULES)
-        monkeypatch.setattr(gallery.core.model, "encode", None)
+        monkeypatch.setattr(gallery.core.model, "encode_batch", None)
         yield gallery
 
 

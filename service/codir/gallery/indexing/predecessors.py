@@ -1,7 +1,7 @@
 """Finding the picture that a file with new bytes is an edited version of."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,7 +16,7 @@ from codir.runtime.imaging import orientation
 from codir.runtime.imaging.decoding import decode
 from codir.store.databases.interface import Database
 from codir.store.index import filters
-from codir.store.records import exclusions, fingerprints, sources, trash
+from codir.store.records import exclusions, fingerprints, sightings, sources, trash
 from codir.store.records.exclusions import Exclusion
 from codir.store.records.fingerprints import OF_EXCLUSIONS, OF_IMAGES, OF_TRASH, FingerprintColumn
 from codir.store.records.queries import Records
@@ -77,17 +77,17 @@ class PredecessorFinder:
         self.successor_by_number: dict[int, str] = {}
         self._unsettled: set[str] = set()
 
-    def find(self, path: str, reading: Reading) -> Record | Exclusion | None:
-        """Return the picture whose work or exclusion the file at `path` inherits."""
-        hash = reading.content.hash
+    def find_all(self, readings: Mapping[str, Reading]) -> dict[str, Record | Exclusion | None]:
+        """Return, by path, the picture whose work or exclusion each file inherits."""
         with self._database.read() as records:
-            image = records.by_path(path)
-            owners = [image] if image and image.content.hash != hash else []
-            # Bytes that are known have been moved or copied, and were not made by an edit.
-            is_known = records.by_file_hash(hash) or trash.by_file_hash(records, hash)
-            entries = [] if is_known else [x for x in trash.by_path(records, path) if not x.ignored]
-            at_path = chain[Owner](owners, exclusions.by_path(records, path), entries)
-            candidates = [Candidate.of(records, owner) for owner in at_path]
+            at_paths = {path: _at_path(records, path, x) for path, x in readings.items()}
+        return {path: self._find(x, *at_paths[path]) for path, x in readings.items()}
+
+    def _find(
+        self, reading: Reading, candidates: list[Candidate], is_known: bool
+    ) -> Record | Exclusion | None:
+        """Return a file's predecessor: among the `candidates` at its path, or else elsewhere."""
+        # Bytes that are known have been moved or copied, and were not made by an edit.
         elsewhere = () if is_known else self._look_alikes(reading.preview)
         found = next((x for x in chain(candidates, elsewhere) if x.is_picture_in(reading)), None)
         if found and isinstance(found.owner, Exclusion) and found not in candidates:
@@ -162,6 +162,19 @@ class PredecessorFinder:
                     for column, made in stored.items()
                 }
             return self._indexes
+
+
+def _at_path(records: Records, path: str, reading: Reading) -> tuple[list[Candidate], bool]:
+    """Return the other pictures that were at a file's path, and whether its bytes are known."""
+    hash = reading.content.hash
+    if not sightings.has_seen_file(records, path, hash, reading.id):
+        return [], False
+    image = records.by_path(path)
+    owners = [image] if image and image.content.hash != hash else []
+    is_known = bool(records.by_file_hash(hash) or trash.by_file_hash(records, hash))
+    entries = [] if is_known else [x for x in trash.by_path(records, path) if not x.ignored]
+    at_path = chain[Owner](owners, exclusions.by_path(records, path), entries)
+    return [Candidate.of(records, owner) for owner in at_path], is_known
 
 
 def make_fingerprints(database: Database) -> Iterator[None]:

@@ -9,11 +9,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from codir.errors import InvalidInput
 from codir.gallery import identity
-from codir.gallery.analysis import BATCH_SIZE, is_outdated
+from codir.gallery.analysis import BATCH_SIZE, Reading, is_outdated
+from codir.gallery.batches import advance, attempt
 from codir.gallery.collection import Collection
 from codir.gallery.indexing.drives import Drives, is_gone
 from codir.gallery.indexing.file_metadata import noted_turn, read_embedded, read_sidecar
@@ -30,6 +31,7 @@ from codir.runtime.imaging.metadata.values import Fields
 from codir.store.databases.interface import Busy
 from codir.store.metadata import printable
 from codir.store.records import exclusions, sources, trash
+from codir.store.records.exclusions import Exclusion
 from codir.store.records.queries import Records
 from codir.store.records.record import Record, Source
 
@@ -37,6 +39,15 @@ MAX_MESSAGES = 100
 _WAIT_SECONDS = 0.2
 
 Change = Callable[[Records], Status]
+
+
+class _ToAnalyse(NamedTuple):
+    """A file whose picture must be read, with what its sidecars say."""
+
+    source: Source
+    sidecar: Sidecar
+    turn: int | None
+    is_new: bool
 
 
 class Scan:
@@ -165,12 +176,18 @@ class Scan:
             self._errors += failures[: max(0, MAX_MESSAGES - len(self._errors))]
             yield
 
-    def _read(self, found: FoundFile) -> Change:
-        """Do all the reading that a file needs, and return the change that stores it."""
-        if _is_new(found):
-            with self._database.read() as records:
-                if sources.is_indexed(records, found.source):  # By another host, just now.
-                    return lambda _: "added"
+    def _read(self, files: list[FoundFile]) -> list[Change | InvalidInput]:
+        """Do all the reading that some files need, and return the change that stores each."""
+        with self._database.read() as records:  # Another host may have stored one just now.
+            is_stored = [_is_new(x) and sources.is_indexed(records, x.source) for x in files]
+        changes = [
+            (lambda _: "added") if is_done else attempt(self._read_metadata, found)
+            for found, is_done in zip(files, is_stored, strict=True)
+        ]
+        return advance(changes, _ToAnalyse, self._read_pictures)
+
+    def _read_metadata(self, found: FoundFile) -> Change | _ToAnalyse:
+        """Read what lies beside a file. Return its change, unless its picture must be read too."""
         source, photo, path, image = found.source, found.photo, Path(found.source.path), None
         if found.stored:
             with self._database.read() as records:
@@ -198,14 +215,30 @@ class Scan:
         if image and found.has_same_bytes and not _needs_decoding(found, image, embedded, turn):
             refresh = self._reconciler.refresh
             return partial(refresh, source=source, embedded=embedded, sidecar=sidecar)
-        reading = self._analyser.read_file(source.path, turn)
-        predecessor = self._predecessors.find(source.path, reading)
+        return _ToAnalyse(source, sidecar, turn, _is_new(found))
 
-        def store(records: Records) -> Status:
-            status = self._reconciler.store(records, source, reading, sidecar, predecessor)
-            return "added" if status == "unchanged" and _is_new(found) else status
+    def _read_pictures(self, files: list[_ToAnalyse]) -> list[Change | InvalidInput]:
+        """Analyse the files together, and find the picture that each is an edit of."""
+        readings = self._analyser.read_files([(x.source.path, x.turn) for x in files])
+        pairs = [*zip(files, readings, strict=True)]
+        read = {file.source.path: x for file, x in pairs if isinstance(x, Reading)}
+        predecessors = self._predecessors.find_all(read)
+        return [
+            partial(self._store_picture, file, reading, predecessors[file.source.path])
+            if isinstance(reading, Reading)
+            else reading
+            for file, reading in pairs
+        ]
 
-        return store
+    def _store_picture(
+        self,
+        file: _ToAnalyse,
+        reading: Reading,
+        predecessor: Record | Exclusion | None,
+        records: Records,
+    ) -> Status:
+        status = self._reconciler.store(records, file.source, reading, file.sidecar, predecessor)
+        return "added" if status == "unchanged" and file.is_new else status
 
     def _read_raw(
         self, found: FoundFile, raw: Source, embedded: Fields, sidecar: Sidecar

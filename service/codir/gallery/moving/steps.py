@@ -45,7 +45,7 @@ def stage(database: Database, model: Model, process: Process) -> Generator[int, 
     with database.read() as records:
         count = staging.count(records, model.bundle.id)
     analyser = Analyser(model, database, process)
-    for batch in analyser.batches(partial(_analyse_again, database, analyser), unseen()):
+    for batch in analyser.one_by_one(partial(_analyse_again, database, analyser), unseen()):
         with database.write() as records:
             for record, result in batch:
                 if isinstance(result, InvalidInput):
@@ -109,7 +109,7 @@ def _analyse_trashed(
     if staged := staging.find(records, model.bundle.id, hash):
         return staged[0]
     if preview := examples.preview_in_trash(records, hash):
-        return analyser.analyse(analyser.load(preview))[0]
+        return analyser.analyse(analyser.load(preview))
     return None
 
 

@@ -49,7 +49,7 @@ def restore(collection: Collection, ids: Sequence[str]) -> Restored:
 
     count, warnings, files = 0, [], []
     with collection.using_model():
-        for batch in collection.analyser.batches(analyse, ids):
+        for batch in collection.analyser.one_by_one(analyse, ids):
             with collection.write() as records:
                 for id, analysis in batch:
                     try:

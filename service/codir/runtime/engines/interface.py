@@ -18,7 +18,13 @@ class InferenceEngine(Protocol):
     output_names: list[str]
 
     workers: int
-    """How many threads it takes to keep it busy."""
+    """How many threads it takes to keep it busy, each with one photo."""
+
+    batch_size: int
+    """How many photos it runs together."""
+
+    def run_batch(self, photos: Sequence[np.ndarray], names: Sequence[str]) -> list[Outputs]:
+        """Return what `run` gives for each of the photos, whatever the others are. Thread-safe."""
 
     def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
         """Return the outputs with these `names`, or all, for one photo. Thread-safe.

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import cpu_count
 
 from codir.runtime.engines.interface import Outputs
-from codir.runtime.engines.onnx_session import CPU, load, precision_of, run_batch
+from codir.runtime.engines.onnx_session import CPU, load, precision_of, run_session
 
 
 class OnnxCpu:
@@ -18,6 +18,8 @@ class OnnxCpu:
     photo's result depend on the rest of its batch.
     """
 
+    batch_size = 1
+
     def __init__(self, path: Path) -> None:
         self._session = load(path, CPU)
         self.provider, self.precision = CPU, precision_of(self._session)
@@ -25,6 +27,9 @@ class OnnxCpu:
         self.workers: int = cpu_count()  # Unlike the standard library, it heeds container quotas.
         self._cores = threading.Semaphore(self.workers)
 
+    def run_batch(self, photos: Sequence[np.ndarray], names: Sequence[str]) -> list[Outputs]:
+        return [self.run(pixels, names) for pixels in photos]
+
     def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
         with self._cores:
-            return run_batch(self._session, pixels[None], names or self.output_names)[0]
+            return run_session(self._session, pixels[None], names or self.output_names)[0]

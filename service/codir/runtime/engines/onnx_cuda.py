@@ -15,7 +15,7 @@ import onnxruntime as ort
 
 from codir.errors import Unavailable
 from codir.runtime.engines.interface import Outputs
-from codir.runtime.engines.onnx_session import CUDA, load, precision_of, run_batch
+from codir.runtime.engines.onnx_session import CUDA, load, precision_of, run_session
 
 BATCH_SIZE = 16
 DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
@@ -29,27 +29,32 @@ class OnnxCuda:
         self.provider: str = session.get_providers()[0]
         self.output_names: list[str] = [x.name for x in session.get_outputs()]
         self.workers = 2 * size  # One batch runs while the next is decoded.
-        self._size = size
+        self.batch_size = size
         self._waiting: deque[tuple[np.ndarray, Sequence[str], Future[Outputs]]] = deque()
         self._device = threading.Lock()
 
-    def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
-        result: Future[Outputs] = Future()
-        self._waiting.append((pixels, names or self.output_names, result))
+    def run_batch(self, photos: Sequence[np.ndarray], names: Sequence[str]) -> list[Outputs]:
+        results = [Future[Outputs]() for _ in photos]
+        self._waiting.extend(
+            [(x, names, result) for x, result in zip(photos, results, strict=True)]
+        )
         with self._device:
-            while not result.done():
+            while results and not results[-1].done():
                 self._run_waiting()
-        return result.result()
+        return [result.result() for result in results]
+
+    def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
+        return self.run_batch([pixels], names or self.output_names)[0]
 
     def _run_waiting(self) -> None:
         """Run one batch of the waiting photos, and hand each its result or the error."""
-        taken = [self._waiting.popleft() for _ in range(min(self._size, len(self._waiting)))]
+        taken = [self._waiting.popleft() for _ in range(min(self.batch_size, len(self._waiting)))]
         try:
             # A batch of one fixed size always gets the same kernels, and so the same rounding.
-            batch = np.zeros((self._size, *taken[0][0].shape), np.uint8)
+            batch = np.zeros((self.batch_size, *taken[0][0].shape), np.uint8)
             batch[: len(taken)] = [pixels for pixels, _, _ in taken]
             wanted = [*{name for _, names, _ in taken for name in names}]
-            rows = run_batch(self._session, batch, wanted)
+            rows = run_session(self._session, batch, wanted)
             for (_, names, result), outputs in zip(taken, rows, strict=False):
                 result.set_result({name: outputs[name] for name in names})
         except Exception as error:

@@ -40,7 +40,7 @@ def precision_of(session: ort.InferenceSession) -> Precision:
     return session.get_modelmeta().custom_metadata_map.get("precision", "fp32")
 
 
-def run_batch(
+def run_session(
     session: ort.InferenceSession, batch: np.ndarray, names: Sequence[str]
 ) -> list[Outputs]:
     """Return the outputs with these `names` for each photo of a batch. No others are copied."""

@@ -30,6 +30,7 @@ class OpenVino:
 
     provider = "OpenVINO CPU"
     precision: Precision = "int8"
+    batch_size = 1
 
     def __init__(self, path: Path) -> None:
         self.workers: int = cpu_count()
@@ -45,6 +46,9 @@ class OpenVino:
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.workers):
             self._idle.put(network.create_infer_request())
+
+    def run_batch(self, photos: Sequence[np.ndarray], names: Sequence[str]) -> list[Outputs]:
+        return [self.run(pixels, names) for pixels in photos]
 
     def run(self, pixels: np.ndarray, names: Sequence[str] | None = None) -> Outputs:
         request = self._idle.get()

@@ -1,5 +1,6 @@
 """What a photo's encoding says: its tags, its centred embedding and its search vector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,13 +66,19 @@ class Readout:
             raise InvalidInput(f"This model has no method '{name}'. Use {offered}.")
         return self._methods[name]
 
-    def factors(self, critics: np.ndarray, rank: int | None = None) -> Factors:
-        """Compress `critics` to factors, rounded as stored, so a photo reads the same by its id."""
+    def check_rank(self, rank: int | None) -> None:
+        """Raise InvalidInput for a rank that this model's factors cannot have."""
         most = min(self.means.shape)
         if rank is not None and not 1 <= rank <= most:
             raise InvalidInput(f"This model's rank can be 1 to {most}, not {rank}.")
-        exact = compress(represent(critics, self.means), rank or self.description.rank)
-        return Factors.from_bytes(exact.to_bytes())
+
+    def factors(self, critics: Sequence[np.ndarray], rank: int | None = None) -> list[Factors]:
+        """Compress each photo's `critics` to factors.
+
+        They are rounded as they are stored, so that a photo reads the same by its id.
+        """
+        exact = (compress(represent(x, self.means), rank or self.description.rank) for x in critics)
+        return [Factors.from_bytes(x.to_bytes()) for x in exact]
 
     def scores(self, factors: Factors, method: str | None = None) -> np.ndarray:
         """Return each label's score, (n_c,). If calibrated, no member scores above its group."""
