@@ -373,6 +373,7 @@ def test_merged_cells_count_in_a_two_row_header_and_in_the_body():
         (20, {"city": "Total", "score": "12"}, "totals"),
         (9, {"Annual income": "Subtotal:"}, "totals"),
         (20, {"Annual income": str(customers(20)["Annual income"].sum())}, "totals"),
+        (20, {"Annual income": "Source: our own survey"}, "a note"),
     ],
 )
 def test_a_row_of_units_or_totals_is_left_out_with_a_warning(way, place, cells, what):
@@ -389,12 +390,20 @@ def test_a_row_of_units_or_totals_is_left_out_with_a_warning(way, place, cells, 
     [
         "firm,sales\nShell,5\nBP,7\nTotal,9\n",
         "cover,note,fee\ntotal,,5\npartial,a,1\ntotal,b,5\n",
+        "text,tag,by\nit came late,a,\nall was well,,\nit never came,,\n",
         "size,kind\nten,a\n2,b\n3,c\n",
         "a,b\n1,1\n2,2\n3,3\n4,4\n10,10\n",
     ],
 )
 def test_a_record_is_not_taken_for_units_or_totals(content):
     assert len(table_of(content)) == content.count("\n") - 1
+
+
+def test_a_note_does_not_hide_the_totals_above_it():
+    table = table_of(
+        "firm,town,seats,fee\nA,Zug,2,5\nB,Bern,3,6\nC,Zug,4,7\nTotal,,9,18\nAs of May 2024,,,\n"
+    )
+    assert table.row_numbers.tolist() == [2, 3, 4]
 
 
 def test_parquets_uuids_are_read_and_its_binary_columns_are_named():

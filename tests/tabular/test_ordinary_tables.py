@@ -172,6 +172,14 @@ def test_na_among_codes_is_a_class_and_an_empty_cell_is_none(save):
     assert (found.labels, len(found.rows.y)) == (("APAC", "EU", "NA"), 15)
 
 
+def test_a_customers_number_is_an_id_and_a_physical_one_is_not():
+    names = "Customer No.", "Order #", "invoice_number", "Kunden-Nr", "Reynolds number", "mean NO"
+    frame = pd.DataFrame(dict.fromkeys(names, 1000 + np.arange(30) ** 2)).assign(
+        plan=["a", "b"] * 15
+    )
+    assert prepared(frame).header == ["mean NO", "Reynolds number"]
+
+
 @in_each_format
 def test_years_count_and_codes_of_digits_are_categories(save):
     frame = pd.DataFrame({"year": range(1985, 2025), "line": range(40), "plan": ["a", "b"] * 20})

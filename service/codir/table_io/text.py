@@ -44,7 +44,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
     word = re.findall(r"\w{0,20}[^\x00-\x7f](?:\w|[^\x00-\x7f])*", around)[0]
     warning = (
         f"{name} is not Unicode. It was read in the encoding {found}, which gives {quote(word)}. "
-        "If that is wrong, save it as UTF-8, or name another `encoding`, such as windows-1252."
+        "If that is wrong, save it as UTF-8, or name another `encoding`, such as windows-1250."
     )
     return Decoded(text, codec, (warning,))
 

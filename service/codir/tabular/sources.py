@@ -37,7 +37,7 @@ class TableReader:
     def read(
         self, source: Source, expected: Collection[str] = (), learned_encoding: str | None = None
     ) -> Table:
-        """Read any kind of source, less its units and totals. `expected` are column names."""
+        """Read any kind of source, less the rows that are no records. `expected` names columns."""
         return without_extra_rows(self._read(source, expected, learned_encoding))
 
     def read_labelled(self, model: TableModel, source: Source) -> Table:

@@ -1,4 +1,4 @@
-"""Rows that are no records: the units under a header, and totals."""
+"""Rows that are no records: the units under a header, totals, and notes under the table."""
 
 import re
 from dataclasses import replace
@@ -12,6 +12,7 @@ from codir.table_io.numerals import decimal_mark, read_numbers
 from codir.table_io.table import Table, join_some, mask
 
 SAMPLED_ROWS = 200
+MAX_NOTES = 10  # rows
 _TOTAL = (
     r"(?i)^((grand |sub-?|overall )?total(s|e|es|t)?|sum|sum+[ae]|somme|totaal"
     r"|gesamt(summe|ergebnis)?"
@@ -22,23 +23,23 @@ _BRACKETED = re.compile(r"[(\[]\D.*[)\]]")
 
 
 def without_extra_rows(table: Table) -> Table:
-    """Return the table without its rows of units and totals, and with a warning for them."""
+    """Return the table without its rows of units, totals and notes, and with a warning for them."""
     extra, warnings = _extra_rows(table, "was left out")
     return replace(table.subset(~extra), warnings=warnings) if extra.any() else table
 
 
 def warn_of_extra_rows(table: Table) -> Table:
-    """Return the whole table, with a warning for its rows of units and totals."""
+    """Return the whole table, with a warning for its rows of units, totals and notes."""
     extra, warnings = _extra_rows(table, "its prediction may mean nothing")
     return replace(table, warnings=warnings) if extra.any() else table
 
 
 def _extra_rows(table: Table, outcome: str) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Return which rows are units or totals, and all warnings. Programs add none to JSON."""
+    """Return which rows are no records, and all warnings. Programs add none to JSON."""
     extra, warnings = np.zeros(len(table), bool), table.warnings
     if table.dialect.kind in ("json", "jsonl") or len(table) < 2:
         return extra, warnings
-    for what, find in ("units", _units), ("totals", _totals):
+    for what, find in ("units", _units), ("a note", _notes), ("totals", _totals):
         rest = table.subset(~extra) if extra.any() else table
         columns = [rest.values(name) for name in rest.header if name not in rest.nested]
         if (rows := find(rest, columns)).any() and not rows.all():
@@ -68,6 +69,19 @@ def _units(table: Table, columns: list[pa.Array]) -> np.ndarray:
     marked = any(_BRACKETED.fullmatch(word) for word in over_numbers)
     dashes = set(first) - {None} == {"-"}  # for numbers without a unit
     rows[0] = marked or dashes or (bool(over_numbers) and len(over_numbers) + gaps > 1)
+    return rows
+
+
+def _notes(table: Table, columns: list[pa.Array]) -> np.ndarray:
+    """Mark the last rows if each holds one phrase alone, where rows have three values or more."""
+    rows = np.zeros(len(table), bool)
+    if sum(len(cells) - cells.null_count for cells in columns) < 3 * len(table):
+        return rows
+    for row in reversed(range(len(table))[-MAX_NOTES:]):
+        filled = [cell for cells in columns if (cell := cells[row].as_py())]
+        if len(filled) != 1 or len(filled[0].split()) < 3:
+            break
+        rows[row] = True
     return rows
 
 

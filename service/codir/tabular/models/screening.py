@@ -15,9 +15,10 @@ from codir.tabular.results import ColumnSummary
 
 FEW_ROWS = 5
 YEARS = 1700, 2100
+_NUMBERED = "account|case|client|customer|employee|invoice|member|order|patient|serial|ticket"
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|row|row.?(id|number)|no|nr|#|unnamed: 0)\.?$)"
-    r"|[a-z](Id|ID)$"
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|row|row.?(id|number)|no|nr|#|unnamed: 0)\.?$"
+    rf"|[\W_](no\.|nr\.?|#)$|({_NUMBERED})[\W_]?(no|num|number)$)|[a-z](Id|ID)$"
 )
 
 
