@@ -90,11 +90,10 @@ def _totals(table: Table, columns: list[pa.Array]) -> np.ndarray:
     says = np.zeros(len(table), bool)
     for cells in columns[:3] + columns[3:][-1:]:
         says |= mask(pc.match_substring_regex(cells, _TOTAL))
-    gaps = np.zeros(len(table), bool)
+    gaps = np.zeros(len(table), bool)  # rows that lack a value which nearly all others have
+    few = max(len(table) / 10, 0 if says.any() else 1)
     for cells in columns:
-        if cells.null_count and (missing := mask(cells.is_null()))[~says].sum() <= max(
-            len(table) / 10, not says.any()
-        ):
+        if cells.null_count and (missing := mask(cells.is_null()))[~says].sum() <= few:
             gaps |= missing
     # Where `total` is one value among others, some of its rows are whole.
     if (

@@ -27,8 +27,8 @@ from codir.tabular.results import ColumnSummary, ColumnType
 TYPED_FROM_ROWS = 5000
 FEW_CODES = 12
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|fecha)($|[\W_])|datum|дата|日期|日付)|[a-z]Date$")
-_SPELLINGS = pa.array(["yes", "true", "no", "false"])
-_MEANINGS = pa.array(["yes", "yes", "no", "no"])
+_BOOLEAN_WORDS = pa.array(codes.BOOLEANS.keys())
+_AS_YES_OR_NO = pa.array("yes" if digit == "1" else "no" for digit in codes.BOOLEANS.values())
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,7 @@ class ColumnReader:
             return self._datetimes(field, header, last_year).values
         if field.type == "category":
             # Spreadsheets, JSON and people each spell a yes their own way.
-            spelling = pc.index_in(pc.utf8_lower(cells), value_set=_SPELLINGS)
-            return pc.coalesce(_MEANINGS.take(spelling), cells)
+            return pc.coalesce(_yes_or_no(cells), cells)
         return cells
 
     def match_categories(
@@ -113,6 +112,7 @@ class ColumnReader:
         return cells
 
     def _numbers(self, field: Field, header: str) -> np.ndarray:
+        """Return a column's numbers, with NaN and a warning for each cell that is none."""
         cells = self.table.values(header)
         numbers = read_numbers(cells, self._mark_for(field, cells), field.typical)
         values, unreadable = numbers.values, numbers.unreadable
@@ -123,8 +123,9 @@ class ColumnReader:
             values, unreadable = np.where(dated, days, values), unreadable & ~dated
             self._warn(header, dated, "is a date", "It was read as a spreadsheet's count of days")
         if unreadable.any() and field.typical == 1:  # as in a column of 1 and 0
-            place = pc.index_in(pc.utf8_lower(cells), value_set=_SPELLINGS).fill_null(-1).to_numpy()
-            values, unreadable = np.where(place < 0, values, place < 2), unreadable & (place < 0)
+            words = _yes_or_no(cells)
+            is_word, is_yes = mask(words.is_valid()), mask(pc.equal(words, "yes"))
+            values, unreadable = np.where(is_word, is_yes, values), unreadable & ~is_word
         self._warn(header, unreadable, "is not a finite number", "It counts as missing")
         if numbers.guessed.any():
             taken = f"{values[numbers.guessed][0]:g}"
@@ -174,6 +175,7 @@ class ColumnReader:
         return None if disputed and mask(pc.match_substring(cells, ".")).any() else self._mark
 
     def _type_of(self, name: str) -> ColumnType:
+        """Return the type that a sample of the column's cells suggests."""
         filled = pc.drop_null(self.table.values(name))
         sample = filled[:: len(filled) // TYPED_FROM_ROWS + 1]
         if codes.are_digit_codes(name, sample):
@@ -200,6 +202,11 @@ class ColumnReader:
             )
 
 
+def _yes_or_no(cells: pa.Array) -> pa.Array:
+    """Return "yes" or "no" for each cell that spells one of them, and null for the others."""
+    return _AS_YES_OR_NO.take(pc.index_in(pc.utf8_lower(cells), value_set=_BOOLEAN_WORDS))
+
+
 def _are_days(name: str, cells: pa.Array, numbers: np.ndarray) -> bool:
     """Return whether numbers under a date's name are like 20240301, or a spreadsheet's days."""
     if not (len(cells) and _DATE_NAME.search(name)):
@@ -214,6 +221,7 @@ def _median(values: np.ndarray) -> float:
 
 
 def summarize(field: Field | Column, values: Values) -> ColumnSummary:
+    """Return a column's name and type, and how many of its values are missing and distinct."""
     cells = pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
     distinct = pc.count_distinct(cells).as_py()
     return ColumnSummary(

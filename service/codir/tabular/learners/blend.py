@@ -45,13 +45,13 @@ class Ensemble:
         settings, boosting = data.settings, data.boosting()
         present, y = np.unique(data.y, return_inverse=True)
         scaler = Scaler.fit(data.x, data.categorical)
-        some = _forest_sample(data)
-        few = sample_by_class(y, KERNEL_ROWS, settings.seed)
-        points = scaler.scaled(data.x[some])
-        forest = Forest.fit(points, y[some], settings.n_estimators, settings.seed)
+        forest_rows = _forest_sample(data)
+        kernel_rows = sample_by_class(y, KERNEL_ROWS, settings.seed)
+        points = scaler.scaled(data.x[forest_rows])
+        forest = Forest.fit(points, y[forest_rows], settings.n_estimators, settings.seed)
         if space is None:
             space = MetricSpace.fit(
-                data.x[some], y[some], scaler, forest.importance, settings.n_clusters
+                data.x[forest_rows], y[forest_rows], scaler, forest.importance, settings.n_clusters
             )
         sized = boosting | parameters_for_size(len(y), settings.n_estimators)
         return cls(
@@ -60,8 +60,8 @@ class Ensemble:
             plain=Boosted.fit(data.x, y, data.categorical, **boosting),
             sized=Boosted.fit(data.x, y, data.categorical, **sized),
             forest=forest,
-            linear=Linear.fit(points, y[some]),
-            kernel=Kernel.fit(weighted(scaler.scaled(data.x[few]), forest), y[few]),
+            linear=Linear.fit(points, y[forest_rows]),
+            kernel=Kernel.fit(weighted(scaler.scaled(data.x[kernel_rows]), forest), y[kernel_rows]),
             profiles=Profiles.fit(data.x, data.y, data.classes, space, settings),
             text=None if data.terms is None else TextClasses.fit(data.terms, y),
         )
@@ -84,6 +84,7 @@ class Ensemble:
 
 
 def _forest_sample(data: Dataset) -> np.ndarray:
+    """Return the indices of the rows that the forest and the linear model are fitted on."""
     limit = np.clip(FOREST_CELLS // data.classes, KERNEL_ROWS, FOREST_ROWS)
     return sample_by_class(data.y, limit, data.settings.seed)
 
@@ -177,7 +178,8 @@ def fit_profiles(data: Dataset) -> Profiles:
     """Fit the blend's IFL features alone, without its learners."""
     settings = data.settings
     scaler = Scaler.fit(data.x, data.categorical)
-    some = data.subset(_forest_sample(data))
-    forest = Forest.fit(scaler.scaled(some.x), some.y, settings.n_estimators, settings.seed)
-    space = MetricSpace.fit(some.x, some.y, scaler, forest.importance, settings.n_clusters)
+    rows = _forest_sample(data)
+    x, y = data.x[rows], data.y[rows]
+    forest = Forest.fit(scaler.scaled(x), y, settings.n_estimators, settings.seed)
+    space = MetricSpace.fit(x, y, scaler, forest.importance, settings.n_clusters)
     return Profiles.fit(data.x, data.y, data.classes, space, settings)

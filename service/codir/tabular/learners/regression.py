@@ -49,23 +49,24 @@ class RegressionEnsemble:
     def fit(cls, data: Dataset) -> "RegressionEnsemble":
         settings, boosting, y = data.settings, data.boosting(), data.y
         scaler = Scaler.fit(data.x, data.categorical)
-        some = sample(np.arange(len(y)), FOREST_ROWS, settings.seed)
-        few = sample(np.arange(len(some)), KERNEL_ROWS, settings.seed)
-        points = scaler.scaled(data.x[some])
-        forest = Forest.fit(points, y[some], settings.n_estimators, settings.seed)
+        forest_rows = sample(np.arange(len(y)), FOREST_ROWS, settings.seed)
+        kernel_rows = sample(np.arange(len(forest_rows)), KERNEL_ROWS, settings.seed)
+        points = scaler.scaled(data.x[forest_rows])
+        forest = Forest.fit(points, y[forest_rows], settings.n_estimators, settings.seed)
         sized = boosting | parameters_for_size(len(y), 2 * settings.n_estimators)
         if len(y) < 5000:
             sized["learning_rate"] /= 2
+        terms = data.inputs[forest_rows].terms
         quantities = ~data.categorical if data.quantities is None else data.quantities
         return cls(
             scaler=scaler,
             plain=Boosted.fit(data.x, y, data.categorical, **boosting),
             sized=Boosted.fit(data.x, y, data.categorical, **sized),
             forest=forest,
-            linear=ridge_regression(_linear_features(points, scaler), y[some], 1.0),
-            kernel=Kernel.fit(weighted(points[few], forest), y[some][few]),
-            text=None if data.terms is None else TextValues.fit(data.terms[some], points, y[some]),
-            trend=Trend.fit(data.x, y, some, quantities, scaler, forest.importance),
+            linear=ridge_regression(_linear_features(points, scaler), y[forest_rows], 1.0),
+            kernel=Kernel.fit(weighted(points[kernel_rows], forest), y[forest_rows][kernel_rows]),
+            text=None if terms is None else TextValues.fit(terms, points, y[forest_rows]),
+            trend=Trend.fit(data.x, y, forest_rows, quantities, scaler, forest.importance),
         )
 
     def predictions(self, inputs: Inputs) -> np.ndarray:

@@ -34,12 +34,12 @@ class Trend:
         cls,
         x: np.ndarray,
         y: np.ndarray,
-        some: np.ndarray,
+        sampled: np.ndarray,
         quantities: np.ndarray,
         scaler: Scaler,
         importance: np.ndarray,
     ) -> "Trend":
-        """Take the ranges from all encoded rows `x`, and the slopes from the rows `some`.
+        """Take the ranges from all encoded rows `x`, and the slopes from the rows `sampled`.
 
         `importance` is by coordinate of the `scaler`'s points.
         """
@@ -47,17 +47,17 @@ class Trend:
         is_number = ranked < len(scaler.numbers)
         measured = is_number & (quantities & ~np.isnan(x).all(axis=0))[scaler.sources[ranked]]
         own, others = ranked[measured][:MAX_COLUMNS], ranked[~measured][:MAX_COLUMNS]
-        points, q = scaler.scaled(x[some]), len(own)
+        points, q = scaler.scaled(x[sampled]), len(own)
         z = np.clip(np.sinh(points[:, own]), -6, 6)
         first, third = np.percentile(z, [25, 75], axis=0).reshape(2, q)
         bends = np.minimum(z - first, 0), np.maximum(z - third, 0)
         design = np.column_stack([z, *bends, points[:, others], np.ones(len(z))])
         prior = np.repeat([1, BEND_PRIOR, 1], [q, 2 * q, len(others) + 1])
-        weights, covariance = _bayesian_ridge(design, y[some], prior)
+        weights, covariance = _bayesian_ridge(design, y[sampled], prior)
         # A bend that may be noise would tilt a straight trend, so it is dropped.
         plain = np.abs(weights) > PLAIN * np.sqrt(np.diag(covariance))
         prior[q : 3 * q] = np.where(plain, prior, 1e-6)[q : 3 * q]
-        weights, covariance = _bayesian_ridge(design, y[some], prior)
+        weights, covariance = _bayesian_ridge(design, y[sampled], prior)
 
         # The slope at an edge is a column's own, plus its bend on that side.
         edges = np.hstack([np.tile(np.eye(q), (2, 1)), np.eye(2 * q, len(prior) - q)])

@@ -30,6 +30,8 @@ PLAIN = PredictRequest()
 
 @dataclass(frozen=True)
 class TableModel:
+    """A predictor, with all that it takes to read rows for it. Its fields are the stored format."""
+
     target: str
     labels: tuple[str, ...]  # none for a regression
     fields: tuple[Field, ...]

@@ -60,9 +60,8 @@ def _background(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(first) <= BACKGROUND_ROWS:
         return first, counts / len(values)
     quantiles = ((np.arange(BACKGROUND_ROWS) + 0.5) / BACKGROUND_ROWS * len(values)).astype(int)
-    return np.argsort(values, kind="stable")[quantiles], np.full(
-        BACKGROUND_ROWS, 1 / BACKGROUND_ROWS
-    )
+    shares = np.full(BACKGROUND_ROWS, 1 / BACKGROUND_ROWS)
+    return np.argsort(values, kind="stable")[quantiles], shares
 
 
 def _swapped(rows: Rows, own: Inputs, donors: Inputs, places: np.ndarray) -> Inputs:

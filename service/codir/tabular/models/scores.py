@@ -53,7 +53,7 @@ def score_warnings(scores: Validation | RegressionValidation) -> list[str]:
         return []
     if isinstance(scores, RegressionValidation):
         useless = scores.model.r2 is not None and scores.model.r2 < 0.02
-        return ["The model does hardly better than always answering the mean."] * useless
+        return ["The model does hardly better than always answering the mean."] if useless else []
     assert scores.majority
     ours, guess = scores.model, scores.majority
     label, recall = min(ours.recall.items(), key=lambda pair: pair[1])

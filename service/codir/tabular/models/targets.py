@@ -19,6 +19,8 @@ from codir.tabular.results import Task
 
 @dataclass(frozen=True)
 class LabelledRows:
+    """The rows of a table that have a target, and those targets."""
+
     table: Table  # only the rows that have a target
     labels: list[str]  # by row; none for a regression
     numbers: np.ndarray  # by row; none for a classification
@@ -38,8 +40,9 @@ def task_of(table: Table, target: str) -> Task:
     if not count or np.isnan(numbers).mean() >= 0.1 or codes.are_digit_codes(target, cells):
         return "classification"
     fractions, mostly_unique = bool((numbers % 1 > 0).any()), count > len(cells) / 2
-    most = {(True, True): 4, (False, False): MAX_CLASSES}.get((fractions, mostly_unique), 20)
-    return "regression" if count > most else "classification"
+    # Each sign of a quantity lowers the number of values that may still be classes.
+    most_classes = (MAX_CLASSES, 20, 4)[fractions + mostly_unique]
+    return "regression" if count > most_classes else "classification"
 
 
 def with_labels(table: Table, target: str, kept: Collection[str] = ()) -> LabelledRows:
@@ -83,6 +86,7 @@ def with_numbers(table: Table, target: str, field: Field | None = None) -> Label
 
 
 def _left_out(table: Table, target: str, usable: np.ndarray, what: str) -> list[str]:
+    """Return a warning for the rows whose target is not `usable`, or raise if none is."""
     if not usable.any():
         problem = f"Column {quote(target)} of {table.name} is empty. Fill in the labels."
         raise InvalidInput(" ".join([problem, *table.warnings]))

@@ -23,7 +23,7 @@ def classification_verdicts(held: HeldOut) -> dict[str, Verdict]:
         auc=auc_terms(y, ours) - auc_terms(y, plain),
     )
     over_guessing = _judged(held, accuracy=right - (y == np.bincount(y).argmax()))
-    if found.get("accuracy") == "better" != over_guessing.get("accuracy"):
+    if found.get("accuracy") == "better" and over_guessing.get("accuracy") != "better":
         del found["accuracy"]
     return found
 
