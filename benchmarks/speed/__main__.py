@@ -7,7 +7,6 @@ idle machine. The rounds take turns, so that a drift in the machine's speed fall
 """
 
 import argparse
-import os
 import tempfile
 import time
 from collections import defaultdict
@@ -18,46 +17,25 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from joblib import cpu_count
 from PIL import Image
 
 from benchmarks.printing import show
 from benchmarks.speed.cameras import KINDS
-from benchmarks.speed.services import CLIENTS, classify_rate, litserve, resident_mb
-from codir.client.same_host import SameHostGallery
+from benchmarks.speed.services import (
+    CLIENTS,
+    classify_rate,
+    describe_cpu,
+    index_rate,
+    litserve,
+    resident_mb,
+)
 from codir.runtime.imaging import walk
 from codir.runtime.model import squash
-from codir.settings import Settings
 from tests.serving import serving
 
 SMALL = 500  # Photos indexed in a round.
 CLASSIFY, SMALL_FILES = "codir small, /classify", "small JPEG"
 PARTS = ["classify", "torch", "openvino", "litserve", "starts", *KINDS]
-FLAGS = {"avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp", "i8mm"}
-
-
-def describe_cpu():
-    facts = dict(x.split(":", 1) for x in Path("/proc/cpuinfo").read_text().splitlines() if x)
-    facts = {name.strip(): value.strip() for name, value in facts.items()}
-    flags = sorted(FLAGS & {*facts.get("flags", facts.get("Features", "")).split()})
-    return f"{facts.get('model name', 'CPU')}, {cpu_count()} cores: {', '.join(flags)}"
-
-
-def index_rate(service, files, count, suffix=".jpg"):
-    """Files that the service has not seen, from a folder to the index.
-
-    The folder is then removed, or the service would make previews during the others' turns.
-    """
-    with tempfile.TemporaryDirectory() as folder:
-        for number, data in enumerate(islice(files, count)):
-            Path(folder, f"{number}{suffix}").write_bytes(data)
-        os.sync()
-        with SameHostGallery.find(Settings(data_dir=service.data_dir)) as gallery:
-            began = time.perf_counter()
-            added = gallery.index(Path(folder), prune=False, progress=lambda _: None).added
-            seconds = time.perf_counter() - began
-    assert added == count, "there are too few distinct photos"
-    return added / seconds
 
 
 def search_ms(service, **params):

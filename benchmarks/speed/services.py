@@ -1,20 +1,51 @@
 """Measuring a service from outside. The clients share its cores, so they are as light as can be."""
 
 import http.client
+import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from itertools import cycle
+from itertools import cycle, islice
+from pathlib import Path
 
 import httpx
 import psutil
+from joblib import cpu_count
 
+from codir.client.same_host import SameHostGallery
+from codir.settings import Settings
 from tests.serving import until
 
 CLIENTS = 4
+FLAGS = {"avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp", "i8mm"}
+
+
+def describe_cpu():
+    facts = dict(x.split(":", 1) for x in Path("/proc/cpuinfo").read_text().splitlines() if x)
+    facts = {name.strip(): value.strip() for name, value in facts.items()}
+    flags = sorted(FLAGS & {*facts.get("flags", facts.get("Features", "")).split()})
+    return f"{facts.get('model name', 'CPU')}, {cpu_count()} cores: {', '.join(flags)}"
+
+
+def index_rate(service, files, count, suffix=".jpg"):
+    """Files that the service has not seen, from a folder to the index.
+
+    The folder is then removed, or the service would make previews during the others' turns.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        for number, data in enumerate(islice(files, count)):
+            Path(folder, f"{number}{suffix}").write_bytes(data)
+        os.sync()
+        with SameHostGallery.find(Settings(data_dir=service.data_dir)) as gallery:
+            began = time.perf_counter()
+            added = gallery.index(Path(folder), prune=False, progress=lambda _: None).added
+            seconds = time.perf_counter() - began
+    assert added == count, "there are too few distinct photos"
+    return added / seconds
 
 
 def classify_rate(url, photos, seconds):
@@ -34,6 +65,21 @@ def classify_rate(url, photos, seconds):
     began = time.perf_counter()
     with ThreadPoolExecutor(CLIENTS) as pool:
         return sum(pool.map(client, range(CLIENTS))) / (time.perf_counter() - began)
+
+
+def upload_rate(service, photos, per_request=250):
+    """Photos that the service has not seen, in one `POST /images` after another."""
+    forms = []
+    for start in range(0, len(photos), per_request):
+        files = [("files", ("photo.jpg", x)) for x in photos[start : start + per_request]]
+        forms.append(service.http.build_request("POST", "/images", files=files))
+    bodies = [(x.read(), {"Content-Type": x.headers["Content-Type"]}) for x in forms]
+    began = time.perf_counter()
+    answers = [service.http.post("/images", content=x, headers=headers) for x, headers in bodies]
+    seconds = time.perf_counter() - began
+    statuses = [x["status"] for answer in answers for x in answer.json()["results"]]
+    assert statuses == ["added"] * len(photos), "there are too few distinct photos"
+    return len(photos) / seconds
 
 
 def resident_mb(pid):

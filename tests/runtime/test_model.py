@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codir.errors import InvalidInput
+from codir.method.factors import Factors
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.engines.onnx_cpu import OnnxCpu
 from codir.runtime.model import Model
@@ -63,3 +64,14 @@ def test_the_networks_first_call_is_made_before_the_model_is_shared(bundle, monk
     monkeypatch.setattr(OnnxCpu, "run", watched)
     Model(Bundle.find(bundle))
     assert callers == [threading.current_thread()]
+
+
+@pytest.mark.parametrize("kind", ["bundle", "look_bundle", "text_bundle"])
+def test_a_batch_is_read_out_exactly_as_each_of_its_photos_alone(kind, request):
+    model = Model(Bundle.find(request.getfixturevalue(kind)))
+    readout, photos = model.readout, [model.encode(picture(x, "chair")) for x in OBJECTS]
+    for photo, labels, vector in zip(photos, *readout.read_out(photos), strict=True):
+        assert labels == readout.labels_of(readout.scores(photo.factors), photo.embedding)
+        assert vector.tolist() == readout.vector(photo.factors, photo.embedding).tolist()
+    together = readout.scores(Factors.stack([x.factors for x in photos]), "paper")
+    assert together.tolist() == [readout.scores(x.factors, "paper").tolist() for x in photos]

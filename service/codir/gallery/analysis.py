@@ -73,8 +73,7 @@ class _Photo(NamedTuple):
 
 def model_labels(readout: Readout, encoding: Encoding) -> dict[str, float]:
     """Return the trained labels and the vocabulary's words that a photo shows, best first."""
-    trained = {tag.label: tag.score for tag in readout.present_tags(encoding.factors)}
-    return readout.vocabulary.amended(trained, encoding.embedding)
+    return readout.labels_of(readout.scores(encoding.factors), encoding.embedding)
 
 
 class Analyser:
@@ -232,17 +231,15 @@ class Analyser:
         self, names: list[str], encodings: list[Encoding]
     ) -> list[Analysis | InvalidInput]:
         """Return the labels and the search vector of each encoding."""
-        readout = self._model.readout
-        results: list[Analysis | InvalidInput] = []
-        for name, encoding in zip(names, encodings, strict=True):
-            embedding = encoding.embedding
-            vector = readout.vector(encoding.factors, embedding)
-            packed = None if embedding is None else embedding.astype("<f2").tobytes()
-            analysis = Analysis(
-                model_labels(readout, encoding), vector, encoding.factors.to_bytes(), packed
+        all_labels, vectors = self._model.readout.read_out(encodings)
+        return [
+            _analysis(encoding, labels, vector)
+            if np.isfinite(vector).all()
+            else no_usable_answer(name)
+            for name, encoding, labels, vector in zip(
+                names, encodings, all_labels, vectors, strict=True
             )
-            results.append(analysis if np.isfinite(vector).all() else no_usable_answer(name))
-        return results
+        ]
 
     def _analyse(self, photos: list[_Photo]) -> list[Reading | InvalidInput]:
         """Run the network on the photos, and read out its answers."""
@@ -275,6 +272,11 @@ def _with_full_preview(done: object, file: _File | InvalidInput) -> object:
         decoded = replace(done.decoded, preview=full(done.turn), is_placeholder=False)
         return done._replace(decoded=decoded)
     return done
+
+
+def _analysis(encoding: Encoding, labels: dict[str, float], vector: np.ndarray) -> Analysis:
+    packed = None if encoding.embedding is None else encoding.embedding.astype("<f2").tobytes()
+    return Analysis(labels, vector, encoding.factors.to_bytes(), packed)
 
 
 def _reading(photo: _Photo, analysis: Analysis) -> Reading:

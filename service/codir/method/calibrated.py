@@ -17,7 +17,7 @@ from codir.method.factors import Factors
 def absent_row(factors: Factors, means: np.ndarray) -> np.ndarray:
     """Return the critics at p = 0, b = 1 / (1 + e), (n_e,), from the reference row."""
     # e >= 1 bounds b, but truncation to rank k may step outside the bounds.
-    return np.clip(means[-1] - (factors.u[-1] * factors.s) @ factors.v, 1e-3, 0.5)
+    return (means[-1] - np.vecmat(factors.u[..., -1, :] * factors.s, factors.v)).clip(1e-3, 0.5)
 
 
 def present_step(absent: np.ndarray) -> np.ndarray:
@@ -32,9 +32,10 @@ def occupancy(factors: Factors, means: np.ndarray) -> np.ndarray:
     It is measured in the image's own basis V, where U S = D V' holds exactly at any rank. In the
     full space, the part of E that rank k drops would be read as faint objects.
     """
-    critics = means @ factors.v.T - factors.u * factors.s
-    step = factors.v @ present_step(absent_row(factors, means))
-    return np.clip((critics[-1] - critics[:-1]) @ step / max(step @ step, 1e-12), 0, 1)
+    critics = means @ factors.v.mT - factors.u * factors.s[..., None, :]
+    step = np.matvec(factors.v, present_step(absent_row(factors, means)))
+    along = np.matvec(critics[..., -1:, :] - critics[..., :-1, :], step)
+    return (along / np.maximum(np.vecdot(step, step), 1e-12)[..., None]).clip(0, 1)
 
 
 def log_odds(occupancies: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 
 
 def lift(scores: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """Return scores, (n_c,), in which a group is at least as likely as each of its members."""
+    """Return scores, (..., n_c), in which a group is at least as likely as each member."""
     lifted, members = scores.copy(), parents >= 0
-    np.maximum.at(lifted, parents[members], scores[members])
+    np.maximum.at(lifted.T, parents[members], scores.T[members])
     return lifted
 
 

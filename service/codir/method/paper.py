@@ -53,4 +53,4 @@ class Paper:
 
     def _class_rows(self, factors: Factors) -> np.ndarray:
         """Return D, (n_c, n_e), without any reference row."""
-        return factors.matrix()[: len(self.templates)]
+        return factors.matrix()[..., : len(self.templates), :]

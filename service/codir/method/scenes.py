@@ -28,7 +28,9 @@ class Scenes:
     axes: np.ndarray  # (words, d)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return unit((features @ self.weights + self.bias).clip(min=0) @ self.axes)
+        # Photo by photo, since one matrix product would round by the size of the batch.
+        words = (np.vecmat(features, self.weights) + self.bias).clip(min=0)
+        return unit(np.vecmat(words, self.axes))
 
 
 def fit_scenes(features: np.ndarray, words: np.ndarray, most_axes: int) -> Scenes:

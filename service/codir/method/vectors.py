@@ -1,4 +1,7 @@
-"""Search vectors: which objects a photo shows, and in what scene. Compared by dot product."""
+"""Search vectors: which objects a photo shows, and in what scene. Compared by dot product.
+
+What makes a stored vector also takes a batch of photos, on a leading axis.
+"""
 
 from dataclasses import dataclass
 
@@ -19,7 +22,8 @@ def stored_profile(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     Dividing by the root of the expected label count, not by the length, makes the dot product an
     expected overlap, so that sure labels outrank doubtful ones.
     """
-    return padded(weights * scores / np.sqrt(max(weights**2 @ scores, 1)))
+    count = np.maximum(np.vecdot(weights**2, scores), 1)
+    return padded(weights * scores / np.sqrt(count)[..., None])
 
 
 def query_profile(
@@ -40,12 +44,12 @@ class SceneSpace:
     axes: np.ndarray  # (n_e, d)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return unit((rows - self.centre) @ self.axes)
+        return unit(np.vecmat(rows - self.centre, self.axes))
 
 
 def counted(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return a photo's label scores, and then how many labels it has, (n_c + 1,)."""
-    return np.append(scores, weights**2 @ scores)
+    return np.append(scores, np.vecdot(weights**2, scores)[..., None], axis=-1)
 
 
 def overlap_query(wanted: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -62,7 +66,8 @@ def overlap_query(wanted: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def padded(vector: np.ndarray, length: float = 1) -> np.ndarray:
     """Return the vector with one more entry, which brings its norm up to `length`."""
-    return np.append(vector, np.sqrt(max(length**2 - vector @ vector, 0)))
+    rest = np.maximum(length**2 - np.vecdot(vector, vector), 0)
+    return np.append(vector, np.sqrt(rest)[..., None], axis=-1)
 
 
 def spread(vector: np.ndarray, signs: np.ndarray) -> np.ndarray:

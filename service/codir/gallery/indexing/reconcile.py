@@ -19,7 +19,7 @@ from codir.gallery.labels.taxonomy import TaxonomyCache
 from codir.gallery.trash import transitions
 from codir.runtime.imaging.metadata.sidecars import Sidecar
 from codir.runtime.imaging.metadata.values import Fields
-from codir.store.records import sources, trash
+from codir.store.records import sightings, sources, trash
 from codir.store.records.exclusions import Exclusion
 from codir.store.records.queries import Records
 from codir.store.records.record import Record, Source
@@ -48,6 +48,8 @@ class Reconciler:
     ) -> Status:
         """Store a file that is new, moved, or has other bytes."""
         hash, embedded = reading.content.hash, reading.content.exif
+        if not (predecessor or sightings.has_seen_file(records, source.path, hash, reading.id)):
+            return self._store_unseen(records, source, reading, sidecar)
         before = records.by_path(source.path)
         if before and before.content.hash == hash:
             return self.refresh(records, source, embedded, sidecar, reading)
@@ -164,6 +166,17 @@ class Reconciler:
         else:
             transitions.move_to_trash(records, record, "missing")
             self.trashed.add(record.id)
+
+    def _store_unseen(
+        self, records: Records, source: Source, reading: Reading, sidecar: Sidecar
+    ) -> Status:
+        """Store a file of which the collection has no trace, as nearly all are."""
+        source = with_sidecar(source, reading.content.exif, sidecar)
+        record = Record(reading.id, reading.name, reading.content, sources=(source,))
+        record = self._inherit(records, None, record, source.path, is_new=True)
+        record = record.with_foreign_sidecar() if sidecar.is_foreign else record
+        self._save(records, record, reading.preview, reading.is_placeholder)
+        return "added"
 
     def _save(
         self,

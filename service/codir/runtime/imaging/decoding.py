@@ -60,6 +60,8 @@ def decode(
         ) from None
     except UnidentifiedImageError:
         raise UnreadableFile(f"Cannot read {name}: {_why_unidentified(data)}.") from None
+    except UnreadableFile as error:  # A decoder's own reason.
+        raise UnreadableFile(f"Cannot read {name}: {error}.") from None
     except MemoryError:
         raise
     except Exception as error:  # The decoders report damage with a dozen exception types.

@@ -74,7 +74,7 @@ class EmbeddingSpace:
     def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
         centred_embedding, scene = self._picture(photo, scores)
         objects = padded(self._scales * counted(scores, self._weights), _OBJECTS)
-        return spread(np.concatenate([objects, _SCENE * scene, centred_embedding]), self._signs)
+        return spread(np.concatenate([objects, _SCENE * scene, centred_embedding], -1), self._signs)
 
     def likeness(
         self,
@@ -143,9 +143,11 @@ class EmbeddingSpace:
     def _picture(self, photo: Encoding, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return a photo's centred embedding and its scene vector."""
         assert photo.embedding is not None
-        centred_embedding, patches = centred(photo.embedding.reshape(2, -1), self._centres)
+        photos = scores.shape[:-1]  # The shape of a batch, or () for one photo.
+        both = centred(photo.embedding.reshape(*photos, 2, -1), self._centres)
+        centred_embedding, patches = both[..., 0, :], both[..., 1, :]
         if self._scenes is None:
-            return centred_embedding, self._no_scene
+            return centred_embedding, np.zeros((*photos, 0))
         return centred_embedding, self._scenes(observations(centred_embedding, patches, scores))
 
     def _query(

@@ -37,9 +37,10 @@ class LabelSpace:
 
     def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
         # What all photos share would only shift every score, and blur the index's graph.
-        rest = np.zeros(0) if photo.embedding is None else photo.embedding - self._centre
-        parts = stored_profile(scores, self._weights), _SCENE_LENGTH * self._scene(photo), rest
-        return (np.concatenate(parts) / self._length).astype(np.float32)
+        rest = scores[..., :0] if photo.embedding is None else photo.embedding - self._centre
+        scene = self._scene(photo) if self._scenes else scores[..., :0]
+        parts = stored_profile(scores, self._weights), _SCENE_LENGTH * scene, rest
+        return (np.concatenate(parts, axis=-1) / self._length).astype(np.float32)
 
     def likeness(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 from codir.errors import InvalidInput
 from codir.method.calibrated import Calibrated
 from codir.method.embeddings import centred
-from codir.method.factors import Factors, compress, represent
+from codir.method.factors import Factors, compress_all, represent
 from codir.method.hierarchy import lift
 from codir.method.paper import Paper
 from codir.method.subjects import described_shares
@@ -77,8 +77,8 @@ class Readout:
 
         They are rounded as they are stored, so that a photo reads the same by its id.
         """
-        exact = (compress(represent(x, self.means), rank or self.description.rank) for x in critics)
-        return [Factors.from_bytes(x.to_bytes()) for x in exact]
+        matrices = [represent(x, self.means) for x in critics]
+        return [x.rounded() for x in compress_all(matrices, rank or self.description.rank)]
 
     def scores(self, factors: Factors, method: str | None = None) -> np.ndarray:
         """Return each label's score, (n_c,). If calibrated, no member scores above its group."""
@@ -123,6 +123,21 @@ class Readout:
     def vector(self, factors: Factors, embedding: np.ndarray | None = None) -> np.ndarray:
         """Return the vector that the index holds for a photo."""
         return self.space.vector(Encoding(factors, embedding), self.scores(factors))
+
+    def read_out(self, photos: Sequence[Encoding]) -> tuple[list[dict[str, float]], np.ndarray]:
+        """Return what is stored of each photo: its `labels_of`, and its `vector`, (n, d)."""
+        embeddings = [x.embedding for x in photos]
+        together = None if embeddings[0] is None else np.array(embeddings)
+        batch = Encoding(Factors.stack([x.factors for x in photos]), together)
+        scores = self.scores(batch.factors)
+        return [*map(self.labels_of, scores, embeddings)], self.space.vector(batch, scores)
+
+    def labels_of(self, scores: np.ndarray, embedding: np.ndarray | None) -> dict[str, float]:
+        """Return the trained labels and the vocabulary's words that a photo shows, best first."""
+        rows = self.present(scores).nonzero()[0]
+        present = zip(rows.tolist(), scores[rows].tolist(), strict=True)
+        trained = {self.labels.names[row]: x for row, x in sorted(present, key=lambda x: -x[1])}
+        return self.vocabulary.amended(trained, embedding)
 
     @cached_property
     def background_vectors(self) -> np.ndarray:

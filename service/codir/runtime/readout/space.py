@@ -42,7 +42,10 @@ class SearchSpace(Protocol):
         """Return what is stored of a network's outputs beside the factors."""
 
     def vector(self, photo: Encoding, scores: np.ndarray) -> np.ndarray:
-        """Return the vector that the index holds for a photo with these label scores."""
+        """Return the vector that the index holds for a photo with these label scores.
+
+        Given a batch of photos on a leading axis, it returns a vector for each.
+        """
 
     def likeness(
         self,

@@ -104,10 +104,12 @@ class Vocabulary:
 
     def _named(self, cosines: np.ndarray, eased: float) -> dict[str, float]:
         """Return each facet's best words with scores, if they fit nearly as well as any entry."""
-        found, best, mean = {}, cosines.max(), cosines.mean()
-        for name, facet in self._facets.items():
+        found, best, mean = {}, float(cosines.max()), float(cosines.mean())
+        tops = np.maximum.reduceat(cosines, [span.start for span in self._spans.values()]).tolist()
+        for (name, facet), top in zip(self._facets.items(), tops, strict=True):
+            if top <= (cut := max(facet.floor - eased, best - facet.reach, top - facet.tie)):
+                continue
             among = cosines[span := self._spans[name]]
-            cut = max(facet.floor - eased, best - facet.reach, among.max() - facet.tie)
             margins = _SCENE_MARGINS.get(name, _MARGIN), _SECOND_MARGIN
             rows = span.start + np.flatnonzero(among > cut)
             words = [(cosines[row], x) for row in rows if (x := self._entries[row]) in self.facets]
@@ -120,8 +122,8 @@ class Vocabulary:
         """Return the words for what lies behind the subject, with scores."""
         if not self._backdrop_rows:
             return {}
-        margins = cosines - cosines.mean()
-        leads = backdrops.backdrops({x: margins[row] for x, row in self._backdrop_rows.items()})
+        margins = (cosines[[*self._backdrop_rows.values()]] - cosines.mean()).tolist()
+        leads = backdrops.backdrops(dict(zip(self._backdrop_rows, margins, strict=True)))
         return {word: _score(lead) for word, lead in leads.items() if word in self.facets}
 
     def _near_misses(

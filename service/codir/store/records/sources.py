@@ -9,11 +9,11 @@ from sqlalchemy import ColumnElement, Table, select
 from codir.store.records.queries import IMAGES, Records
 from codir.store.records.record import Record, Source
 from codir.store.records.schema import mount_points, sources
-from codir.store.records.statements import among, equals, upsert
+from codir.store.records.statements import Prepared, among, equals, upsert
 
 _BY_RAW_HASH = IMAGES.join(sources).where(equals(sources.c.raw_hash))
-_STATUS = select(sources.c.size, sources.c.mtime_ns, sources.c.ctime_ns).where(
-    equals(sources.c.path)
+_STATUS = Prepared(
+    select(sources.c.size, sources.c.mtime_ns, sources.c.ctime_ns).where(equals(sources.c.path))
 )
 _NUMBERS = select(sources.c.number).where(among(sources.c.path))
 
@@ -28,7 +28,7 @@ def under(records: Records, folder: Path) -> dict[str, Source]:
 
 def is_indexed(records: Records, file: Source) -> bool:
     """Return whether the file is indexed, with the size and times that it has now."""
-    return records.db.execute(_STATUS, {"path": os.fsencode(file.path)}).first() == file.status
+    return _STATUS.rows(records.db, path=os.fsencode(file.path)) == [file.status]
 
 
 def paths(records: Records) -> Iterator[tuple[str, int]]:
