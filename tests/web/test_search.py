@@ -320,7 +320,7 @@ def test_errors_name_no_route_and_no_parameter(page, stocked):
         "add=dgo": re.compile(r"^There is no label “dgo”\. The nearest are: [\w ,']+\.$"),
         "like=gone": "That photo is no longer in the collection. It may be in the trash.",
         "add=dog&remove=dog": "You ask both for and against “dog”. Take one of the two back.",
-        "add=dog&order=best": re.compile("^This address is not one that the page understands"),
+        "add=dog&order=best": re.compile("^The service cannot use what was asked for"),
     }
     for address, message in expected.items():
         page.goto(f"{stocked.url}/#search?{address}")

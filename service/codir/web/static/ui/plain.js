@@ -1,6 +1,8 @@
 // The service's messages, which are written for programmers, in words for someone at the page.
+// tests/web/test_messages.py puts every message of the service through here, and fails on a
+// pattern that no longer matches any.
 
-const REWORDED = [
+export const REWORDED = [
   [
     /^No image has the id .*, so nothing was marked\./s,
     "A photo is no longer in the collection, so nothing was marked.",
@@ -18,7 +20,7 @@ const REWORDED = [
     "The word “$1” is switched off. You can switch it on again under Labels.",
   ],
   [
-    /^'(.*)' is both (?:added|kept) and removed\..*/s,
+    /^'(.*)' is both \w+ and removed\..*/s,
     "You ask both for and against “$1”. Take one of the two back.",
   ],
   [
@@ -42,14 +44,14 @@ const REWORDED = [
     "Cannot read the filter “$1”. Write it like album:trips or rating>=4.",
   ],
   [
-    /^`(?:like|unlike|keep|order|context|strict|literal|method|limit|offset|replace)`.*|^(?:Unknown parameter |method=).*/s,
-    "This address is not one that the page understands. Go back, or start again from Photos.",
-  ],
-  [
     /, since a newer image has its id .*/s,
     ": it was added again, or another photo has taken its place.",
   ],
-  [/, to say which image a row is about/, ", to say which photo a row is about"],
+  [
+    /needs a column `id` or `path`, to say which image/,
+    "needs a column “id” or “path”, to say which photo",
+  ],
+  [/by the name `(.*?)`/, "by the name “$1”"],
   [/^The filter `\w+` is blank/, "A filter is blank"],
   [/^`time` needs/, "Testing on the latest rows needs"],
   [/ as `target`/, ""],
@@ -57,22 +59,35 @@ const REWORDED = [
   [/Name it with `encoding`/, "Choose its encoding"],
   [/name another `encoding`/, "choose another encoding"],
   [/A lower `threshold`/, "A lower threshold"],
+  [/name it in `types`/, "choose its type"],
+  [/name it in `keep_label`/, "name it under More options"],
+  [/use `task=(regression|classification)`/, "choose the kind of answer under More options"],
 ];
 
 const ROUTE = /\b(GET|POST|PUT|PATCH|DELETE) \/|\/docs lists/;
-const PARAMETER = /`[a-z_]+(=[^`]*)?`|\b(strict|method|literal|order)=\w/;
+const PARAMETER = /`[\w.-]+([=:][^`]*)?`|\b(strict|method|literal|order)=\w/;
+const USERS_TEXT = /(?<!\w)(['"]).*?\1(?!\w)|“.*?”/g;
+const NOT_UNDERSTOOD =
+  "The service cannot use what was asked for. Go back, or start again from Photos.";
 
 /**
- * Returns `message` without routes, parameters and backticks. Its first sentence, the cause, always
- * stays. A later one goes if it is advice that only a program can take.
+ * Returns `message` without routes, parameters and backticks. A sentence that still names a route
+ * or a parameter once it is reworded is left out, and if that is the cause, so is all the rest.
  */
 export function plain(message) {
   const reworded = REWORDED.reduce(
     (text, [pattern, words]) => text.replace(pattern, words),
     message,
   );
-  const [cause, ...advice] = reworded.split(/(?<=[.?])\s+(?=[A-Z`/])/);
-  return [cause, ...advice.filter((each) => !ROUTE.test(each) && !PARAMETER.test(each))]
+  const sentences = reworded.split(/(?<=[.?])\s+(?=[A-Z`/])/);
+  if (isForPrograms(sentences[0])) return NOT_UNDERSTOOD;
+  return sentences
+    .filter((sentence) => !isForPrograms(sentence))
     .join(" ")
-    .replace(/`([^`]*)`/g, "“$1”");
+    .replace(/`([^`]* [^`]*)`/g, "“$1”");
+}
+
+function isForPrograms(sentence) {
+  const own = sentence.replace(USERS_TEXT, "");
+  return ROUTE.test(own) || PARAMETER.test(own);
 }
