@@ -53,6 +53,7 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_deleted_file_restored(pag
     button(viewer, "Delete from the collection").click()
     button(page, "Delete").click()
     expect(heading(viewer, "dog.png")).to_be_visible()
+    expect(viewer).to_be_focused()
     button(viewer, "Close the photo").click()
     expect(heading(page, "1 photo")).to_be_visible()
     expect(page.get_by_role("link", name="Clear the filter in trips")).to_be_visible()
@@ -107,8 +108,22 @@ def test_many_photos_are_selected_edited_exported_and_deleted(page, stocked):
     button(page, "Delete").click()
     button(page.get_by_role("dialog", name="Delete 70 photos"), "Delete").click()
     expect(heading(page, "No photo matches these filters")).to_be_visible()
+    expect(page.locator("main :focus")).to_be_visible()
     assert stocked.http.get("/images").json()["total"] == 6
     store(stocked, BIRDS)  # The service is shared.
+
+
+def test_an_upload_without_a_date_is_found_and_its_deletion_hands_on_the_focus(page, library):
+    page.goto(library.url)
+    choose(page, "Add photos", {"chair.png": encoded("chair")})
+    page.get_by_role("link", name="Show them").click()
+    expect(tiles(page).first).to_have_attribute("title", "chair.png")
+    following = tiles(page).nth(2).get_attribute("title")
+    tiles(page).first.press("Space")
+    tiles(page).nth(1).press("Space")
+    button(page, "Delete").press("Enter")
+    button(page.get_by_role("dialog"), "Delete").press("Enter")
+    expect(tile(page, following)).to_be_focused()
 
 
 def test_a_range_too_long_for_one_request_is_changed_whole(page, stocked):

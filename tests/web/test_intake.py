@@ -110,7 +110,7 @@ def test_html_in_a_file_name_label_or_metadata_stays_text(page, tmp_path, bundle
         page.goto(service.url)
         files = {f"{HTML}.png": encoded("dog"), "2.png": encoded("dog", "cat"), HTML: b""}
         choose(page, "Add photos", files)
-        expect_as_text(".tray a", ".tray .failed small", ".side", ".veil")
+        expect_as_text(".tray li a", ".tray .failed small", ".side", ".veil")
         first = service.http.get("/images").json()["images"][0]["id"]
         service.http.patch(f"/images/{first}", json={"metadata": {"camera": HTML}})
         button(page, "Close the uploads").click()

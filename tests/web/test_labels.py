@@ -61,6 +61,7 @@ def test_a_label_is_taught_reviewed_by_keyboard_and_deleted(page, service):
     expect(page.get_by_text("your 16 answers go")).to_be_visible()
     button(page, "Delete").click()
     expect(button(page, f"Delete {NAME}")).to_be_hidden()
+    expect(page.locator("main :focus")).to_be_attached()
     assert service.http.get(f"/labels/{quote(NAME)}").status_code == 404
 
 

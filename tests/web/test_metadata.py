@@ -20,6 +20,7 @@ def test_a_photo_is_rated_and_tagged_a_conflict_settled_and_all_exported(page, b
         button(page, "Remove the keyword old").click()
         keywords = page.get_by_role("list", name="Keywords").get_by_role("link")
         expect(keywords).to_have_text(["<b>sea</b>", "fjord"])
+        expect(button(page, "Remove the keyword <b>sea</b>")).to_be_focused()
         button(page, "Close the photo").click()
 
         lay_out(root, {"a.xmp": xmp('xmp:Rating="2"')})

@@ -127,7 +127,7 @@ def test_deleting_a_folder_spares_a_photo_that_also_lies_elsewhere(page, service
     delete_everything_listed(page)
     expect(page.locator("#toast")).to_contain_text("2 photos deleted from this folder.")
     assert sorted(photos(service)) == ["cat.png", "large.jpg"]
-    page.goto(f"{service.url}/#ignored")
+    page.goto(f"{service.url}/#trash")
     expect(card(page, "dog.png")).to_contain_text("Its file is kept out.")
     others = page.get_by_role("region", name="Other files kept out")
     expect(others.locator("strong")).to_have_text(["cat.png"])

@@ -1,7 +1,10 @@
 // Every request goes through here. Paths are relative, so the page works behind a proxy's sub-path.
 
+import { changed } from "./address.js";
 import { askForKey, authorization, storedKey } from "./key.js";
 import { save } from "./ui/dom.js";
+
+export const LARGEST_PAGE = 1000;
 
 class Problem extends Error {
   constructor(message, { status = 0, retryAfter = 0, body = {} } = {}) {
@@ -51,6 +54,18 @@ export function send(method, path, body, params) {
   return json(path, { method, params, headers, body: JSON.stringify(body) });
 }
 
+/** Resolves to the items under `field` on every page of the listing at `path`. */
+export async function wholeList(path, field, params = {}) {
+  const items = [];
+  let cursor = null;
+  do {
+    const page = await json(path, { params: changed(params, { limit: LARGEST_PAGE, cursor }) });
+    items.push(...page[field]);
+    cursor = page.next;
+  } while (cursor);
+  return items;
+}
+
 /** Saves an answer as a file. A plain link could not send the API key. */
 export async function download(path, options) {
   const response = await request(path, options);
@@ -61,6 +76,7 @@ export async function download(path, options) {
 
 export const imagePath = (id) => `images/${encodeURIComponent(id)}`;
 export const labelPath = (name) => `labels/${encodeURIComponent(name)}`;
+export const tableModelPath = (name) => `tabular/models/${encodeURIComponent(name)}`;
 
 /** The first `size` bytes of a file on the user's disk. */
 export function read(file, size = file.size) {

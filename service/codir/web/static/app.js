@@ -1,6 +1,6 @@
 // Start-up, and which view the address asks for.
 
-import { changed, current, goInstead } from "./address.js";
+import { changed, current } from "./address.js";
 import { showDuplicates } from "./gallery/duplicates.js";
 import { showGallery } from "./gallery/gallery.js";
 import { watchDrops } from "./intake/drop.js";
@@ -15,6 +15,7 @@ import { dropTable, showTables } from "./tables/tables.js";
 import { buildToolbar } from "./toolbar.js";
 import { showTrash } from "./trash/trash.js";
 import { el } from "./ui/dom.js";
+import { keepFocus } from "./ui/focus.js";
 import { showViewer } from "./viewer/viewer.js";
 
 const VIEWS = {
@@ -33,7 +34,6 @@ let shown = {};
 /** A `photo` parameter lays the viewer over the view, which stays as it is beneath. */
 function route() {
   const { view: asked, params: all } = current();
-  if (asked === "ignored") return goInstead("trash");
   const name = Object.hasOwn(VIEWS, asked) ? asked : "photos";
   const params = changed(all, { photo: null });
   const address = `${name}?${params}`;
@@ -90,6 +90,7 @@ history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 addEventListener("view-outdated", showAgain);
 addEventListener("model-changed", () => shown.name !== "tables" && showAgain());
+keepFocus();
 route();
 buildToolbar();
 watchIndexing(document.getElementById("indexing"));

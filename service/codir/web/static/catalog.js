@@ -30,7 +30,7 @@ export async function catalogOnceReady() {
 }
 
 async function load() {
-  const [card, { labels, off = [] }] = await Promise.all([json("model"), json("labels")]);
+  const [card, { labels, off }] = await Promise.all([json("model"), json("labels")]);
   const parents = new Map(
     labels.map(({ label, parent }) => [label, parent === label ? null : parent]),
   );

@@ -70,12 +70,10 @@ export function showDuplicates(root) {
 
 function drawGroup(row, all, photos = all) {
   groups.set(row, { all, left: photos });
-  const hadFocus = row.contains(document.activeElement);
   if (photos.length > 1) {
     const copies = photos.map((photo) => copy(photo, photos));
     fill(row, el("div", { class: "copies" }, copies));
-  } else fill(row, el("p", { class: "muted", tabindex: -1 }, `Kept ${photos[0]?.name ?? "none"}.`));
-  if (hadFocus) row.querySelector("button, p").focus();
+  } else fill(row, el("p", { class: "muted" }, `Kept ${photos[0]?.name ?? "none"}.`));
   return row;
 }
 

@@ -47,7 +47,6 @@ function hide() {
   localStorage.setItem(HIDDEN, "true");
   running.abort();
   example.hidden = true;
-  example.closest(".view").focus({ preventScroll: true });
 }
 
 /** Shows an example if it `isWanted` and there is one. The one on show stays while it has hits. */

@@ -1,7 +1,7 @@
 // The collection: folders and labels on one side, photos on the other.
 
 import { changed, go, link } from "../address.js";
-import { json } from "../api.js";
+import { json, LARGEST_PAGE } from "../api.js";
 import { catalog, collectionChanged, specific } from "../catalog.js";
 import { addButton, ORIGINAL_NOT_KEPT } from "../intake/uploads.js";
 import { rememberGallery } from "../photos/back.js";
@@ -9,16 +9,17 @@ import { allMatches } from "../photos/batch.js";
 import { monthOf } from "../photos/dates.js";
 import { filtersIn } from "../photos/filters.js";
 import { photoGrid } from "../photos/grid.js";
+import { orderMenu } from "../photos/order.js";
 import { selection } from "../photos/selection.js";
 import { swapButton } from "../search/swap.js";
 import { el, fill } from "../ui/dom.js";
 import { emptyState, failure, warnings, working } from "../ui/notices.js";
 import { drawExample, example } from "./example.js";
-import { drawFiltersOnly, drawHeading, heading, orderMenu } from "./heading.js";
+import { drawFiltersOnly, drawHeading, heading } from "./heading.js";
 import { drawSide, side, sideToggle } from "./side.js";
 
 const PAGE = 60;
-const LARGEST_PAGE = 1000;
+const ORDERS = ["-taken_at", "taken_at", "-added"];
 
 const notes = el("div");
 const body = el("div", {}, working("Loading…"));
@@ -84,7 +85,7 @@ function listing(params) {
     everything: () => allMatches(filtersIn(params), state.total),
     shared: params.getAll("must"),
   });
-  state.orders = orderMenu(params, order);
+  state.orders = orderMenu(ORDERS, order, (order) => go("photos", changed(params, { order })));
   return state;
 }
 

@@ -1,12 +1,10 @@
 // Above the gallery's photos: their count, the filters, and the tools.
 
-import { changed, go, goInstead, link, others } from "../address.js";
+import { changed, goInstead, link, others } from "../address.js";
 import { switchOff } from "../labels/words.js";
 import { filterBar, filtersIn } from "../photos/filters.js";
 import { button, el, fill, isStale } from "../ui/dom.js";
 import { counted } from "../ui/text.js";
-
-const ORDERS = { "-taken_at": "Newest first", taken_at: "Oldest first", "-added": "Last added" };
 
 export const heading = el("div", { class: "heading" });
 const tally = el("h1");
@@ -46,15 +44,4 @@ function labelTool({ label, origin }, params) {
   const rest = changed(params, { must: others(params, "must", label) });
   const onclick = async () => (await switchOff(label)) && goInstead("photos", rest);
   return origin === "vocabulary" && button({ class: "quiet", onclick }, `Switch off ${label}`);
-}
-
-export function orderMenu(params, order) {
-  const onchange = ({ target }) => go("photos", changed(params, { order: target.value }));
-  return el(
-    "select",
-    { class: "quiet", "aria-label": "Order", "data-key": "order", onchange },
-    Object.entries(ORDERS).map(([value, text]) =>
-      el("option", { value, selected: value === order }, text),
-    ),
-  );
 }

@@ -1,7 +1,7 @@
 // Progress on the folders that the service is indexing, and whether the service is there at all.
 
 import { link } from "../address.js";
-import { json, pause } from "../api.js";
+import { json, LARGEST_PAGE, pause } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { el, fill } from "../ui/dom.js";
 import { dismissible } from "../ui/notices.js";
@@ -31,7 +31,7 @@ export async function watchIndexing(banner) {
 
 /** The ids of the latest photos whose files have gone, so that hits on show can drop them too. */
 async function missingPhotos() {
-  const { images } = await json("trash", { params: { limit: 1000 } });
+  const { images } = await json("trash", { params: { limit: LARGEST_PAGE } });
   return images.filter(({ reason }) => reason === "missing").map(({ id }) => id);
 }
 

@@ -22,12 +22,18 @@ const title = el("strong", { role: "status" });
 const retry = button({ class: "quiet", onclick: tryAgain }, "Try again");
 const bar = el("progress", { "aria-label": "Adding photos" });
 const note = el("p", { class: "muted" });
+// By date, the gallery has an old photo far down, and one without a date last of all.
+const lastAdded = el(
+  "a",
+  { class: "button quiet", href: link("photos", { order: "-added" }), onclick: closeIfRead },
+  "Show them",
+);
 const failures = el("ul");
 const successes = el("ul");
 const tray = el(
   "section",
   { class: "tray", "aria-label": "Uploads" },
-  el("header", {}, title, retry, iconButton("close", "Close the uploads", close)),
+  el("header", {}, title, retry, lastAdded, iconButton("close", "Close the uploads", close)),
   bar,
   el("p", { class: "muted" }, ORIGINAL_NOT_KEPT),
   note,
@@ -55,15 +61,15 @@ export function addButton() {
 }
 
 addEventListener("beforeunload", (event) => isRunning && event.preventDefault());
-addEventListener("hashchange", () => isRunning || needsReading() || close());
+addEventListener("hashchange", closeIfRead);
 // On the window, so that whatever else Escape closes comes first.
 addEventListener("keydown", (event) => {
-  const isTaken = event.defaultPrevented || event.target.closest?.("dialog, .picker");
+  const isTaken = event.defaultPrevented || event.target.closest?.("dialog, [role=combobox]");
   if (event.key === "Escape" && !isTaken) close();
 });
 
-function needsReading() {
-  return failed.length > 0 || Object.keys(skipped).length > 0;
+function closeIfRead() {
+  if (!isRunning && !failed.length && !Object.keys(skipped).length) close();
 }
 
 function open() {
@@ -103,7 +109,7 @@ export async function addPhotos(files, folders = []) {
 
 async function run() {
   const tally = { added: 0, updated: 0, unchanged: 0 };
-  isRunning = retry.hidden = true;
+  isRunning = retry.hidden = lastAdded.hidden = true;
   bar.hidden = false;
   fill(successes);
   for (let done = 0; waiting.length; ) {
@@ -130,6 +136,7 @@ async function run() {
   isRunning = false;
   bar.hidden = true;
   retry.hidden = !failed.length;
+  lastAdded.hidden = !tally.added;
   if (failed.length) open();
 }
 

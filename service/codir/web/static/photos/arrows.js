@@ -2,6 +2,7 @@
 
 export function moveByArrows(container) {
   let stop = null;
+  let tiles = [];
 
   function stopAt(tile) {
     for (const control of controlsOf(stop)) control.tabIndex = -1;
@@ -9,11 +10,12 @@ export function moveByArrows(container) {
     for (const control of controlsOf(stop)) control.tabIndex = 0;
   }
 
-  container.addEventListener("focusin", ({ target }) => stopAt(target.closest(".cell").firstChild));
+  container.addEventListener("focusin", ({ target }) => {
+    stopAt(target.closest(".cell")?.firstChild ?? stop);
+  });
   container.addEventListener("keydown", (event) => {
     if (!event.key.startsWith("Arrow") || event.altKey || event.metaKey) return;
     event.preventDefault();
-    const tiles = [...container.querySelectorAll(".tile")];
     const index = tiles.indexOf(stop);
     const isBack = ["ArrowLeft", "ArrowUp"].includes(event.key);
     const ahead = isBack ? tiles.slice(0, index).reverse() : tiles.slice(index + 1);
@@ -21,9 +23,14 @@ export function moveByArrows(container) {
     (isVertical ? inNextRow(stop, ahead) : ahead[0])?.focus();
   });
 
-  return {
-    keepReachable: () => container.contains(stop) || stopAt(container.querySelector(".tile")),
-  };
+  /** To be called when tiles have come or gone. If the stop has gone, its nearest neighbour is it. */
+  function keepReachable() {
+    const place = tiles.indexOf(stop);
+    const nearest = [...tiles.slice(place), ...tiles.slice(0, place).reverse()];
+    tiles = [...container.querySelectorAll(".tile")];
+    stopAt(nearest.find((tile) => container.contains(tile)) ?? tiles[0]);
+  }
+  return { keepReachable };
 }
 
 function controlsOf(tile) {

@@ -2,7 +2,7 @@
 // `selectors` are the parameters of PATCH and DELETE /images, one set a request.
 
 import { changed } from "../address.js";
-import { json } from "../api.js";
+import { wholeList } from "../api.js";
 import { FOLDER } from "./filters.js";
 
 const IDS_A_REQUEST = 100; // they travel in the address
@@ -23,16 +23,7 @@ export function thesePhotos(photos) {
 }
 
 export function allMatches(filters, count) {
-  async function ids() {
-    const found = [];
-    let cursor = null;
-    do {
-      const page = await json("images", { params: changed(filters, { limit: 1000, cursor }) });
-      found.push(...page.images.map(({ id }) => id));
-      cursor = page.next;
-    } while (cursor);
-    return found;
-  }
+  const ids = async () => (await wholeList("images", "images", filters)).map(({ id }) => id);
   const selectors = [filters.size ? filters : changed({}, { all: true })];
   const isByFolder = filters.getAll("where").some((each) => each.startsWith(FOLDER));
   return { count, hasFiles: true, isByFolder, knownIds: [], ids, selectors };

@@ -30,7 +30,7 @@ export function selection(grid, { everything = null, shared = [], aside = () => 
     picked.clear();
     [isOn, isAll, anchor, request] = [on, false, null, asking];
     draw();
-    if (hadFocus) toggle.focus({ preventScroll: true });
+    if (hadFocus) grid.element.querySelector('.tile[tabindex="0"]')?.focus({ preventScroll: true });
   }
 
   function pick(id, isRange) {
@@ -63,9 +63,10 @@ export function selection(grid, { everything = null, shared = [], aside = () => 
     bar.hidden = !isOn;
     const { count } = batch();
     const action = (symbol, text, act) => {
-      const onclick = async () => (await act(batch())) && turn(false);
-      const attributes = { class: "quiet", disabled: !count, "data-key": text, onclick };
-      return button(attributes, icon(symbol), el("span", {}, text));
+      const onclick = async () => count > 0 && (await act(batch())) && turn(false);
+      const attributes = { class: "quiet", "data-key": text, onclick };
+      // Not `disabled`, which would drop the keyboard's focus once the photos are deleted.
+      return button({ ...attributes, "aria-disabled": String(!count) }, icon(symbol), el("span", {}, text));
     };
     fill(
       bar,

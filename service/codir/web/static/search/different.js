@@ -15,7 +15,7 @@ export function differenceBox(tags, model, onSubmit) {
   function onsubmit(event) {
     event.preventDefault();
     // A keyboard on the screen would cover the hits.
-    if (matchMedia("(hover: none)").matches) input.blur();
+    if (matchMedia("(hover: none)").matches) event.submitter.focus();
     onSubmit(input.value.trim() || null);
   }
   const element = el(

@@ -6,6 +6,7 @@ import { specific } from "../catalog.js";
 import { monthOf } from "../photos/dates.js";
 import { filterBar } from "../photos/filters.js";
 import { photoGrid } from "../photos/grid.js";
+import { orderMenu } from "../photos/order.js";
 import { selection } from "../photos/selection.js";
 import { el, iconButton } from "../ui/dom.js";
 import { showCurl } from "./curl.js";
@@ -17,7 +18,7 @@ import { swapButton } from "./swap.js";
 
 const PAGE = 40;
 const MOST = 1000; // far past where results still resemble the query
-const ORDERS = { score: "Best first", "-taken_at": "Newest first", taken_at: "Oldest first" };
+const ORDERS = ["score", "-taken_at", "taken_at"];
 
 /** Runs the search. Resolves to its `element` and `grid`, and the `query` as the service read it. */
 export async function findResults(params, file, model, signal) {
@@ -46,13 +47,14 @@ export async function findResults(params, file, model, signal) {
   });
   grid.show(first, () => nextPage());
   const selecting = selection(grid, { aside: ({ close }) => isAnyClose && !close });
+  const sort = (other) => go("search", ordered(params, first.query, other));
   const curl = () => showCurl(changed(asked, { limit: offset }), file);
   const element = el(
     "div",
     { class: order === "score" ? "ranked" : null },
     resultsHeading(
       params,
-      (isAnyClose || order !== "score") && orderMenu(params, first.query),
+      (isAnyClose || order !== "score") && orderMenu(ORDERS, order, sort),
       iconButton("terminal", "Copy as curl", curl, { class: "quiet square curl" }),
       first.hits.length > 0 && selecting.button,
     ),
@@ -70,17 +72,6 @@ export function resultsHeading(params, ...tools) {
     el("h1", {}, title(params, editsIn(params), params.has("file") || params.has("id"))),
     filterBar("search", params),
     el("div", { class: "tools last" }, tools),
-  );
-}
-
-function orderMenu(params, query) {
-  const onchange = ({ target }) => go("search", ordered(params, query, target.value));
-  return el(
-    "select",
-    { class: "quiet", "aria-label": "Order", "data-key": "order", onchange },
-    Object.entries(ORDERS).map(([value, text]) =>
-      el("option", { value, selected: value === query.order }, text),
-    ),
   );
 }
 

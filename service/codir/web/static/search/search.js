@@ -16,7 +16,7 @@ import { takeBegunSwap } from "./swap.js";
 const KEPT = 20;
 
 const side = el("aside", { class: "query", "aria-label": "Query" });
-const results = el("section", { class: "content results", "aria-label": "Hits", tabindex: -1 });
+const results = el("section", { class: "content results", "aria-label": "Hits" });
 
 const earlier = new Map(); // the latest searches' results, so that Back returns to the same place
 let panel = null; // kept while only the edits change
@@ -88,10 +88,7 @@ export async function showSearch(root, params, { isReturn = false, place = 0 } =
     keep(String(params), found);
     panel.showAnswer(found.query);
     explainHitsOf(found.grid);
-    const hadFocus = results.contains(document.activeElement);
     fill(results, found.element);
-    const hasLostFocus = hadFocus && !results.contains(document.activeElement);
-    if (hasLostFocus) results.focus({ preventScroll: true });
     scrollTo(0, kept ? place : 0);
     dispatchEvent(new Event("tiles-changed")); // for a hit that was open before they came
   } catch (error) {

@@ -1,7 +1,7 @@
 // A stored table model: how well it does, and what it goes by.
 
 import { goInstead } from "../address.js";
-import { request } from "../api.js";
+import { request, tableModelPath } from "../api.js";
 import { dialog } from "../ui/dialog.js";
 import { el, fill, iconButton } from "../ui/dom.js";
 import { warnings } from "../ui/notices.js";
@@ -58,7 +58,7 @@ function importance(card) {
 async function remove(name) {
   const body = el("p", {}, `“${name}” and its copy of the training rows are deleted.`);
   if (!(await dialog("Delete this model?", body, { accept: "Delete", danger: true }))) return;
-  await request(`tabular/models/${encodeURIComponent(name)}`, { method: "DELETE" });
+  await request(tableModelPath(name), { method: "DELETE" });
   forgetStep(name);
   goInstead("tables");
 }

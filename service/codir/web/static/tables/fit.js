@@ -1,7 +1,7 @@
 // The choices for a fit, and the fit itself.
 
 import { go } from "../address.js";
-import { form, json } from "../api.js";
+import { form, json, tableModelPath } from "../api.js";
 import { dialog } from "../ui/dialog.js";
 import { el, field, fill } from "../ui/dom.js";
 import { failure, working } from "../ui/notices.js";
@@ -142,7 +142,7 @@ function waysToHoldOut(columns) {
 
 /** The service says whether the name is taken: another client may have taken it a moment ago. */
 async function store(model, params, file) {
-  const path = `tabular/models/${encodeURIComponent(model)}`;
+  const path = tableModelPath(model);
   const put = (replace) =>
     json(path, { method: "PUT", params: given({ ...params, replace }), body: form("file", [file]) });
   try {

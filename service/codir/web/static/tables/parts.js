@@ -1,4 +1,4 @@
-import { el, field, fileButton, icon } from "../ui/dom.js";
+import { el, field, fileButton, icon, select } from "../ui/dom.js";
 
 export function chooseTable(text, take, attributes = {}) {
   return fileButton(
@@ -54,14 +54,7 @@ export function bar(share, text) {
 
 /** A labelled list to choose from. `options` are [value, text]. */
 export function choice(label, options, chosen, change) {
-  return field(
-    label,
-    el(
-      "select",
-      { onchange: (event) => change(event.target.value), "data-key": label },
-      options.map(([value, text]) => el("option", { value, selected: value === chosen }, text)),
-    ),
-  );
+  return field(label, select(options, chosen, change, { "data-key": label }));
 }
 
 /** Four digits, or all before the point. */

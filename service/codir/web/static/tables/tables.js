@@ -1,7 +1,7 @@
 // Table models: the stored ones on one side; on the other a new one, or one model's card.
 
 import { current, link } from "../address.js";
-import { json } from "../api.js";
+import { json, tableModelPath } from "../api.js";
 import { el, fill, icon } from "../ui/dom.js";
 import { failure, warnings, working } from "../ui/notices.js";
 import { modelCard } from "./card.js";
@@ -21,8 +21,7 @@ export async function showTables(root, params) {
   shown = null;
   try {
     const stored = await json("tabular/models");
-    const card =
-      name && (await json(`tabular/models/${encodeURIComponent(name)}`).catch((error) => error));
+    const card = name && (await json(tableModelPath(name)).catch((error) => error));
     if (current().params.get("model") !== name) return;
     fill(side, modelList(stored.models, name));
     if (card instanceof Error) throw card;

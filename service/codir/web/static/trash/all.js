@@ -1,11 +1,12 @@
 // Restoring or erasing the whole trash. The user says whether that includes photos that are kept out.
 
+import { wholeList } from "../api.js";
 import { dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 import { plain } from "../ui/plain.js";
 import { counted } from "../ui/text.js";
 import { lastingToast, toast } from "../ui/toast.js";
-import { allAnd, erase, restore, wholeList } from "./requests.js";
+import { allAnd, erase, restore } from "./requests.js";
 
 export async function restoreAll() {
   const { keptOut, missing } = await contents();

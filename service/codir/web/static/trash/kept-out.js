@@ -1,11 +1,10 @@
 // Files that are kept out and have no photo in the trash: erased ones, and copies of photos that stay.
 
-import { request } from "../api.js";
+import { request, wholeList } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { button, el, icon } from "../ui/dom.js";
 import { pagedList } from "../ui/paged.js";
 import { toastFailure } from "../ui/toast.js";
-import { wholeList } from "./requests.js";
 
 const PAGE = 50;
 

@@ -1,22 +1,7 @@
 // What the trash's screen asks of the service.
 
-import { changed } from "../address.js";
 import { json, request } from "../api.js";
 import { thesePhotos } from "../photos/batch.js";
-
-const LARGEST_PAGE = 1000;
-
-/** Resolves to the items under `field` on every page of the listing at `path`. */
-export async function wholeList(path, field) {
-  const items = [];
-  let cursor = null;
-  do {
-    const page = await json(path, { params: changed({}, { limit: LARGEST_PAGE, cursor }) });
-    items.push(...page[field]);
-    cursor = page.next;
-  } while (cursor);
-  return items;
-}
 
 /** Resolves to how many photos were `restored`, and the service's `warnings`. */
 export function restore(params) {

@@ -62,9 +62,7 @@ export function showTrash(root) {
 
   function card(photo) {
     return trashCard(photo, (item, { isErased }) => {
-      const neighbour = item.nextElementSibling ?? item.previousElementSibling;
       item.remove();
-      (neighbour?.querySelector("button") ?? root).focus({ preventScroll: true });
       count(state.total - 1);
       if (isErased && photo.ignored) drawOthers();
       collectionChanged(isErased ? {} : { restored: [photo.id] });
@@ -77,7 +75,6 @@ export function showTrash(root) {
     return { rows: page.images.map(card), next: page.next };
   }
 
-  const hadFocus = root.contains(document.activeElement);
   showListPage(
     root,
     el("h1", {}, "Trash"),
@@ -86,6 +83,5 @@ export function showTrash(root) {
     pagedList(load, { class: "copies trash", "aria-label": "Photos in the trash" }),
     others,
   );
-  if (hadFocus) root.focus({ preventScroll: true });
   drawOthers();
 }

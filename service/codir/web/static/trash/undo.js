@@ -1,10 +1,10 @@
 // The offer to undo the latest deletion, by its button or by Ctrl+Z.
 
-import { json } from "../api.js";
 import { collectionChanged } from "../catalog.js";
 import { button, icon } from "../ui/dom.js";
 import { plain } from "../ui/plain.js";
 import { lastingToast, toast } from "../ui/toast.js";
+import { restore } from "./requests.js";
 
 addEventListener("keydown", (event) => {
   const isUndo = event.key?.toLowerCase() === "z" && (event.ctrlKey || event.metaKey);
@@ -34,8 +34,7 @@ export function offerUndo(message, { deletions, ids, afterUndo }, { isFailure = 
     const warnings = new Set();
     try {
       for (; left.length; left.pop()) {
-        const params = { deletion: left.at(-1) };
-        const answer = await json("trash/restore", { method: "POST", params });
+        const answer = await restore({ deletion: left.at(-1) });
         for (const warning of answer.warnings) warnings.add(plain(warning));
       }
     } catch (error) {

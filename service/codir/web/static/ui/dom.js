@@ -108,6 +108,15 @@ export function field(name, input) {
   return el("label", { class: "field" }, name, input);
 }
 
+/** A list to choose from. `options` are [value, text], and `change` gets the value. */
+export function select(options, chosen, change, attributes = {}) {
+  return el(
+    "select",
+    { onchange: ({ target }) => change(target.value), ...attributes },
+    options.map(([value, text]) => el("option", { value, selected: value === chosen }, text)),
+  );
+}
+
 /** Whether a key press is free to be a shortcut: not typing, the browser's, or in a dialog. */
 export function isShortcut(event) {
   const isTaken = event.target.closest?.("input, select, textarea, dialog");

@@ -109,8 +109,13 @@ export function picker({
   function choose(index) {
     if (!options[index]) return;
     input.value = "";
-    input.blur();
+    leave();
     options[index].pick();
+  }
+
+  /** Closes the list, and a keyboard on the screen. Tab goes on from here. */
+  function leave() {
+    element.focus({ preventScroll: true });
   }
 
   async function onkeydown(event) {
@@ -118,7 +123,7 @@ export function picker({
       ArrowDown: () => activate(active + 1 < options.length ? active + 1 : 0),
       ArrowUp: () => activate((active > 0 ? active : options.length) - 1),
       Enter: () => choose(active),
-      Escape: () => input.blur(),
+      Escape: leave,
     }[event.key];
     if (!action || event.isComposing) return;
     if (event.key !== "Escape") event.preventDefault();
@@ -126,5 +131,7 @@ export function picker({
     action();
   }
 
-  return el("div", { class: inline ? "picker inline" : "picker" }, input, list);
+  const kind = inline ? "picker inline" : "picker";
+  const element = el("div", { class: kind, tabindex: -1 }, input, list);
+  return element;
 }

@@ -41,7 +41,7 @@ export function metadataEditor(photo, onChange) {
     el(
       "ul",
       { class: "keywords", "aria-label": "Keywords" },
-      keywordsOf(photo).map((word) => keyword(word, changeKeywords)),
+      keywordsOf(photo).map((word, index) => keyword(word, index, changeKeywords)),
     ),
     keywordBox(changeKeywords),
   );
@@ -70,13 +70,13 @@ function stars(rating, set) {
   );
 }
 
-function keyword(word, changeKeywords) {
+function keyword(word, index, changeKeywords) {
   const remove = () => changeKeywords((words) => words.filter((other) => other !== word));
   return el(
     "li",
     { class: "chip" },
     el("a", { href: link("photos", { where: KEYWORD + word }) }, String(word)),
-    iconButton("close", `Remove the keyword ${word}`, remove),
+    iconButton("close", `Remove the keyword ${word}`, remove, { "data-key": `keyword ${index}` }),
   );
 }
 
