@@ -32,6 +32,11 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_deleted_file_restored(pag
     page.goto(library.url)
     expect(page.locator(".sections h2")).to_have_text(["January 2023", "June 2021", "No date"])
     expect(button(side, "Pictures 3")).to_be_visible()
+    button(side, "dog 1").click()
+    expect(button(side, "trips 1")).to_be_visible()
+    expect(side.get_by_title("misc")).to_be_hidden()
+    button(side, "dog 1").click()
+    expect(button(side, "misc 1")).to_be_visible()
     assert len({each.bounding_box()["y"] for each in tiles(page).all()}) == 1  # Short months.
 
     tile(page, "cat.png").click()

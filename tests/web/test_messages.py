@@ -43,7 +43,7 @@ def at_the_page(messages):
 
 
 def texts_in(node):
-    """The strings under a node, with x for each value. Docstrings and options' help are left out."""
+    """The strings under a node, with x for each value. Docstrings and help are left out."""
     match node:
         case ast.Expr(value=ast.Constant()) | ast.keyword(arg="description"):
             pass

@@ -2,7 +2,7 @@ import json
 import re
 import shutil
 import subprocess
-from io import BytesIO
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
@@ -181,10 +181,12 @@ def test_pointing_at_a_label_lights_up_its_object(query):
     for label in "dog", "chair":
         chip(query, label).hover()
         expect(heatmap).to_have_accessible_name(f"Where the model sees {label}")
-        shown = Image.open(BytesIO(heatmap.screenshot())).convert("L").resize((96, 96))
+        painted = urlopen(heatmap.evaluate("canvas => canvas.toDataURL()"))
+        shown = Image.open(painted).convert("L").resize((96, 96))
         pixels = np.asarray(picture("dog", "chair"))
         is_there = (pixels == OBJECTS[label][1]).all(axis=2)
-        assert is_there.flat[np.asarray(shown)[:80].argmax()]  # above the caption
+        assert is_there.flat[np.asarray(shown).argmax()]
+        assert heatmap.bounding_box() == query.locator("figure img").bounding_box()
     query.mouse.move(0, 0)
     expect(heatmap).to_be_hidden()
 

@@ -29,8 +29,8 @@ class RemoteLibrary(BaseLibrary):
     def __init__(self, connection: Connection) -> None:
         self._http = connection
 
-    def folders(self) -> results.Folders:
-        return self._http.fetch(results.Folders, "GET", "/folders")
+    def _folders(self, request: requests.Filters) -> results.Folders:
+        return self._http.fetch(results.Folders, "GET", "/folders", request)
 
     def original(self, id: str) -> results.Original:
         answer = self._http.send("GET", f"/images/{segment(id)}/original")

@@ -48,7 +48,7 @@ def places(
     The first `wanted` come with the least work.
     """
     if order == ADDED:
-        numbers = _numbers(collection, selection, first.number if first else 0, wanted)
+        numbers = matching_numbers(collection, selection, first.number if first else 0, wanted)
         yield from (Place(None, number) for number in numbers)
         return
     filtered, step, walked = any(selection.values()), wanted, 0
@@ -65,14 +65,14 @@ def places(
         if first is None:
             return
         step = min(_LARGEST_STEP, 2 * step)
-    everything = list(_numbers(collection, selection, 0, _LARGEST_STEP))
+    everything = list(matching_numbers(collection, selection, 0, _LARGEST_STEP))
     with collection.database.read() as records:
         rest = catalog.places(records.db, order, everything)
     start = first and order.rank(first)
     yield from dropwhile(lambda place: order.rank(place) < start, rest) if start else rest
 
 
-def _numbers(
+def matching_numbers(
     collection: Collection, selection: filters.Filter, first: int, step: int
 ) -> Iterator[int]:
     """Yield the matches' numbers from `first` on, rising, asking the index for `step` at a time."""

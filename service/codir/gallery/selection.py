@@ -1,6 +1,7 @@
 """Choosing stored images by their labels and metadata, and listing them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,13 +17,14 @@ from codir.gallery.results import Listing
 from codir.store import metadata
 from codir.store.index import filters
 from codir.store.index.matching import matches
-from codir.store.records import catalog
+from codir.store.records import catalog, folders
 from codir.store.records.catalog import Order, Place
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 
 MAX_LIMIT = 1000
 MAX_NAME = 1024
+_COUNTED_AT_ONCE = 10_000  # SQLite takes 32,766 values in a statement.
 _WITHOUT_VALUE = re.compile(rf"{metadata.KEY.pattern}\s*(?:[:~<>]|[=!<>]=)")
 
 
@@ -148,6 +150,20 @@ def matching(collection: Collection, conditions: Conditions, order: Order) -> It
     places = selection.places(collection, order, None, MAX_LIMIT)
     pages = iter(lambda: list(islice(places, MAX_LIMIT)), [])
     return (record for page in pages for record in _read(collection, selection, page))
+
+
+def folder_counts(collection: Collection, conditions: Conditions) -> dict[str, int]:
+    """Return how many of the matches each folder holds. One that holds none is left out."""
+    with collection.database.read() as records:
+        of_all, (built, _) = records.tallies("folder"), conditions.filter(records)
+    if not conditions or not of_all:
+        return of_all
+    counts: Counter[str] = Counter()
+    numbers = ordering.matching_numbers(collection, built, 0, _COUNTED_AT_ONCE)
+    while batch := list(islice(numbers, _COUNTED_AT_ONCE)):
+        with collection.database.read() as records:
+            counts += folders.counts(records, batch)
+    return counts
 
 
 def _read(collection: Collection, selection: Selection, places: list[Place]) -> list[Record]:

@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from codir.api.middleware.access import may_get_originals
-from codir.api.pools import run
+from codir.api.pools import Pool, run
 from codir.api.problems import problem
 from codir.api.requests.body import BYTES, FILE
 from codir.api.requests.images import ImageId, OneFile, OpenGallery, named, required_file
@@ -22,9 +22,12 @@ router = new_router("library")
 
 
 @router.get("/folders")
-async def list_folders(request: Request, gallery: OpenGallery) -> Folders:
-    """The `folder` values, with the number of images that each matches."""
-    return await run(request, "lookups", gallery.library.folders)
+async def list_folders(
+    request: Request, gallery: OpenGallery, query: Params[requests.Filters]
+) -> Folders:
+    """The `folder` values, with the number of images in each: of all, or of those that match."""
+    pool: Pool = "index" if any(query.keywords().values()) else "lookups"
+    return await run(request, pool, gallery.library.folders, **query.keywords())
 
 
 @router.get(

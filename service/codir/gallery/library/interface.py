@@ -37,9 +37,9 @@ class BaseLibrary(ABC):
         """Return every image that matches `filters` as a CSV row, in `order`, in pieces."""
         return self._csv(requests.OrderedFilters.from_arguments(locals(), **filters))
 
-    @abstractmethod
-    def folders(self) -> results.Folders:
-        """Return the `folder` values, each with the number of images that it matches."""
+    def folders(self, **filters: Unpack[FilterArguments]) -> results.Folders:
+        """Return the `folder` values, each with its number of images that match `filters`."""
+        return self._folders(requests.Filters.from_arguments(locals(), **filters))
 
     @abstractmethod
     def original(self, id: str) -> results.Original:
@@ -128,6 +128,9 @@ class BaseLibrary(ABC):
 
     @abstractmethod
     def _csv(self, request: requests.OrderedFilters) -> Iterator[str]: ...
+
+    @abstractmethod
+    def _folders(self, request: requests.Filters) -> results.Folders: ...
 
     @abstractmethod
     def _update(

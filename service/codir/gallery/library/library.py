@@ -50,9 +50,9 @@ class Library(BaseLibrary):
             keys = [key for key in records.tallies("field") if ":" not in key]
         return spreadsheet.rows(self._images(request), keys)
 
-    def folders(self) -> Folders:
+    def _folders(self, request: requests.Filters) -> Folders:
+        counts = selection.folder_counts(self._collection, self._conditions(**request.filters()))
         with self._collection.database.read() as records:
-            counts = records.tallies("folder")
             roots = {PurePath(root).name for root in records.tallies("root")}
         names = sorted(counts, key=lambda name: name.casefold().split("/"))
         found = [FolderCount(folder=x, count=counts[x], root=x in roots) for x in names]

@@ -6,6 +6,16 @@ import { button, el } from "../ui/dom.js";
 import { grouped } from "../ui/text.js";
 import { branch } from "./tree.js";
 
+/** Returns `all` folders with their counts among the `matching`. One with none stays if it is chosen. */
+export function foldersToShow(all, matching, params) {
+  const counts = new Map(matching.folders.map(({ folder, count }) => [folder, count]));
+  const leadsToChosen = (folder) =>
+    params.getAll("where").some((each) => `${each}/`.startsWith(`${FOLDER}${folder}/`));
+  return all.folders
+    .filter(({ folder, root }) => root || counts.has(folder) || leadsToChosen(folder))
+    .map((each) => ({ ...each, count: counts.get(each.folder) ?? 0 }));
+}
+
 export function folderTree(folders, params, redraw) {
   const wheres = params.getAll("where");
   const chosen = wheres.filter((each) => each.startsWith(FOLDER));

@@ -1,11 +1,11 @@
-// Beside the gallery: folders, labels with their counts under the filters, and library tasks.
+// Beside the gallery: folders and labels with their counts under the filters, and library tasks.
 
-import { link } from "../address.js";
+import { changed, link } from "../address.js";
 import { json } from "../api.js";
 import { catalog } from "../catalog.js";
-import { filtersIn } from "../photos/filters.js";
+import { filtersIn, FOLDER } from "../photos/filters.js";
 import { button, el, fill, icon, isStale } from "../ui/dom.js";
-import { folderTree } from "./folders.js";
+import { foldersToShow, folderTree } from "./folders.js";
 import { labelList } from "./labels.js";
 import { sidecarsButton } from "./sidecars.js";
 import { attachButton, exportButton } from "./spreadsheets.js";
@@ -26,13 +26,18 @@ export const sideToggle = button(
 /** The gallery reports what goes wrong; the side then stays as it was. */
 export async function drawSide(params, isCurrent) {
   const filters = filtersIn(params);
+  // A click on a folder takes the place of the one that is chosen, so that one does not count.
+  const where = filters.getAll("where").filter((each) => !each.startsWith(FOLDER));
+  const besideFolders = changed(filters, { where });
   const answers = await Promise.all([
     catalog(),
     json("folders"),
+    besideFolders.size && json("folders", { params: besideFolders }).catch(() => null),
     filters.size && json("labels", { params: filters }).catch(() => null),
   ]).catch(() => null);
   if (!answers || !isCurrent()) return;
-  const [model, { folders }, within] = answers;
+  const [model, all, matching, within] = answers;
+  const folders = foldersToShow(all, matching || all, params);
   const counts = new Map((within || model).labels.map(({ label, count }) => [label, count]));
   const draw = () =>
     fill(
