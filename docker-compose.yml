@@ -14,6 +14,7 @@ services:
       # Without a value here, a setting comes from the shell or from .env.
       CODIR_API_KEY:
       CODIR_ALLOWED_HOSTS:
+      CODIR_ALLOWED_ORIGINS:
       CODIR_MODEL:
       CODIR_PREFETCH_TEXT:
       CODIR_RESCAN_SECONDS:
@@ -24,6 +25,7 @@ services:
       CODIR_MAX_BYTES:
       CODIR_MAX_FILES:
       CODIR_MAX_PIXELS:
+      CODIR_MAX_COLLECTIONS:
       HF_ENDPOINT:
     volumes:
       - data:/data

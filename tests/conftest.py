@@ -1,5 +1,6 @@
 import os
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -36,8 +37,8 @@ def cache():
     return Cache(Settings().cache_dir)
 
 
-@pytest.fixture
-def postgres():
+@contextmanager
+def new_database():
     """The URL of an empty database, on the server that CODIR_TEST_DATABASE_URL names."""
     if not (url := os.environ.get("CODIR_TEST_DATABASE_URL")):
         pytest.skip("needs PostgreSQL, and CODIR_TEST_DATABASE_URL names no server")
@@ -46,6 +47,12 @@ def postgres():
         server.execute(f"CREATE DATABASE {name}")
         yield urlsplit(url)._replace(path=f"/{name}").geturl()
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def postgres():
+    with new_database() as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -18,6 +18,7 @@ from tests.test_surface import ROOT, promised, python_objects
 
 SPEC = ROOT / "openapi/openapi.json"
 FOLDER = ROOT / "docs/reference"
+KEYS = {"read": "Key: read.", "write": "Key: write.", "admin": "Key: the administrator's."}
 NOTICE = "<!-- Written by `python -m tests.reference`. Edit the source, not this file. -->"
 
 
@@ -57,6 +58,7 @@ def fields(schema):
 
 def route(operation):
     yield operation.get("description", "")
+    yield KEYS.get(operation.get("x-access"))
     yield "\n".join(
         item(x["name"], x.get("description"), schema_facts(x["schema"]))
         for x in operation.get("parameters", ())
@@ -75,6 +77,8 @@ def http():
     yield "[HTTP](../api.md) has the conventions. Repeat a parameter to give it a list."
     groups = {}
     for path, operations in spec["paths"].items():
+        if path.startswith("/collections/{collection}/"):  # Each repeats another route.
+            continue
         for method, operation in operations.items():
             blocks = groups.setdefault(operation["tags"][0], [])
             blocks += [f"### {method.upper()} {path}", *route(operation)]

@@ -17,6 +17,8 @@ import codir
 import codir.tabular
 from codir.cli import app
 from codir.gallery import results
+from codir.gallery.admin.collections import Collections
+from codir.gallery.admin.keys import Keys
 from codir.gallery.library.library import Library
 from codir.gallery.trash.trash import Trash
 from codir.runtime.bundle.manifest import Card
@@ -40,6 +42,7 @@ def python_objects():
     """Each exported class or function by its name, and after a class its methods and properties."""
     public = {f"{m.__name__}.{x}": getattr(m, x) for m in (codir, codir.tabular) for x in m.__all__}
     public |= {"codir.Gallery.library": Library, "codir.Gallery.trash": Trash}
+    public |= {"codir.Gallery.collections": Collections, "codir.Gallery.keys": Keys}
     for name, thing in sorted(public.items()):
         yield name, thing
         ours = [x for x in getattr(thing, "__mro__", ()) if x.__module__.startswith("codir")]
@@ -76,6 +79,8 @@ def routes():
     # Another test keeps this file current.
     spec = json.loads((ROOT / "openapi/openapi.json").read_text("utf-8"))
     for path, operations in spec["paths"].items():
+        if path.startswith("/collections/{collection}/"):  # test_keys.py walks these twins.
+            continue
         for method, operation in operations.items():
             takes = {x["name"] for x in operation.get("parameters", ()) if x["in"] == "query"}
             for body in operation.get("requestBody", {}).get("content", {}).values():

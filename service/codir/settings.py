@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from codir.errors import InvalidInput
@@ -23,7 +23,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Field(
         default_factory=lambda: user_data_path("codir", appauthor=False),
-        description="The folder that holds the collection and the table models.",
+        description="The folder that holds the collections and their table models.",
     )
     cache_dir: Path = Field(
         default_factory=lambda: user_cache_path("codir"),
@@ -61,8 +61,15 @@ class Settings(BaseSettings):
     allowed_hosts: str = Field(
         default="", description="Public host names to answer without a key, separated by commas."
     )
+    allowed_origins: str = Field(
+        default="",
+        description="The origins whose pages may call the service, such as "
+        "`https://desk.example.com`, separated by commas. It needs `api_key`.",
+    )
     api_key: SecretStr | None = Field(
-        default=None, description="When set, clients send it as `Authorization: Bearer`."
+        default=None,
+        description="The administrator's key. When set, clients send it, or a key to one "
+        "collection, as `Authorization: Bearer`.",
     )
     originals: bool | None = Field(
         default=None,
@@ -81,6 +88,9 @@ class Settings(BaseSettings):
 
     max_bytes: int = Field(default=256 * 2**20, ge=1, description="The largest file or request.")
     max_files: int = Field(default=256, ge=1, description="The most files in one request.")
+    max_collections: int = Field(
+        default=1000, ge=1, description="The most collections, `default` included."
+    )
     max_pixels: int = Field(default=120_000_000, ge=1, description="The largest image.")
     queue_size: int = Field(
         default=256, ge=1, description="Requests that may wait for their turn before a 429."
@@ -111,6 +121,21 @@ class Settings(BaseSettings):
         if not (text := key.get_secret_value().strip()):
             raise ValueError("the key is blank; set a real one, or none")
         return SecretStr(text)
+
+    @field_validator("allowed_origins")
+    @classmethod
+    def _normalise_origins(cls, listed: str) -> str:
+        """Write each origin as a browser sends it: in lower case, with no default port or path."""
+        origins = []
+        for entry in listed.replace(",", " ").split():
+            url = HttpUrl(entry) if re.fullmatch(r"https?://[^/*@?#]+/?", entry, re.I) else None
+            if not url:
+                raise ValueError(
+                    f"{entry!r} is no origin. Name each one in full, without a path, as in "
+                    "https://desk.example.com or http://localhost:5173"
+                )
+            origins.append(str(url).rstrip("/"))
+        return ",".join(origins)
 
     @field_validator("database_url")
     @classmethod

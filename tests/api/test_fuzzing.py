@@ -14,6 +14,8 @@ from tests.pictures import encoded
 
 SCHEMA = schemathesis.openapi.from_path(ROOT / "openapi/openapi.json")
 OPERATIONS = [result.ok() for result in SCHEMA.get_all_operations()]
+# A route under a collection is answered by the same code as without the prefix.
+OPERATIONS = [x for x in OPERATIONS if not x.path.startswith("/collections/{collection}/")]
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -49,6 +51,8 @@ def test_no_request_gets_a_500_or_an_answer_that_breaks_the_spec(service, operat
     def ask(case, real):
         if real:
             made_real(case)
+        if case.method == "PUT" and "collection" in case.path_parameters:
+            case.path_parameters["collection"] = "acme"  # Or dozens would be made.
         case.call_and_validate(base_url=service.url, checks=CHECKS, timeout=120)
 
     ask()

@@ -17,10 +17,11 @@ def spec(http):
 
 
 def operations(spec):
-    """In the reference's order, but deleting last."""
+    """In the reference's order, but deleting last, and without the twins under a collection."""
     listed = [
         (method, path, op) for path, ops in spec["paths"].items() for method, op in ops.items()
     ]
+    listed = [entry for entry in listed if not entry[1].startswith("/collections/{collection}/")]
     return sorted(listed, key=lambda entry: entry[0] == "delete")
 
 
@@ -60,6 +61,7 @@ def test_the_reference_forms_succeed_as_they_are_filled_in(http, spec):
     # Or a copy to keep, or what to erase. The photo is not yet in the trash when that is read.
     refused |= {("post", "/duplicates/keep"): 422, ("post", "/trash/restore"): 422}
     refused |= {("delete", "/trash"): 422, ("get", "/trash/{id}/preview"): 404}
+    refused |= {("post", "/keys"): 422, ("delete", "/keys/{id}"): 404}  # This service has no key.
     for method, path, operation in operations(spec):
         filled = {"path": {}, "query": {}}
         for parameter in operation.get("parameters", ()):
@@ -73,7 +75,9 @@ def test_the_reference_forms_succeed_as_they_are_filled_in(http, spec):
         elif form := content.get("multipart/form-data"):
             (field, _), *others = form["schema"]["properties"].items()
             body = {"files": {field: encoded("dog")}}
-            body["data"] = {name: schema["examples"][0] for name, schema in others}
+            body["data"] = {
+                name: schema["examples"][0] for name, schema in others if name != "files"
+            }
         answer = http.request(method, path.format(**filled["path"]), params=filled["query"], **body)
         as_expected = answer.status_code == refused.get((method, path))
         assert answer.is_success or as_expected, f"{method} {path}: {answer.text}"

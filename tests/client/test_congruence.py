@@ -46,7 +46,7 @@ def service(top, look_bundle):
 @pytest.fixture(scope="module")
 def galleries(top, service, look_bundle):
     with (
-        codir.Gallery.open(top / "local", look_bundle, **LIMITS) as local,
+        codir.Gallery.open(top / "local", look_bundle, api_key="k", **LIMITS) as local,
         codir.connect(service.url, key="k") as remote,
     ):
         local.index(top / "photos")
@@ -260,6 +260,34 @@ def test_what_names_a_path_is_refused_over_http(galleries, top):
     for call in remote.index, remote.library.watch, remote.library.sidecars:
         with pytest.raises(codir.InvalidInput, match="does not work over HTTP"):
             call(top / "photos")
+
+
+def test_batches(same, top):
+    files = [DOG, b"no picture", top / "absent.png", CAT, DOG, top / "cat.png"]
+    ids, notes = [*"abcdef"], [{"n": n} for n in range(6)]
+    for ask in (
+        lambda g: g.classify_many(files, all=True),
+        lambda g: g.embed_many(files, rank=2),
+        lambda g: g.add(files, notes, ids=ids),
+    ):
+        assert [x["status"] == "failed" for x in same(ask)["results"]] == [0, 1, 1, 0, 0, 0]
+    assert same(lambda g: g.get("f"))["metadata"] == {"n": 5}
+    assert same(lambda g: g.library.delete(id=[*"adef"], permanent=True)) == 4
+    same(lambda g: g.add(files, ids=[*"abcdea"]), codir.InvalidInput)  # In two requests.
+    assert same(lambda g: "a" in {x.id for x in g.library.images()}) is False
+
+
+def test_collections_and_keys(same):
+    assert same(lambda g: g.collections.create("acme"))["total"] == 0
+    same(lambda g: g.collections.get("acme"))
+    same(lambda g: g.collections.get("absent"), codir.NotFound)
+    same(lambda g: g.collections.get("a/b"), codir.InvalidInput)
+    assert len(same(lambda g: g.collections.list())["collections"]) == 2
+    same(lambda g: g.keys.create("acme", "admin"), codir.InvalidInput)
+    same(lambda g: g.keys.revoke(g.keys.create("acme", "read", "web").id))
+    assert same(lambda g: g.keys.list()) == {"keys": []}
+    same(lambda g: g.collections.delete("acme"))
+    same(lambda g: g.collections.delete("acme"), codir.NotFound)
 
 
 def test_every_method_is_compared():

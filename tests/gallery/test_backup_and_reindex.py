@@ -36,7 +36,7 @@ def answers(gallery):
 @pytest.fixture
 def backup_file(gallery, tmp_path):
     fill(gallery, tmp_path / "photos")
-    assert backup(gallery.core.settings, tmp_path / "backup.zip") == 4
+    assert backup(gallery.core.settings, tmp_path / "backup.zip") == {"default": 4}
     return tmp_path / "backup.zip"
 
 
@@ -45,7 +45,7 @@ def test_a_backup_of_an_open_collection_restores_to_the_same_answers(gallery, tm
     (gallery.core.settings.data_dir / "tables").mkdir(exist_ok=True)
     (gallery.core.settings.data_dir / "tables/iris").write_text("a table model")
     backup(gallery.core.settings, tmp_path / "backup.zip")
-    assert restore(Settings(data_dir=tmp_path / "new"), tmp_path / "backup.zip") == 4
+    assert restore(Settings(data_dir=tmp_path / "new"), tmp_path / "backup.zip") == {"default": 4}
     assert (tmp_path / "new/tables/iris").read_text() == "a table model"
     with Gallery.open(tmp_path / "new") as restored:
         assert answers(restored) == answers(gallery)
@@ -69,7 +69,7 @@ def test_a_backup_moves_a_collection_to_postgresql_and_back(
     (gallery.core.settings.data_dir / "tables/iris.model").write_bytes(MODEL)
     backup(gallery.core.settings, backup_file)
     there = Settings(data_dir=tmp_path / "host", database_url=postgres, qdrant_url=server.url)
-    assert restore(there, backup_file) == 4
+    assert restore(there, backup_file) == {"default": 4}
     with pytest.raises(InvalidInput, match="overwrites nothing"):
         restore(there, backup_file)
     with Gallery(there) as restored:
@@ -77,7 +77,7 @@ def test_a_backup_moves_a_collection_to_postgresql_and_back(
         restored.put("later", encoded("cat", seed=1))
         expected = answers(restored)
 
-    assert backup(there, backup_file) == 5
+    assert backup(there, backup_file) == {"default": 5}
     restore(Settings(data_dir=tmp_path / "back"), backup_file)
     assert (tmp_path / "back/tables/iris.model").read_bytes() == MODEL
     with Gallery.open(tmp_path / "back") as restored:
@@ -91,7 +91,7 @@ def test_neither_backup_nor_restore_overwrites_what_is_not_theirs(gallery, backu
         backup(gallery.core.settings, tmp_path / "photos/dog.png")
     with pytest.raises(InvalidInput, match="nothing to back up"):
         backup(Settings(data_dir=tmp_path / "typo"), backup_file)
-    assert backup(gallery.core.settings, backup_file) == 4
+    assert backup(gallery.core.settings, backup_file) == {"default": 4}
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_backup_that_cannot_be_trusted_restores_nothing(backup_file, tmp_path,
     backup_file.write_bytes(data[:-100] if harm == "cut" else data)
     if harm == "newer":
         with zipfile.ZipFile(backup_file, "w") as archive:
-            archive.writestr("codir-backup.json", json.dumps({"format_version": 2}))
+            archive.writestr("codir-backup.json", json.dumps({"format_version": 99}))
     with pytest.raises(InvalidInput, match=cause):
         restore(Settings(data_dir=tmp_path / "new"), backup_file)
     assert not [*tmp_path.glob("new/*")]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.middleware import Middleware
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
 from codir.api import problems, spec
@@ -17,10 +18,12 @@ from codir.api.middleware.metrics import Metrics
 from codir.api.middleware.observe import ObservabilityMiddleware
 from codir.api.pools import Pools
 from codir.api.routes import (
+    admin,
     duplicates,
     images,
     labels,
     library,
+    model,
     operations,
     page,
     predictions,
@@ -28,12 +31,37 @@ from codir.api.routes import (
     tables,
     trash,
 )
+from codir.api.signatures import Signer
 from codir.settings import Settings
+from codir.store.collection_ref import DEFAULT
+from codir.store.registry import Registry
+
+# These are also found under /collections/NAME.
+COLLECTION_ROUTERS = [
+    module.router
+    for module in (search, images, library, labels, duplicates, trash, predictions, tables, model)
+]
+SERVICE_ROUTERS = [admin.router, operations.router]
+# What another origin's script may read, beside the headers that it always may.
+_EXPOSED_HEADERS = [
+    *("Codir-Concurrency", "Codir-Count", "Codir-Deletion", "Codir-Warnings"),
+    *("Codir-Warning-Count", "Content-Disposition", "ETag", "Retry-After", "X-Request-Id"),
+]
 
 
-def create_app(settings: Settings, folders: Sequence[Path] = ()) -> FastAPI:
-    """The service over `settings.data_dir`. Once started, it indexes and watches `folders`."""
-    metrics = Metrics()
+def create_app(
+    settings: Settings, folders: Sequence[Path] = (), collection: str = DEFAULT.name
+) -> FastAPI:
+    """Return the service. Once started, it indexes and watches `folders`, for `collection`."""
+    metrics, registry = Metrics(), Registry(settings)
+    signer = Signer(settings, registry) if settings.allowed_origins else None
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=settings.allowed_origins.split(","),
+        allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
+        allow_headers=["*"],  # Any that it asks for. No cookie is ever read.
+        expose_headers=_EXPOSED_HEADERS,
+    )
     app = FastAPIOffline(
         title="codir",
         summary="Tag photos, search them with an object swapped, and predict a column of a table.",
@@ -48,28 +76,22 @@ def create_app(settings: Settings, folders: Sequence[Path] = ()) -> FastAPI:
         redirect_slashes=False,
         lifespan=lifespan,
         middleware=[
-            Middleware(ObservabilityMiddleware, metrics),
-            Middleware(AccessMiddleware, settings),
+            *([cors] if settings.allowed_origins else []),  # First, so that every error has it too.
+            Middleware(ObservabilityMiddleware, settings, metrics),
+            Middleware(
+                AccessMiddleware, settings, registry, signer, COLLECTION_ROUTERS, SERVICE_ROUTERS
+            ),
             Middleware(LimitsMiddleware, settings, metrics),
         ],
     )
     app.state.settings, app.state.metrics = settings, metrics
-    app.state.loader = loader = Loader(settings, folders)
-    app.state.pools = Pools(lambda: loader.gallery.concurrency)
+    app.state.registry, app.state.signer = registry, signer
+    app.state.loader = loader = Loader(settings, registry, folders, collection)
+    app.state.pools = Pools(lambda: loader.default.concurrency)
     problems.install(app)
     page.install(app)
-    for router in (
-        search.router,
-        images.router,
-        library.router,
-        labels.router,
-        duplicates.router,
-        trash.router,
-        predictions.router,
-        tables.router,
-        operations.router,
-    ):
+    for router in *COLLECTION_ROUTERS, *SERVICE_ROUTERS:
         app.include_router(router)
-    generate = app.openapi
-    app.openapi = cache(lambda: spec.completed(generate()))  # type: ignore[method-assign]
+    generate, prefixed = app.openapi, spec.paths_of(COLLECTION_ROUTERS)
+    app.openapi = cache(lambda: spec.completed(generate(), prefixed))  # type: ignore[method-assign]
     return app

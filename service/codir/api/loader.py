@@ -1,4 +1,4 @@
-"""Opens the collection in the background, so that /health answers while the model loads."""
+"""Opens the default collection in the background, so that /health answers meanwhile."""
 
 import gc
 import logging
@@ -6,16 +6,22 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from uvicorn.config import STARTUP_FAILURE
 
-from codir.errors import CodirError, Unavailable
+from codir.errors import CodirError, InvalidInput, Unavailable
+from codir.gallery.admin.collections import Collections
 from codir.gallery.gallery import Gallery
+from codir.gallery.housekeeper import Housekeeper
+from codir.gallery.open_galleries import OpenGalleries
 from codir.gallery.results import Indexing
 from codir.gallery.scheduler import Scheduler
 from codir.settings import Settings
+from codir.store.collection_ref import DEFAULT, CollectionRef
 from codir.store.databases.choice import open_database
+from codir.store.registry import Registry
 
 log = logging.getLogger(__name__)
 _LOADING = "The model is still loading. Try again in a moment."
@@ -23,32 +29,48 @@ _RETRY_SECONDS = 2
 
 
 class Loader:
-    """Holds the service's gallery, once it is open, and the scheduler of its background work."""
+    """Holds the service's galleries, once the default one is open, and its background threads."""
 
-    def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
-        self._settings, self._folders = settings, folders
-        self._gallery: Gallery | None = None
+    def __init__(
+        self, settings: Settings, registry: Registry, folders: Sequence[Path], served: str
+    ) -> None:
+        """The `folders` are indexed into the collection `served`, and watched."""
+        self._settings, self._registry = settings, registry
+        self._folders, self._served = folders, served
+        self._galleries = OpenGalleries(settings)
+        self.collections = Collections(settings, registry, self._galleries.drop)
+        self._default: Gallery | None = None
         self._why_not = _LOADING
-        self._scheduler: Scheduler | None = None
+        self._started = ExitStack()
 
     @property
-    def gallery(self) -> Gallery:
-        if self._gallery is None:
+    def default(self) -> Gallery:
+        """The default collection. Raises Unavailable until the service is ready."""
+        if self._default is None:
             raise Unavailable(self._why_not)
-        return self._gallery
+        return self._default
+
+    @property
+    def galleries(self) -> OpenGalleries:
+        """All collections. Raises Unavailable until the service is ready."""
+        if self._default is None:
+            raise Unavailable(self._why_not)
+        return self._galleries
 
     def start(self) -> None:
         # A daemon, so that a stop need not wait for a first download.
         threading.Thread(target=self._load, name="loader", daemon=True).start()
 
     def stop(self) -> None:
-        if self._scheduler and self._gallery:
-            self._scheduler.close()
-            self._gallery.close()
+        if self._default:
+            self._started.close()
 
-    def indexing(self) -> Indexing:
+    def indexing(self, ref: CollectionRef) -> Indexing:
         """Return how indexing is going. While the model loads, the folders count as running."""
-        return self._gallery.indexing() if self._gallery else Indexing(running=bool(self._folders))
+        if self._default is None:
+            return Indexing(running=bool(self._folders) and ref.name == self._served)
+        with self._galleries.in_use(ref):
+            return self._galleries.open(ref).indexing()
 
     def _wait_for_postgres(self) -> None:
         while self._settings.database_url:
@@ -62,17 +84,38 @@ class Loader:
                 time.sleep(_RETRY_SECONDS)
         self._why_not = _LOADING
 
+    def _refuse_unguarded_keys(self) -> None:
+        """Raise if collections have keys, and the service would let everyone in without one."""
+        if not self._settings.api_key and self._registry.keys():
+            raise InvalidInput(
+                "Keys have been made for this service, and CODIR_API_KEY is not set, which would "
+                "open every collection to all. Set it, or end them with `codir keys revoke`."
+            )
+
+    def _open(self) -> Gallery:
+        """Open the default collection and the served one for good, and start the upkeep."""
+        galleries, started = self._galleries, self._started
+        started.callback(galleries.close)
+        started.enter_context(galleries.in_use(DEFAULT))
+        default = galleries.open(DEFAULT)
+        served = self.collections.find_or_make(self._served)
+        started.enter_context(galleries.in_use(served))
+        scheduler = Scheduler(galleries.open(served).core, self._folders)
+        for worker in scheduler, Housekeeper(self._settings, self._registry, galleries, scheduler):
+            worker.start()
+            started.callback(worker.close)
+        return default
+
     def _load(self) -> None:
         try:
             self._wait_for_postgres()
-            gallery = Gallery(self._settings)
-            self._scheduler = Scheduler(gallery.core, self._folders)
-            self._scheduler.start()
+            self._refuse_unguarded_keys()
+            gallery = self._open()
         except Exception as error:
             log.critical("%s", error, exc_info=not isinstance(error, CodirError | OSError))
             # This status also tells a parent of several processes not to start another.
             os._exit(STARTUP_FAILURE)
         # What is loaded by now stays. Walking it would pause every request at each full collection.
         gc.freeze()
-        self._gallery = gallery
+        self._default = gallery
         log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.place)

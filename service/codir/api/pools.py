@@ -4,11 +4,14 @@ import asyncio
 import contextvars
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import Any, Literal, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
+
+from codir.gallery.rewriting import rewritten
+from codir.store.collection_ref import DEFAULT
 
 # The first three run the network. "uploads", "searches" and "index" wait for the index, which can
 # be slow to answer, so what needs no index stays out of them.
@@ -23,6 +26,7 @@ Pool = Literal[
     "text",
     "tables",
     "fits",
+    "admin",
 ]
 _THREADS = {
     "index": 4,
@@ -32,7 +36,10 @@ _THREADS = {
     "text": 4,
     "tables": 2,
     "fits": 2,
+    "admin": 2,
 }
+# Work in these can wait long for one collection's locks, so each collection has its own.
+_PER_COLLECTION = "uploads", "index", "learning"
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -43,28 +50,38 @@ class Pools:
     def __init__(self, photos_at_once: Callable[[], int]) -> None:
         """`photos_at_once` is asked on first use, since only a loaded model can say."""
         self._photos_at_once = photos_at_once
-        self._pools: dict[Pool, ThreadPoolExecutor] = {}
+        self._kept: list[ThreadPoolExecutor] = []
+        # A named collection's pools, and with them their threads, go when no request uses them.
+        self._pools = WeakValueDictionary[tuple[Pool, str], ThreadPoolExecutor]()
 
-    def __getitem__(self, pool: Pool) -> ThreadPoolExecutor:
-        if pool not in self._pools:
+    def get(self, pool: Pool, collection: str) -> ThreadPoolExecutor:
+        """Return the threads for a kind of work on a collection."""
+        owner = collection if pool in _PER_COLLECTION else DEFAULT.name
+        if (threads := self._pools.get((pool, owner))) is None:
             # One thread more than the network runs, to have the next photo decoded.
-            threads = _THREADS.get(pool) or self._photos_at_once() + 1
-            self._pools[pool] = ThreadPoolExecutor(threads, pool)
-        return self._pools[pool]
+            count = _THREADS.get(pool) or self._photos_at_once() + 1
+            threads = self._pools[pool, owner] = ThreadPoolExecutor(count, pool)
+            self._kept += [threads] * (owner == DEFAULT.name)
+        return threads
 
     def close(self) -> None:
         """Drop the work that waits, and wait for the work that runs."""
-        for pool in self._pools.values():
+        for pool in [*self._pools.values()]:
             pool.shutdown(cancel_futures=True)
 
 
 async def run(
     request: Request, pool: Pool, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
 ) -> T:
-    """Call `work` in a thread of `pool`, unless the client leaves first. Read the body before."""
+    """Call `work` in a thread of `pool`, unless the client leaves first. Read the body before.
+
+    Its result is rewritten for the caller, with the server's paths hidden and the previews signed.
+    """
+    rules = getattr(request.state, "rules", {})
+    threads = request.app.state.pools.get(pool, request.state.collection_name)
     # The context carries the request's id into the log lines of the thread.
     context = contextvars.copy_context()
-    job = request.app.state.pools[pool].submit(context.run, partial(work, *args, **kwargs))
+    job = threads.submit(context.run, lambda: rewritten(work(*args, **kwargs), rules))
     watching = asyncio.create_task(_drop_if_abandoned(request, job))
     try:
         return await asyncio.wrap_future(job)

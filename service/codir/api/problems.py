@@ -10,7 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
+from starlette.types import Scope
 
+from codir.api.redaction import without_places
 from codir.errors import (
     CodirError,
     Conflict,
@@ -73,12 +75,22 @@ def install(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(_handle_http_error)
 
 
-async def _handle_codir_error(request: Request, error: Exception) -> JSONResponse:
+def problem_for(scope: Scope, error: Exception) -> JSONResponse:
+    """Return the answer to one of codir's own errors, as the request's caller may see it."""
     status = next(status for kind, status in STATUS.items() if isinstance(error, kind))
+    # What is wrong with a table quotes only the caller's own cells, which may look like paths.
+    is_about_cells = status < 500 and scope["path"].startswith("/tabular/")
+    detail = str(error)
+    if not scope["state"]["caller"].may("admin") and not is_about_cells:
+        detail = without_places(detail)
     # Probes ask for /ready all the time, and would fill the log while a model loads.
-    if status == 503 and request.scope["path"] != "/ready":
+    if (status == 503 or detail != str(error)) and scope["path"] != "/ready":
         log.error("%s", error)
-    return problem(status, str(error))
+    return problem(status, detail)
+
+
+async def _handle_codir_error(request: Request, error: Exception) -> JSONResponse:
+    return problem_for(request.scope, error)
 
 
 async def _handle_validation_error(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -23,19 +23,26 @@ from codir.settings import Settings
 
 log = logging.getLogger(__name__)
 _DRAIN_SECONDS = 20
+_OPEN_FILES = 10_000
 
 
-def serve(settings: Settings, folders: Sequence[Path]) -> None:
-    """Run the service, indexing and watching `folders`, until SIGTERM or Ctrl+C."""
+def serve(settings: Settings, folders: Sequence[Path], collection: str) -> None:
+    """Run the service, indexing `folders` into `collection`, until SIGTERM or Ctrl+C."""
+    if settings.allowed_origins and not settings.api_key:
+        raise InvalidInput(
+            "CODIR_ALLOWED_ORIGINS needs CODIR_API_KEY, or every visitor of those pages could "
+            "change and delete everything. Set both."
+        )
     if settings.workers > 1 and not settings.qdrant_url:
         raise InvalidInput(
             "The embedded index belongs to one process, which already uses every core. "
             "Leave out --workers, or set CODIR_QDRANT_URL to a Qdrant server."
         )
+    _allow_more_open_files()
     with _listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         config = uvicorn.Config(
-            partial(create_app, settings, folders),
+            partial(create_app, settings, folders, collection),
             factory=True,
             workers=settings.workers,
             log_config=LOGGING,
@@ -56,6 +63,17 @@ def serve(settings: Settings, folders: Sequence[Path]) -> None:
         else:
             _run_workers(config, listener)
     log.info("Stopped")
+
+
+def _allow_more_open_files() -> None:
+    """Raise the limit of open files, which at macOS's 256 a few dozen collections would reach."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def _listen(host: str, port: int) -> socket.socket:

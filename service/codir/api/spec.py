@@ -1,9 +1,14 @@
-"""What the OpenAPI spec says beyond the routes' own declarations: errors and the key."""
+"""What the OpenAPI spec says beyond the routes' own declarations: errors, keys and prefixes."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
-from codir.api.middleware.access import is_public
+from fastapi import APIRouter
+from fastapi.routing import APIRoute
+
+from codir.api import signatures
+from codir.api.middleware.access import PREVIEW, is_public
 from codir.api.problems import MEDIA_TYPE, Problem
 
 DESCRIPTION = """\
@@ -11,15 +16,20 @@ Options are query parameters, and an unknown one is an error, as is a second val
 takes only one. Errors are `application/problem+json`, whose `detail` names the cause and the way
 out.
 
+A route on photos, labels, the model or tables means the collection `default`. Under
+`/collections/NAME` it means that one. A route's `x-access` is the least that a key must have:
+`read`, `write`, or `admin` for CODIR_API_KEY.
+
 The examples run in order, deleting last, beside any `photo.jpg`. If the service has a key,
 press *Authorize* here, and give `curl` the option `--oauth2-bearer KEY`.
 """
 _ERRORS = {
-    "401": "A key is set, and the request lacks it.",
-    "403": "No key is set, and the request comes from another site or under an unknown host name.",
-    "404": "No such image, label or table model.",
+    "401": "A key is needed, and the request has none, a wrong one or a revoked one.",
+    "403": "The key may not do this. Or no key is set, and the request comes from another site "
+    "or under an unknown host name.",
+    "404": "No such collection, key, image, label or table model.",
     "408": "The body stopped coming.",
-    "409": "A stored image has the id of the one to be restored.",
+    "409": "Something that is stored stands in the way.",
     "413": "Past a limit of bytes, pixels, files, rows or columns.",
     "415": "Not a file that can be read.",
     "422": "A wrong parameter or body.",
@@ -28,9 +38,39 @@ _ERRORS = {
 }
 
 
-def completed(generated: dict[str, Any]) -> dict[str, Any]:
-    """Return the spec that FastAPI `generated`, with every route's errors and the key."""
+_COLLECTION = {
+    "name": "collection",
+    "in": "path",
+    "required": True,
+    "schema": {"type": "string", "examples": ["acme"]},
+}
+_SIGNATURE = {
+    "name": signatures.PARAMETER,
+    "in": "query",
+    "required": False,
+    "description": "In place of a key, as a `preview_url` has it under CODIR_ALLOWED_ORIGINS.",
+    "schema": {"type": "string"},
+}
+
+
+def paths_of(routers: Sequence[APIRouter]) -> set[str]:
+    """Return the routers' paths, as the spec writes them."""
+    return {x.path_format for router in routers for x in router.routes if isinstance(x, APIRoute)}
+
+
+def completed(generated: dict[str, Any], prefixed: set[str]) -> dict[str, Any]:
+    """Return the spec that FastAPI `generated`, with every route's errors and the key.
+
+    The paths in `prefixed` are listed once more, under /collections/NAME.
+    """
     spec = deepcopy(generated)
+    for path, operations in [*spec["paths"].items()]:
+        if PREVIEW.fullmatch(path):
+            operations["get"]["parameters"].append(deepcopy(_SIGNATURE))
+        if path in prefixed:
+            spec["paths"][f"/collections/{{collection}}{path}"] = {
+                method: _in_a_collection(method, path, x) for method, x in operations.items()
+            }
     components = spec["components"]
     for unused in "HTTPValidationError", "ValidationError":
         components["schemas"].pop(unused, None)
@@ -51,9 +91,21 @@ def completed(generated: dict[str, Any]) -> dict[str, Any]:
                 if examples := parameter["schema"].pop("examples", None):
                     parameter["examples"] = {x: {"value": x} for x in examples}
             _loosen_body(operation)
-            if not is_public(path):
+            if is_public(path):
+                del operation["x-access"]
+            else:
                 operation["security"] = [{}, {"key": []}]
     return spec
+
+
+def _in_a_collection(method: str, path: str, operation: dict[str, Any]) -> dict[str, Any]:
+    """Return the entry of a route under /collections/NAME."""
+    return deepcopy(operation) | {
+        "operationId": f"{operation['operationId']}_in_collection",
+        "tags": ["in a named collection"],
+        "description": f"As `{method.upper()} {path}`.",
+        "parameters": deepcopy([_COLLECTION, *operation.get("parameters", ())]),
+    }
 
 
 def _drop_null(schema: dict[str, Any]) -> None:
@@ -82,5 +134,5 @@ def _statuses(path: str, operation: dict[str, Any]) -> list[str]:
     takes_an_id = any(x["name"] == "id" for x in operation.get("parameters", ()))
     names_a_thing = ["404"] if "{" in path or has_body or takes_an_id else []
     of_the_body = ["408", "413", "415"] if has_body else []
-    conflict = ["409"] if path == "/trash/restore" else []
+    conflict = ["409"] if path.endswith(("/trash/restore", "/{collection}")) else []
     return ["401", "403", "422", "429", "503", *names_a_thing, *of_the_body, *conflict]

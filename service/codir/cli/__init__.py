@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from codir.cli import collection, labels, library, photos, service, tabular, training, trash
+from codir.cli import (
+    admin,
+    backup,
+    collection,
+    labels,
+    library,
+    photos,
+    service,
+    tabular,
+    training,
+    trash,
+)
 from codir.cli.options import App
 from codir.cli.output import StderrLogHandler, print_error
 from codir.errors import CodirError, Unavailable
@@ -35,8 +46,8 @@ for command in (
     library.ignored,
     labels.duplicates,
     collection.jobs,
-    collection.backup,
-    collection.restore,
+    backup.backup,
+    backup.restore,
     collection.reindex,
     training.train,
     training.evaluate,
@@ -47,6 +58,8 @@ app.add(library.delete, without=("deletion",))
 app.add(library.list_images, "list")
 app.add_typer(labels.app, name="labels")
 app.add_typer(trash.app, name="trash")
+app.add_typer(admin.collections, name="collections")
+app.add_typer(admin.keys, name="keys")
 app.add_typer(tabular.app, name="tabular")
 
 

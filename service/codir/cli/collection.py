@@ -1,4 +1,4 @@
-"""The commands that fill, keep and move a collection."""
+"""The commands that fill and move a collection."""
 
 import json
 import time
@@ -11,7 +11,6 @@ from codir.cli import options
 from codir.cli.location import Location, LocationAndModel
 from codir.cli.output import print_error, print_note, print_table, print_warnings, progress_bar
 from codir.errors import InvalidInput, Unavailable
-from codir.escaping import one_line
 
 
 def index(
@@ -55,36 +54,6 @@ def jobs(location: Location, as_json: options.AsJson = False) -> None:
         print_table(("job", "state", "since", "error"), rows)
 
 
-def backup(
-    file: Annotated[Path, typer.Argument(help="The file to write.", dir_okay=False)],
-    as_json: options.AsJson = False,
-    data_dir: options.DataDir = None,
-) -> None:
-    """Save the collection and the table models in one file.
-
-    This works while the service runs.
-    """
-    from codir.gallery.backup import backup
-
-    images = backup(Location(data_dir=data_dir).settings(), file)
-    summary = f"Saved {images:,} images in {file}."
-    print(json.dumps({"images": images}) if as_json else one_line(summary))
-
-
-def restore(
-    file: Annotated[Path, typer.Argument(help="A backup.", exists=True, dir_okay=False)],
-    as_json: options.AsJson = False,
-    data_dir: options.DataDir = None,
-) -> None:
-    """Fill an empty data folder, or an empty database, from a backup."""
-    from codir.gallery.backup import restore
-
-    settings = Location(data_dir=data_dir).settings()
-    images = restore(settings, file)
-    summary = f"Restored {images:,} images into {settings.place}."
-    print(json.dumps({"images": images}) if as_json else one_line(summary))
-
-
 def reindex(
     location: Location,
     model: Annotated[
@@ -99,7 +68,7 @@ def reindex(
     from codir.gallery.moving.reindex import reindex
     from codir.runtime.bundle.files import shipped
 
-    if model in shipped() and (service := location.service()):
+    if model in shipped() and (service := location.service(location.collection)):
         with service, progress_bar("Moving") as advance:
             card = service.move(model, wait=False)
             while card.moving:
@@ -118,7 +87,7 @@ def reindex(
         )
     settings = LocationAndModel(data_dir=location.data_dir, model=model).settings()
     with progress_bar("Reindexing") as advance:
-        done = reindex(settings, advance)
+        done = reindex(settings, advance, location.ref())
     if as_json:
         print(done.model_dump_json())
     elif done.from_files or done.from_previews:

@@ -8,6 +8,7 @@ import typer
 
 from codir.cli import options
 from codir.errors import InvalidInput, Unavailable
+from codir.store.collection_ref import checked_name
 
 
 def serve(
@@ -26,6 +27,7 @@ def serve(
     ] = None,
     data_dir: options.DataDir = None,
     model: options.Model = None,
+    collection: Annotated[str, typer.Option(help="The collection for the folders.")] = "default",
 ) -> None:
     """Run the service and its web page."""
     from codir.gallery.same_host import ServiceLock
@@ -46,4 +48,6 @@ def serve(
 
     gc.freeze()
     gc.enable()
-    server.serve(settings, [folder.absolute() for folder in folders or ()])
+    server.serve(
+        settings, [folder.absolute() for folder in folders or ()], checked_name(collection)
+    )

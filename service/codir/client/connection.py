@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from copy import copy
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from codir import errors
 from codir.request_model import RequestModel
+from codir.store.collection_ref import url_prefix
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -38,6 +40,7 @@ class Connection:
         if address.scheme not in ("http", "https") or not address.host or address.query:
             raise errors.InvalidInput("A service's URL looks like http://127.0.0.1:8000.")
         self.url = str(address.copy_with(username=None, password=None))
+        self._prefix = ""
         self._http = httpx.Client(
             base_url=address,
             headers={b"Authorization": f"Bearer {key.strip()}".encode()} if key else {},
@@ -45,6 +48,12 @@ class Connection:
             timeout=httpx.Timeout(None, connect=10),
             trust_env=not direct and address.host not in ("localhost", "127.0.0.1", "::1"),
         )
+
+    def within(self, collection: str) -> "Connection":
+        """Return this connection as one whose paths are those of a collection."""
+        scoped = copy(self)
+        scoped._prefix = url_prefix(collection)
+        return scoped
 
     def close(self) -> None:
         self._http.close()
@@ -85,7 +94,7 @@ class Connection:
             rest["json"] = body.model_dump(exclude_unset=True)
         with self._transport_errors():
             while True:
-                request = self._http.build_request(method, path, **rest)
+                request = self._http.build_request(method, self._prefix + path, **rest)
                 answer = self._http.send(request, stream=stream)
                 if answer.is_success:
                     return answer
@@ -129,6 +138,7 @@ class Connection:
         if answer.status_code == 401:
             detail = (
                 f"The service at {self.url} wants its key: `key=`, or CODIR_API_KEY in the shell."
+                + " The one given is wrong or revoked." * ("authorization" in self._http.headers)
             )
         error = _ERRORS.get(answer.status_code, errors.Unavailable)(detail)
         error.__cause__ = httpx.HTTPStatusError(detail, request=answer.request, response=answer)

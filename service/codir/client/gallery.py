@@ -3,41 +3,59 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from codir.client import uploads
+from codir.client.admin import RemoteCollections, RemoteKeys
 from codir.client.connection import POLL_SECONDS, Connection, segment
 from codir.client.library import RemoteLibrary, needs_local_files
 from codir.client.tables import RemoteTables
 from codir.client.trash import RemoteTrash
-from codir.client.uploads import add_in_batches, image_form
+from codir.client.uploads import image_form
 from codir.errors import InvalidInput, Unavailable
 from codir.gallery import requests, results
 from codir.gallery.interface import BaseGallery
+from codir.gallery.upload_lists import MetadataOrList
 from codir.runtime.bundle.manifest import Card
+from codir.store.collection_ref import DEFAULT
 from codir.store.metadata import checked
 
 if TYPE_CHECKING:
+    from codir.gallery.admin.collections import Collections
+    from codir.gallery.admin.keys import Keys
     from codir.gallery.inputs import ImageLike
     from codir.tabular.tables import Tables
 
 Awaited = TypeVar("Awaited", results.LabelState, results.Duplicates)
 
 
-def connect(url: str, key: str | None = None) -> "RemoteGallery":
-    """Return the gallery of the service at `url`, with its table models as `.tables`.
+def connect(url: str, key: str | None = None, collection: str | None = None) -> "RemoteGallery":
+    """Return a `collection` of the service at `url`, with its table models as `.tables`.
 
-    `key` is the service's API key, if it has one. Nothing is sent until the first call.
+    `key` is the administrator's, or one to that collection, which is by default `default`. Nothing
+    is sent until the first call.
     """
-    return RemoteGallery(Connection(url, key))
+    return RemoteGallery(Connection(url, key), collection)
 
 
 class RemoteGallery(BaseGallery):
     """A gallery behind a running service, made by `codir.connect`."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._http = connection
+    def __init__(self, connection: Connection, collection: str | None = None) -> None:
+        self._name = DEFAULT.name if collection is None else collection
+        self._service, self._http = connection, connection.within(self._name)
+
+    # These two are typed as the local classes, so that signatures and docstrings are written once.
+
+    @property
+    def collections(self) -> "Collections":
+        return cast("Collections", RemoteCollections(self._service))
+
+    @property
+    def keys(self) -> "Keys":
+        return cast("Keys", RemoteKeys(self._service))
 
     @property
     def library(self) -> RemoteLibrary:
@@ -61,7 +79,9 @@ class RemoteGallery(BaseGallery):
         self._http.close()
 
     def check(self) -> None:
-        self._http.send("GET", "/ready")
+        self._service.send("GET", "/ready")
+        if self._name != DEFAULT.name:
+            self.images(limit=1)
 
     def card(self) -> Card:
         return self._http.fetch(Card, "GET", "/model")
@@ -80,9 +100,13 @@ class RemoteGallery(BaseGallery):
             self.search(text="a photo", limit=1)
 
     def add(
-        self, images: "ImageLike | Iterable[ImageLike]", metadata: Mapping[str, Any] | None = None
+        self,
+        images: "ImageLike | Iterable[ImageLike]",
+        metadata: MetadataOrList = None,
+        *,
+        ids: Sequence[str] | None = None,
     ) -> results.Outcomes:
-        return add_in_batches(self._http, images, _metadata_field(metadata))
+        return uploads.add(self._http, images, metadata, ids)
 
     def put(
         self, id: str, image: "ImageLike", metadata: Mapping[str, Any] | None = None
@@ -133,6 +157,18 @@ class RemoteGallery(BaseGallery):
         return self._http.fetch(
             results.Embedding, "POST", "/embed", request, files=image_form(image)
         )
+
+    def _classify_many(
+        self, images: "Iterable[ImageLike]", request: requests.ClassifyRequest
+    ) -> results.Classifications:
+        answer = uploads.ask_about_each(self._http, "/classify", request, images)
+        return results.Classifications.model_validate(answer)
+
+    def _embed_many(
+        self, images: "Iterable[ImageLike]", request: requests.EmbedRequest
+    ) -> results.Embeddings:
+        answer = uploads.ask_about_each(self._http, "/embed", request, images)
+        return results.Embeddings.model_validate(answer)
 
     def _search(
         self, image: "ImageLike | None", request: requests.SearchRequest

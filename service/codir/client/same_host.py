@@ -22,19 +22,21 @@ from codir.settings import Settings
 class SameHostGallery(RemoteGallery):
     """A gallery behind the service that holds a data folder on this machine."""
 
-    def __init__(self, connection: Connection, settings: Settings) -> None:
-        super().__init__(connection)
+    def __init__(self, connection: Connection, settings: Settings, collection: str | None) -> None:
+        super().__init__(connection, collection)
         self._settings = settings
 
     @classmethod
-    def find(cls, settings: Settings, key: str | None = None) -> Self | None:
+    def find(
+        cls, settings: Settings, key: str | None = None, collection: str | None = None
+    ) -> Self | None:
         """Return the gallery of the service that holds the data folder, if one does."""
         url = ServiceLock(settings).service_url()
-        return cls(Connection(url, key, direct=True), settings) if url else None
+        return cls(Connection(url, key, direct=True), settings, collection) if url else None
 
     @property
     def library(self) -> RemoteLibrary:
-        return _SameHostLibrary(self._http, self._settings)
+        return _SameHostLibrary(self._http, self._settings, self._name)
 
     def index(
         self,
@@ -44,13 +46,14 @@ class SameHostGallery(RemoteGallery):
         progress: Callable[[Indexing], object] | None = None,
     ) -> Indexing:
         """Put the job in the service's jobs table, and wait until it is done."""
-        return index_through_service(self._settings, ScanScope([Path(folder)], prune), progress)
+        scope = ScanScope([Path(folder)], prune)
+        return index_through_service(self._settings, self._name, scope, self.indexing, progress)
 
 
 class _SameHostLibrary(RemoteLibrary):
-    def __init__(self, connection: Connection, settings: Settings) -> None:
+    def __init__(self, connection: Connection, settings: Settings, collection: str) -> None:
         super().__init__(connection)
-        self._settings = settings
+        self._settings, self._name = settings, collection
 
     def sidecars(
         self,
@@ -62,7 +65,9 @@ class _SameHostLibrary(RemoteLibrary):
         """Write the sidecars in this process, from the service's records."""
         from codir.gallery.library.sidecars import SidecarWriter
         from codir.store.databases.choice import open_database
+        from codir.store.registry import find_collection
 
         ids = (image.id for image in self.images(**filters))
-        with closing(open_database(self._settings)) as database:
+        ref = find_collection(self._settings, self._name)
+        with closing(open_database(self._settings, ref)) as database:
             return SidecarWriter(database, self._settings, ids).write(out, in_place)

@@ -5,11 +5,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from codir.errors import InvalidInput, Unavailable
+from codir.errors import Conflict, InvalidInput, Unavailable
 from codir.gallery.process import Process
 from codir.runtime.bundle.files import Bundle, names, shipped
+from codir.runtime.bundle.manifest import Facts
 from codir.runtime.model import Model
 from codir.runtime.readout.vocabulary import RULES_VERSION
+from codir.store.collection_ref import DEFAULT, CollectionRef
 from codir.store.databases.interface import Database
 from codir.store.records.queries import Records
 
@@ -20,12 +22,19 @@ DEFAULT_MODEL = "accurate"
 WORD_RULES, RELABELLED_UP_TO = "word rules", "relabelled up to"
 
 
-def open_model(database: Database, process: Process) -> Model:
-    """Load the collection's model. An empty collection takes the one that the settings name."""
+def open_model(database: Database, process: Process, ref: CollectionRef = DEFAULT) -> Model:
+    """Load a collection's model. A new one takes the model that the settings name.
+
+    So does the default collection while it is empty. Any other keeps its own.
+    """
     with database.read() as records:
+        if not ref.is_default and (model := process.loaded(records.fact("bundle") or "")):
+            return model
         own, empty = own_bundle(database, records), not records.tally("image")
     settings = process.settings
     named = settings.model
+    if own and named and not ref.is_default and not names(named, own.manifest):
+        named = None
     if own and (not named or names(named, own.manifest)):
         # A named folder may be the self-contained form of a thin copy, for use without a network.
         whole = named and Path(named).expanduser().is_dir() and Bundle.find(named)
@@ -39,22 +48,22 @@ def open_model(database: Database, process: Process) -> Model:
             f"open it as it is, or move it over with `codir reindex --model {named}`."
         )
     # Loaded before it is adopted, so that a failed download binds the collection to nothing.
-    model = _load_first(process, named or DEFAULT_MODEL)
+    model = load_first(process, named)
     with database.write() as records:
         if unchanged := records.fact("bundle") == (own and own.id):
             adopt(database, records, model.bundle)
     if not unchanged:  # Another process chose meanwhile.
-        return open_model(database, process)
-    database.drop_other_bundles(model.bundle.id)
+        return open_model(database, process, ref)
+    database.drop_unused_bundles()
     return model
 
 
-def _load_first(process: Process, name: str) -> Model:
+def load_first(process: Process, name: str | None) -> Model:
     """Load a new collection's model. If the default one cannot be had, offer the small one."""
     try:
-        return process.model(Bundle.find(name))
+        return process.model(Bundle.find(name or DEFAULT_MODEL))
     except Unavailable as error:
-        if name != DEFAULT_MODEL:
+        if name not in (None, DEFAULT_MODEL):
             raise
         raise Unavailable(
             f"{error} Or start with the fast model, which downloads a quarter as much and names "
@@ -75,6 +84,16 @@ def newer_model(own: Bundle) -> str | None:
     outdated = known.name in shipped() and known.ranking.space != "look"
     labels = tuple(label.name for label in known.labels)
     return known.name if outdated and _newer(known.name, labels) else None
+
+
+def require_model(named: str, card: Facts, ref: CollectionRef) -> None:
+    """Raise Conflict unless the model `named` is the one that a collection has."""
+    if not names(named, card):
+        raise Conflict(
+            f"The collection '{ref.name}' has the model '{card.name}', and '{named}' is another. "
+            f"Name no model, or move it over with PUT {ref.url_prefix}/model, or with "
+            f"`codir reindex --collection {ref.name} --model {named}`."
+        )
 
 
 def tell_of_newer_model(database: Database, own: Bundle) -> None:

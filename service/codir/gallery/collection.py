@@ -11,8 +11,10 @@ from readerwriterlock.rwlock import RWLockWrite
 from codir.errors import Unavailable
 from codir.gallery.analysis import Analyser
 from codir.gallery.bundles import open_model, own_bundle
+from codir.gallery.jobs import JobRunner
 from codir.gallery.labels.taxonomy import Taxonomy, TaxonomyCache
 from codir.gallery.process import Process
+from codir.gallery.rewriting import rewritten
 from codir.runtime.model import Model
 from codir.store.databases.interface import WAIT_SECONDS
 from codir.store.index.interface import Index
@@ -38,15 +40,16 @@ class Collection:
 
     def __init__(self, process: Process, store: Store, model: Model | None = None) -> None:
         """Take over an open `store`. The `model` is by default its own."""
-        self.process, self.settings, self.runner = process, process.settings, process.runner
-        self.store, self.database = store, store.database
+        self.process, self.settings, self.runner = process, process.settings, JobRunner()
+        self.store, self.database, self.ref = store, store.database, store.ref
         self._model_lock = RWLockWrite()
         # Held while this process exchanges the model, and while it loads another's choice.
         self._exchanging, self._following = threading.Lock(), threading.Lock()
-        self._use(model or open_model(self.database, process))
+        self._use(model or open_model(self.database, process, self.ref))
 
     def close(self) -> None:
-        """Wait for the steps and requests that use the model, and free the store."""
+        """Stop the jobs, wait for the requests that use the model, and free the store."""
+        self.runner.close()
         with self._model_lock.gen_wlock():
             self.store.close()
 
@@ -63,6 +66,11 @@ class Collection:
         """Open a transaction in which each saved image gets its labels, and reaches the index."""
         with self.store.write(self.check_model, self._labeller) as records:
             yield records
+
+    def with_urls(self, result: T) -> T:
+        """Return a use case's result, with each `preview_url` leading into this collection."""
+        prefix = self.ref.url_prefix
+        return rewritten(result, {"preview_url": lambda url: prefix + url}) if prefix else result
 
     def taxonomy(self) -> Taxonomy:
         """Return the collection's labels as they are now."""
@@ -81,7 +89,7 @@ class Collection:
             lock.release()
 
     def stepwise(self, start: Callable[[], Generator[T, None, None]]) -> Generator[T, None, None]:
-        """Yield the steps of some long work, each `using_model`, until the process closes.
+        """Yield the steps of some long work, each `using_model`, until the collection closes.
 
         If a move exchanges the model between two steps, the work is started again.
         """

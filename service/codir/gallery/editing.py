@@ -1,12 +1,8 @@
 """Storing uploads, and changing one image's metadata and marks."""
 
 import json
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import repeat
-from typing import Any
 
 from codir.errors import InvalidInput
 from codir.gallery import identity, stored_images
@@ -18,21 +14,17 @@ from codir.gallery.labels import teaching
 from codir.gallery.labels.learning import LEARN
 from codir.gallery.requests import ImagePatch
 from codir.gallery.results import Outcome, Outcomes, StoredImage
-from codir.store.metadata import Value, checked
+from codir.gallery.upload_lists import Metadata, MetadataOrList, Patch, check_id, paired
+from codir.store.metadata import checked
 from codir.store.records import examples
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
-
-Metadata = Mapping[str, Any]
-Patch = dict[str, Value | None]
-
-_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
 
 def add(
     collection: Collection,
     images: ImageLike | Iterable[ImageLike],
-    metadata: Metadata | Sequence[Metadata | None] | None,
+    metadata: MetadataOrList,
     ids: Sequence[str] | None = None,
 ) -> Outcomes:
     """Store images, a batch to a transaction. A bad one fails alone.
@@ -40,11 +32,7 @@ def add(
     `metadata` is one mapping for all, or a list with one for each. An image is stored under its
     hash or, given `ids`, as by `put`. Lists that are wrong raise InvalidInput, and nothing changes.
     """
-    files = each(images)
-    if ids is not None or isinstance(metadata, list | tuple):
-        files = [*files]
-    patches = _checked_metadata(metadata, files)
-    wishes = zip(repeat(None) if ids is None else _checked_ids(ids, files), patches, strict=False)
+    files, wishes = paired(each(images), metadata, ids)
     analyser, outcomes = collection.analyser, []
     for batch in analyser.batches(analyser.read_uploads, files):
         with collection.write() as records:
@@ -65,7 +53,7 @@ def put(
     collection: Collection, id: str, image: ImageLike, metadata: Metadata | None
 ) -> StoredImage:
     """Store an image under the caller's id. Metadata, if there is any, replaces the old."""
-    _check_id(id)
+    check_id(id)
     patch = None if metadata is None else checked(metadata)
     reading = collection.analyser.read(image)
     with collection.write() as records:
@@ -86,48 +74,6 @@ def patch(collection: Collection, id: str, request: ImagePatch) -> StoredImage:
     if request.labels:
         collection.runner.wake(collection, LEARN)
     return stored_images.image(record)
-
-
-def _check_id(id: object) -> None:
-    if not (isinstance(id, str) and _ID.fullmatch(id)):
-        raise InvalidInput(
-            f"{id!r:.140} cannot be an id. Use 1 to 128 of A-Z, a-z, 0-9, '.', '_' and '-', "
-            "starting with a letter or digit."
-        )
-
-
-def _check_length(name: str, values: Sequence[object], images: Iterable[ImageLike]) -> None:
-    if len(values) != (count := sum(1 for _ in images)):
-        raise InvalidInput(
-            f"The number of entries in `{name}`, {len(values):,}, is not that of the files, "
-            f"{count:,}. Give one for each file, in their order."
-        )
-
-
-def _checked_ids(ids: Sequence[str], images: Iterable[ImageLike]) -> Iterable[str | None]:
-    """Return the caller's ids, if they are valid, distinct, and one for each image."""
-    if not isinstance(ids, list | tuple):
-        raise InvalidInput('`ids` must be a list with one id for each file, such as ["sofa-1"].')
-    _check_length("ids", ids, images)
-    for id in ids:
-        _check_id(id)
-    if repeated := [id for id, count in Counter(ids).items() if count > 1]:
-        raise InvalidInput(f"`ids` has {repeated[0]!r} more than once. Give each file its own id.")
-    return ids
-
-
-def _checked_metadata(metadata: object, images: Iterable[ImageLike]) -> Iterable[Patch | None]:
-    """Return each image's metadata, checked. It is None where the caller gave none."""
-    if not isinstance(metadata, list | tuple):
-        return repeat(None if metadata is None else checked(metadata))
-    _check_length("metadata", metadata, images)
-    patches = []
-    for number, entry in enumerate(metadata, 1):
-        try:
-            patches.append(None if entry is None else checked(entry))
-        except InvalidInput as error:
-            raise type(error)(f"Entry {number:,} of `metadata` cannot be used. {error}") from None
-    return patches
 
 
 def _put(

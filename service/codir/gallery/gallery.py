@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import lru_cache, partial
@@ -10,13 +10,24 @@ from pathlib import Path
 from typing import Any, Self
 
 from codir.errors import Unavailable
-from codir.gallery import editing, ordering, previews, requests, results, stored_images, tagging
-from codir.gallery.bundles import newer_model
+from codir.gallery import (
+    batch_tagging,
+    editing,
+    ordering,
+    previews,
+    requests,
+    results,
+    stored_images,
+    tagging,
+)
+from codir.gallery.admin.collections import Collections
+from codir.gallery.admin.keys import Keys
+from codir.gallery.bundles import newer_model, require_model
 from codir.gallery.collection import Collection
 from codir.gallery.duplicates import finding, groups, keeping
 from codir.gallery.indexing import indexer
 from codir.gallery.indexing.scope import ScanScope
-from codir.gallery.inputs import ImageLike, Loaded
+from codir.gallery.inputs import ImageLike, Loaded, each
 from codir.gallery.interface import BaseGallery
 from codir.gallery.jobs import job_state
 from codir.gallery.labels import learning, overview, relabelling, teaching
@@ -24,14 +35,18 @@ from codir.gallery.labels.learning import LEARN
 from codir.gallery.labels.suggestions import Suggester
 from codir.gallery.library.library import Library
 from codir.gallery.moving import move
-from codir.gallery.process import Process
+from codir.gallery.process import shared_process
+from codir.gallery.same_host import ServiceLock
 from codir.gallery.search import searcher
 from codir.gallery.selection import Conditions, listing
 from codir.gallery.trash import transitions
 from codir.gallery.trash.transitions import Deletion
 from codir.gallery.trash.trash import Trash, erase_expired
+from codir.gallery.upload_lists import MetadataOrList
 from codir.runtime.bundle.manifest import Card
 from codir.settings import Settings
+from codir.store.collection_ref import DEFAULT, CollectionRef
+from codir.store.registry import Registry
 from codir.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -46,10 +61,11 @@ class Gallery(BaseGallery):
     Each hands its request to a use case, which works on the open collection `core`.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, ref: CollectionRef = DEFAULT) -> None:
         with ExitStack() as opened:
-            store = opened.enter_context(closing(Store(settings)))
-            process = opened.enter_context(closing(Process(settings)))
+            self._registry = opened.enter_context(closing(Registry(settings)))
+            process = opened.enter_context(shared_process(settings))
+            store = opened.enter_context(closing(Store(settings, ref, process.edge)))
             with ThreadPoolExecutor(1) as beside_the_model:
                 beside_the_model.submit(store.load_index)  # `check` meets any failure again.
                 self.core = core = Collection(process, store)
@@ -62,26 +78,57 @@ class Gallery(BaseGallery):
                 log.warning("Only classify and embed work for now. %s", error)
             core.runner.wake(core, LEARN)
             core.runner.wake(core, relabelling.RELABEL)
-            opened.pop_all()
+            self._opened = opened.pop_all()
 
     @classmethod
     def open(
         cls,
         data_dir: str | os.PathLike[str] | None = None,
         model: str | os.PathLike[str] | None = None,
+        *,
+        collection: str | None = None,
         **settings: Any,
     ) -> Self:
-        """Open the data folder `data_dir`, or start one.
+        """Open a `collection` of the data folder `data_dir`, by default `default`, or start it.
 
         `model` is a shipped model's name or a bundle's folder, and `settings` are any others, by
         name. What is not given comes from the `CODIR_*` variables.
         """
-        return cls(Settings.read(data_dir=data_dir, model=model and os.fspath(model), **settings))
+        named = os.fspath(model) if model else None
+        return cls.by_name(
+            Settings.read(data_dir=data_dir, model=named, **settings), collection, named
+        )
+
+    @classmethod
+    def by_name(cls, settings: Settings, collection: str | None, model: str | None = None) -> Self:
+        """Open a collection, or start it. A `model` that is named must be its own."""
+        if collection is None or collection == DEFAULT.name:
+            return cls(settings)
+        if not settings.qdrant_url and (url := ServiceLock(settings).service_url()):
+            raise Unavailable(
+                f"{settings.data_dir} is in use by the service at {url}. "
+                "Stop that, or reach it with codir.connect."
+            )
+        with shared_process(settings), closing(Registry(settings)) as registry:
+            gallery = cls(settings, Collections(settings, registry).find_or_make(collection))
+        with ExitStack() as unless_right:
+            unless_right.enter_context(gallery)
+            if model:
+                require_model(model, gallery.core.model.description, gallery.core.ref)
+            unless_right.pop_all()
+        return gallery
 
     def close(self) -> None:
-        self.core.runner.close()
         self.core.close()
-        self.core.process.close()
+        self._opened.close()
+
+    @property
+    def collections(self) -> Collections:
+        return Collections(self.core.settings, self._registry)
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self.core.settings, self._registry)
 
     def check(self) -> None:
         self.core.check()
@@ -131,24 +178,40 @@ class Gallery(BaseGallery):
         with self.core.using_model():
             return tagging.embed(self.core, image, request)
 
+    def _classify_many(
+        self, images: Iterable[ImageLike], request: requests.ClassifyRequest
+    ) -> results.Classifications:
+        with self.core.using_model():
+            return batch_tagging.classify(self.core, each(images), request)
+
+    def _embed_many(
+        self, images: Iterable[ImageLike], request: requests.EmbedRequest
+    ) -> results.Embeddings:
+        with self.core.using_model():
+            return batch_tagging.embed(self.core, each(images), request)
+
     def add(
-        self, images: ImageLike | Iterable[ImageLike], metadata: Mapping[str, Any] | None = None
+        self,
+        images: ImageLike | Iterable[ImageLike],
+        metadata: MetadataOrList = None,
+        *,
+        ids: Sequence[str] | None = None,
     ) -> results.Outcomes:
         with self.core.using_model():
-            return editing.add(self.core, images, metadata)
+            return editing.add(self.core, images, metadata, ids)
 
     def put(
         self, id: str, image: ImageLike, metadata: Mapping[str, Any] | None = None
     ) -> results.StoredImage:
         with self.core.using_model():
-            return editing.put(self.core, id, image, metadata)
+            return self.core.with_urls(editing.put(self.core, id, image, metadata))
 
     def get(self, id: str) -> results.StoredImage:
         with self.core.database.read() as records:
-            return stored_images.image(stored_images.find(records, id))
+            return self.core.with_urls(stored_images.image(stored_images.find(records, id)))
 
     def _patch(self, id: str, request: requests.ImagePatch) -> results.StoredImage:
-        return editing.patch(self.core, id, request)
+        return self.core.with_urls(editing.patch(self.core, id, request))
 
     def _delete(self, id: str, request: requests.DeleteRequest) -> None:
         with self.core.write() as records:
@@ -159,7 +222,7 @@ class Gallery(BaseGallery):
         with self.core.write() as records:
             kept = keeping.keep(records, request.id, request.remove, request.deletion)
         self.core.runner.wake(self.core, LEARN)
-        return stored_images.image(kept)
+        return self.core.with_urls(stored_images.image(kept))
 
     def preview(self, id: str | None = None, *, image: ImageLike | None = None) -> bytes:
         if image is not None:
@@ -169,7 +232,9 @@ class Gallery(BaseGallery):
     def _images(self, request: requests.ListRequest) -> results.Listing:
         conditions = Conditions.of(self.core.taxonomy(), **request.filters())
         order = ordering.order_of(request.order)
-        return listing(self.core, conditions, order, request.limit, request.cursor)
+        return self.core.with_urls(
+            listing(self.core, conditions, order, request.limit, request.cursor)
+        )
 
     def _labels(self, filters: requests.Filters) -> results.LabelCounts:
         taxonomy = self.core.taxonomy()
@@ -189,7 +254,9 @@ class Gallery(BaseGallery):
     def _review(self, name: str, request: requests.ReviewRequest) -> results.Review:
         name = self.label(name).label
         learning.wait_until_ready(self.core, name, _REVIEW_WAIT_SECONDS)
-        return overview.review(self.core, self.core.taxonomy(), name, request.limit)
+        return self.core.with_urls(
+            overview.review(self.core, self.core.taxonomy(), name, request.limit)
+        )
 
     def delete_label(self, name: str) -> None:
         with self.core.write() as records:
@@ -198,18 +265,20 @@ class Gallery(BaseGallery):
 
     def _suggestions(self, request: requests.SuggestionsRequest) -> results.Suggestions:
         with self.core.using_model():
-            return self._suggester(self.core.model).suggest(self.core.taxonomy(), request.limit)
+            return self.core.with_urls(
+                self._suggester(self.core.model).suggest(self.core.taxonomy(), request.limit)
+            )
 
     def _duplicates(self, request: requests.DuplicatesRequest, wait: bool) -> results.Duplicates:
         finding.compare_new_images(self.core, wait)
         with self.core.database.read() as records:
-            return groups.page(records, request.limit, request.cursor)
+            return self.core.with_urls(groups.page(records, request.limit, request.cursor))
 
     def _search(
         self, image: ImageLike | None, request: requests.SearchRequest
     ) -> results.SearchResults:
         with self.core.using_model():
-            return searcher.search(self.core, image, request)
+            return self.core.with_urls(searcher.search(self.core, image, request))
 
     def index(
         self,

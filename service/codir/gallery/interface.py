@@ -5,7 +5,7 @@ A method with several options turns them into a request model here, and hands th
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from codir.errors import InvalidInput
@@ -15,7 +15,10 @@ from codir.gallery.trash.interface import BaseTrash
 from codir.runtime.bundle.manifest import Card
 
 if TYPE_CHECKING:
+    from codir.gallery.admin.collections import Collections
+    from codir.gallery.admin.keys import Keys
     from codir.gallery.inputs import ImageLike
+    from codir.gallery.upload_lists import MetadataOrList
 
 Swaps = Mapping[str, str] | Iterable[tuple[str, str]]
 
@@ -72,6 +75,16 @@ class BaseGallery(ABC):
     def trash(self) -> BaseTrash:
         """The images that were deleted, or whose files have gone."""
 
+    @property
+    @abstractmethod
+    def collections(self) -> "Collections":
+        """All collections of the data folder or the service, to make, list and delete."""
+
+    @property
+    @abstractmethod
+    def keys(self) -> "Keys":
+        """The keys to those collections, to make, list and revoke."""
+
     def classify(
         self,
         image: "ImageLike | None" = None,
@@ -94,6 +107,27 @@ class BaseGallery(ABC):
     ) -> results.Embedding:
         """Return the search vector and `rank` factors of `image`, or of the stored image `id`."""
         return self._embed(image, requests.EmbedRequest.from_arguments(locals()))
+
+    def classify_many(
+        self,
+        images: "Iterable[ImageLike]",
+        *,
+        all: bool = False,
+        threshold: float | None = None,
+        method: str | None = None,
+        explain: bool = False,
+    ) -> results.Classifications:
+        """Do `classify` on `images`, with its `all`, `threshold`, `method` and `explain`.
+
+        An image that cannot be read fails alone, and its result says why.
+        """
+        return self._classify_many(images, requests.ClassifyRequest.from_arguments(locals()))
+
+    def embed_many(
+        self, images: "Iterable[ImageLike]", *, rank: int | None = None
+    ) -> results.Embeddings:
+        """Do `embed` on `images`, with its `rank`. One that cannot be read fails alone."""
+        return self._embed_many(images, requests.EmbedRequest.from_arguments(locals()))
 
     def search(
         self,
@@ -141,10 +175,16 @@ class BaseGallery(ABC):
 
     @abstractmethod
     def add(
-        self, images: "ImageLike | Iterable[ImageLike]", metadata: Mapping[str, Any] | None = None
+        self,
+        images: "ImageLike | Iterable[ImageLike]",
+        metadata: "MetadataOrList" = None,
+        *,
+        ids: Sequence[str] | None = None,
     ) -> results.Outcomes:
-        """Store `images` under their hashes, each with `metadata`.
+        """Store `images` under their hashes or, as `put` does, under a list of your own `ids`.
 
+        `metadata` is one mapping for all, or a list with one for each. A list of another length, or
+        an id that comes twice, is refused, and nothing changes.
         An image that cannot be read fails alone, and its result says why.
         """
 
@@ -297,6 +337,16 @@ class BaseGallery(ABC):
     def _embed(
         self, image: "ImageLike | None", request: requests.EmbedRequest
     ) -> results.Embedding: ...
+
+    @abstractmethod
+    def _classify_many(
+        self, images: "Iterable[ImageLike]", request: requests.ClassifyRequest
+    ) -> results.Classifications: ...
+
+    @abstractmethod
+    def _embed_many(
+        self, images: "Iterable[ImageLike]", request: requests.EmbedRequest
+    ) -> results.Embeddings: ...
 
     @abstractmethod
     def _search(

@@ -49,7 +49,7 @@ class JobKind:
 
 
 class JobRunner:
-    """Runs jobs in the caller's thread, or in a thread for each kind that has some waiting."""
+    """Runs a collection's jobs: in the caller's thread, or in a thread for each kind of them."""
 
     def __init__(self) -> None:
         self.closing = threading.Event()
@@ -102,6 +102,11 @@ class JobRunner:
             found = {job.key: job for job in jobs.everything(records)}
         found |= {key: job for (own, key), job in [*self._unsaved.items()] if own is database}
         return [_as_it_stands(database, job) for job in found.values()]
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a job is running in the background, or waiting to be tried again."""
+        return bool(self._threads)
 
     def close(self) -> None:
         """Stop every job after its current step. Their rows stay, so that they resume."""
@@ -209,13 +214,18 @@ def is_wanted(database: Database, job: Job) -> bool:
     return now.state != "cancelled" and now.payload == job.payload
 
 
+def next_job(kind: JobKind, undone: list[Job], records: Records) -> Job | None:
+    """Return the job of a kind that is to run next: one of the `undone`, or one that is owed."""
+    for job in undone:
+        if job.kind == kind.name and (job.state in UNFINISHED or kind.retries):
+            return job
+    return Job(kind.name, kind.name) if kind.is_owed(records) else None
+
+
 def _waiting(collection: "Collection", kind: JobKind) -> Job | None:
     """Return the next job of a kind that this host is to run."""
     with collection.database.read() as records:
-        for job in jobs.undone(records, collection.settings.host_id):
-            if job.kind == kind.name and (job.state in UNFINISHED or kind.retries):
-                return job
-        return Job(kind.name, kind.name) if kind.is_owed(records) else None
+        return next_job(kind, jobs.undone(records, collection.settings.host_id), records)
 
 
 def _lock_name(job: Job) -> str:

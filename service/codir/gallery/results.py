@@ -49,6 +49,32 @@ class Embedding(Result):
     factors: Factors
 
 
+class FileResult(Result):
+    """What there is to say of each file in a batch."""
+
+    name: str
+    status: Literal["done", "failed"]
+    error: str | None = None
+    model: str
+
+
+class FileClassification(FileResult):
+    labels: list[Tag] = Field(default=[], description="Best first.")
+
+
+class Classifications(Result):
+    results: list[FileClassification] = Field(description="In the order sent.")
+
+
+class FileEmbedding(FileResult):
+    vector: list[float] | None = Field(default=None, description="The search vector.")
+    factors: Factors | None = None
+
+
+class Embeddings(Result):
+    results: list[FileEmbedding] = Field(description="In the order sent.")
+
+
 class Outcome(Result):
     """What became of one file."""
 

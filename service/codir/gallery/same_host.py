@@ -55,15 +55,24 @@ class ServiceLock:
 
 
 def index_through_service(
-    settings: Settings, scope: ScanScope, on_progress: Callable[[Indexing], object] | None
+    settings: Settings,
+    collection: str,
+    scope: ScanScope,
+    nudge: Callable[[], object],
+    on_progress: Callable[[Indexing], object] | None,
 ) -> Indexing:
-    """Have this host's service index some folders, and wait. An interruption calls that off."""
+    """Have this host's service index some folders, and wait. An interruption calls that off.
+
+    `nudge` asks the service anything about the collection, so that it opens it and finds the job.
+    """
     # Commands that only ask the service need no SQL, whose import takes a fifth of a second.
     from codir.store.databases.choice import open_database
     from codir.store.records import jobs
+    from codir.store.registry import find_collection
 
+    ref = find_collection(settings, collection)
     job, lock = scope.as_job("index", settings), ServiceLock(settings)
-    with closing(open_database(settings)) as database:
+    with closing(open_database(settings, ref)) as database:
         with database.write() as records:
             jobs.save(records, job)
         try:
@@ -72,6 +81,8 @@ def index_through_service(
                     raise Unavailable(
                         "The service stopped meanwhile, and goes on at its next start."
                     )
+                if job.state == "queued" and not ref.is_default:
+                    nudge()
                 if on_progress:
                     on_progress(Indexing.model_validate(job.progress))
                 time.sleep(_POLL_SECONDS)

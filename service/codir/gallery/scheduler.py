@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 from codir.errors import CodirError
 from codir.gallery.collection import Collection
@@ -14,7 +15,7 @@ from codir.gallery.duplicates.finding import COMPARE
 from codir.gallery.indexing.indexer import INDEX, WATCH
 from codir.gallery.indexing.predecessors import make_fingerprints
 from codir.gallery.indexing.scope import ScanScope
-from codir.gallery.jobs import RETRY_SECONDS, JobKind, Steps
+from codir.gallery.jobs import RETRY_SECONDS, JobKind, Steps, next_job
 from codir.gallery.labels.learning import LEARN
 from codir.gallery.labels.relabelling import RELABEL
 from codir.gallery.moving.move import MOVE
@@ -22,38 +23,62 @@ from codir.gallery.previews import PREVIEWS, request_previews
 from codir.gallery.same_host import ServiceLock
 from codir.gallery.trash.trash import erase_expired
 from codir.runtime.model import Model
+from codir.settings import Settings
 from codir.store.databases import old_copies
 from codir.store.records import jobs
 from codir.store.records.jobs import Job
+from codir.store.records.queries import Records
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
-_UPKEEP_SECONDS = 3600
+UPKEEP_SECONDS = 3600
+_prefetched = WeakSet[Model]()
 
 
 def _upkeep(collection: Collection, job: Job) -> Steps:
     """Erase what has expired, and make ahead what a later scan would have to wait for."""
     erase_expired(collection)
-    old_copies.remove_expired(collection.settings.data_dir)
+    old_copies.remove_expired(collection.ref.folder(collection.settings))
     request_previews(collection.database)  # Their drive may be back.
     yield from make_fingerprints(collection.database)
 
 
 UPKEEP = JobKind("upkeep", _upkeep)
-_SHARED_KINDS = LEARN, RELABEL, COMPARE, MOVE
-_LEADERS_KINDS = INDEX, WATCH, PREVIEWS, UPKEEP
+# All but WATCH, whose folders are those of the service that is running now.
+_KINDS = LEARN, RELABEL, COMPARE, MOVE, INDEX, PREVIEWS, UPKEEP
+
+
+def waiting_kinds(records: Records, settings: Settings) -> list[JobKind]:
+    """Return the kinds of which this host has a job to do, but for the watching of folders."""
+    undone = jobs.undone(records, settings.host_id)
+    return [kind for kind in _KINDS if next_job(kind, undone, records)]
+
+
+def wake_jobs(collection: Collection) -> None:
+    """Start each kind of job that has work waiting, and the download of a new text tower."""
+    model = collection.model
+    if collection.settings.prefetch_text and model.text and model not in _prefetched:
+        _prefetched.add(model)
+        model.text.prepare_soon()
+    with collection.database.read() as records:
+        kinds = waiting_kinds(records, collection.settings)
+    for kind in kinds:
+        collection.runner.wake(collection, kind)
 
 
 class Scheduler:
-    """Each of a service's processes has one. The one that holds the host's lock leads."""
+    """Runs the jobs of the collection that a service's folders go into.
+
+    Each of the service's processes has one. The one that holds the host's lock leads, and watches.
+    """
 
     def __init__(self, collection: Collection, folders: Sequence[Path]) -> None:
         self._collection, self._settings = collection, collection.settings
+        self.ref = collection.ref
         self._watch = ScanScope(folders).as_job(WATCH.name, self._settings)
-        self._lock, self._is_leading = ServiceLock(self._settings), False
+        self._lock, self.is_leading = ServiceLock(self._settings), False
         self._lead_at = self._upkeep_at = -math.inf
-        self._prefetched: Model | None = None
         self._thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
 
     def start(self) -> None:
@@ -73,7 +98,9 @@ class Scheduler:
         logged, pause = "", 0.0
         while not self._collection.runner.closing.wait(pause):
             try:
-                self._wake_jobs()
+                wake_jobs(self._collection)
+                if self.is_leading and self._watch.payload["folders"]:
+                    self._collection.runner.wake(self._collection, WATCH)
                 self._lead()
                 logged, pause = "", _POLL_SECONDS
             except Exception as error:
@@ -85,7 +112,7 @@ class Scheduler:
     def _lead(self) -> None:
         """Take the lead if it is free, and queue what the leader owes."""
         now = time.monotonic()
-        if not self._is_leading and now >= self._lead_at:
+        if not self.is_leading and now >= self._lead_at:
             # The others are slow to take over, since the leader mostly leaves when all do.
             self._lead_at = now + RETRY_SECONDS
             if self._lock.take(self._settings.url):
@@ -95,20 +122,7 @@ class Scheduler:
                         jobs.save(records, self._watch)
                     else:
                         jobs.remove(records, self._watch.key)
-                self._is_leading = True
-        elif self._is_leading and now >= self._upkeep_at:
+                self.is_leading = True
+        elif self.is_leading and now >= self._upkeep_at:
             self._collection.runner.submit(self._collection, UPKEEP)
-            self._upkeep_at = now + _UPKEEP_SECONDS
-
-    def _wake_jobs(self) -> None:
-        """Start each kind of job that has work waiting, and the download of a new text tower."""
-        collection, model = self._collection, self._collection.model
-        if self._settings.prefetch_text and model.text and model is not self._prefetched:
-            model.text.prepare_soon()
-        self._prefetched = model
-        with collection.database.read() as records:
-            undone = {job.kind for job in jobs.undone(records, self._settings.host_id)}
-            kinds = [*_SHARED_KINDS, *(_LEADERS_KINDS if self._is_leading else ())]
-            waiting = [kind for kind in kinds if kind.name in undone or kind.is_owed(records)]
-        for kind in waiting:
-            collection.runner.wake(collection, kind)
+            self._upkeep_at = now + UPKEEP_SECONDS

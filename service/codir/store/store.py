@@ -13,10 +13,12 @@ from contextlib import ExitStack, closing, contextmanager
 from codir.errors import InvalidInput, Unavailable
 from codir.settings import Settings
 from codir.store.backup.scratch import sweep
+from codir.store.collection_ref import DEFAULT, CollectionRef
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import FILE_NAME, lock_folder, make_private
 from codir.store.databases.interface import WAIT_SECONDS, Busy
 from codir.store.index import audit
+from codir.store.index.edge_process import EdgeProcess
 from codir.store.index.embedded import EmbeddedIndex
 from codir.store.index.interface import Index, Point
 from codir.store.records.queries import LabellerSource, Records
@@ -36,25 +38,35 @@ def _accept(records: Records) -> None:
 class Store:
     """A collection's records, and the index that is kept in step with them."""
 
-    def __init__(self, settings: Settings, *, alone: bool = False) -> None:
-        """Open the records and the index. With a Qdrant server, other processes may share the
-        data folder, unless it is wanted `alone`."""
+    def __init__(
+        self,
+        settings: Settings,
+        ref: CollectionRef = DEFAULT,
+        edge: EdgeProcess | None = None,
+        *,
+        alone: bool = False,
+    ) -> None:
+        """Open a collection's records and its index, which is embedded in the process `edge`.
+
+        With a Qdrant server, other processes may share the collection, unless it is wanted `alone`.
+        """
         check_servers(settings)
-        if settings.database_url and (settings.data_dir / FILE_NAME).is_file():
+        if settings.database_url and ref.is_default and (settings.data_dir / FILE_NAME).is_file():
             log.warning(
                 "The collection in %s is not used beside CODIR_DATABASE_URL. "
                 "`codir backup` and `codir restore` move one.",
                 settings.data_dir,
             )
+        self.ref, folder = ref, ref.folder(settings)
         with ExitStack() as opened:
-            self.database = opened.enter_context(closing(open_database(settings)))
+            self.database = opened.enter_context(closing(open_database(settings, ref)))
             if not settings.database_url:
                 shared = bool(settings.qdrant_url) and not alone
-                opened.enter_context(closing(lock_folder(settings.data_dir, shared=shared)))
+                opened.enter_context(closing(lock_folder(folder, shared=shared)))
             sweep(settings.data_dir)
-            self._index_folder = settings.data_dir / "index"
+            self._index_folder = folder / "index"
             make_private(self._index_folder)
-            self._index = opened.enter_context(closing(self._open_index(settings)))
+            self._index = opened.enter_context(closing(self._open_index(settings, edge)))
             self._opened = opened.pop_all()
         self._threads = threading.Lock()
         self._audited = self._placed = False
@@ -191,10 +203,10 @@ class Store:
                 ) from None
             yield
 
-    def _open_index(self, settings: Settings) -> Index:
+    def _open_index(self, settings: Settings, edge: EdgeProcess | None) -> Index:
         """Return the index that the settings name: the embedded one, or a server's."""
         if not settings.qdrant_url:
-            return EmbeddedIndex(self._index_folder)
+            return EmbeddedIndex(self._index_folder, edge)
         from codir.store.index.server import ServerIndex  # The client takes a second to import.
 
         with self.database.read() as records:

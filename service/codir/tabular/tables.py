@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ import codir.tabular.libraries  # noqa: F401
 from codir.errors import InvalidInput
 from codir.settings import Settings
 from codir.store.blobs.choice import TABLES, open_blob_store
+from codir.store.collection_ref import DEFAULT, CollectionRef
 from codir.tabular.columns.inspection import inspect
 from codir.tabular.models import fitting
 from codir.tabular.models.answers import Answers
@@ -36,21 +38,40 @@ Names = str | Sequence[str]
 
 
 class Tables:
-    """The table models of one data folder or database, which threads and processes may share.
+    """The table models of one collection, which threads and processes may share.
 
     A table is a path, bytes, an open binary file, a list of dicts or a data frame.
     docs/tables.md has examples.
     """
 
     def __init__(
-        self, data_dir: str | os.PathLike[str] | None = None, *, database_url: str | None = None
+        self,
+        data_dir: str | os.PathLike[str] | None = None,
+        *,
+        collection: str | CollectionRef | None = None,
+        database_url: str | None = None,
     ) -> None:
+        """Use the models of a `collection`, by default `default`. The first `fit` starts it."""
         self._settings = Settings.read(data_dir=data_dir, database_url=database_url)
+        self._collection = DEFAULT if collection is None or collection == "default" else collection
 
     @cached_property
     def _models(self) -> TableModels:
         """The stored models, opened late: a fit that is not kept needs no database."""
-        return TableModels(open_blob_store(self._settings, TABLES))
+        return TableModels(open_blob_store(self._settings, TABLES, self._ref(make=False)))
+
+    def _ref(self, make: bool) -> CollectionRef:
+        """Return where the collection is stored. One that is not there raises, unless `make`."""
+        if isinstance(self._collection, CollectionRef):
+            return self._collection
+        # Imported late, since the default collection's models need no SQL.
+        from codir.store.lifecycle import find_or_make
+        from codir.store.registry import Registry
+
+        with closing(Registry(self._settings)) as registry:
+            if make:
+                return find_or_make(self._settings, registry, self._collection)
+            return registry.require(self._collection)
 
     def inspect(
         self, table: Source, *, sheet: str | None = None, encoding: str | None = None
@@ -90,6 +111,7 @@ class Tables:
         that is taken is refused. `sheet` and `encoding` are as in `inspect`.
         """
         options = TrainingRequest.from_arguments(locals())
+        self._ref(make=True)
         self._models.check_writable(name, replace)
         reader = TableReader(sheet, encoding)
         fit = _prepare(reader, table, options).fit().with_warnings(reader.unused_options())

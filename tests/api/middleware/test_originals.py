@@ -1,6 +1,6 @@
 import pytest
 
-from codir.api.middleware.access import may_get_originals
+from codir.api.middleware.keyless import may_get_originals
 from codir.settings import Settings
 
 

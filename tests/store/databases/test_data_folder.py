@@ -13,7 +13,8 @@ import pytest
 
 from codir import Gallery, InvalidInput, Unavailable
 from codir.settings import Settings
-from codir.store.backup.archive import pack, unpack
+from codir.store.backup.packing import pack
+from codir.store.backup.unpacking import unpack
 from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import FILE_NAME
@@ -95,7 +96,9 @@ def test_a_backup_is_its_owners_alone_and_holds_no_old_copy(old, tmp_path):
 def test_a_migration_keeps_the_old_file_and_its_model_for_thirty_days(old, caplog):
     before, kept = contents(old.data_dir / FILE_NAME), old.data_dir / KEPT
     with closing(open_database(old)) as database:
-        database.drop_other_bundles("another model")
+        with database.write() as records:
+            records.set_fact("bundle", "another model")
+        database.drop_unused_bundles()
     assert [x.levelname for x in caplog.records if str(kept) in x.message] == ["WARNING"]
     assert not [*old.data_dir.glob(".*")] and [*old.data_dir.glob("bundles/*")]
     assert contents(kept) == before != contents(old.data_dir / FILE_NAME)

@@ -16,7 +16,7 @@ from codir.settings import Settings
 from codir.store.databases import postgres_connection
 from codir.store.databases.choice import open_database
 from codir.store.databases.interface import Busy
-from codir.store.databases.postgres import IDLE_CONNECTIONS
+from codir.store.databases.postgres_schema import IDLE_CONNECTIONS
 from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
 from tests.serving import until
 from tests.store.made import record
@@ -148,7 +148,7 @@ def test_a_pooler_that_first_met_a_read_only_server_is_used_once_that_takes_writ
 def test_a_process_keeps_few_idle_connections_however_often_it_opens_a_database(
     postgres, monkeypatch
 ):
-    monkeypatch.setattr("codir.store.databases.postgres.SPARE_SECONDS", 0.1)
+    monkeypatch.setattr("codir.store.databases.postgres_schema.SPARE_SECONDS", 0.1)
     with opened(postgres) as one, opened(postgres) as two, psycopg.connect(postgres) as db:
         with ExitStack() as busy:
             for database in 2 * [one, two]:

@@ -84,15 +84,27 @@ def test_only_a_large_shard_depends_on_its_quantised_vectors(shard, monkeypatch)
     assert recall(shard) < 0.9
 
 
-def test_one_process_keeps_several_shards_apart(tmp_path):
-    process, shards = EdgeProcess(), {tmp_path / "a": 1, tmp_path / "b": 2}
-    try:
-        for folder, number in shards.items():
-            process.call(folder, "create", SIZE, [])
-            process.call(folder, "write", [(number, VECTORS[0].tobytes(), {})], [])
-        assert [process.call(folder, "page", {}, 0, 9) for folder in shards] == [[1], [2]]
-    finally:
-        process.kill()
+def test_indexes_share_one_process_and_outlive_each_others_failures(tmp_path):
+    process, before = EdgeProcess(), {*psutil.Process().children()}
+    a, b = (EmbeddedIndex(tmp_path / name, process) for name in "ab")
+    with closing(a), closing(b):
+        for first, index in (1, a), (1001, b):
+            index.reset(SIZE)
+            assert index.write(points(range(first, first + 300)), [], revision=first)
+        assert len({*psutil.Process().children()} - before) == 1
+        assert [index.page(EVERYTHING, 0, 1) for index in (a, b)] == [[1], [1001]]
+        a.reset(SIZE)
+        assert (a.count(EVERYTHING), b.count(EVERYTHING)) == (0, 300)
+
+        b.write(points([2000]), [], last_entry=7)
+        a.write([Point(1, VECTORS[0][:-1], {})], [])
+        with pytest.raises(Unavailable, match="its process ended"):  # The cause is not b's to know.
+            b.count(EVERYTHING)
+        assert b.exists() and (b.revision(), b.seen) == (1001, 0)
+        with pytest.raises(Unavailable):
+            a.count(EVERYTHING)
+        assert b.count(EVERYTHING) >= 300
+    assert {*psutil.Process().children()} == before
 
 
 def test_a_kill_keeps_the_last_flush_and_later_writes_can_be_replayed(index, worker):
@@ -131,9 +143,9 @@ def test_a_thread_that_searches_in_a_loop_lets_a_waiting_write_in(index, worker)
     worker.suspend()
     try:
         searches.start()
-        until(lambda: index._lock.locked() and not index._next_in_line.locked())
+        until(lambda: index._process._lock.locked() and not index._process._next_in_line.locked())
         write.start()
-        until(index._next_in_line.locked)
+        until(index._process._next_in_line.locked)
     finally:
         worker.resume()
     searches.join()

@@ -11,7 +11,7 @@ from sqlalchemy import create_engine, inspect
 
 from codir.errors import Unavailable
 from codir.settings import Settings
-from codir.store.backup.archive import pack
+from codir.store.backup.packing import pack
 from codir.store.databases.data_folder import FILE_NAME, lock_folder
 from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records.migrations import COLLECTION_FORMAT
@@ -79,7 +79,7 @@ def test_a_collection_that_an_older_service_holds_is_backed_up_but_not_migrated(
     with closing(lock_folder(released, shared=True)):
         with pytest.raises(Unavailable, match="in use"):
             SqliteDatabase(released)
-        assert pack(Settings(data_dir=released), tmp_path / "backup.zip") > 0
+        assert pack(Settings(data_dir=released), tmp_path / "backup.zip")["default"] > 0
     assert contents(released) == before
 
 

@@ -1,25 +1,29 @@
-"""Who may reach the data: holders of the key or, without one, anyone but another site's page."""
+"""Who may do what. A request passes only if its key has what its route says that it needs."""
 
+import asyncio
 import hmac
-import ipaddress
 import re
-import socket
-from urllib.parse import urlsplit
+from collections.abc import Sequence
+from urllib.parse import parse_qs
 
+from fastapi import APIRouter
+from fastapi.routing import APIRoute
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from codir.api.problems import problem
+from codir.api import signatures
+from codir.api.callers import ADMINISTRATOR, STRANGER, Caller, need_of
+from codir.api.middleware.keyless import SiteCheck
+from codir.api.problems import problem, problem_for
+from codir.errors import CodirError
+from codir.gallery.admin import keys
 from codir.settings import Settings
+from codir.store.collection_ref import DEFAULT
+from codir.store.registry import Registry
 
-# Public DNS has no such names, so no site can point one at this machine (DNS rebinding).
-_PRIVATE_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
-# The headers in which proxies, tunnels and CDNs say whom they speak for.
-_PROXY_HEADER = re.compile(
-    r"forwarded|(real|client|connecting|remote)-?(ip|addr)|^(via|cdn-loop|x-scheme|x-varnish)$"
-    r"|^(cf|tailscale|x-envoy|x-original|x-arr|x-amzn)-"
-)
+_PREFIXED = re.compile(r"/collections/([^/]+)(/.+)", re.DOTALL)
+PREVIEW = re.compile(r"/(images|trash)/[^/]+/preview")
 
 
 def is_public(path: str) -> bool:
@@ -28,104 +32,109 @@ def is_public(path: str) -> bool:
     return path in pages or path.startswith(("/static/", "/docs/"))
 
 
-def may_get_originals(settings: Settings, scope: Scope) -> bool:
-    """Return whether a request that passed `AccessMiddleware` may be given originals."""
-    if settings.originals is not None:
-        return settings.originals
-    return bool(settings.api_key) or (_is_loopback(settings.host) and _is_direct(scope))
-
-
-def _is_direct(scope: Scope) -> bool:
-    """Return whether a request comes from this machine, with no sign of a proxy on the way."""
-    headers = Headers(scope=scope)
-    # By default nginx adds no header and sends our own address as the host. It still gives itself
-    # away by speaking HTTP/1.0, or by passing on the address of the page that a browser shows.
-    if scope["http_version"] == "1.0" or any(map(_PROXY_HEADER.search, headers)):
-        return False
-    pages = map(_address, headers.getlist("origin") + headers.getlist("referer"))
-    hosts = map(_hostname, [headers.get("host", ""), *pages])
-    peer = scope["client"][0] if scope.get("client") else ""
-    return all(map(_is_loopback, [peer, *hosts]))
-
-
-def _is_loopback(host: str) -> bool:
-    """Return whether a host name or IP address can only mean this machine."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
 class AccessMiddleware:
-    """Refuses a request that lacks the key, or that comes from another site's page."""
+    """Finds out who calls and which collection is meant, and refuses what the caller may not do.
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app = app
-        self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None
-        self._listed = {_address(host) for host in settings.allowed_hosts.split(",")} - {""}
-        self._names = set(map(_hostname, [*self._listed, socket.gethostname(), settings.host]))
+    It takes `/collections/NAME` off the path, and leaves `caller` and `collection_name` in the
+    request's state.
+    """
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        settings: Settings,
+        registry: Registry,
+        signer: signatures.Signer | None,
+        collection_routers: Sequence[APIRouter],
+        service_routers: Sequence[APIRouter],
+    ) -> None:
+        self._app, self._registry, self._signer = app, registry, signer
+        self._admin_key = settings.api_key.get_secret_value().encode() if settings.api_key else None
+        self._site_check = SiteCheck(settings)
+        self._collection_routes = _routes(collection_routers)
+        self._routes = self._collection_routes + _routes(service_routers)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None
-        if scope["type"] == "http" and not is_public(scope["path"]):
-            refusal = self._refusal(Headers(scope=scope))
+        if scope["type"] == "http":
+            scope["state"] = {**scope.get("state", {}), "caller": STRANGER}
+            try:
+                refusal = await self._admit(scope)
+            except CodirError as error:  # The registry is away.
+                refusal = problem_for(scope, error)
         await (refusal or self._app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> Response | None:
+    async def _admit(self, scope: Scope) -> Response | None:
         """Return the answer that turns a request away, or None if it may pass."""
-        if self._key:
-            scheme, _, key = headers.get("authorization", "").encode("latin-1").partition(b" ")
-            if scheme.lower() == b"bearer" and hmac.compare_digest(key.strip(), self._key):
-                return None
-            cause = "The API key is wrong." if key else "This service needs its API key."
+        state, headers, whole_path = scope["state"], Headers(scope=scope), scope["path"]
+        state["collection_name"], scope["path"] = self._split(whole_path)
+        scheme, _, key = headers.get("authorization", "").encode("latin-1").partition(b" ")
+        sent = key.strip() if scheme.lower() == b"bearer" else b""
+        signature = self._take_signature(scope)
+        if not self._admin_key or hmac.compare_digest(sent, self._admin_key):
+            state["caller"] = ADMINISTRATOR
+        if is_public(whole_path):
+            return None
+        if not self._admin_key:
+            return self._site_check.refusal(headers)
+        if state["caller"] is ADMINISTRATOR:
+            return None
+        if self._signer and signature and not key:
+            name, check = state["collection_name"], self._signer.signer_of
+            if not (caller := await asyncio.to_thread(check, signature, name, whole_path)):
+                return problem(401, "This signature no longer holds. Ask for the image again.")
+            state["is_signed"] = True
+        elif stored := await asyncio.to_thread(
+            keys.by_secret, self._registry, sent.decode("latin-1")
+        ):
+            caller = Caller.holding(stored)
+        else:
+            cause = "The API key is wrong or revoked." if key else "This service needs an API key."
             return problem(401, f"{cause} Send it in the header `Authorization: Bearer KEY`.")
-        host = _hostname(headers.get("host", "localhost"))
-        if not self._is_our_name(host):
-            return problem(
-                403,
-                f"This service does not know itself by the name `{host}`. "
-                "Add the name to CODIR_ALLOWED_HOSTS, or set CODIR_API_KEY.",
-            )
-        if not self._is_from_our_page(headers):
-            return problem(
-                403,
-                "Another site's page may not use this service. If this is the service's own page, "
-                "behind a proxy, pass the Host header on, or add the page's name (and port, if its "
-                "address shows one) to CODIR_ALLOWED_HOSTS.",
-            )
+        state["caller"] = caller
+        return self._forbidden(scope, caller)
+
+    def _split(self, path: str) -> tuple[str, str]:
+        """Return the collection that a path is about, and the path of its route."""
+        parts = _PREFIXED.fullmatch(path)
+        if parts and any(route.path_regex.match(parts[2]) for route in self._collection_routes):
+            return parts[1], parts[2]
+        return DEFAULT.name, path
+
+    def _take_signature(self, scope: Scope) -> str | None:
+        """Remove the signature from a request for a preview, and return it."""
+        if scope["method"] != "GET" or not PREVIEW.fullmatch(scope["path"]):
+            return None
+        match [*parse_qs(scope["query_string"].decode("latin-1")).items()]:
+            case [(signatures.PARAMETER, [signature])]:
+                scope["query_string"] = b""
+                return signature
         return None
 
-    def _is_our_name(self, host: str) -> bool:
-        """Return whether a host name is listed, or is one that public DNS cannot point here."""
-        if host in self._names or host.endswith(_PRIVATE_SUFFIXES):
-            return bool(host)
-        try:
-            ipaddress.ip_address(host)
-        except ValueError:
-            return bool(host) and "." not in host
-        return True
+    def _forbidden(self, scope: Scope, caller: Caller) -> Response | None:
+        """Return a 403 unless the route is open to the caller. It tells nothing of what exists."""
+        route, parameters = self._route(scope)
+        need = need_of(route.endpoint) if route else "admin"
+        if route in self._collection_routes:
+            name = scope["state"]["collection_name"]
+        else:
+            name = parameters.get("collection")
+        if (own := caller.collection) and name not in (own.name, None):
+            where = f"begin with {own.url_prefix}" if own.url_prefix else "have no prefix"
+            return problem(403, f"This key opens only '{own.name}', whose routes {where}.")
+        if not caller.may(need):
+            wanted = "a key that may write" if need == "write" else "the administrator's key"
+            return problem(403, f"This needs {wanted}{'' if route else ', or is no route'}.")
+        return None
 
-    def _is_from_our_page(self, headers: Headers) -> bool:
-        """Return whether a request comes from the service's own page, or from no browser."""
-        if site := headers.get("sec-fetch-site"):
-            return site in ("same-origin", "none")
-        # Over plain HTTP to another machine, browsers send only the origin.
-        if (origin := headers.get("origin")) is None:
-            return True
-        address = origin.partition("://")[2]
-        ours = (headers.get("host"), headers.get("x-forwarded-host"))
-        # With its port, since another program's page may be served under the same name.
-        return address in ours or address in self._listed
-
-
-def _address(entry: str) -> str:
-    """Return the `name` or `name:port` in an entry, which may be a whole URL."""
-    return entry.strip().lower().rpartition("://")[2].partition("/")[0]
+    def _route(self, scope: Scope) -> tuple[APIRoute | None, dict[str, str]]:
+        """Return the route that will answer a request, and the parameters in its path."""
+        for route in self._routes:
+            found = route.path_regex.match(scope["path"])
+            if found and scope["method"] in (route.methods or ()):
+                return route, found.groupdict()
+        return None, {}
 
 
-def _hostname(address: str) -> str:
-    """Return the lower-case name in `name:port`, or "" where there is none."""
-    try:
-        return (urlsplit(f"//{address}").hostname or "").rstrip(".")
-    except ValueError:
-        return ""
+def _routes(routers: Sequence[APIRouter]) -> list[APIRoute]:
+    return [route for router in routers for route in router.routes if isinstance(route, APIRoute)]

@@ -7,6 +7,7 @@ import secrets
 import time
 from contextvars import ContextVar
 from typing import Any
+from urllib.parse import quote
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
@@ -15,6 +16,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from codir.api.middleware.metrics import Metrics
 from codir.api.problems import problem
 from codir.escaping import one_line
+from codir.gallery.admin.keys import KEY
+from codir.settings import Settings
 
 log = logging.getLogger(__name__)
 _request_id: ContextVar[str] = ContextVar("request_id", default="-")
@@ -26,7 +29,6 @@ _POLICY = (
 # Swagger UI starts from an inline script.
 _DOCS_POLICY = _POLICY + b"; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
 _BROWSER_HEADERS = [
-    (b"cross-origin-resource-policy", b"same-origin"),
     (b"referrer-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
 ]
@@ -37,17 +39,22 @@ _ROUTINE = re.compile(r"/(health|ready|metrics|indexing|static/.*|(images|trash)
 class ObservabilityMiddleware:
     """Gives each request an id, and logs, counts and times it."""
 
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
+        own = [settings.api_key.get_secret_value()] if settings.api_key else []
+        # A careless client may put a key in a path, or in its request's id.
+        spellings = [re.escape(x) for key in own for x in (key, quote(key), quote(key, safe=""))]
+        self._keys = re.compile("|".join([KEY.pattern, *spellings]))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         sent_id = Headers(scope=scope).get("x-request-id", "")
-        request_id = (
-            sent_id if re.fullmatch(r"[A-Za-z0-9._-]{1,64}", sent_id) else secrets.token_hex(8)
+        is_usable = re.fullmatch(r"[A-Za-z0-9._-]{1,64}", sent_id) and not self._keys.search(
+            sent_id
         )
+        request_id = sent_id if is_usable else secrets.token_hex(8)
         token = _request_id.set(request_id)
         started, status = time.perf_counter(), 0
 
@@ -56,9 +63,12 @@ class ObservabilityMiddleware:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 policy = _DOCS_POLICY if scope["path"] == "/docs" else _POLICY
+                # Only a signed preview may be shown on another origin's page.
+                embedders = b"cross" if scope.get("state", {}).get("is_signed") else b"same"
                 message["headers"] = [
                     *message["headers"],
                     *_BROWSER_HEADERS,
+                    (b"cross-origin-resource-policy", embedders + b"-origin"),
                     (b"content-security-policy", policy),
                     (b"x-request-id", request_id.encode()),
                 ]
@@ -90,14 +100,14 @@ class ObservabilityMiddleware:
         self._metrics.seconds.labels(name).observe(seconds)
         if not (_ROUTINE.fullmatch(scope["path"]) and (status < 400 or status == 503)):
             # Still percent-encoded, and without the query, where a careless client may put its key.
-            path = scope["raw_path"].decode("latin-1")
+            path = self._keys.sub("[key]", scope["raw_path"].decode("latin-1"))
             log.info("%s %s %d %.0f ms", scope["method"], path, status, 1000 * seconds)
 
 
 class _LineFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         record.request_id = _request_id.get()
-        return one_line(super().formatMessage(record))
+        return KEY.sub("[key]", one_line(super().formatMessage(record)))
 
 
 LOGGING: dict[str, Any] = {

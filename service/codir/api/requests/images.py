@@ -1,4 +1,4 @@
-"""What the image routes take: the gallery, an image's id, and images with their metadata."""
+"""What the image routes take: an image's id, and images with their metadata."""
 
 import secrets
 from typing import Annotated, Any, BinaryIO, cast
@@ -8,7 +8,6 @@ from fastapi import Depends, Path, Request, Response
 from codir.api.requests.body import BYTES, FILE, Body, BodyPart, FileForm
 from codir.api.requests.route import parse_json
 from codir.errors import InvalidInput, TooLarge
-from codir.gallery.gallery import Gallery
 from codir.gallery.inputs import Upload
 from codir.gallery.requests import JsonBody, NamedDeletion
 
@@ -20,12 +19,6 @@ _METADATA = {
 }
 
 
-async def _gallery(request: Request) -> Gallery:
-    return request.app.state.loader.gallery
-
-
-# Named before the body, so that a service that is still loading says so before an upload.
-OpenGallery = Annotated[Gallery, Depends(_gallery)]
 ImageId = Annotated[
     str,
     Path(
@@ -36,8 +29,20 @@ ImageId = Annotated[
 OneFile = Annotated[Body, Depends(FileForm({"file": FILE}, BYTES))]
 OptionalFile = Annotated[Body, Depends(FileForm({"file": FILE}, BYTES, required=False))]
 FileAndMetadata = Annotated[Body, Depends(FileForm({"file": FILE, "metadata": _METADATA}, BYTES))]
-FilesAndMetadata = Annotated[
-    Body, Depends(FileForm({"files": {"type": "array", "items": FILE}, "metadata": _METADATA}, {}))
+_FILES = {"type": "array", "items": FILE}
+_BATCH = {
+    "files": _FILES,
+    "metadata": _METADATA
+    | {"description": f"{_METADATA['description']} Or a JSON list with one for each file."},
+    "ids": {
+        "type": "string",
+        "description": "A JSON list with your own id for each file.",
+        "examples": ['["sofa-2"]'],
+    },
+}
+FilesAndMetadata = Annotated[Body, Depends(FileForm(_BATCH, {}))]
+FileOrFiles = Annotated[
+    Body, Depends(FileForm({"file": FILE, "files": _FILES}, BYTES, required=False))
 ]
 
 
@@ -64,13 +69,23 @@ def optional_image(request: Request, body: Body) -> Upload | None:
     return Upload("", b"") if "id" not in query and (declared or edits_a_file) else None
 
 
-def metadata_of(body: Body) -> Any:
-    """Return the parsed JSON of the field `metadata`, or None without one."""
-    if not (parts := body.files("metadata")):
+def batch_of_images(body: Body, id: str | None) -> list[Upload]:
+    """Return the files of the field `files`, which must not come beside another image."""
+    files = [*map(as_upload, body.files("files"))]
+    if files and (body.file() or id is not None):
+        raise InvalidInput("Send either a batch as `files`, or one image as `file` or by `id`.")
+    return files
+
+
+def json_field(body: Body, name: str) -> Any:
+    """Return the parsed JSON of a multipart field, or None without one."""
+    if not (parts := body.files(name)):
         return None
-    if parts[0].size > JsonBody.max_bytes:
-        raise TooLarge("The field `metadata` is over the limit of 1 MB. Send less.")
-    return parse_json(parts[0].read(), "`metadata`")
+    # Enough for each file's metadata at its own limit.
+    most = max(JsonBody.max_bytes, 2**15 * len(body.files("files")))
+    if parts[0].size > most:
+        raise TooLarge(f"The field `{name}` is over the limit of {most >> 20} MB. Send less.")
+    return parse_json(parts[0].read(), f"`{name}`")
 
 
 def named(query: NamedDeletion, response: Response) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from fastapi.routing import APIRoute
 from pydantic_core import from_json
 from starlette.datastructures import MutableHeaders
 
+from codir.api.callers import need_of
 from codir.api.requests.body import FileForm
 from codir.errors import InvalidInput, TooLarge
 
@@ -30,9 +31,10 @@ class StrictRoute(APIRoute):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.openapi_extra = {"x-access": need_of(self.endpoint)}
         for dependency in self.dependant.dependencies:
             if isinstance(dependency.call, FileForm):
-                self.openapi_extra = {"requestBody": dependency.call.spec()}
+                self.openapi_extra |= {"requestBody": dependency.call.spec()}
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from fastapi import Depends, Path, Request
 
 from codir.api.pools import Pool, run
 from codir.api.requests.body import FILE, Body, FileForm
+from codir.api.requests.collection import collection_of
 from codir.errors import InvalidInput
 from codir.settings import Settings
+from codir.store.collection_ref import CollectionRef
 from codir.table_io.files import NamedTable
 
 if TYPE_CHECKING:
@@ -109,17 +111,18 @@ def one_table(body: Body) -> "Source":
 
 
 async def run_on_tables(request: Request, pool: Pool, work: Callable[["Tables"], T]) -> T:
-    """Call `work` with the service's `Tables`, in a thread of `pool`.
+    """Call `work` with the `Tables` of the request's collection, in a thread of `pool`.
 
     pandas, scikit-learn and LightGBM are imported there by the first request that needs them, so a
     service that only sees photos never loads them.
     """
-    return await run(request, pool, lambda: work(_tables(request.app.state.settings)))
+    ref = await collection_of(request)
+    return await run(request, pool, lambda: work(tables_of(request.app.state.settings, ref)))
 
 
-@cache
-def _tables(settings: Settings) -> "Tables":
+@lru_cache(maxsize=16)  # Each keeps its last few models in memory.
+def tables_of(settings: Settings, ref: CollectionRef) -> "Tables":
     from codir.tabular.tables import Tables
 
-    url = settings.database_url
-    return Tables(settings.data_dir, database_url=url.get_secret_value() if url else None)
+    url = settings.database_url.get_secret_value() if settings.database_url else None
+    return Tables(settings.data_dir, collection=ref, database_url=url)

@@ -2,8 +2,10 @@
 
 from fastapi import Request, Response
 
+from codir.api.callers import needs
 from codir.api.pools import run
-from codir.api.requests.images import OpenGallery, named
+from codir.api.requests.collection import OpenGallery
+from codir.api.requests.images import named
 from codir.api.requests.route import Params, new_router
 from codir.gallery.requests import DuplicatesRequest, KeepRequest
 from codir.gallery.results import Duplicates, StoredImage
@@ -12,6 +14,7 @@ router = new_router("collection")
 
 
 @router.get("/duplicates")
+@needs("write")
 async def list_duplicates(
     request: Request, gallery: OpenGallery, query: Params[DuplicatesRequest]
 ) -> Duplicates:
@@ -27,6 +30,7 @@ async def list_duplicates(
 
 
 @router.post("/duplicates/keep")
+@needs("write")
 async def keep_duplicate(
     request: Request, gallery: OpenGallery, query: Params[KeepRequest], response: Response
 ) -> StoredImage:

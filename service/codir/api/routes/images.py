@@ -5,25 +5,30 @@ import hashlib
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
-from codir.api.pools import run
+from codir.api.callers import needs
+from codir.api.pools import Pool, run
 from codir.api.problems import problem
 from codir.api.requests import images as inputs
-from codir.api.requests.images import ImageId, OpenGallery
+from codir.api.requests.collection import OpenGallery, collection_of, prepare_answer
+from codir.api.requests.images import ImageId
 from codir.api.requests.route import Params, new_router
 from codir.errors import InvalidInput
 from codir.gallery.requests import DeleteRequest, ImagePatch, ListRequest
 from codir.gallery.results import Indexing, Listing, Outcomes, StoredImage
+from codir.gallery.rewriting import rewritten
 
 router = new_router("collection")
 
 
 @router.post("/images", response_model=Outcomes)
+@needs("write")
 async def add_images(
     request: Request, gallery: OpenGallery, body: inputs.FilesAndMetadata
 ) -> Outcomes | Response:
-    """Store images, each under the hash of its bytes.
+    """Store images, each under the hash of its bytes or, as `PUT` does, under your own `ids`.
 
-    A bad file fails alone. If every file fails, the answer is a 422 that carries `results`.
+    A list of another length than the files', or an id that comes twice, changes nothing. A bad
+    file fails alone. If every file fails, the answer is a 422 that carries `results`.
 
     ```sh
     curl -F files=@photo.jpg -F 'metadata={"album": "trips"}' 'http://127.0.0.1:8000/images'
@@ -31,7 +36,8 @@ async def add_images(
     """
     if not (files := [inputs.as_upload(part) for part in body.files("files")]):
         raise InvalidInput("No files came. Send each as the multipart field `files`.")
-    outcomes = await run(request, "uploads", gallery.add, files, inputs.metadata_of(body))
+    metadata, ids = inputs.json_field(body, "metadata"), inputs.json_field(body, "ids")
+    outcomes = await run(request, "uploads", gallery.add, files, metadata, ids=ids)
     if all(outcome.status == "failed" for outcome in outcomes.results):
         detail = f"Nothing was stored. {outcomes.results[0].error}"
         return problem(422, detail, **outcomes.model_dump())
@@ -43,6 +49,7 @@ async def add_images(
     response_model=Listing,
     responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
 )
+@needs("read")
 async def list_images(
     request: Request, gallery: OpenGallery, query: Params[ListRequest]
 ) -> Listing | Response:
@@ -54,13 +61,16 @@ async def list_images(
     """
     if request.headers.get("accept", "").lower().startswith("text/csv"):
         every_page = query.model_dump(exclude={"limit", "cursor"})
-        rows = await run(request, "index", gallery.library.csv, **every_page)
+        images = await run(request, "index", gallery.library.images, **every_page)
+        shown = (rewritten(image, request.state.rules) for image in images)
+        rows = await run(request, "index", gallery.library.csv_of, shown)
         headers = {"Content-Disposition": 'attachment; filename="images.csv"', "Vary": "Accept"}
         return StreamingResponse(rows, headers=headers, media_type="text/csv")
     return await run(request, "index", gallery.images, **query.keywords())
 
 
 @router.put("/images/{id}")
+@needs("write")
 async def put_image(
     request: Request, gallery: OpenGallery, id: ImageId, body: inputs.FileAndMetadata
 ) -> StoredImage:
@@ -70,11 +80,12 @@ async def put_image(
     curl -X PUT -F file=@photo.jpg 'http://127.0.0.1:8000/images/sofa-1'
     ```
     """
-    image, metadata = inputs.required_file(body), inputs.metadata_of(body)
+    image, metadata = inputs.required_file(body), inputs.json_field(body, "metadata")
     return await run(request, "uploads", gallery.put, id, image, metadata)
 
 
 @router.get("/images/{id}")
+@needs("read")
 async def get_image(request: Request, gallery: OpenGallery, id: ImageId) -> StoredImage:
     """An image's record."""
     return await run(request, "lookups", gallery.get, id)
@@ -88,6 +99,7 @@ async def get_image(request: Request, gallery: OpenGallery, id: ImageId) -> Stor
         304: {"description": "The preview still has the ETag given in `If-None-Match`."},
     },
 )
+@needs("read")
 async def get_preview(request: Request, gallery: OpenGallery, id: ImageId) -> Response:
     """An upright JPEG of at most 512 px, without EXIF."""
     jpeg = await run(request, "previews", gallery.preview, id)
@@ -100,6 +112,7 @@ async def get_preview(request: Request, gallery: OpenGallery, id: ImageId) -> Re
 
 
 @router.patch("/images/{id}")
+@needs("write")
 async def update_image(
     request: Request, gallery: OpenGallery, id: ImageId, body: ImagePatch
 ) -> StoredImage:
@@ -116,6 +129,7 @@ async def update_image(
 
 
 @router.delete("/images/{id}", status_code=204)
+@needs("write")
 async def delete_image(
     request: Request,
     gallery: OpenGallery,
@@ -131,6 +145,9 @@ async def delete_image(
 
 
 @router.get("/indexing")
+@needs("write")
 async def get_indexing(request: Request) -> Indexing:
     """How the current or the last run went: the watcher's, or one handed over by `codir index`."""
-    return await run(request, "lookups", request.app.state.loader.indexing)
+    prepare_answer(request, ref := await collection_of(request))
+    pool: Pool = "lookups" if ref.is_default else "index"  # Another may have to be opened.
+    return await run(request, pool, request.app.state.loader.indexing, ref)

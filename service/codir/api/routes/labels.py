@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import Path, Request
 
+from codir.api.callers import needs
 from codir.api.pools import Pool, run
-from codir.api.requests.images import OpenGallery
+from codir.api.requests.collection import OpenGallery
 from codir.api.requests.route import Params, new_router
 from codir.gallery.requests import Filters, ReviewRequest, SuggestionsRequest, TeachRequest
 from codir.gallery.results import LabelCounts, LabelState, Review, Suggestions
@@ -16,6 +17,7 @@ Name = Annotated[str, Path(description="A label.", examples=["our sofa"])]
 
 
 @router.get("/labels")
+@needs("read")
 async def list_labels(
     request: Request, gallery: OpenGallery, query: Params[Filters]
 ) -> LabelCounts:
@@ -26,6 +28,7 @@ async def list_labels(
 
 # As a path, so that an empty name or one with a slash is told what is wrong with it.
 @router.put("/labels/{name:path}")
+@needs("write")
 async def teach_label(
     request: Request, gallery: OpenGallery, name: Name, body: TeachRequest
 ) -> LabelState:
@@ -45,12 +48,14 @@ async def teach_label(
 
 
 @router.get("/labels/{name}")
+@needs("read")
 async def get_label(request: Request, gallery: OpenGallery, name: Name) -> LabelState:
     """A label, its marks, and whether every stored image reflects them."""
     return await run(request, "lookups", gallery.label, name)
 
 
 @router.delete("/labels/{name}", status_code=204)
+@needs("write")
 async def delete_label(request: Request, gallery: OpenGallery, name: Name) -> None:
     """Remove a taught label and its marks, or switch a vocabulary word off.
 
@@ -60,6 +65,7 @@ async def delete_label(request: Request, gallery: OpenGallery, name: Name) -> No
 
 
 @router.get("/labels/{name}/review")
+@needs("write")
 async def review_label(
     request: Request, gallery: OpenGallery, name: Name, query: Params[ReviewRequest]
 ) -> Review:
@@ -68,6 +74,7 @@ async def review_label(
 
 
 @router.get("/suggestions")
+@needs("write")
 async def list_suggestions(
     request: Request, gallery: OpenGallery, query: Params[SuggestionsRequest]
 ) -> Suggestions:

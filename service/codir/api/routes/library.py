@@ -7,11 +7,14 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
-from codir.api.middleware.access import may_get_originals
+from codir.api.callers import needs
+from codir.api.middleware.keyless import may_get_originals
 from codir.api.pools import Pool, run
 from codir.api.problems import problem
+from codir.api.redaction import without_places
 from codir.api.requests.body import BYTES, FILE
-from codir.api.requests.images import ImageId, OneFile, OpenGallery, named, required_file
+from codir.api.requests.collection import OpenGallery
+from codir.api.requests.images import ImageId, OneFile, named, required_file
 from codir.api.requests.route import Params, new_router
 from codir.gallery import requests
 from codir.gallery.library.files import UploadPlan, upload_plan
@@ -22,6 +25,7 @@ router = new_router("library")
 
 
 @router.get("/folders")
+@needs("read")
 async def list_folders(
     request: Request, gallery: OpenGallery, query: Params[requests.Filters]
 ) -> Folders:
@@ -35,6 +39,7 @@ async def list_folders(
     response_class=Response,
     responses={200: {"content": {"image/*": {"schema": FILE}} | BYTES}},
 )
+@needs("write")
 async def get_original(request: Request, gallery: OpenGallery, id: ImageId) -> Response:
     """The indexed file, if it still has the same bytes. An upload has none."""
     if not may_get_originals(request.app.state.settings, request.scope):
@@ -55,6 +60,7 @@ async def get_original(request: Request, gallery: OpenGallery, id: ImageId) -> R
 
 
 @router.patch("/images")
+@needs("write")
 async def update_images(
     request: Request,
     gallery: OpenGallery,
@@ -72,6 +78,7 @@ async def update_images(
 
 
 @router.post("/metadata")
+@needs("write")
 async def attach_metadata(request: Request, gallery: OpenGallery, body: OneFile) -> Attached:
     """Merge in metadata from a CSV or JSON Lines file, whose rows have an `id` or a `path`.
 
@@ -85,6 +92,7 @@ async def attach_metadata(request: Request, gallery: OpenGallery, body: OneFile)
     response_class=Response,
     responses={200: {"content": {"application/zip": {"schema": FILE}} | BYTES}},
 )
+@needs("write")
 async def export_sidecars(
     request: Request, gallery: OpenGallery, query: Params[requests.Filters]
 ) -> Response:
@@ -98,7 +106,8 @@ async def export_sidecars(
     def start() -> Iterator[bytes]:
         ids = (image.id for image in gallery.library.images(**query.keywords()))
         writer = SidecarWriter(gallery.core.database, settings, ids)
-        return writer.zipped(may_copy_files=may_get_originals(settings, request.scope))
+        worded = str if request.state.caller.may("admin") else without_places
+        return writer.zipped(may_get_originals(settings, request.scope), worded)
 
     pieces = await run(request, "index", start)
     headers = {"Content-Disposition": 'attachment; filename="sidecars.zip"'}
@@ -106,6 +115,7 @@ async def export_sidecars(
 
 
 @router.get("/conflicts")
+@needs("write")
 async def list_conflicts(
     request: Request, gallery: OpenGallery, query: Params[requests.PageRequest]
 ) -> Conflicts:
@@ -117,12 +127,14 @@ async def list_conflicts(
 
 
 @router.post("/uploads/plan")
+@needs("write")
 async def plan_upload(request: Request, body: requests.UploadPlanRequest) -> UploadPlan:
     """Which of a folder's files are worth sending, by the indexer's rules. Nothing is opened."""
     return await run(request, "lookups", upload_plan, body.paths)
 
 
 @router.get("/ignored")
+@needs("write")
 async def list_ignored(
     request: Request, gallery: OpenGallery, query: Params[requests.PageRequest]
 ) -> IgnoredFiles:
@@ -131,12 +143,14 @@ async def list_ignored(
 
 
 @router.delete("/ignored/{id}", status_code=204)
+@needs("write")
 async def readmit(request: Request, gallery: OpenGallery, id: ImageId) -> None:
     """Let an ignored file back in. It is indexed at once, and has its metadata again."""
     await run(request, "index", gallery.library.readmit, id)
 
 
 @router.delete("/images", status_code=204)
+@needs("write")
 async def delete_images(
     request: Request,
     gallery: OpenGallery,

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Literal
 from fastapi import Request, Response
 from pydantic import Field
 
+from codir.api.callers import needs
+from codir.api.problems import problem
 from codir.api.requests.body import FILE, BodyPart
 from codir.api.requests.route import Params, new_router
 from codir.api.requests.tables import RequestTables, RowsAndTrain, run_on_tables
@@ -47,6 +49,7 @@ class PredictQuery(PredictRequest):
 
 
 @router.post("/ifl-predict", response_model=Predictions, responses={200: _OTHER_ANSWERS})
+@needs("read")
 async def predict_rows(
     request: Request, query: Params[PredictQuery], body: RowsAndTrain
 ) -> Response:
@@ -78,6 +81,8 @@ async def predict_rows(
         return Response(file.data, headers=headers, media_type=file.media_type)
 
     if query.model is None:
+        if not request.state.caller.may("write"):
+            return problem(403, "Fitting needs a key that may write. Name a stored `model`.")
         return await run_on_tables(request, "fits", respond)
     quick = not (query.reasons or query.format) and _is_small(body.file("rows"))
     return await run_on_tables(request, "lookups" if quick else "tables", respond)

@@ -2,6 +2,7 @@
 
 from fastapi import Request
 
+from codir.api.callers import needs
 from codir.api.pools import Pool
 from codir.api.requests.route import Params, new_router
 from codir.api.requests.tables import ModelName, MoreRows, OneTable, one_table, run_on_tables
@@ -12,6 +13,7 @@ router = new_router("tables", prefix="/tabular")
 
 
 @router.post("/inspect")
+@needs("write")
 async def inspect_table(
     request: Request, query: Params[InspectRequest], body: OneTable
 ) -> Inspection:
@@ -27,6 +29,7 @@ async def inspect_table(
 
 
 @router.post("/evaluate")
+@needs("write")
 async def evaluate_table(
     request: Request, query: Params[EvaluateRequest], body: OneTable
 ) -> Evaluation:
@@ -38,6 +41,7 @@ async def evaluate_table(
 
 
 @router.put("/models/{name}")
+@needs("write")
 async def fit_table_model(
     request: Request, name: ModelName, query: Params[FitRequest], body: OneTable
 ) -> TableCard:
@@ -53,6 +57,7 @@ async def fit_table_model(
 
 
 @router.post("/models/{name}/rows")
+@needs("write")
 async def add_table_rows(
     request: Request, name: ModelName, query: Params[AddRowsRequest], body: MoreRows
 ) -> TableCard:
@@ -71,6 +76,7 @@ async def add_table_rows(
 
 
 @router.get("/models")
+@needs("read")
 async def list_table_models(request: Request) -> TableCards:
     """The cards of all stored models.
 
@@ -82,6 +88,7 @@ async def list_table_models(request: Request) -> TableCards:
 
 
 @router.get("/models/{name}")
+@needs("read")
 async def get_table_model(request: Request, name: ModelName) -> TableCard:
     """One model's card.
 
@@ -93,6 +100,7 @@ async def get_table_model(request: Request, name: ModelName) -> TableCard:
 
 
 @router.delete("/models/{name}", status_code=204)
+@needs("write")
 async def delete_table_model(request: Request, name: ModelName) -> None:
     """Remove a model and its training rows.
 

@@ -2,8 +2,10 @@
 
 from fastapi import Request, Response
 
+from codir.api.callers import needs
 from codir.api.pools import run
-from codir.api.requests.images import JPEG, ImageId, OpenGallery
+from codir.api.requests.collection import OpenGallery
+from codir.api.requests.images import JPEG, ImageId
 from codir.api.requests.route import Params, new_router
 from codir.gallery.requests import EraseRequest, PageRequest, RestoreRequest
 from codir.gallery.results import Restored, TrashListing
@@ -12,6 +14,7 @@ router = new_router("trash", prefix="/trash")
 
 
 @router.get("")
+@needs("write")
 async def list_trash(
     request: Request, gallery: OpenGallery, query: Params[PageRequest]
 ) -> TrashListing:
@@ -25,6 +28,7 @@ async def list_trash(
 
 
 @router.get("/{id}/preview", response_class=Response, responses={200: {"content": JPEG}})
+@needs("write")
 async def get_trashed_preview(request: Request, gallery: OpenGallery, id: ImageId) -> Response:
     """The preview of an image in the trash."""
     jpeg = await run(request, "previews", gallery.trash.preview, id)
@@ -32,6 +36,7 @@ async def get_trashed_preview(request: Request, gallery: OpenGallery, id: ImageI
 
 
 @router.post("/restore")
+@needs("write")
 async def restore_images(
     request: Request, gallery: OpenGallery, query: Params[RestoreRequest]
 ) -> Restored:
@@ -45,6 +50,7 @@ async def restore_images(
 
 
 @router.delete("", status_code=204)
+@needs("write")
 async def erase_images(request: Request, gallery: OpenGallery, query: Params[EraseRequest]) -> None:
     """Erase images for good. Files that are kept out stay out."""
     await run(request, "index", gallery.trash.erase, **query.keywords())

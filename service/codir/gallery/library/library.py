@@ -43,12 +43,17 @@ class Library(BaseLibrary):
     def _images(self, request: requests.OrderedFilters) -> Iterator[StoredImage]:
         conditions = self._conditions(**request.filters())
         order_by = ordering.order_of(request.order)
-        return map(stored_images.image, selection.matching(self._collection, conditions, order_by))
+        found = selection.matching(self._collection, conditions, order_by)
+        return (self._collection.with_urls(stored_images.image(record)) for record in found)
 
     def _csv(self, request: requests.OrderedFilters) -> Iterator[str]:
+        return self.csv_of(self._images(request))
+
+    def csv_of(self, images: Iterator[StoredImage]) -> Iterator[str]:
+        """Return some images as CSV, with a column for each of the collection's metadata keys."""
         with self._collection.database.read() as records:
             keys = [key for key in records.tallies("field") if ":" not in key]
-        return spreadsheet.rows(self._images(request), keys)
+        return spreadsheet.rows(images, keys)
 
     def _folders(self, request: requests.Filters) -> Folders:
         counts = selection.folder_counts(self._collection, self._conditions(**request.filters()))
@@ -106,7 +111,8 @@ class Library(BaseLibrary):
         return SidecarWriter(self._collection.database, self._settings, (x.id for x in images))
 
     def _conflicts(self, page: requests.PageRequest) -> Conflicts:
-        return conflicts.page(self._collection.database, page.limit, page.cursor)
+        found = conflicts.page(self._collection.database, page.limit, page.cursor)
+        return self._collection.with_urls(found)
 
     def _ignored(self, page: requests.PageRequest) -> IgnoredFiles:
         limit, cursor = page.limit, page.cursor

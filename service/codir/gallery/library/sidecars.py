@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -60,10 +60,13 @@ class SidecarWriter:
         counts = {"written": outcomes.count(True), "unchanged": outcomes.count(False)}
         return Sidecars(**counts, errors=self._errors, conflicts=self._conflicts)
 
-    def zipped(self, may_copy_files: bool = True) -> Iterator[bytes]:
+    def zipped(
+        self, may_copy_files: bool = True, worded: Callable[[str], str] = str
+    ) -> Iterator[bytes]:
         """Yield a zip file in pieces. It has the tree of `write`, and a report if there is need.
 
-        Unless it `may_copy_files`, it leaves out the photos that have a sidecar already.
+        Unless it `may_copy_files`, it leaves out the photos that have a sidecar already. Each
+        line of the report goes through `worded`.
         """
         pipe, now = _Pipe(), time.localtime()[:6]
         with zipfile.ZipFile(pipe, "w") as archive:
@@ -89,7 +92,7 @@ class SidecarWriter:
                 if len(pipe.held) > 2**16:
                     yield pipe.drain()
             if self._errors or self._conflicts:
-                add(REPORT, "".join(f"{line}\n" for line in self._errors + self._conflicts))
+                add(REPORT, "".join(f"{worded(x)}\n" for x in self._errors + self._conflicts))
         yield pipe.drain()
 
     def _drafts(self) -> Iterator[tuple[Record, Draft]]:

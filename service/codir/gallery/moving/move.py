@@ -78,7 +78,7 @@ def _move(collection: Collection, job: Job) -> Steps:
         if collection.exchange_model(model, partial(change_over, database, model, process)):
             break
         yield None
-    database.drop_other_bundles(bundle.id)
+    database.drop_unused_bundles()
     collection.runner.wake(collection, LEARN)
 
 

@@ -10,6 +10,7 @@ from codir.gallery.moving.steps import Reindexed, change_over, stage
 from codir.gallery.process import Process
 from codir.runtime.bundle.files import Bundle
 from codir.settings import Settings
+from codir.store.collection_ref import DEFAULT, CollectionRef
 from codir.store.databases.choice import require_collection
 from codir.store.records import jobs
 from codir.store.store import Store
@@ -17,13 +18,16 @@ from codir.store.store import Store
 Progress = Callable[[int, int], object]
 
 
-def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
+def reindex(
+    settings: Settings, progress: Progress | None = None, ref: CollectionRef = DEFAULT
+) -> Reindexed:
     """Rebuild the index, after reading every image again if the settings name another model.
 
     The collection changes over in one step at the end, and an interrupted run resumes.
     """
-    require_collection(settings)
-    with closing(Store(settings, alone=True)) as store, closing(Process(settings)) as process:
+    if ref.is_default:
+        require_collection(settings)
+    with closing(Store(settings, ref, alone=True)) as store, closing(Process(settings)) as process:
         with store.database.read() as records:
             own, done = records.fact("bundle"), Reindexed(images=records.tally("image"))
         if not settings.model or (bundle := Bundle.find(settings.model)).id == own:
@@ -36,7 +40,8 @@ def reindex(settings: Settings, progress: Progress | None = None) -> Reindexed:
         with store.database.write() as records:
             jobs.cancel(records, MOVE.name)  # A service's unfinished move must not undo this one.
         done = change_over(store.database, model, process)
-        store.database.drop_other_bundles(bundle.id)
+        store.database.drop_unused_bundles()
         store.catch_up(rebuild=True)
-        process.runner.run(Collection(process, store, model), LEARN)
+        collection = Collection(process, store, model)
+        collection.runner.run(collection, LEARN)
     return done

@@ -48,7 +48,7 @@ class Trash(BaseTrash):
             images.append(self._result(replace(entry, record=record), days))
         later = entries[limit:]
         next = f"{later[0].trashed_ns}_{later[0].record.id}" if later else None
-        return TrashListing(images=images, total=total, next=next)
+        return self._collection.with_urls(TrashListing(images=images, total=total, next=next))
 
     def preview(self, id: str) -> bytes:
         with self._database.read() as records:
@@ -101,11 +101,16 @@ def erase_expired(collection: Collection) -> None:
     """Erase the entries that age erases, once they are older than the settings allow."""
     with collection.database.read() as records:
         days, remembered = _days(records, collection.settings), records.fact(_DAYS)
-        ids = trash.ids_expired(records, time.time_ns() - round(days * 86_400e9))
+        ids = expired_ids(records, collection.settings)
     if "trash_days" in collection.settings.model_fields_set and remembered != str(days):
         with collection.database.write() as records:
             records.set_fact(_DAYS, str(days))
     transitions.erase(collection.database, ids)
+
+
+def expired_ids(records: Records, settings: Settings) -> list[str]:
+    """Return the ids of the entries that `erase_expired` would erase."""
+    return trash.ids_expired(records, time.time_ns() - round(_days(records, settings) * 86_400e9))
 
 
 def _days(records: Records, settings: Settings) -> float:

@@ -36,8 +36,8 @@ def check_database(folder: Path) -> None:
         raise Damaged(f"{FILE_NAME}: it is empty")
 
 
-def check_models(folder: Path, bundle: str | None) -> None:
-    """Raise Damaged unless the table models, and the model `bundle`, match their checksums."""
+def check_tables(folder: Path) -> None:
+    """Raise Damaged unless the table models of the collection in `folder` are whole."""
     for path in folder.glob(f"{TABLES}/*.model"):
         try:
             with zipfile.ZipFile(path) as model:
@@ -45,6 +45,10 @@ def check_models(folder: Path, bundle: str | None) -> None:
                     raise zipfile.BadZipFile(f"{member} has changed")
         except (*ZIP_ERRORS, OSError) as error:
             raise Damaged(f"{TABLES}/{path.name}: {error}") from error
+
+
+def check_bundle(folder: Path, bundle: str | None) -> None:
+    """Raise Damaged unless a data folder's model `bundle` matches its checksums."""
     if bundle and not _is_whole(folder / BUNDLES / bundle):
         raise Damaged(f"{BUNDLES}/{bundle}: a file is missing or has changed")
 

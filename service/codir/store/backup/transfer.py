@@ -1,12 +1,14 @@
 """A collection from PostgreSQL into a data folder, and back. A backup always holds the folder."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select, tuple_
 
+from codir.store.blobs.choice import TABLES
+from codir.store.collection_ref import CollectionRef
 from codir.store.databases import files
+from codir.store.databases.interface import BUNDLES
 from codir.store.databases.sqlite import SqliteDatabase
 from codir.store.records import schema
 from codir.store.records.migrations import COLLECTION_FORMAT, VERSION
@@ -15,24 +17,29 @@ from codir.store.records.queries import Records
 _ROWS = 500
 
 
-def is_empty(server: Records, folders: Sequence[str]) -> bool:
-    """Return whether the server has no image, and no file in any of `folders`."""
-    return not server.tally("image") and not any(files.stamps(server.db, x) for x in folders)
+def is_empty(server: Records, ref: CollectionRef) -> bool:
+    """Return whether a collection on the server has no model, no image and no table model."""
+    is_started = server.tally("image") or server.fact("bundle")
+    return not is_started and not files.stamps(server.db, str(ref.path / TABLES))
 
 
-def to_folder(server: Records, folder: Path, folders: Sequence[str]) -> None:
-    """Copy the server's records, and its files in `folders`, into a new data folder."""
-    with closing(SqliteDatabase(folder)) as database, database.write() as records:
+def to_folder(server: Records, data_dir: Path, ref: CollectionRef) -> None:
+    """Copy a collection's records, table models and model into a new data folder."""
+    with closing(SqliteDatabase(data_dir, ref)) as database, database.write() as records:
         _copy(server.db, records.db)
         records.pop_fact(VERSION)
-    for name in folders:
-        files.get_folder(server.db, name, folder / name)
+    for folder in str(ref.path / TABLES), f"{BUNDLES}/{server.fact('bundle')}":
+        if not (data_dir / folder).exists():
+            files.get_folder(server.db, folder, data_dir / folder)
 
 
-def from_folder(folder: Path, server: Records, folders: Sequence[str]) -> None:
-    """Replace the server's records with a data folder's, and store the files in `folders`."""
-    with closing(SqliteDatabase(folder)) as database, database.read() as records:
+def from_folder(
+    data_dir: Path, source: CollectionRef, server: Records, target: CollectionRef
+) -> None:
+    """Give the server's collection `target` the records and table models of a data folder's."""
+    with closing(SqliteDatabase(data_dir, source)) as database, database.read() as records:
         _copy(records.db, server.db)
+    files.put_folder(server.db, str(target.path / TABLES), data_dir / source.path / TABLES)
     server.set_fact(VERSION, str(COLLECTION_FORMAT.version))
     for table in schema.TABLES.sorted_tables:
         if (number := table.autoincrement_column) is not None:  # New rows go on from the last.
@@ -41,8 +48,6 @@ def from_folder(folder: Path, server: Records, folders: Sequence[str]) -> None:
             last = func.greatest(*(select(func.max(column)).scalar_subquery() for column in taken))
             sequence = func.pg_get_serial_sequence(table.name, number.name)
             server.db.execute(select(func.setval(sequence, last)))
-    for name in folders:
-        files.put_folder(server.db, name, folder / name)
 
 
 def _copy(source: Connection, target: Connection) -> None:

@@ -1,13 +1,15 @@
 """A blob store that is a folder."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO
 
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 
 from codir.files import replacing
+from codir.settings import Settings
+from codir.store.collection_ref import CollectionRef, no_such_collection
 from codir.store.databases import data_folder
 
 
@@ -38,7 +40,22 @@ class FolderBlobStore:
     def remove(self, name: str) -> None:
         (self._folder / name).unlink(missing_ok=True)
 
-    def lock(self, name: str) -> BaseFileLock:
+    def lock(self, name: str) -> AbstractContextManager[object]:
         data_folder.create(self._folder.parent)
         self._folder.mkdir(mode=0o700, exist_ok=True)
         return FileLock(self._folder / f".{Path(name).stem}.lock")
+
+
+class CollectionBlobStore(FolderBlobStore):
+    """One in a named collection, which may be deleted at any moment, and must then stay gone."""
+
+    def __init__(self, settings: Settings, folder: str, ref: CollectionRef) -> None:
+        super().__init__(ref.folder(settings) / folder)
+        self._erasing, self._name = settings.data_dir / data_folder.ERASING_LOCK, ref.name
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        with FileLock(self._erasing):
+            if not self._folder.parent.exists():
+                raise no_such_collection(self._name)
+            yield

@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import IO
 
 from codir.settings import Settings
+from codir.store.collection_ref import DEFAULT, CollectionRef
 from codir.store.databases import files
 from codir.store.databases.interface import WAIT_SECONDS
 from codir.store.databases.postgres import PostgresDatabase
@@ -14,8 +15,9 @@ from codir.store.databases.postgres import PostgresDatabase
 class PostgresBlobStore:
     """A `BlobStore` whose files are rows in PostgreSQL, under one `folder` name."""
 
-    def __init__(self, settings: Settings, folder: str) -> None:
-        self._database, self._folder = PostgresDatabase(settings), folder
+    def __init__(self, settings: Settings, folder: str, ref: CollectionRef = DEFAULT) -> None:
+        self._database = PostgresDatabase(settings, ref, create=ref.is_default)
+        self._folder = str(ref.path / folder)
 
     def names(self) -> list[str]:
         return [*self._stamps()]
@@ -35,6 +37,7 @@ class PostgresBlobStore:
         yield (content := BytesIO())
         content.seek(0)
         with self._database.write() as records:
+            records.fact("id")  # Raises NotFound if the collection has been erased meanwhile.
             files.put(records.db, self._path(name), content)
 
     def remove(self, name: str) -> None:

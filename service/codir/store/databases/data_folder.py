@@ -12,6 +12,8 @@ FILE_NAME = "collection.sqlite"
 # What a collection empties or overwrites as its own. SQLite would replay another database's log.
 CLAIMED = ("bundles", "index", "service", f"{FILE_NAME}-wal")
 LOCK = "folder.lock"
+# Held while a collection's folder is taken away, and while a table model is written into one.
+ERASING_LOCK = "erasing.lock"
 
 
 def create(folder: Path) -> None:

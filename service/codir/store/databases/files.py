@@ -7,6 +7,7 @@ from typing import IO
 
 from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, Table, delete, select
 
+from codir.store.databases.interface import SCHEMA
 from codir.store.records.schema import Text, required
 
 _PIECE_BYTES = 8 * 2**20  # A value holds 1 GB at most, and is read whole.
@@ -18,6 +19,7 @@ FILES = Table(
     Column("piece", Integer, primary_key=True),
     required("stamp", Text),  # New each time that the file is written.
     required("content", LargeBinary),
+    schema=SCHEMA,  # One table serves every collection.
 )
 
 
@@ -43,6 +45,10 @@ def get(db: Connection, path: str, target: IO[bytes]) -> bool:
 
 def remove(db: Connection, path: str) -> None:
     db.execute(delete(FILES).where(FILES.c.path == path))
+
+
+def remove_folder(db: Connection, folder: str) -> None:
+    db.execute(delete(FILES).where(FILES.c.path.startswith(f"{folder}/", autoescape=True)))
 
 
 def stamps(db: Connection, folder: str) -> dict[str, str]:

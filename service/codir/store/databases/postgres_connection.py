@@ -12,11 +12,10 @@ from psycopg.conninfo import conninfo_attempts, conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
 
 from codir.errors import InvalidInput
-from codir.store.databases.interface import WAIT_SECONDS
+from codir.store.databases.interface import SCHEMA, WAIT_SECONDS
 
 T = TypeVar("T")
 
-SCHEMA = "codir"
 QUIET_SECONDS = 5.0
 # A server that is cut off closes no connection. The URL can set each of these otherwise.
 _CLIENT = {

@@ -12,7 +12,7 @@ import time
 from array import array
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -200,13 +200,17 @@ def main() -> None:
     # Ctrl-C and service managers signal the whole group, and the parent still has work to finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    shard_in = cache(Shard)
+    shards: dict[str, Shard] = {}
     try:
         while True:
             folder, method, arguments = pickle.load(sys.stdin.buffer)
             failure = result = None
             try:
-                result = getattr(shard_in(folder), method)(*arguments)
+                if method == "discard":
+                    del shards[folder]
+                else:
+                    shards[folder] = shards.get(folder) or Shard(folder)
+                    result = getattr(shards[folder], method)(*arguments)
             except BaseException as error:
                 failure = repr(error)
             pickle.dump((failure, result), sys.stdout.buffer)

@@ -3,7 +3,6 @@
 import json
 import logging
 import shutil
-import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -35,36 +34,37 @@ MAX_UNFLUSHED = 4096
 class EmbeddedIndex:
     """An `Index` in `folder`, where `shard.json` names the shard's folder and its revision."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, process: EdgeProcess | None = None) -> None:
+        """`process` is shared with other collections. By default the index has its own."""
         # Edge promises no format, so another version of it gets a new index.
         self.place = f"qdrant-edge {version('qdrant-edge-py')} (payload {PAYLOAD_VERSION})"
         self._folder, self._manifest = folder, folder / "shard.json"
-        self._lock, self._next_in_line = threading.Lock(), threading.Lock()
-        self._process: EdgeProcess | None = None
-        self._shard = folder
-        self._open = False
+        self._process, self._shard = process or EdgeProcess(), folder
+        self._is_ready, self._flush_at = False, FLUSH_EVERY
         self.seen = self._unflushed = self._revision = 0
-        self._flush_at = FLUSH_EVERY
 
     def exists(self) -> bool:
-        if self._open:
+        if self._is_ready and self._process.holds(self._shard):
             return True
-        with self._locked():
-            if not self._open and self._manifest.exists() and (problem := self._load()):
-                log.warning("The index cannot be opened: %s", problem)
-                self._stop()
-            return self._open
+        with self._turn():
+            if not self._process.holds(self._shard):
+                self._forget()
+                if self._manifest.exists() and (problem := self._load()):
+                    log.warning("The index cannot be opened: %s", problem)
+                    self._process.discard(self._shard)
+            return self._is_ready
 
     def reset(self, vector_size: int) -> None:
-        with self._locked():
-            self._stop()
+        with self._turn():
+            self._forget()
+            self._process.discard(self._shard)
             self._manifest.unlink(missing_ok=True)  # First, so that no half shard is ever opened.
             shutil.rmtree(self._folder, ignore_errors=True)
             # No name comes twice, so a process that outlives its service harms nothing in use.
-            self._shard, self._process = self._folder / uuid.uuid4().hex, EdgeProcess()
-            self._call("create", vector_size, PAYLOAD_INDEXES)
+            self._shard = self._folder / uuid.uuid4().hex
+            self._process.open(self._shard, "create", vector_size, PAYLOAD_INDEXES)
             self._save_manifest(revision=0)
-            self._open = True
+            self._is_ready = True
 
     def revision(self) -> int:
         return self._revision
@@ -77,9 +77,9 @@ class EmbeddedIndex:
         revision: int = 0,
     ) -> bool:
         packed = [(id, vector.astype("f4").tobytes(), payload) for id, vector, payload in points]
-        with self._locked():
+        with self._turn():
             # The caller prepares its next batch meanwhile. Any later call waits for this one.
-            self._running().start_call(self._shard, "write", packed, [*deleted])
+            self._process.start_call(self._shard, "write", packed, [*deleted])
             self._unflushed += len(points) + len(deleted)
             flushed = self._unflushed >= self._flush_at and self._flush(revision)
             self.seen, self._unflushed = (0, 0) if flushed else (last_entry, self._unflushed)
@@ -88,26 +88,28 @@ class EmbeddedIndex:
     def nearest(
         self, vector: list[float], selection: Filter, limit: int, *, width: int = SEARCH_WIDTH
     ) -> list[Match]:
-        with self._locked():
+        with self._turn():
             return [Match(*hit) for hit in self._call("nearest", vector, selection, limit)]
 
     def page(self, selection: Filter, first: int, limit: int) -> list[int]:
-        with self._locked():
+        with self._turn():
             return self._call("page", selection, first, limit)
 
     def count(self, selection: Filter) -> int:
-        with self._locked():
+        with self._turn():
             return self._call("count", selection)
 
     def label_counts(self, selection: Filter) -> dict[str, int]:
-        with self._locked():
+        with self._turn():
             counts = self._call("facet", "labels", selection, MAX_LABELS)
         return {label: count for label, count in counts.items() if count}
 
     def close(self) -> None:
-        with suppress(Unavailable), self._locked():
-            self._call("close")
-            self._stop()
+        with suppress(Unavailable), self._turn():
+            self._forget()
+            if self._process.holds(self._shard):
+                self._call("close")
+                self._process.discard(self._shard)
 
     def _load(self) -> str | None:
         """Open the shard that the manifest names. Return what is wrong with either, or None."""
@@ -116,9 +118,8 @@ class EmbeddedIndex:
             self._shard, self._revision = self._folder / manifest["shard"], manifest["revision"]
         except (ValueError, KeyError, TypeError):
             return f"{self._manifest} is damaged"
-        self._process = EdgeProcess()
-        problem = self._call("load")
-        self._open = not problem
+        problem = self._process.open(self._shard, "load")
+        self._is_ready = not problem
         return problem
 
     def _flush(self, revision: int) -> bool:
@@ -136,40 +137,24 @@ class EmbeddedIndex:
         self._revision = revision
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        """Run a method of the shard, and return its result. The caller holds the lock."""
-        return self._running().call(self._shard, method, *arguments)
-
-    def _running(self) -> EdgeProcess:
-        """Return the process, unless the index was closed or has failed for another thread."""
-        if not self._process:
-            raise EdgeFailed("its process ended")
-        return self._process
+        """Run a method of the shard, and return its result. The caller holds the turn."""
+        return self._process.call(self._shard, method, *arguments)
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """Hold the lock. On any error, end the process, so that the next use starts from disk."""
-        with self._next_in_line:  # Or a thread that asks in a loop could starve the others.
-            self._lock.acquire()
+    def _turn(self) -> Iterator[None]:
+        """Hold the process's turn, and explain any failure."""
         try:
-            yield
+            with self._process.turn():
+                yield
         except (EdgeFailed, OSError) as error:
-            self._stop()
             raise Unavailable(
                 f"The search index failed: {error}. No image is lost. "
                 f"Check the free space in {self._folder.parent} and try again. "
                 "If it keeps failing, `codir reindex` rebuilds it."
             ) from None
-        except BaseException:
-            self._stop()  # After Ctrl-C, the answer on its way would reach the next caller.
-            raise
-        finally:
-            self._lock.release()
 
-    def _stop(self) -> None:
-        """End the process, and forget the writes that were not flushed."""
-        self._open = False
+    def _forget(self) -> None:
+        """Forget the shard, and the writes that were not flushed."""
+        self._is_ready = False
         self.seen = self._unflushed = self._revision = 0
         self._flush_at = FLUSH_EVERY
-        if self._process:
-            self._process.kill()
-            self._process = None

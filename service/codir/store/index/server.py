@@ -89,6 +89,11 @@ class ServerIndex:
                 schema = _INDEX_PARAMS[kind](type=kind, nested=nested)
                 self._client.create_payload_index(self._name, field, schema, wait=True)
 
+    def drop(self) -> None:
+        """Remove the index from the server, if it is there."""
+        with self._request():
+            self._client.delete_collection(self._name)
+
     def revision(self) -> int:
         with self._request():
             found = self._client.retrieve(self._name, [_REVISION_POINT])

@@ -15,7 +15,7 @@ VERSION = "format version"  # A fact in PostgreSQL. SQLite has `user_version`.
 COLLECTION_FORMAT = Format([to_version_2.migrate, to_version_3.migrate])
 
 
-def create(db: Connection) -> None:
-    """Create a new collection, in the newest version."""
+def create(db: Connection, id: str = "") -> None:
+    """Create a new collection, in the newest version. Without an `id`, it draws one."""
     schema.TABLES.create_all(db)
-    db.execute(insert(schema.facts).values(name="id", value=uuid.uuid4().hex))
+    db.execute(insert(schema.facts).values(name="id", value=id or uuid.uuid4().hex))

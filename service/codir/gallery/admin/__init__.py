@@ -1,0 +1,1 @@
+"""What only the administrator does: managing collections and keys."""
