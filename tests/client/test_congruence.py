@@ -146,7 +146,7 @@ def test_a_pillow_image_keeps_its_pixels_and_its_orientation(same, mode):
 
 def test_labels(same):
     same(lambda g: [g.put(f"d{n}", encoded("dog", seed=n)) for n in range(3)])
-    same(lambda g: g.put("copy", encoded("dog", seed=0, format="JPEG")))
+    same(lambda g: g.put("copy", encoded("dog", seed=1, format="JPEG")))
     taught = same(lambda g: g.teach(ODD_LABEL, yes=["d0", "d1"], no="d2", parent="dog"))
     assert (taught["ready"], taught["parent"]) == (True, "dog")
     assert same(lambda g: g.teach(ODD_LABEL, parent=""))["parent"] is None

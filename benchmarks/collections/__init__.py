@@ -1,0 +1,1 @@
+"""Many named collections: what they cost, and what a kill leaves of them."""
