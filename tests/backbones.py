@@ -2,6 +2,7 @@
 
 `python -m tests.backbones look FOLDER` trains a bundle like tests/samples/look-bundle. With `text`
 it is like tests/samples/text-bundle, which has no label for birds and knows them only by word.
+`region` is that again, taught where its objects are. Those two samples are older, and cannot pool.
 """
 
 import random
@@ -9,6 +10,7 @@ import sys
 import tempfile
 from contextlib import chdir
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -105,9 +107,12 @@ def train_look_bundle(out):
     train(photos, out, Options.of(backbone=str(write_dinov2(backbone, 200)), **quick), World())
 
 
-def train_text_bundle(out):
+def train_text_bundle(out, boxes=False):
     photos = read_photos(write_coco(Path("drawn"), 400))
-    kept = [replace(x, boxes=()) for x in photos.photos]
+    kept = [
+        replace(x, boxes=tuple(box for box in x.boxes if boxes and box.label != "bird"))
+        for x in photos.photos
+    ]
     labels = [x for x in photos.labels if x.name != "bird"]
     backbone = str(write_siglip(Path("tiny-siglip"), steps=500))
     options = Options.of(backbone=backbone, environments=16, epochs=60, learning_rate=0.06)
@@ -115,7 +120,8 @@ def train_text_bundle(out):
 
 
 if __name__ == "__main__":
-    run = {"look": train_look_bundle, "text": train_text_bundle}[sys.argv[1]]
+    with_boxes = partial(train_text_bundle, boxes=True)
+    run = {"look": train_look_bundle, "text": train_text_bundle, "region": with_boxes}[sys.argv[1]]
     out = Path(sys.argv[2]).absolute()
     # Relative paths, so that the manifest names none of this machine's.
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):

@@ -86,3 +86,9 @@ def look_bundle():
 def text_bundle():
     """Another, with a text side. It has no label for birds, and knows them by word."""
     return SAMPLES / "text-bundle"
+
+
+@pytest.fixture(scope="session")
+def region_bundle():
+    """Another like that, which pools the patches in a box."""
+    return SAMPLES / "region-bundle"

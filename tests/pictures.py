@@ -42,6 +42,12 @@ def picture(*objects, scene="grass", seed=0):
     return image
 
 
+def box(name, *objects, seed=0):
+    """Where `name` lies in the picture of `objects`, in shares of its sides."""
+    x, y, size = dict(_boxes(objects, seed))[name]
+    return [side / SIDE for side in (x, y, x + size, y + size)]
+
+
 def encoded(*objects, scene="grass", seed=0, format="PNG"):
     """The same picture as a file's bytes."""
     file = BytesIO()

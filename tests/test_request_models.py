@@ -20,7 +20,7 @@ NO_OPTIONS = {"self", "image", "wait", "table", "rows", "train", "filters"}
     [
         (BaseGallery.classify, requests.ClassifyRequest, ""),
         (BaseGallery.embed, requests.EmbedRequest, ""),
-        (BaseGallery.search, requests.SearchRequest, "with_"),
+        (BaseGallery.search, requests.SearchRequest, ""),
         (BaseGallery.delete, requests.DeleteRequest, "id"),
         (BaseGallery.images, requests.ListRequest, ""),
         (BaseGallery.labels, requests.Filters, ""),

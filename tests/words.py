@@ -27,7 +27,8 @@ def write_words_bundle(text_bundle, out):
     arrays["label_looks"] = np.zeros_like(bundle.arrays["label_meanings"])
     save_file(bundle.arrays | arrays, out / ARRAYS)
     changed = {
-        "id": "with-a-vocabulary",
+        "id": f"with-a-vocabulary{'-and-regions' * bundle.manifest.regions}",
+        "encoder_id": f"{bundle.id} with a vocabulary",
         "files": bundle.manifest.files | {ARRAYS: sha256(out / ARRAYS)},
         "vocabulary": {
             x: Facet(floor=0.08, reach=1, tie=0.005, rivals=0, words=WORDS[x]) for x in WORDS

@@ -21,7 +21,7 @@ class Library:
             stored = {record.name: record for record in records.after(0, 100_000)}
         self.photos = [x for x in photo_set.photos if x.captions and x.path.name in stored]
         self.records = [stored[photo.path.name] for photo in self.photos]
-        self._rows = {record.id: row for row, record in enumerate(self.records)}
+        self.rows = {record.id: row for row, record in enumerate(self.records)}
         self._captions = [" | ".join(photo.captions).lower() for photo in self.photos]
         self.objects = sorted(gallery.core.taxonomy().objects)
         self.counts = [Counter(box.label for box in photo.boxes) for photo in self.photos]
@@ -40,7 +40,7 @@ class Library:
         named = [x for x in areas if x != "person" and row in self.saying(f"{noun(x)}e?s?")]
         return max(named, key=areas.get, default=None)
 
-    def search(self, **request):
+    def search(self, without=None, **request):
         """The first captioned hits of a search whose ids are given as rows, and its answer."""
         ids = {x: self.records[row].id for x, row in request.items() if x == "id"}
         ids |= {
@@ -49,7 +49,8 @@ class Library:
             if x in ("like", "unlike")
         }
         found = self.gallery.search(**request | ids, limit=4 * HITS)
-        return [self._rows[x.id] for x in found.hits if x.id in self._rows][:HITS], found
+        rows = (self.rows[x.id] for x in found.hits if x.id in self.rows)
+        return [row for row in rows if row != without][:HITS], found
 
     def word(self, text):
         return self.embed(PROMPT.format(text))

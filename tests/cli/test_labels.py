@@ -26,6 +26,9 @@ def test_a_label_is_taught_reviewed_and_deleted(run, look_bundle, monkeypatch, s
         name = "Mr. Rex?"
         label = answer("labels", "teach", name, "--where", "folder:pets")
         assert (label["label"], label["yes"], label["ready"]) == (name, 1, True)
+        id = copies["copy.jpg"]
+        assert answer("labels", "teach", name, "--box", f"{id}:0,0,0.5,0.5")["yes"] == 1
+        assert answer("search", "--id", id, "--box", "0,0,0.5,0.5")["query"]["in_box"] == name
         asked = run("labels", "review", name).stdout
         assert "dog+chair.png" in asked and "copy.jpg" not in asked
         assert run("labels", "unmark", name, copies["copy.jpg"]).returncode == 0

@@ -150,6 +150,11 @@ def test_labels(same):
     taught = same(lambda g: g.teach(ODD_LABEL, yes=["d0", "d1"], no="d2", parent="dog"))
     assert (taught["ready"], taught["parent"]) == (True, "dog")
     assert same(lambda g: g.teach(ODD_LABEL, parent=""))["parent"] is None
+    same(lambda g: g.teach(ODD_LABEL, boxes={"d1": (0, 0.25, 0.5, 1)}))
+    assert same(lambda g: g.get("d1"))["boxes"] == {ODD_LABEL: [[0, 0.25, 0.5, 1]]}
+    swap = {"id": "d1", "box": (0, 0.25, 0.5, 1), "with_": "cat", "strict": False, "locate": "d0"}
+    assert same(lambda g: g.search(**swap))["query"]["in_box"] == ODD_LABEL
+    assert same(lambda g: g.search(DOG, box="0,0,1,1", locate="d0"))["query"]["box"] == [0, 0, 1, 1]
     same(lambda g: g.label(ODD_LABEL))
     same(lambda g: g.review(ODD_LABEL, limit=2))
     same(lambda g: g.delete_label(ODD_LABEL))

@@ -67,7 +67,7 @@ def test_siglip_loses_nothing_by_merging_equal_patches(tmp_path):
     expected = whole(pixels)
     for found, wanted in zip(quick(pixels), expected, strict=True):
         assert_allclose(found, wanted, atol=2e-3)
-    model = to_onnx(quick, "pixels", pixels.expand(2, -1, -1, -1), [])
+    model = to_onnx(quick, {"pixels": pixels.expand(2, -1, -1, -1)}, [])
     _, summary = InferenceSession(model.SerializeToString()).run(None, {"pixels": pixels.numpy()})
     assert_allclose(summary, expected.summary, atol=2e-3)
 

@@ -2,7 +2,7 @@ import copy
 
 import pytest
 import torch
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose
 
 from codir.errors import CodirError
 from codir.runtime.bundle.assembly import assemble, save
@@ -18,8 +18,8 @@ def test_export_refuses_a_graph_that_differs_from_pytorch():
         def forward(self, x):
             return {"y": super().forward(x)}
 
-    module, inputs = Scale(3, 2), torch.ones(2, 3)
-    model = graphs.to_onnx(module, "x", inputs, int8=[])
+    module, inputs = Scale(3, 2), {"x": torch.ones(2, 3)}
+    model = graphs.to_onnx(module, inputs, int8=[])
     graphs.check(model, module, inputs)
     module.bias.data += 0.1
     with pytest.raises(CodirError, match="differ from PyTorch"):
@@ -30,7 +30,7 @@ def test_export_refuses_a_graph_that_differs_from_pytorch():
 def test_a_thin_graph_gets_its_very_weights_back(precision, tmp_path):
     tower = SiglipText(Pretrained.find(str(write_siglip(tmp_path / "siglip"))))
     tokens, weights = tower.tokens(["a dog", "snow"]), tmp_path / "siglip/model.safetensors"
-    whole = graphs.to_onnx(tower, "tokens", tokens, tower.int8_layers())
+    whole = graphs.to_onnx(tower, {"tokens": tokens}, tower.int8_layers())
     thin = copy.deepcopy(whole)
     graphs.make_thin(thin, weights)
     assert thin.ByteSize() < whole.ByteSize() - 25_000
@@ -39,4 +39,5 @@ def test_a_thin_graph_gets_its_very_weights_back(precision, tmp_path):
     assemble(tmp_path / "shipped.onnx", weights, precision, {}, tmp_path / "thin.onnx")
     assert any(tmp_path.glob("thin.onnx.table-*")) == (precision == "int8")
     sessions = (load(tmp_path / name, CPU) for name in ("whole.onnx", "thin.onnx"))
-    assert_array_equal(*(x.run(None, {"tokens": tokens.numpy()}) for x in sessions))
+    rounding = 0.01 if precision == "int8" else 0  # The table of tokens is then kept in float16.
+    assert_allclose(*(x.run(None, {"tokens": tokens.numpy()}) for x in sessions), atol=rounding)

@@ -9,10 +9,13 @@ from codir.errors import InvalidInput
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.model import Model
 from codir.settings import Settings
+from codir_training.data import read_photos
 from codir_training.evaluation.figures import evaluate
 from codir_training.export.bundle import export
 from codir_training.export.checkpoint import Checkpoint
-from tests.pictures import OBJECTS, SCENES, encoded, picture
+from codir_training.run import update
+from codir_training.world import World
+from tests.pictures import OBJECTS, SCENES, box, encoded, picture
 from tests.serving import serving
 from tests.training.launch import torchrun
 
@@ -24,7 +27,13 @@ def test_train_on_two_processes_then_export_serve_upload_and_swap(coco, backbone
     paths = [coco, "--out", tmp_path / "run", "--backbone", backbone]
     assert torchrun("-m", "codir", "train", *paths, *options.split()).count("tag_f1") == 1
 
-    exported = export(Checkpoint.load(tmp_path / "run"), tmp_path / "bundle", thin=False)
+    # As release 0.2 left it, and then updated, it is the very same model.
+    whole = Checkpoint.load(tmp_path / "run")
+    older = whole.description.model_copy(update={"id": "older", "regions": False})
+    arrays = {name: x for name, x in whole.arrays.items() if not name.startswith("region_")}
+    (tmp_path / "bundle").mkdir()
+    replace(whole, description=older, arrays=arrays).save(tmp_path / "bundle")
+    exported = update(read_photos(coco), tmp_path / "bundle", World())
     with pytest.raises(InvalidInput, match="another trained model"):
         export(replace(Checkpoint.load(tmp_path / "run"), run="other"), tmp_path / "run", False)
     assert exported.id == Bundle.find(tmp_path / "run").id
@@ -42,6 +51,9 @@ def test_train_on_two_processes_then_export_serve_upload_and_swap(coco, backbone
             swap = {"replace": "dog", "with": "cat", "strict": strict}
             found = service.http.post("/search", params=swap, content=encoded("dog", "chair"))
             assert found.json()["hits"][0]["name"] == "cat and chair"
+        pointed = {"box": ",".join(map(str, box("person", "dog", "person")))}
+        found = service.http.post("/search", params=pointed, content=encoded("dog", "person"))
+        assert (found.json()["hits"][0]["name"], found.json()["notices"]) == ("cat and person", [])
 
 
 @pytest.mark.parametrize("labels", [["<b>chien", "chat tigré"], ["a", "b", "c d", "é", "f"]])
@@ -70,7 +82,8 @@ def test_a_folder_per_class_gives_the_right_label_or_none_and_swaps(
     assert "<b>chien" not in report
     assert "http" not in report
     assert "<img" not in report and "shows no photos" in report
-    private = (Settings.read().cache_dir / f"reports/{bundle.id}.html").read_text("utf-8")
+    reports = Settings.read().cache_dir / "reports"
+    private = (reports / f"{bundle.manifest.encoder_id}.html").read_text("utf-8")
     assert labels[1] in private and "shows no photos" not in private
 
 

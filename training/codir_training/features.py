@@ -105,4 +105,4 @@ class Features:
 
 def _export(backbone: Backbone, path: Path) -> None:
     pixels = torch.zeros(2, backbone.size, backbone.size, 3, dtype=torch.uint8)
-    assembly.save(to_onnx(backbone, "pixels", pixels, backbone.int8_layers()), "int8", path)
+    assembly.save(to_onnx(backbone, {"pixels": pixels}, backbone.int8_layers()), "int8", path)

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from codir.errors import InvalidInput
 from codir.runtime.bundle.files import HUB_WEIGHTS, Bundle
 from codir.runtime.bundle.manifest import Backbone, Description, Environments, Ranking, Training
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.vocabulary import WORD_EMBEDDINGS
 from codir.settings import Settings
+from codir_training import regions
 from codir_training.data.photos import PhotoSet
 from codir_training.evaluation.figures import Evaluator
 from codir_training.evaluation.report import REPORT, write_report
@@ -48,8 +50,31 @@ def train(photos: PhotoSet, out: Path, options: Options, world: World) -> Bundle
     if world.rank > 0:
         return None
     shutil.rmtree(progress, ignore_errors=True)
+    return _complete(Checkpoint.load(out), photos, out, world)
+
+
+def update(photos: PhotoSet, out: Path, world: World) -> Bundle | None:
+    """Give the model in `out` what an earlier release did not fit, and keep its network.
+
+    So a collection moves to it without reading its photos again.
+    """
+    checkpoint = Checkpoint.load(out)
+    if not regions.can_have_regions(checkpoint):
+        raise InvalidInput(
+            f"The network in {out} is of the paper's recipe or of release 0.1, and cannot pool "
+            "a box. Train anew with the default recipe, without --keep-network."
+        )
+    return _complete(checkpoint, photos, out, world) if world.rank == 0 else None
+
+
+def _complete(checkpoint: Checkpoint, photos: PhotoSet, out: Path, world: World) -> Bundle:
+    """Fit what a box needs, unless the checkpoint has it, and export the bundle."""
+    if regions.can_have_regions(checkpoint) and not checkpoint.description.regions:
+        world.say("Fitting what a search by a box needs.")
+        checkpoint = regions.with_regions(checkpoint, photos, World(world.device))
+        checkpoint.save(out)
     world.say("Exporting to ONNX, and checking it against PyTorch.")
-    return export(Checkpoint.load(out), out, thin=True)
+    return export(checkpoint, out, thin=True)
 
 
 def _fingerprint(photos: PhotoSet, options: Options) -> str:
@@ -78,7 +103,8 @@ def _finish(
         facets, arrays[WORD_EMBEDDINGS] = building.build(options, task.photos, world)
         description = description.model_copy(update={"vocabulary": facets})
     identity = _identity(description, weights | arrays)
-    description = description.model_copy(update={"id": identity, "scores": evaluation.figures()})
+    known = {"id": identity, "encoder_id": identity, "scores": evaluation.figures()}
+    description = description.model_copy(update=known)
     if isinstance(network, StructuredNetwork):
         arrays |= ranges.measure(network.backbone, task.photos.photos, world)
     Checkpoint(description, weights, arrays, run).save(out)
@@ -113,6 +139,7 @@ def describe(
         ranking = ranking.model_copy(update={"words": round(_WORDS * float(distance), 2)})
     return Description(
         id="",
+        encoder_id="",
         name=name,
         labels=task.photos.labels,
         exclusive=task.photos.exclusive,
@@ -142,7 +169,7 @@ def describe(
 
 
 def _identity(description: Description, tensors: dict[str, np.ndarray]) -> str:
-    """Return a model's id: a hash of all that its answers depend on."""
+    """Return an encoder's id: a hash of all that its records depend on."""
     answers = {"labels", "exclusive", "image_size", "rank", "ranking"}
     answers |= {"vocabulary"} if description.vocabulary else set()
     digest = hashlib.sha256(description.model_dump_json(include=answers).encode())

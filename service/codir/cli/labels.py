@@ -36,15 +36,31 @@ def list_labels(location: Location, as_json: options.AsJson = False) -> None:
 app.add(list_labels, "list")
 
 
-@app.add
 def teach(
-    name: Name, request: TeachRequest, location: Location, as_json: options.AsJson = False
+    name: Name,
+    request: TeachRequest,
+    location: Location,
+    box: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID:L,T,R,B",
+            help="A photo that shows it, and where: left, top, right and bottom from 0 to 1.",
+        ),
+    ] = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Mark photos for a label. A new name makes a label that tags all the others too."""
+    if any(":" not in x for x in box or ()):
+        raise InvalidInput("--box takes a photo's id and a box, as in sofa-1:0.1,0.2,0.5,0.9.")
+    keywords = request.keywords()
+    keywords["boxes"] = [x.rsplit(":", 1) for x in box or ()]
     with location.gallery() as gallery:
-        label = gallery.teach(name, **request.keywords())
+        label = gallery.teach(name, **keywords)
     summary = f"'{label.label}' is on {label.count:,} photos: {label.yes:,} yes, {label.no:,} no."
     print(label.model_dump_json() if as_json else one_line(summary))
+
+
+app.add(teach, without=["boxes"])
 
 
 @app.add

@@ -35,7 +35,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")
 # What the help calls an option's value.
 _METAVARS = {
     **dict.fromkeys(("must", "exclude", "replace", "with", "add", "remove", "keep"), "LABEL"),
-    **dict.fromkeys(("id", "yes", "no", "like", "unlike"), "ID"),
+    **dict.fromkeys(("id", "yes", "no", "like", "unlike", "locate"), "ID"),
+    "box": "L,T,R,B",
     "keep-label": "LABEL",
     "types": "COLUMN:TYPE",
     "where": "FILTER",

@@ -45,10 +45,14 @@ def classify(
                 print(json.dumps({"file": str(file)} | found.model_dump()))
                 continue
             rows = [
-                (f"  {tag.label}", f"{tag.score:.2f}", "" if tag.present else "absent")
+                (f"  {tag.label}", f"{tag.score:.2f}", _sides(tag.box) if tag.present else "absent")
                 for tag in found.labels
             ]
-            print_table((str(file), "score", ""), rows or [("  no label", "", "")])
+            print_warnings(found.warnings)
+            print_table(
+                (str(file), "score", "box" if request.explain else ""),
+                rows or [("  no label", "", "")],
+            )
     raise typer.Exit(int(failed))
 
 
@@ -90,6 +94,10 @@ def _print_hits(found: "SearchResults", first: int) -> None:
     before, after = _label_names(found.query.labels), _label_names(found.query.edited_labels)
     if before:
         print_note(f"The photo shows: {before}")
+    if found.query.in_box:
+        print_note(f"In the box: {found.query.in_box}")
+    if found.located:
+        print_note(f"In {found.located.id}, it is at {_sides(found.located.box)}")
     if after and after != before:
         print_note(f"Looking for: {after}")
     for edit in found.query.edits:
@@ -114,6 +122,11 @@ def _print_hits(found: "SearchResults", first: int) -> None:
     print_table(
         ("", "score", "photo", "reasons" if found.hits[0].reasons else "labels", "id"), rows
     )
+
+
+def _sides(box: Sequence[float] | None) -> str:
+    """Return a box as --box takes it."""
+    return ",".join(f"{side:.2f}" for side in box or ())
 
 
 def _label_names(labels: Sequence["Label"]) -> str:

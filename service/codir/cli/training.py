@@ -67,6 +67,14 @@ def train(
     vocabulary: Annotated[
         bool, Option(help="On SigLIP, also tag with about a thousand everyday words.")
     ] = False,
+    keep_network: Annotated[
+        bool,
+        Option(
+            "--keep-network",
+            help="Keep the network and the options of the model in --out, and fit only what an "
+            "earlier release left out. Its collections then move to it at once.",
+        ),
+    ] = False,
     seed: Annotated[int, Option(help="Fixes the environments, the split and the order.")] = 0,
     device: Device = "auto",
 ) -> None:
@@ -77,14 +85,18 @@ def train(
     from codir_training.evaluation.report import REPORT
     from codir_training.options import Options
     from codir_training.run import train as run
+    from codir_training.run import update
     from codir_training.world import join
 
     options = Options.of(
         **{name: arguments[name] for name in arguments.keys() & Options.model_fields}
     )
     with join(device) as world:
-        bundle = run(read_photos(photos, split), out, options, world)
-    if bundle:
+        found = read_photos(photos, split)
+        bundle = update(found, out, world) if keep_network else run(found, out, options, world)
+    if bundle and keep_network:
+        print_note(f"Move a collection to it: codir reindex --model {out}")
+    elif bundle:
         rows = ([name, f"{value:.3f}"] for name, value in bundle.manifest.scores.items())
         print_table(["figure", f"{bundle.manifest.training.held_out} held out"], rows)
         print_note(f"Report: {out / REPORT}")

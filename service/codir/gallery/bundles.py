@@ -73,15 +73,15 @@ def load_first(process: Process, name: str | None) -> Model:
 
 @cache
 def _newer(name: str, labels: tuple[str, ...]) -> bool:
-    """Return whether the shipped model of this name has these labels, and keeps embeddings."""
+    """Return whether the shipped model of this name has these labels, and pools regions."""
     offered = Bundle.find(name).manifest
-    return offered.ranking.space == "look" and labels == tuple(x.name for x in offered.labels)
+    return offered.regions and labels == tuple(x.name for x in offered.labels)
 
 
 def newer_model(own: Bundle) -> str | None:
-    """Return the name of the shipped model that would add embeddings to this one, if any."""
+    """Return the name of the shipped model that can do more than this copy of it, if any."""
     known = own.manifest
-    outdated = known.name in shipped() and known.ranking.space != "look"
+    outdated = known.name in shipped() and not known.regions
     labels = tuple(label.name for label in known.labels)
     return known.name if outdated and _newer(known.name, labels) else None
 
@@ -103,8 +103,8 @@ def tell_of_newer_model(database: Database, own: Bundle) -> None:
             if records.fact("told of") != name:
                 records.set_fact("told of", name)
                 log.warning(
-                    "A better '%s' is shipped: it finds photos of any kind, learns your labels and "
-                    "finds duplicates. This collection goes on with its own copy. To move, "
+                    "A better '%s' is shipped: with it, a box finds any thing, and teaches a label "
+                    "of your own. This collection goes on with its own copy. To move, "
                     "run `codir reindex --model %s`.",
                     name,
                     name,
@@ -117,13 +117,17 @@ def own_bundle(database: Database, records: Records) -> Bundle | None:
     return Bundle.find(database.bundle_folder(records, id)) if id else None
 
 
-def adopt(database: Database, records: Records, bundle: Bundle) -> None:
-    """Make it the collection's model."""
+def adopt(
+    database: Database, records: Records, bundle: Bundle, keeps_records: bool = False
+) -> None:
+    """Make it the collection's model. With `keeps_records`, the index and the words stay too."""
     try:
         database.keep_bundle(records, bundle.id, bundle.copy_to)
     except OSError as error:
         raise Unavailable(f"Cannot copy the model into the collection: {error}.") from error
     records.set_fact("bundle", bundle.id)
+    if keeps_records:
+        return
     records.set_fact("vector_size", str(bundle.manifest.vector_size))
     records.set_fact("index", "")
     # An earlier release may have begun the move, and given some images their words.

@@ -12,6 +12,7 @@ from codir.gallery.collection import Collection
 from codir.gallery.inputs import ImageLike, each, name_of
 from codir.gallery.labels import teaching
 from codir.gallery.labels.learning import LEARN
+from codir.gallery.labels.marked_boxes import Version, carried
 from codir.gallery.requests import ImagePatch
 from codir.gallery.results import Outcome, Outcomes, StoredImage
 from codir.gallery.upload_lists import Metadata, MetadataOrList, Patch, check_id, paired
@@ -115,8 +116,9 @@ def _uploaded(records: Records, id: str, old: Record | None, reading: Reading) -
     times = old.content.taken_at, reading.content.taken_at
     if old.marks and not identity.same_picture(records.preview(old), reading.preview, times):
         examples.retire(records, old)
-        new = replace(new, marks={})
-    return replace(new, sources=())
+        return replace(new.marked({}), sources=())
+    boxes = carried(records, old, Version(reading.content, reading.preview))
+    return replace(new, boxes=boxes, sources=())
 
 
 def _comparable(record: Record) -> str:

@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple, Self, cast
 from PIL import Image
 
 from codir.errors import InvalidInput, TooLarge, UnreadableFile
+from codir.gallery.requests import Words
 from codir.runtime.imaging.decoding import decode
 from codir.runtime.imaging.metadata import reading, values
 from codir.runtime.imaging.picture import Picture
@@ -28,7 +29,6 @@ class Upload(NamedTuple):
 
 
 ImageLike = str | os.PathLike | bytes | Image.Image | Upload
-Words = str | Iterable[str]
 
 
 def listed(words: Words) -> list[str]:

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from codir.errors import InvalidInput
 from codir.gallery import requests, results
-from codir.gallery.library.interface import BaseLibrary, Words
+from codir.gallery.box_input import BoxLike
+from codir.gallery.library.interface import BaseLibrary
+from codir.gallery.requests import Words
 from codir.gallery.trash.interface import BaseTrash
 from codir.runtime.bundle.manifest import Card
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from codir.gallery.upload_lists import MetadataOrList
 
 Swaps = Mapping[str, str] | Iterable[tuple[str, str]]
+MarkedBoxes = Mapping[str, BoxLike] | Iterable[tuple[str, BoxLike] | Mapping[str, Any]]
 
 
 class BaseGallery(ABC):
@@ -98,7 +101,7 @@ class BaseGallery(ABC):
         """Return the labels that `image`, or the stored image `id`, shows, best first.
 
         A label is present from the score `threshold` up. `all` adds the absent ones, and `explain`
-        a heat map for each present one. `method` is `calibrated` or `paper`.
+        a heat map and a box for each present one. `method` is `calibrated` or `paper`.
         """
         return self._classify(image, requests.ClassifyRequest.from_arguments(locals()))
 
@@ -134,8 +137,10 @@ class BaseGallery(ABC):
         image: "ImageLike | None" = None,
         *,
         id: str | None = None,
+        box: BoxLike | None = None,
         text: str | None = None,
         replace: Swaps = (),
+        with_: Words = (),
         add: Words = (),
         remove: Words = (),
         keep: Words = (),
@@ -153,6 +158,7 @@ class BaseGallery(ABC):
         min_score: float | None = None,
         order: str = "score",
         explain: bool = False,
+        locate: str | None = None,
         method: str | None = None,
     ) -> results.SearchResults:
         """Return the stored images most like `image`, the stored image `id` or `text`, best first.
@@ -163,6 +169,9 @@ class BaseGallery(ABC):
         `exclude`, `where` and `name` filter the hits. `context` goes from 0, the objects alone, to
         1, the look alone. `method` is `calibrated` or `paper`.
 
+        `box` is (left, top, right, bottom), in shares of the upright picture. It finds the thing in
+        it, or swaps that for `with_`. `locate` is a hit's id, to learn where the thing is in it.
+
         Up to `limit` hits are returned, after the first `offset`, down to `min_score`. An `order`
         of `taken_at` or `-taken_at` sorts the close hits by date. `explain` adds their `reasons`.
         """
@@ -170,6 +179,7 @@ class BaseGallery(ABC):
         if any(isinstance(swap, str) or len(swap) != 2 for swap in swaps):
             raise InvalidInput('replace takes each label with its replacement: {"dog": "cat"}.')
         old, new = [old for old, _ in swaps], [new for _, new in swaps]
+        new += [with_] if isinstance(with_, str) else with_
         request = requests.SearchRequest.from_arguments(locals(), replace=old, with_=new)
         return self._search(image, request)
 
@@ -270,6 +280,7 @@ class BaseGallery(ABC):
         *,
         yes: Words = (),
         no: Words = (),
+        boxes: MarkedBoxes = (),
         where: Words = (),
         description: str | None = None,
         parent: str | None = None,
@@ -279,8 +290,13 @@ class BaseGallery(ABC):
 
         `yes` and `no` are ids, and the matches of `where` are marked yes. `description` helps a
         model with a text side, and `parent` is a label that this one brings; "" removes either.
-        With `wait`, return only once every stored image reflects the change.
+        `boxes` are yes marks that say where the thing is: `{id: (left, top, right, bottom)}`, or
+        such pairs. With `wait`, return only once every stored image reflects the change.
         """
+        boxes = [
+            dict(zip(("id", "box"), x, strict=False)) if isinstance(x, tuple | list) else x
+            for x in (boxes.items() if isinstance(boxes, Mapping) else boxes)
+        ]
         return self._teach(name, requests.TeachRequest.from_arguments(locals()), wait)
 
     def review(self, name: str, *, limit: int = 10) -> results.Review:

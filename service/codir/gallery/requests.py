@@ -1,11 +1,13 @@
 """What can be asked of a gallery. The routes' parameters and the shell's options come from here."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictBool, model_validator
 
 from codir.errors import InvalidInput
+from codir.gallery.box_input import BoxNumbers, BoxText
 from codir.request_model import RequestModel
 from codir.store.metadata import checked
 
@@ -13,6 +15,7 @@ MAX_PAGE_SIZE = 1000
 MAX_EXAMPLES = 20
 MAX_EDITS = 100
 
+Words = str | Iterable[str]  # In Python, one string will do for a list of them.
 OrderName = Literal["added", "-added", "taken_at", "-taken_at"]
 MetadataPatch = Annotated[dict[str, Any], BeforeValidator(checked)]
 StoredId = Annotated[str | None, Field(description="A stored image, in place of a file.")]
@@ -102,7 +105,7 @@ class ClassifyRequest(RequestModel):
         default=None, description="The score from which a label is present."
     )
     method: ChosenMethod = None
-    explain: bool = Field(default=False, description="Add each present label's heat map.")
+    explain: bool = Field(default=False, description="Add each present label's heat map and box.")
 
 
 class EmbedRequest(RequestModel):
@@ -118,6 +121,11 @@ def _not_nan(score: float) -> float:
 
 class SearchRequest(Filters):
     id: StoredId = None
+    box: BoxText = Field(
+        default=None,
+        description="A thing in the photo to find: `left,top,right,bottom`, in shares of the "
+        "upright picture. With `with` and no `replace`, it is swapped out.",
+    )
     replace: list[str] = Field(default=[], description="A label to swap out; needs `with`.")
     with_: list[str] = Field(
         default=[], alias="with", description="What to swap in: `cat`, `two dogs`."
@@ -154,15 +162,18 @@ class SearchRequest(Filters):
         default="score", description="By date, only the close hits are given. `-`: newest first."
     )
     explain: bool = Field(default=False, description="Add the parts of each hit's score.")
+    locate: str | None = Field(
+        default=None, description="The id of a hit: also say where in it the wanted thing is."
+    )
     method: ChosenMethod = None
 
     @model_validator(mode="after")
     def _check_pairs(self) -> Self:
-        if len(self.replace) != len(self.with_):
+        if len(self.replace) != len(self.with_) and not self.swaps_box:
             raise InvalidInput(
                 f"`replace` and `with` come in pairs, as in replace=dog&with=cat or --replace dog "
                 f"--with cat, but {len(self.replace)} and {len(self.with_)} came. "
-                "To edit one side only, use `remove` or `add`."
+                "To edit one side only, use `remove` or `add`. A `box` takes one `with`."
             )
         if len(self.replace + self.add + self.remove + self.keep) > MAX_EDITS:
             raise InvalidInput(f"A search takes {MAX_EDITS} edits. Ask for less.")
@@ -177,12 +188,17 @@ class SearchRequest(Filters):
         return self
 
     @property
+    def swaps_box(self) -> bool:
+        """Whether the one `with` takes the place of what is in the box."""
+        return self.box is not None and not self.replace and len(self.with_) == 1
+
+    @property
     def swaps(self) -> list[tuple[str, str]]:
         """Each label to replace, with its replacement."""
-        return list(zip(self.replace, self.with_, strict=True))
+        return [] if self.swaps_box else list(zip(self.replace, self.with_, strict=True))
 
     def keywords(self) -> dict[str, Any]:
-        return {name: value for name, value in self if name != "with_"} | {"replace": self.swaps}
+        return dict(self) | {"replace": self.swaps, "with_": self.with_ if self.swaps_box else []}
 
 
 class ReviewRequest(RequestModel):
@@ -213,11 +229,20 @@ class JsonBody(RequestModel):
 _Removable = Annotated[str | None, BeforeValidator(lambda text: "" if text is None else text)]
 
 
+class MarkedBox(RequestModel):
+    id: str
+    box: BoxNumbers = Field(description="Left, top, right, bottom: shares of the upright picture.")
+
+
 class TeachRequest(JsonBody):
     model_config = _in_spec("TeachLabelBody", {"yes": ["sofa-1"]})
 
     yes: list[str] = Field(default=[], description="Ids of images that show it.")
     no: list[str] = Field(default=[], description="Ids of images that do not.")
+    boxes: list[MarkedBox] = Field(
+        default=[],
+        description="Each is a yes that says where the thing is. They replace that image's boxes.",
+    )
     where: Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)] = (
         Field(default=[], description="Filters whose matches are marked yes: `folder:herons`.")
     )

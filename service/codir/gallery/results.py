@@ -1,11 +1,13 @@
 """What the use cases return. The HTTP routes send these as they are."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Scalar = bool | int | float | str
 Metadata = dict[str, Scalar | list[Scalar]]
+# Left, top, right and bottom, in shares of the upright picture.
+Box = Annotated[list[float], Field(min_length=4, max_length=4)]
 
 
 class Result(BaseModel):
@@ -28,11 +30,17 @@ class Tag(Label):
         exclude_if=lambda heatmap: heatmap is None,
         description="With `explain`: where the model looked, as rows from the top.",
     )
+    box: Box | None = Field(
+        default=None,
+        exclude_if=lambda box: box is None,
+        description="With `explain`: where it is, as left, top, right and bottom from 0 to 1.",
+    )
 
 
 class Classification(Result):
     model: str
     labels: list[Tag] = Field(description="Best first.")
+    warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
 
 
 class Factors(Result):
@@ -94,6 +102,7 @@ class StoredImage(Result):
     name: str
     labels: list[Label] = Field(description="The labels present, best first.")
     marks: dict[str, bool] = Field(default={}, description="The user's yes or no, by label.")
+    boxes: dict[str, list[Box]] = Field(default={}, description="Where a yes says its thing is.")
     metadata: Metadata
     conflicts: dict[str, Scalar | list[Scalar] | None] = Field(
         default={},
@@ -171,7 +180,7 @@ class ScorePart(Result):
     """One part of a hit's score."""
 
     part: str = Field(
-        description="objects, edit, kept, scene, picture, words, examples or metadata."
+        description="objects, edit, kept, box, scene, picture, words, examples or metadata."
     )
     score: float
 
@@ -189,7 +198,7 @@ class Hit(StoredImage):
 class Edit(Result):
     word: str
     action: Literal["add", "remove"]
-    by: Literal["label", "text"] = Field(
+    by: Literal["label", "text", "box"] = Field(
         description="A word that is no label goes through the text side, and only ranks."
     )
 
@@ -202,6 +211,16 @@ class SearchQuery(Result):
     text: str | None = Field(description="The part of `text` that is no edit and no label.")
     order: str = Field(description="The `order` that was used: as given, or as `text` says.")
     context: float = Field(description="The `context` that was used: as given, or as chosen.")
+    box: Box | None = Field(default=None, description="The `box` that was given.")
+    in_box: str | None = Field(default=None, description="Its label, if the thing in it has one.")
+
+
+class Located(Result):
+    """Where in one image the thing is that a search asks for."""
+
+    id: str
+    box: Box
+    heatmap: list[list[float]] = Field(description="Rows from the top, from 0 to 1.")
 
 
 class Notice(Result):
@@ -215,6 +234,7 @@ class Notice(Result):
         "none_shows",
         "no_match",
         "unread",
+        "labels_only",
         "paper_limit",
         "other",
     ]
@@ -227,6 +247,9 @@ class SearchResults(Result):
     hits: list[Hit] = Field(description="Best first.")
     warnings: list[str]
     notices: list[Notice] = Field(default=[], description="One for each of `warnings`.")
+    located: Located | None = Field(
+        default=None, description="With `locate`, unless there is nothing to point at."
+    )
 
 
 class Indexing(Result):

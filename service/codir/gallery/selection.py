@@ -11,8 +11,9 @@ from typing import Self
 from codir.errors import InvalidInput
 from codir.gallery import ordering, stored_images
 from codir.gallery.collection import Collection
-from codir.gallery.inputs import Words, check_range, listed
+from codir.gallery.inputs import check_range, listed
 from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.requests import MAX_PAGE_SIZE, Words
 from codir.gallery.results import Listing
 from codir.store import metadata
 from codir.store.index import filters
@@ -22,7 +23,6 @@ from codir.store.records.catalog import Order, Place
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
 
-MAX_LIMIT = 1000
 MAX_NAME = 1024
 _COUNTED_AT_ONCE = 10_000  # SQLite takes 32,766 values in a statement.
 _WITHOUT_VALUE = re.compile(rf"{metadata.KEY.pattern}\s*(?:[:~<>]|[=!<>]=)")
@@ -147,8 +147,8 @@ def listing(
 def matching(collection: Collection, conditions: Conditions, order: Order) -> Iterator[Record]:
     """Return every match, read as needed. Wrong conditions are refused at once."""
     selection = Selection.of(collection, conditions)
-    places = selection.places(collection, order, None, MAX_LIMIT)
-    pages = iter(lambda: list(islice(places, MAX_LIMIT)), [])
+    places = selection.places(collection, order, None, MAX_PAGE_SIZE)
+    pages = iter(lambda: list(islice(places, MAX_PAGE_SIZE)), [])
     return (record for page in pages for record in _read(collection, selection, page))
 
 

@@ -49,6 +49,7 @@ def _fields(record: Record) -> dict[str, Any]:
         "name": record.name,
         "labels": labels(record),
         "marks": record.marks,
+        "boxes": record.upright_boxes,
         "metadata": record.metadata,
         "conflicts": record.conflicts,
         "sources": [printable(source.path) for source in record.sources],

@@ -1,13 +1,11 @@
 """A photo's encoding, as the answers of `classify` and `embed`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from codir.errors import InvalidInput
-from codir.gallery import previews, stored_images
+from codir.gallery import locating, stored_images
 from codir.gallery.collection import Collection
 from codir.gallery.inputs import ImageLike, Loaded, check_range
 from codir.gallery.labels.taxonomy import Taxonomy
@@ -23,17 +21,38 @@ def classify(
 ) -> Classification:
     """Return the labels of an image, or of the stored one that the request names."""
     check_range("threshold", request.threshold, -math.inf, math.inf)
-    extras = ["heatmaps"] if request.explain else []
-    encoding, record = _encode(collection, image, request.id, extras=extras)
+    if request.explain:
+        return _explained(collection, image, request)
+    encoding, record = _encode(collection, image, request.id)
     marks, taxonomy = record.marks if record else {}, collection.taxonomy()
     found = tags(taxonomy, encoding, marks, request.method, request.threshold, request.all)
-    if request.explain and record:  # Heat maps are not stored.
-        encoding, _ = _encode(
-            collection, previews.preview(collection, record.id), None, None, extras
-        )
-    if request.explain:
-        found = explained(collection.model, found, encoding.extras.get("heatmaps"))
     return Classification(model=collection.model.description.name, labels=found)
+
+
+def _explained(
+    collection: Collection, image: ImageLike | None, request: ClassifyRequest
+) -> Classification:
+    """Return the labels as `classify` does, and where each present one is."""
+    model, taxonomy = collection.model, collection.taxonomy()
+    if image is not None and request.id is None:
+        picture = Loaded.of(image, collection.settings).picture(model.description.image_size)
+        patches, record = model.patches(picture.image), None
+        encoding = patches.encoding
+    else:
+        encoding, record = _encode(collection, image, request.id)
+        assert record
+        patches = locating.stored_patches(collection, record)
+    marks, boxes = (record.marks, record.upright_boxes) if record else ({}, {})
+    found = tags(taxonomy, encoding, marks, request.method, request.threshold, request.all)
+    for row, tag in enumerate(found):
+        marked = boxes.get(tag.label, [])
+        if tag.present and (place := locating.place(taxonomy, patches, tag.label, marked)):
+            found[row] = tag.model_copy(update=place.fields())
+    warnings = []
+    if not model.description.regions and any(x.present and not x.box for x in found):
+        step = locating.how_to_get_regions(model)
+        warnings.append(f"This model shows only where its own labels are. {step}")
+    return Classification(model=model.description.name, labels=found, warnings=warnings)
 
 
 def embed(collection: Collection, image: ImageLike | None, request: EmbedRequest) -> Embedding:
@@ -43,11 +62,7 @@ def embed(collection: Collection, image: ImageLike | None, request: EmbedRequest
 
 
 def _encode(
-    collection: Collection,
-    image: ImageLike | None,
-    id: str | None,
-    rank: int | None = None,
-    extras: Sequence[str] = (),
+    collection: Collection, image: ImageLike | None, id: str | None, rank: int | None = None
 ) -> tuple[Encoding, Record | None]:
     """Return an image's encoding, or a stored one's with its record."""
     if (image is None) == (id is None):
@@ -55,7 +70,7 @@ def _encode(
     if image is not None:
         model = collection.model
         picture = Loaded.of(image, collection.settings).picture(model.description.image_size)
-        return model.encode(picture.image, rank, extras=extras), None
+        return model.encode(picture.image, rank), None
     with collection.database.read() as records:
         record = stored_images.find(records, id or "")
     return stored_images.encoding(record), record
@@ -92,20 +107,6 @@ def tags(
     listed = (x for x in scores if (absent_too or x in effective) and x not in hidden)
     ranked = sorted(listed, key=lambda x: -scores[x])
     return [Tag(label=label, score=scores[label], present=label in effective) for label in ranked]
-
-
-def explained(model: Model, found: list[Tag], heatmaps: np.ndarray | None) -> list[Tag]:
-    """Return the tags with a heat map on each present label of the model's own."""
-    if heatmaps is None:
-        name = model.description.name
-        raise InvalidInput(f"The model '{name}' gives no heat maps. Leave out explain.")
-    labels = model.readout.labels
-
-    def with_heatmap(tag: Tag) -> Tag:
-        rows = heatmaps[labels.row(tag.label)].astype(float).round(3).tolist()
-        return tag.model_copy(update={"heatmap": rows})
-
-    return [with_heatmap(tag) if tag.present and tag.label in labels else tag for tag in found]
 
 
 def embedding(model: Model, encoding: Encoding, rank: int | None = None) -> Embedding:

@@ -17,6 +17,8 @@ LIKELY_POSITIVE = 0.7  # Of the yes marks' mean similarity to each other.
 LIKELY_POSITIVE_WITH_TEXT = 0.85  # A backbone that learned from text puts related kinds nearer.
 _COMMON = 0.1
 _TEXT_SLOPE = 60
+# What its photo counts beside a box, and how much fainter the thing is in a whole photo.
+_PHOTO_BESIDE_BOX, _FAINTER = 0.4, 0.6
 
 
 def logits(embeddings: np.ndarray, classifiers: np.ndarray) -> np.ndarray:
@@ -30,6 +32,14 @@ def logits(embeddings: np.ndarray, classifiers: np.ndarray) -> np.ndarray:
 def sigmoid(logit: np.ndarray) -> np.ndarray:
     """Return the logistic sigmoid, in a form that cannot overflow."""
     return (1 + np.tanh(logit / 2)) / 2
+
+
+def boxed_example(box: np.ndarray, photo: np.ndarray) -> np.ndarray:
+    """Return a yes for `fit`, (d,), from the unit embeddings of a `box` and of its `photo`.
+
+    The classifier will judge whole photos, so the example is shortened to lie among those.
+    """
+    return _FAINTER * unit(box + _PHOTO_BESIDE_BOX * photo)
 
 
 def fit(

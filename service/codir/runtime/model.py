@@ -6,12 +6,14 @@ import numpy as np
 from joblib import cpu_count
 from PIL import Image
 
-from codir.errors import UnreadableFile
+from codir.errors import InvalidInput, UnreadableFile
 from codir.runtime.bundle.cache import Cache
 from codir.runtime.bundle.files import Bundle
 from codir.runtime.bundle.manifest import Card, Facts
 from codir.runtime.engines.choice import open_engine
 from codir.runtime.imaging.decoded import squash as squash
+from codir.runtime.patches import OUTPUTS, Patches
+from codir.runtime.pooling import Pooler
 from codir.runtime.readout.query import Intent, Query, build_query
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.space import Encoding
@@ -36,6 +38,7 @@ class Model:
         self.bundle, self.description = bundle, bundle.manifest
         self.readout = Readout(bundle.manifest, bundle.arrays)
         self.text = TextTower(bundle, cache) if bundle.manifest.text else None
+        self._pooler = Pooler(bundle, cache) if bundle.manifest.regions else None
         self._engine = open_engine(bundle, settings.device, cache)
         self.workers, self.output_names = self._engine.workers, self._engine.output_names
         self.batch_size = self._engine.batch_size
@@ -94,6 +97,15 @@ class Model:
             asked_for = {x: outputs[x] for x in extras if x in outputs}
             encodings[number] = Encoding(factors, self.readout.space.embedding(outputs), asked_for)
         return encodings
+
+    def patches(self, image: Image.Image) -> Patches:
+        """Run the network on an `image`, and keep what it makes of each patch too."""
+        if not self.description.heatmaps:
+            raise InvalidInput(
+                f"The model '{self.description.name}' gives no heat maps, and so knows no boxes. "
+                "Leave out explain or box, or train it with the default recipe."
+            )
+        return Patches(self.readout, self._pooler, self.encode(image, extras=OUTPUTS))
 
     def query(
         self,

@@ -19,7 +19,7 @@ def test_an_image_gives_the_same_labels_as_a_field_as_the_body_and_once_stored(h
 def test_all_lists_absent_labels_and_explain_maps_only_present_ones(http):
     labels = http.post("/classify?all=true&explain=true", content=DOG).json()["labels"]
     assert {"dog", "cat"} <= names(labels)
-    assert all(("heatmap" in label) == label["present"] for label in labels)
+    assert all(("heatmap" in label) == ("box" in label) == label["present"] for label in labels)
 
 
 def test_embed_gives_factors_of_the_rank_asked_for(http):
@@ -52,6 +52,8 @@ def test_a_swap_finds_the_other_animal_beside_the_same_furniture(http):
         ("/classify?method=best", DOG, 422, "calibrated"),
         ("/search?replace=dog", DOG, 422, "`with`"),
         ("/search?replace=dog&with=catt", DOG, 422, "cat"),
+        ("/search?box=0.5,0.1,0.2,0.9", DOG, 422, "inverted"),
+        ("/search?box=", DOG, 422, "four numbers"),
         ("/search?limit=0", DOG, 422, "`limit`"),
         ("/search?like=a&unlike=a", b"", 422, "liked and unliked"),
         ("/serach", b"", 404, "/docs"),

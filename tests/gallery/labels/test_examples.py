@@ -9,6 +9,7 @@ from codir import Gallery, InvalidInput
 from codir.gallery.labels import stand_ins
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.moving.reindex import reindex
+from codir.method.boxes import Box
 from codir.settings import Settings
 from codir.store.records import examples, schema, taught
 from codir.store.records.taught import TaughtLabel
@@ -147,8 +148,9 @@ def test_a_stored_cycle_is_cut_and_marks_are_respelled(library):
     taxonomy = Taxonomy(library.core.model.readout, labels)
     assert [taxonomy.parents[x] for x in parents] == ["b", "c", None, "c", None]
     assert taxonomy.is_within("d", "b") and not taxonomy.is_within("a", "d")
-    assert taxonomy.respelled({"DOG": True, "A": False, "Unicorn": True}) == {
-        "dog": True,
-        "a": False,
-        "Unicorn": True,
-    }
+    with library.core.database.read() as records:
+        record = records.by_id("dog-snow")
+    boxes = (Box(0, 0, 0.5, 0.5),)
+    record = record.marked({"DOG": True, "A": False, "Unicorn": True}, {"DOG": boxes})
+    assert taxonomy.respelled(record).marks == {"dog": True, "a": False, "Unicorn": True}
+    assert taxonomy.respelled(record).boxes == {"dog": boxes}

@@ -5,6 +5,7 @@ import pytest
 
 from codir.errors import InvalidInput
 from codir.runtime.bundle.files import ARRAYS, MANIFEST, Bundle
+from codir.runtime.bundle.migrations import MANIFEST_FORMAT
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_a_damaged_manifest_is_named(copy, text):
 
 
 def test_a_newer_format_is_refused(copy):
-    rewrite(copy, format_version=3)
+    rewrite(copy, format_version=MANIFEST_FORMAT.version + 1)
     with pytest.raises(InvalidInput, match="Upgrade codir"):
         Bundle.find(copy)
 

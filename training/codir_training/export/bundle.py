@@ -16,6 +16,7 @@ from codir.runtime.bundle.files import (
     HUB_WEIGHTS,
     MANIFEST,
     NETWORK,
+    POOLING_NETWORK,
     TEXT_NETWORK,
     TOKENIZER,
     Bundle,
@@ -25,8 +26,10 @@ from codir.runtime.bundle.manifest import Manifest
 from codir.runtime.bundle.slices import CheckpointSlice
 from codir_training.export import graphs
 from codir_training.export.checkpoint import CHECKPOINT, Checkpoint
+from codir_training.networks.backbones import Backbone
 from codir_training.networks.dense import DenseNetwork
 from codir_training.networks.novelty import NoveltyCap
+from codir_training.networks.pooling import Pooling
 from codir_training.networks.pretrained import Pretrained
 from codir_training.networks.siglip import Siglip, SiglipText
 from codir_training.networks.structured import StructuredNetwork
@@ -57,14 +60,15 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
     frozen = network.backbone if isinstance(network, StructuredNetwork) else None
     weights_source = frozen.source if thin and frozen and not frozen.source.folder else None
     int8 = frozen.int8_layers() if frozen else []
-    files = {
-        NETWORK: _graph(network, "pixels", _pictures(description.image_size), int8, weights_source)
-    }
+    pictures = _pictures(description.image_size)
+    files = {NETWORK: _graph(network, {"pixels": pictures}, int8, weights_source)}
+    if frozen and description.regions:
+        files[POOLING_NETWORK] = _graph(Pooling(frozen), _masked(frozen), [], weights_source)
     borrowed = {HUB_WEIGHTS: sha256(weights_source.checkpoint())} if weights_source else {}
     if isinstance(frozen, Siglip):
         tower, tokenizer = SiglipText(frozen.source), frozen.source.file(TOKENIZER)
-        tokens = tower.tokens(_TEXTS)
-        files[TEXT_NETWORK] = _graph(tower, "tokens", tokens, tower.int8_layers(), weights_source)
+        texts = {"tokens": tower.tokens(_TEXTS)}
+        files[TEXT_NETWORK] = _graph(tower, texts, tower.int8_layers(), weights_source)
         if weights_source:
             borrowed[TOKENIZER] = sha256(tokenizer)
         else:
@@ -72,7 +76,7 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
     files[ARRAYS] = save(checkpoint.arrays)
 
     # Without a manifest nothing is a bundle, so it goes first and comes back last.
-    for old in MANIFEST, TEXT_NETWORK, TOKENIZER:
+    for old in MANIFEST, TEXT_NETWORK, POOLING_NETWORK, TOKENIZER:
         (out / old).unlink(missing_ok=True)
     for name, content in files.items():
         (out / name).write_bytes(content)
@@ -80,7 +84,10 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
     fields["backbone"]["borrowed"] = borrowed
     if weights_source and TEXT_NETWORK in files:
         towers = NETWORK, TEXT_NETWORK
-        fields["backbone"]["parts"] = {name: _slice(files[name], weights_source) for name in towers}
+        parts = {name: _slice(files[name], weights_source) for name in towers}
+        if POOLING_NETWORK in files:  # Its weights come with the image tower's.
+            parts[POOLING_NETWORK] = parts[NETWORK]
+        fields["backbone"]["parts"] = parts
     manifest = Manifest(**fields, files={name: sha256(out / name) for name in files})
     with replacing(out / MANIFEST) as path:
         path.write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
@@ -89,16 +96,14 @@ def export(checkpoint: Checkpoint, out: Path, thin: bool) -> Bundle:
 
 def _graph(
     module: nn.Module,
-    name: str,
-    inputs: Tensor,
+    inputs: dict[str, Tensor],
     int8: list[nn.Linear],
     weights_source: Pretrained | None,
 ) -> bytes:
     """Return a module as a checked ONNX graph, without the weights that `weights_source` has."""
     # Checked on a batch of another size than it was traced with, and on other inputs.
-    traced, checked = inputs.split([2, 3])
-    model = graphs.to_onnx(module, name, traced, int8)
-    graphs.check(model, module, checked)
+    model = graphs.to_onnx(module, {name: x[:2] for name, x in inputs.items()}, int8)
+    graphs.check(model, module, {name: x[2:] for name, x in inputs.items()})
     if weights_source:
         graphs.make_thin(model, weights_source.checkpoint())
     return model.SerializeToString()
@@ -122,6 +127,15 @@ def restore(checkpoint: Checkpoint) -> StructuredNetwork | DenseNetwork:
         )
     network.trained().load_state_dict({k: torch.tensor(x) for k, x in checkpoint.weights.items()})
     return network
+
+
+def _masked(backbone: Backbone) -> dict[str, Tensor]:
+    """Return random tokens of five photos, and three random masks on each."""
+    generator, patches = torch.Generator().manual_seed(0), backbone.grid**2
+    return {
+        "tokens": torch.randn(5, patches, backbone.width, generator=generator),
+        "masks": torch.rand(5, 3, patches, generator=generator).round(),
+    }
 
 
 def _pictures(size: int) -> Tensor:

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -22,20 +22,24 @@ _SMALLEST_EXTERNAL = 64  # Smaller tensors are shapes and the like, and match by
 
 
 def to_onnx(
-    module: nn.Module, name: str, example: Tensor, int8: list[nn.Linear]
+    module: nn.Module, examples: Mapping[str, Tensor], int8: list[nn.Linear]
 ) -> onnx.ModelProto:
-    """Export a `module` that takes one input, called `name`, and returns its outputs by name."""
+    """Export a `module` that takes inputs like the `examples`, and returns its outputs by name.
+
+    The batch may have any size. So may the other axes of a module's `free_axes`, if it has them.
+    """
+    free = getattr(module, "free_axes", {})
     with torch.inference_mode():
-        found = module.eval()(example)
+        found = module.eval()(*examples.values())
     for chatty in "torch.onnx", "onnxscript":
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # The exporter's notes to its own developers.
         program = torch.onnx.export(
             module,
-            (example,),
-            input_names=[name],
+            tuple(examples.values()),
+            input_names=[*examples],
             output_names=list(getattr(found, "_fields", found)),
-            dynamic_shapes=({0: "batch"},),
+            dynamic_shapes=tuple({0: "batch"} | free.get(name, {}) for name in examples),
             opset_version=20,
             verbose=False,
         )
@@ -57,12 +61,12 @@ def to_onnx(
     return model
 
 
-def check(model: onnx.ModelProto, module: nn.Module, inputs: Tensor) -> None:
+def check(model: onnx.ModelProto, module: nn.Module, inputs: Mapping[str, Tensor]) -> None:
     """Refuse a graph that does not compute what the module does."""
     session = ort.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
     with torch.inference_mode():
-        expected = {name: x.numpy() for name, x in module.eval()(inputs).items()}
-    found = session.run(list(expected), {session.get_inputs()[0].name: inputs.numpy()})
+        expected = {name: x.numpy() for name, x in module.eval()(*inputs.values()).items()}
+    found = session.run(list(expected), {name: x.numpy() for name, x in inputs.items()})
     for (name, wanted), values in zip(expected.items(), found, strict=True):
         errors = np.abs(values - wanted).reshape(len(wanted), -1).max(axis=1)
         # The median: where two patches all but tie, rounding decides which one is dropped.

@@ -48,5 +48,9 @@ class Dinov2(nn.Module):
         x = self.model.layernorm(x)
         return BackboneOutput(x[photo, representatives + 1], x[:, 0])
 
+    def pooled(self, tokens: Tensor, masks: Tensor) -> Tensor:
+        """Return the mean of `tokens`, (n, t, width), under each of the `masks`, (n, m, t)."""
+        return masks @ tokens / masks.sum(2, keepdim=True)
+
     def int8_layers(self) -> list[nn.Linear]:
         return linear_layers(self.model.encoder)

@@ -19,6 +19,8 @@ from codir_training.networks.pretrained import Pretrained
 # How far through the layers patches are merged, and the power of `keep` that is then left. In its
 # first half SigLIP picks blank patches to gather the whole photo in, so all must stay until then.
 _MERGES = (0.5, 1 / 3), (0.6, 2 / 3), (0.7, 1)
+# The head favours those patches, which say nothing of a part. Chosen on training photos.
+_REGION_SHARPNESS = 0.5
 
 
 class Siglip(nn.Module):
@@ -50,13 +52,28 @@ class Siglip(nn.Module):
                 bias = sizes.log()[:, None, None]  # A token draws the attention of all its patches.
             x = layer(x, bias)
         x = self.model.post_layernorm(x)
-        return BackboneOutput(x[photo, representatives], self._pooled(x, sizes))
+        return BackboneOutput(x[photo, representatives], self._attend(x, sizes[:, None], 1)[:, 0])
 
-    def _pooled(self, tokens: Tensor, sizes: Tensor) -> Tensor:
-        """Pool tokens with the publisher's attention head, counting each by its size."""
-        head = self.model.head
-        probe = head.probe.expand(tokens.shape[0], -1, -1)
-        x = head.attention(probe, tokens, tokens, key_padding_mask=sizes.log())[0][:, 0]
+    def pooled(self, tokens: Tensor, masks: Tensor) -> Tensor:
+        """Return an embedding of `tokens`, (n, t, width), under each of the `masks`, (n, m, t)."""
+        return self._attend(tokens, masks, _REGION_SHARPNESS)
+
+    def _attend(self, tokens: Tensor, weights: Tensor, sharpness: float) -> Tensor:
+        """Pool `tokens`, (n, t, width), with the publisher's attention head: (n, m, width).
+
+        Each row of `weights`, (n, m, t), says how much every token counts. The head has one fixed
+        query, so the tokens are mixed before they are projected, and need no keys or values.
+        """
+        head, attention = self.model.head, self.model.head.attention
+        shape = 3, attention.num_heads, attention.head_dim
+        to_query, to_key, to_value = attention.in_proj_weight.unflatten(0, shape)
+        query_bias, _, value_bias = attention.in_proj_bias.unflatten(0, shape)
+        query = (to_query * head.probe[0, 0]).sum(2) + query_bias
+        sought = (query[:, :, None] * to_key).sum(1) * (sharpness * attention.head_dim**-0.5)
+        scores = (tokens @ sought.T).mT[:, :, None] + weights.clamp(min=1e-30).log()[:, None]
+        mixed = scores.softmax(3).to(tokens.dtype) @ tokens[:, None]  # (n, heads, m, width)
+        values = mixed @ to_value.mT + value_bias[:, None]
+        x = attention.out_proj(values.transpose(1, 2).flatten(2))
         return x + head.mlp(head.layernorm(x))
 
     def int8_layers(self) -> list[nn.Linear]:
@@ -74,7 +91,25 @@ class SiglipText(nn.Module):
         return torch.tensor([self._tokeniser(text).ids for text in texts])
 
     def forward(self, tokens: Tensor) -> dict[str, Tensor]:
-        return {"meaning": functional.normalize(self.model(tokens).pooler_output.float())}
+        """Return the texts' embeddings. Only the last token is read, so the last layer skips the
+        others. The padding cannot be skipped: SigLIP gathers the text in it."""
+        *layers, last = self.model.encoder.layers
+        x = self.model.embeddings(tokens)
+        for layer in layers:
+            x = layer(x, None)
+        attention, normed = last.self_attn, last.layer_norm1(x)
+        query, key, value = (
+            projected.unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+            for projected in (
+                attention.q_proj(normed[:, -1:]),
+                attention.k_proj(normed),
+                attention.v_proj(normed),
+            )
+        )
+        mixed = (query @ key.mT * attention.scale).softmax(3) @ value
+        x = x[:, -1:] + attention.out_proj(mixed.transpose(1, 2).flatten(2))
+        x = self.model.final_layer_norm(x + last.mlp(last.layer_norm2(x)))
+        return {"meaning": functional.normalize(self.model.head(x[:, 0]).float())}
 
     def int8_layers(self) -> list[nn.Linear]:
         return linear_layers(self.model.encoder)

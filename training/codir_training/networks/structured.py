@@ -83,6 +83,7 @@ class StructuredNetwork(nn.Module):
             # Not "embedding", which the exporter has already given to a node of the backbone.
             "appearance": functional.normalize(seen.summary),
             "patches": functional.normalize(seen.tokens.mean(1)),
+            "tokens": seen.tokens,
         }
 
     def trained(self) -> nn.Module:

@@ -84,6 +84,7 @@ async def search(
 
     ```sh
     curl -F file=@photo.jpg 'http://127.0.0.1:8000/search?replace=dog&with=cat'
+    curl -F file=@photo.jpg 'http://127.0.0.1:8000/search?box=0.1,0.2,0.5,0.9'
     curl -X POST 'http://127.0.0.1:8000/search?add=cat&where=album:trips&limit=5'
     ```
     """
@@ -94,9 +95,9 @@ async def search(
 
     if gallery.text_tower_pending and await run(request, "lookups", needs_tower):
         await run(request, "text", gallery.prepare_text)
-    if (
-        image
-    ):  # An index that is being rebuilt must not hold the threads that all collections share.
+    runs_network = bool(image or query.box or query.locate)
+    if runs_network:
+        # An index that is being rebuilt must not hold the threads that all collections share.
         await run(request, "index", gallery.check)
-    pool: Pool = "searches" if image else "index"
+    pool: Pool = "searches" if runs_network else "index"
     return await run(request, pool, gallery.search, image, **query.keywords())

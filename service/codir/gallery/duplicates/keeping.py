@@ -6,6 +6,7 @@ from dataclasses import replace
 from codir.errors import InvalidInput, TooLarge
 from codir.gallery import stored_images
 from codir.gallery.duplicates.groups import MAX_IN_GROUP
+from codir.gallery.labels.marked_boxes import Version, carried
 from codir.gallery.trash import transitions
 from codir.gallery.trash.transitions import Deletion
 from codir.store.metadata import Value, joined
@@ -26,7 +27,8 @@ def keep(records: Records, id: str, remove: Sequence[str], deletion: str | None)
     for other in others:
         values = {key: x for key, x in other.user_metadata.items() if x is not None}
         kept = _gaining(kept, values, overrules_file=True)
-        kept = replace(kept, marks=other.marks | kept.marks)
+        boxes = carried(records, other, Version(kept.content, records.preview(kept)))
+        kept = kept.marked(other.marks | kept.marks, boxes | kept.boxes)
     for other in others:
         in_file = {key: x for key, x in other.metadata.items() if key != "folder"}
         kept = _gaining(kept, in_file, overrules_file=False)

@@ -15,6 +15,7 @@ from codir.gallery.indexing import excluded_files
 from codir.gallery.indexing.drives import Drives, is_gone
 from codir.gallery.indexing.file_metadata import as_paired_raw, with_sidecar
 from codir.gallery.indexing.predecessors import PredecessorFinder, has_left
+from codir.gallery.labels.marked_boxes import Version, carried
 from codir.gallery.labels.taxonomy import TaxonomyCache
 from codir.gallery.trash import transitions
 from codir.runtime.imaging.metadata.sidecars import Sidecar
@@ -65,10 +66,11 @@ class Reconciler:
             old = None  # It has only moved, to the name of a picture that looks the same.
         is_update = bool(known or old or (entry and entry.record.id in self.trashed))
         record = known or Record(_free_id(records, reading), reading.name, reading.content)
+        version = Version(reading.content, reading.preview)
         if entry and not known and entry.record.content.hash in (hash, ""):
             record = self._revived(records, entry, record)
         elif entry and (not known or entry.reason == "missing"):
-            record = self._inherit_from_trash(records, entry, record)
+            record = self._inherit_from_trash(records, entry, record, version)
         staying = self._staying(record, source)
         name = record.name if staying or record.uploaded else reading.name
         # A picture that is stored keeps its preview, which may have been made in full meanwhile.
@@ -77,7 +79,9 @@ class Reconciler:
         if known and sidecar.orientation is None and known.content.turn != content.turn:
             content, preview = known.content, None  # A copy's sidecar has turned it just now.
         record = replace(record, name=name, content=content, sources=(*staying, source))
-        record = self._inherit(records, old, record, source.path, is_new=not (known or entry))
+        record = self._inherit(
+            records, old, record, version, source.path, is_new=not (known or entry)
+        )
         if not before and sidecar.is_foreign:
             record = record.with_foreign_sidecar()
         if (before := records.by_path(source.path)) and before.id != record.id:
@@ -129,10 +133,11 @@ class Reconciler:
         new = replace(jpeg, sources=(*self._staying(jpeg, source), source))
         # Until now the RAW file may have been an image of its own, or another JPEG's.
         alone = records.by_file_hash(hash) or sources.by_raw_hash(records, hash)
+        version = Version(jpeg.content, records.preview(jpeg))
         if alone and alone.id != jpeg.id:
-            new = self._inherit(records, alone, new, raw.path, is_new=False)
+            new = self._inherit(records, alone, new, version, raw.path, is_new=False)
         elif entry := _trashed_with(records, hash):
-            new = self._inherit_from_trash(records, entry, new)
+            new = self._inherit_from_trash(records, entry, new, version)
         if (before := records.by_path(raw.path)) and before.id != jpeg.id:
             self.release(records, before, [raw.path])
         self._save(records, new)
@@ -173,7 +178,8 @@ class Reconciler:
         """Store a file of which the collection has no trace, as nearly all are."""
         source = with_sidecar(source, reading.content.exif, sidecar)
         record = Record(reading.id, reading.name, reading.content, sources=(source,))
-        record = self._inherit(records, None, record, source.path, is_new=True)
+        version = Version(reading.content, reading.preview)
+        record = self._inherit(records, None, record, version, source.path, is_new=True)
         record = record.with_foreign_sidecar() if sidecar.is_foreign else record
         self._save(records, record, reading.preview, reading.is_placeholder)
         return "added"
@@ -199,24 +205,34 @@ class Reconciler:
         return staying
 
     def _inherit(
-        self, records: Records, old: Record | None, new: Record, path: str, is_new: bool
+        self,
+        records: Records,
+        old: Record | None,
+        new: Record,
+        version: Version,
+        path: str,
+        is_new: bool,
     ) -> Record:
         """Return `new`, the image now at `path`, with the work of the picture that it was."""
         if old is not None:
             image, entry = records.by_id(old.id), trash.by_id(records, old.id)
             if image and image.number == old.number:
-                return new if image.id == new.id else self._succeed(records, image, new, path)
+                if image.id == new.id:
+                    return new
+                new = new.inheriting(image, carried(records, image, version))
+                return self._succeed(records, image, new, path)
             if entry and entry.record.number == old.number and not entry.ignored:
-                return self._inherit_from_trash(records, entry, new)
+                return self._inherit_from_trash(records, entry, new, version)
         # Another version of the picture has already taken its place in this scan.
         hash = (old or new).content.hash
         successor = records.by_id(self._predecessors.successor_by_hash.get(hash, ""))
-        return new.inheriting(successor) if successor and is_new else new
+        if successor and is_new:
+            return new.inheriting(successor, carried(records, successor, version))
+        return new
 
     def _succeed(self, records: Records, old: Record, new: Record, path: str) -> Record:
-        """Return `new` with the work of the stored image `old`, which gives up the files that it
-        has left. If it has no others, `new` takes its place."""
-        new = new.inheriting(old)
+        """Return `new`, for which the stored image `old` gives up the files that it has left. If
+        it has no others, `new` takes its place."""
         self._predecessors.note_successor(old, new)
         left = [file for file in old.sources if file.path == path or is_gone(file.path)]
         if all(file in left or file.raw_hash for file in old.sources):
@@ -233,10 +249,12 @@ class Reconciler:
         self.trashed.discard(old.id)
         return replace(old, id=new.id if records.by_id(old.id) else old.id, sources=())
 
-    def _inherit_from_trash(self, records: Records, entry: TrashEntry, new: Record) -> Record:
+    def _inherit_from_trash(
+        self, records: Records, entry: TrashEntry, new: Record, version: Version
+    ) -> Record:
         """Return `new` with a trashed version's work, erasing that if nothing is lost."""
         old = transitions.with_current_labels(entry, self._taxonomies.current(records))
-        new = new.inheriting(old)
+        new = new.inheriting(old, carried(records, old, version))
         self._predecessors.note_successor(old, new)
         if self._replaces(new, old):
             transitions.erase_for_return(records, entry)

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,12 @@ import numpy as np
 from codir.errors import Unavailable
 from codir.gallery.collection import Collection
 from codir.gallery.jobs import JobKind, Steps
-from codir.gallery.labels import stand_ins
+from codir.gallery.labels import boxed_examples, stand_ins
 from codir.gallery.labels.shortlist import Shortlist
 from codir.gallery.labels.stand_ins import MAX_EXAMPLES
 from codir.method import taught as method
 from codir.method.vectors import unit
+from codir.runtime.readout.concepts import with_nearest_words
 from codir.runtime.readout.labels import label_key
 from codir.runtime.text import PROMPT
 from codir.store.records import embeddings, examples, taught
@@ -45,7 +46,7 @@ class Learner:
             learned, failure = [], None
             for label in labels:
                 try:
-                    learned.append(self._learn(label))
+                    learned.append((yield from self._learn(label)))
                 except Unavailable as error:  # A description without its tower holds up no other.
                     failure = error
                 yield
@@ -57,17 +58,17 @@ class Learner:
         with self._database.read() as records:
             return taught.unready(records)
 
-    def _learn(self, label: TaughtLabel) -> TaughtLabel:
+    def _learn(self, label: TaughtLabel) -> Generator[None, None, TaughtLabel]:
         """Fit a label and store its probe, which tags every image that is stored from now on."""
         usable = self._readout.keeps_embeddings and label.name not in self._readout.labels
-        probe = self._fit(label) if usable and not label.deleted else None
+        probe = (yield from self._fit(label)) if usable and not label.deleted else None
         with self._database.write() as records:
             self._collection.check_model(records)
             if latest := taught.find(records, label.name):
                 taught.save(records, replace(latest, probe=probe))
         return replace(label, probe=probe)
 
-    def _fit(self, label: TaughtLabel) -> LinearProbe | None:
+    def _fit(self, label: TaughtLabel) -> Generator[None, None, LinearProbe | None]:
         """Return a label's probe, or None if it has no positive example and no description."""
         with self._database.read() as records:
             yes, no = (
@@ -85,11 +86,16 @@ class Learner:
         if not yes and direction is None:
             return None
         positives, negatives = (stand_ins.centred(self._readout, x) for x in (yes, no))
+        centroid = positives.sum(axis=0) if yes or direction is None else direction
+        boxes = yield from boxed_examples.embed(self._collection, label.name, yes)
+        for row, box in enumerate(boxes):
+            if box is not None:
+                box = with_nearest_words(self._readout, box)
+                positives[row] = method.boxed_example(box, positives[row])
         margin = method.LIKELY_POSITIVE_WITH_TEXT if self._model.text else method.LIKELY_POSITIVE
         classifier = method.fit(
             positives, negatives, np.vstack([library, background]), prior, margin
         )
-        centroid = positives.sum(axis=0) if yes or direction is None else direction
         return LinearProbe(classifier, unit(centroid), _implied_labels(yes))
 
     def _centred(self, values: np.ndarray) -> np.ndarray:

@@ -79,9 +79,10 @@ class Taxonomy:
             return self.words[label] in _THING_FACETS or "building" in self.ancestors(label)
         return label in self.objects or label in self.taught
 
-    def respelled(self, marks: Mapping[str, bool]) -> dict[str, bool]:
-        """Return `marks` under today's spellings. One on an unknown label keeps its name."""
-        return {self._find(x) or x: yes for x, yes in marks.items()}
+    def respelled(self, record: Record) -> Record:
+        """Return a record with its marks in today's spellings. An unknown label keeps its name."""
+        marks = {self._find(x) or x: yes for x, yes in record.marks.items()}
+        return record.marked(marks, {self._find(x) or x: own for x, own in record.boxes.items()})
 
     def origin(self, label: str) -> Literal["model", "vocabulary", "taught"]:
         """Return where a known `label` comes from."""

@@ -1,6 +1,7 @@
 """The writes on labels: marking images, and making, changing and deleting taught labels."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from codir.gallery.labels import stand_ins, switches
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.requests import TeachRequest
 from codir.gallery.selection import Conditions, check_for_write, still_matching
+from codir.method.boxes import Box
 from codir.runtime.readout.labels import label_key
 from codir.store.metadata import printable
 from codir.store.records import examples, taught
@@ -20,6 +22,7 @@ from codir.store.records.taught import TaughtLabel
 
 MAX_LABELS = 1000
 MAX_MARKS = 10_000
+MAX_BOXES = 20  # Of one label, on one image.
 MAX_NAME = 64
 MAX_DESCRIPTION = 200
 
@@ -27,12 +30,12 @@ MAX_DESCRIPTION = 200
 def teach(collection: Collection, name: str, request: TeachRequest) -> str:
     """Apply a request's marks and definition, all or nothing. Return the label's spelling."""
     _check_request(request)
-    name = _checked_name(name)
+    name, boxes = _checked_name(name), _boxes_by_id(request)
     with collection.database.read() as records:
         check_for_write(records, where=request.where)
         selection, _ = Conditions([], [], request.where).filter(records)
     matched = collection.index().page(selection, 0, MAX_MARKS + 1) if request.where else []
-    if len(matched) + len(request.yes) + len(request.no) > MAX_MARKS:
+    if len(matched) + len(request.yes) + len(request.no) + len(request.boxes) > MAX_MARKS:
         raise _too_many_marks()
     with collection.write() as records:
         chosen = still_matching(records, matched, selection).values()
@@ -45,14 +48,16 @@ def teach(collection: Collection, name: str, request: TeachRequest) -> str:
             for record in chosen
             if refused not in [(label_key(x), yes) for x, yes in record.marks.items()]
         }
-        answers |= {id: (_find_image(records, id), True) for id in request.yes}
+        answers |= {id: (_find_image(records, id), True) for id in [*request.yes, *boxes]}
         answers |= {id: (_find_image(records, id), False) for id in request.no}
         has_yes = any(yes for _, yes in answers.values())
         taxonomy = collection.taxonomies.current(records)
         stand_ins.recover_once(records, taxonomy.readout)
         name = _define(records, taxonomy, name, request, has_yes)
         for record, yes in answers.values():
-            records.mark(record, record.marks | {name: yes})
+            own = tuple(box.turned_back(record.content.turn) for box in boxes.get(record.id, ()))
+            given = {name: own} if own else {}
+            records.mark(record, record.marks | {name: yes}, record.boxes | given)
     return name
 
 
@@ -113,13 +118,23 @@ def require_label(taxonomy: Taxonomy, text: str) -> str:
 
 def _check_request(request: TeachRequest) -> None:
     """Raise InvalidInput for too many marks, contradicting ones, or a bad description."""
-    if len(request.yes) + len(request.no) > MAX_MARKS:
+    if len(request.yes) + len(request.no) + len(request.boxes) > MAX_MARKS:
         raise _too_many_marks()
-    if both := set(request.yes) & set(request.no):
+    if both := {*request.yes, *(x.id for x in request.boxes)} & set(request.no):
         raise InvalidInput(f"{min(both)!r:.140} is marked both yes and no. Choose one.")
     text = request.description or ""
     if len(text) > MAX_DESCRIPTION or printable(text) != text:
         raise InvalidInput(f"A description is valid text of at most {MAX_DESCRIPTION} letters.")
+
+
+def _boxes_by_id(request: TeachRequest) -> dict[str, list[Box]]:
+    """Return each image's boxes, once each. Raise TooLarge for too many on one."""
+    boxes = defaultdict[str, list[Box]](list)
+    for id, box in dict.fromkeys((x.id, Box(*x.box)) for x in request.boxes):
+        boxes[id].append(box)
+        if len(boxes[id]) > MAX_BOXES:
+            raise TooLarge(f"An image takes {MAX_BOXES} boxes for a label. Keep the clearest.")
+    return dict(boxes)
 
 
 def _define(

@@ -10,7 +10,8 @@ from codir.errors import InvalidInput
 from codir.gallery import ordering, stored_images
 from codir.gallery.analysis import BATCH_SIZE
 from codir.gallery.collection import Collection
-from codir.gallery.inputs import Words, listed
+from codir.gallery.inputs import listed
+from codir.gallery.requests import Words
 from codir.gallery.results import Changes
 from codir.gallery.selection import Conditions, Selection, check_for_write, still_matching
 from codir.gallery.trash import transitions

@@ -2,16 +2,16 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from codir.gallery import requests, results
+from codir.gallery.requests import Words
 
 if TYPE_CHECKING:
     from codir.gallery.inputs import Upload
 
 StrPath = str | os.PathLike[str]
-Words = str | Iterable[str]
 
 
 class FilterArguments(TypedDict, total=False):

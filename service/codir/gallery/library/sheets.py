@@ -19,6 +19,8 @@ from codir.table_io.text import decode
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "sourcefile", "name")
 # Those of an export, which say what an image is and cannot be set.
 _FIXED = {*OWN_COLUMNS, *_PATH_COLUMNS, "sources", "preview_url", "marks", "metadata"}
+# Those of a listed image that hold an object. Any other value under such a key is metadata.
+_OBJECTS = ("boxes", "conflicts")
 _TEXTS = ("camera", "keywords", "title", "caption", "folder")
 
 
@@ -108,7 +110,8 @@ def _row(name: str, number: int, item: Any, shown: dict[str, str]) -> MetadataRo
     if not isinstance(item, dict):
         raise InvalidInput(f'Row {number} of {name} must be an object, such as {{"id": "a"}}.')
     path = next((item[key] for key in _PATH_COLUMNS if key in item), None)
-    own = {key.removeprefix(PREFIX): value for key, value in item.items() if key not in _FIXED}
+    fixed = _FIXED.union(key for key in _OBJECTS if isinstance(item.get(key), dict))
+    own = {key.removeprefix(PREFIX): value for key, value in item.items() if key not in fixed}
     try:
         metadata = checked(item.get("metadata") or {}) | checked(own)
     except InvalidInput as error:

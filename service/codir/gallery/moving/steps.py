@@ -16,13 +16,13 @@ from codir.gallery.process import Process
 from codir.runtime.model import Model
 from codir.runtime.readout.readout import Readout
 from codir.store.databases.interface import Database
-from codir.store.records import examples, staging, taught
+from codir.store.records import box_embeddings, examples, staging, taught
 from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Record
 
 
 class Reindexed(BaseModel):
-    """The counts of a reindex. Without a change of model, no image is read again."""
+    """The counts of a reindex. Without a change of network, no image is read again."""
 
     images: int
     from_files: int = 0
@@ -43,6 +43,8 @@ def stage(database: Database, model: Model, process: Process) -> Generator[int, 
             last = page[-1].number
 
     with database.read() as records:
+        if _keeps_records(database, records, model):
+            return
         count = staging.count(records, model.bundle.id)
     analyser = Analyser(model, database, process)
     for batch in analyser.one_by_one(partial(_analyse_again, database, analyser), unseen()):
@@ -69,6 +71,12 @@ def change_over(database: Database, model: Model, process: Process) -> Reindexed
     images = from_files = last = 0
     analyser, taxonomies = Analyser(model, database, process), TaxonomyCache(model.readout)
     with database.write(lambda records: taxonomies.current(records).effective_labels) as records:
+        if _keeps_records(database, records, model):
+            taught.touch(records, [x.name for x in taught.everything(records)])  # For their boxes.
+            box_embeddings.clear(records)
+            staging.clear(records)
+            bundles.adopt(database, records, model.bundle, keeps_records=True)
+            return Reindexed(images=records.tally("image"))
         if old := bundles.own_bundle(database, records):
             stand_ins.replace_lost(records, Readout(old.manifest, old.arrays))
         for label in taught.everything(records):  # A probe means nothing to another model.
@@ -84,9 +92,16 @@ def change_over(database: Database, model: Model, process: Process) -> Reindexed
                 from_files += found[1]
             images, last = images + len(page), page[-1].number
         _embed_retired_examples(records, analyser, model)
+        box_embeddings.clear(records)
         staging.clear(records)
         bundles.adopt(database, records, model.bundle)
     return Reindexed(images=images, from_files=from_files, from_previews=images - from_files)
+
+
+def _keeps_records(database: Database, records: Records, model: Model) -> bool:
+    """Return whether the new model reads images just as the collection's does."""
+    old = bundles.own_bundle(database, records)
+    return old is not None and old.manifest.encoder_id == model.description.encoder_id
 
 
 def _embed_retired_examples(records: Records, analyser: Analyser, model: Model) -> None:
@@ -127,5 +142,4 @@ def _analyse_again(
 
 def _with_analysis(record: Record, analysis: Analysis, taxonomy: Taxonomy) -> Record:
     """Return a record with the new model's analysis, and its marks in that model's spelling."""
-    marks = taxonomy.respelled(record.marks)
-    return replace(record, content=replace(record.content, analysis=analysis), marks=marks)
+    return replace(taxonomy.respelled(record), content=replace(record.content, analysis=analysis))

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import Edit, Label, ScorePart, SearchQuery
-from codir.gallery.search.photo import QueryPhoto, with_words_and_marks
+from codir.gallery.search.photo import QueryPhoto
 from codir.gallery.search.planning import Plan
 from codir.gallery.search.ranking import Ranked
 from codir.gallery.search.resolving import SearchEdits
@@ -25,7 +25,7 @@ def describe(
     own, edited = (
         {tag.label: tag.score for tag in tags} for tags in (query.labels, query.edited_labels)
     )
-    before = with_words_and_marks(taxonomy, own, photo.encoding, photo.marks) if photo else {}
+    before, boxed = (photo.labels, photo.boxed) if photo else ({}, None)
     changes = dict.fromkeys(
         [*((own.keys() - edited.keys()) & taxonomy.objects), *plan.removed], False
     )
@@ -42,6 +42,8 @@ def describe(
         text=edits.text,
         order=order,
         context=query.context,
+        box=[*boxed.box] if boxed else None,
+        in_box=boxed.label if boxed else None,
     )
 
 
@@ -77,6 +79,8 @@ def _edits(edits: SearchEdits, plan: Plan) -> Iterator[Edit]:
             yield Edit(word=term.label, action="add", by="label")
         if term.phrase:
             yield Edit(word=term.phrase, action="add", by="text")
+    if edits.removes_box:
+        yield Edit(word="the box", action="remove", by="box")
     for term in edits.remove:
         if term.label not in plan.kept:
             yield Edit(word=term.word, action="remove", by="label" if term.label else "text")

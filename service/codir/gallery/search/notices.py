@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.locating import how_to_get_regions
 from codir.gallery.results import Notice
 from codir.gallery.search.photo import QueryPhoto
 from codir.gallery.search.planning import Plan
@@ -63,10 +64,18 @@ def about_labels(
     warnings = _conflicts(taxonomy, wanted, [*conditions.exclude, *plan.removed])
     replaced = [term.label for term in edits.remove if term.label and edits.add]
     for label in dict.fromkeys([*replaced, *edits.keep]):
-        if photo and label not in photo.labels:
+        if photo and label not in photo.labels and not (photo.boxed and label == photo.boxed.label):
             text = f"The query photo does not seem to show '{label}'."
             warnings.append(SearchWarning(text, Notice(code="not_shown", labels=[label])))
     return warnings
+
+
+def about_box(model: Model, photo: QueryPhoto | None) -> list[SearchWarning]:
+    """Return a warning that an older bundle knows a box only by its labels."""
+    if not (photo and photo.boxed) or model.description.regions:
+        return []
+    text = f"With this model, a box finds only the model's own labels. {how_to_get_regions(model)}"
+    return [SearchWarning(text, Notice(code="labels_only"))]
 
 
 def about_hits(

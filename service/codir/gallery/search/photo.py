@@ -5,10 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from codir.gallery import stored_images
+from codir.gallery import locating, stored_images
+from codir.gallery.box_input import parse_box
 from codir.gallery.collection import Collection
 from codir.gallery.inputs import ImageLike, Loaded
 from codir.gallery.labels.taxonomy import Taxonomy
+from codir.gallery.requests import SearchRequest
+from codir.gallery.search.pointing import BoxedThing
+from codir.method.boxes import Box
 from codir.method.subjects import subject_shares
 from codir.runtime.model import Encoding
 
@@ -28,40 +32,47 @@ class QueryPhoto:
     labels: dict[str, float]  # Its effective labels.
     # The things that it may mainly be of, the likeliest first, with shares that sum to 1.
     subject: dict[str, float]
+    boxed: BoxedThing | None
 
     @classmethod
     def load(
-        cls, collection: Collection, taxonomy: Taxonomy, image: ImageLike | None, id: str | None
+        cls,
+        collection: Collection,
+        taxonomy: Taxonomy,
+        image: ImageLike | None,
+        request: SearchRequest,
     ) -> Self | None:
-        """Return the `image`, or the stored image `id`, or None if neither is given."""
-        if id is not None:
+        """Return the `image`, or the stored one that the request names, or None for neither."""
+        box = Box(*parse_box(request.box)) if request.box else None
+        if request.id is not None:
             with collection.database.read() as records:
-                record = stored_images.find(records, id)
+                record = stored_images.find(records, request.id)
             encoding, marks, numbers = stored_images.encoding(record), record.marks, [record.number]
+            patches = locating.stored_patches(collection, record) if box else None
+            marked = record.upright_boxes
         elif image is not None:
             loaded, model = Loaded.of(image, collection.settings), collection.model
-            encoding, marks = model.encode(loaded.picture(model.description.image_size).image), {}
+            picture = loaded.picture(model.description.image_size).image
+            patches, marks, marked = model.patches(picture) if box else None, {}, {}
+            encoding = patches.encoding if patches else model.encode(picture)
             with collection.database.read() as records:
                 numbers = [record.number for record in records.by_hash(loaded.hash())]
         else:
             return None
         readout = taxonomy.readout
-        own = {tag.label: tag.score for tag in readout.present_tags(encoding.factors)}
-        labels = with_words_and_marks(taxonomy, own, encoding, marks)
+        own = {
+            tag.label: tag.score for tag in readout.present_tags(encoding.factors, request.method)
+        }
+        found = taxonomy.with_vocabulary(own, encoding.embedding)
+        found |= taxonomy.taught_scores(encoding.embedding, above=0.5)
+        labels = taxonomy.apply_marks(found, marks)
         # A doubtful label may still be the subject, but not one that a word or a mark overruled.
         scores = zip(readout.labels.names, readout.scores(encoding.factors).tolist(), strict=True)
         doubtful = {x: p for x, p in scores if p > _LEAST_SCORE and x not in own and x not in marks}
-        return cls(
-            encoding, marks, numbers, labels, _likely_subjects(taxonomy, encoding, doubtful, labels)
-        )
-
-
-def with_words_and_marks(
-    taxonomy: Taxonomy, own: dict[str, float], photo: Encoding, marks: dict[str, bool]
-) -> dict[str, float]:
-    """Return a photo's effective labels, given the model's `own`."""
-    found = taxonomy.with_vocabulary(own, photo.embedding)
-    return taxonomy.apply_marks(found | taxonomy.taught_scores(photo.embedding, above=0.5), marks)
+        subject, boxed = _likely_subjects(taxonomy, encoding, doubtful, labels), None
+        if box and patches:
+            boxed = BoxedThing.of(taxonomy, patches, box, doubtful, labels, marked)
+        return cls(encoding, marks, numbers, labels, subject, boxed)
 
 
 def _likely_subjects(

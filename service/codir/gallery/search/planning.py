@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -54,6 +55,10 @@ class Planner:
         self._refined += [x.label for x in edits.add if x.phrase and x.label in self._shown]
         self._removed = [x for x in asked_to_go if x not in self._brought and not self._may_stay(x)]
         self._gone = self._removed_with_kinds()
+        self._boxed = boxed = photo.boxed if photo else None
+        leaves = edits.removes_box or (boxed and boxed.label in (*self._gone, *self._refined))
+        self._keeps_box = boxed is not None and not leaves
+        self._concept = cache(self._make_concept)
 
     def plan(self, like: Sequence[Encoding], unlike: Sequence[Encoding]) -> Plan:
         """Return the plan, with these examples."""
@@ -71,7 +76,8 @@ class Planner:
             if label not in in_model and Term(label) not in edits.add
             if (concept := self._concept(Term(label)))
         ]
-        if restyles and self._photo and not (subject or self._refined or edits.keep or self._gone):
+        has_anchor = subject or self._refined or edits.keep or self._gone or self._boxed
+        if restyles and self._photo and not has_anchor:
             kept_concepts.append(concepts.of_photo(self._readout, self._photo.encoding))
         groups = [x for x in _labels(edits.remove) if x in taxonomy.groups]
         intent = Intent(
@@ -85,6 +91,7 @@ class Planner:
             describes_word=bool(self._added),
             kept_labels={x: share for x, share in held.items() if x in in_model},
             kept_concepts=kept_concepts,
+            region=self._boxed.region if self._boxed and self._keeps_box else None,
             restyles=restyles,
             like=like,
             unlike=unlike,
@@ -126,7 +133,7 @@ class Planner:
     def _restyles(self) -> bool:
         """Return whether the photo's setting or its subject's look is to change, not its things."""
         is_thing, edits = self._taxonomy.is_thing, self._edits
-        replaces_thing = any(is_thing(x) for x in _labels(edits.remove))
+        replaces_thing = edits.removes_box or any(is_thing(x) for x in _labels(edits.remove))
 
         def is_new_look(term: Term) -> bool:
             if term.label is None:
@@ -136,11 +143,13 @@ class Planner:
             return not is_thing(term.label) and self._concept(term) is not None
 
         has_text = bool(edits.text and self._tower)
-        return bool(self._photo) and (has_text or any(map(is_new_look, edits.add)))
+        return bool(self._photo) and (
+            self._keeps_box or has_text or any(map(is_new_look, edits.add))
+        )
 
     def _held_by_default(self, restyles: bool) -> dict[str, float]:
         """Return the labels to hold still although the user has not named them, with shares."""
-        if not self._photo or self._edits.keep:
+        if not self._photo or self._edits.keep or self._keeps_box:
             return {}
         taxonomy, gone = self._taxonomy, {*self._gone, *_labels(self._edits.remove)}
 
@@ -169,6 +178,8 @@ class Planner:
     def _kept_names(self, subject: dict[str, float], restyles: bool) -> list[str]:
         """Return what the answer names as held still."""
         named = [x for x, share in subject.items() if share >= _NAMED_SHARE and x in self._shown]
+        if self._keeps_box and self._boxed and self._boxed.label:
+            named.append(self._boxed.label)
         if not restyles and (self._edits.add or self._edits.remove):
             gone = {*self._gone, *self._added, *_labels(self._edits.remove)}
             objects = (x for x in self._shown if x in self._taxonomy.objects)
@@ -203,9 +214,11 @@ class Planner:
         if has_words and self._tower:
             replaced = (x for x in _labels(terms) if x in self._taxonomy.objects)
             found += [self._of_name(label) for label in replaced]
+        if self._edits.removes_box and self._boxed and self._boxed.region.embedding is not None:
+            found.append(concepts.of_region(self._readout, self._boxed.region.embedding))
         return found
 
-    def _concept(self, term: Term) -> Concept | None:
+    def _make_concept(self, term: Term) -> Concept | None:
         """Return a term's direction among the embeddings, or None if the factors say it all."""
         taxonomy, label = self._taxonomy, term.label or ""
         if term.phrase:

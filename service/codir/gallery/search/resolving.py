@@ -41,7 +41,8 @@ class SearchEdits:
     # Whether the labels to add only come from a description, so that near misses are of use.
     is_description: bool = False
     any_will_do: bool = False  # Whether the labels to add are alternatives: "cats or dogs".
-    may_be_name: bool = False  # Whether `text` has no word that is a label.
+    names_label: bool = False  # Whether something is added, or a word of `text` is a label.
+    removes_box: bool = False  # Whether the thing in the box is to go, and has no label.
     unwanted: list[str] = field(default_factory=list)  # Removed words that are about no label.
 
     @property
@@ -63,9 +64,14 @@ class Resolver:
         has_photo: bool,
         shown: Collection[str] = (),
         subjects: Collection[str] = (),
+        in_box: str | None = None,
     ) -> None:
-        """`shown` are the photo's labels, and `subjects` what it may be of, the likeliest first."""
+        """`shown` are the photo's labels, and `subjects` what it may be of, the likeliest first.
+
+        `in_box` is the label of the thing in the request's box.
+        """
         self._taxonomy, self._has_photo = taxonomy, has_photo
+        self._in_box, self._has_box = in_box, False
         self._shown, self._subjects = shown, subjects
         self._reads_text = taxonomy.readout.description.text
         self._edits = SearchEdits()
@@ -73,11 +79,13 @@ class Resolver:
 
     def resolve(self, request: SearchRequest, text: str) -> SearchEdits:
         """Return the edits of a `request` and its `text`, or raise InvalidInput for bad ones."""
-        edits = self._edits
+        edits, self._has_box = self._edits, request.box is not None
         _check_texts([*request.replace, *request.with_, *request.add, *request.remove, text])
         edits.keep += map(self._taxonomy.require_named, request.keep)
         for old, new in request.swaps:
             self._swap(self._checked(old), self._checked(new))
+        if request.swaps_box:
+            self._swap(SUBJECT, self._checked(request.with_[0]), is_any_thing=True)
         edits.add += [self._new(self._checked(x)) for x in request.add]
         edits.remove += [self._old(self._checked(x)) for x in request.remove]
         if text and request.literal:
@@ -86,9 +94,7 @@ class Resolver:
         elif text:
             self._read_text(text)
         edits.unwanted = [term.word for term in edits.remove if not term.label]
-        edits.may_be_name = bool(edits.text) and not (
-            self._has_photo or edits.add or any(self._described)
-        )
+        edits.names_label = bool(edits.add) or any(self._described)
         if not self._reads_text:
             self._drop_phrases(request.literal)
         edits.add, edits.remove = [*dict.fromkeys(edits.add)], [*dict.fromkeys(edits.remove)]
@@ -98,8 +104,11 @@ class Resolver:
     def _main_thing(self, akin_to: str | None = None) -> str | None:
         """Return the label that "it" or a bare "yellow" is about, if the photo has one.
 
-        In "a kitten instead", that is the animal, which is `akin_to` the kitten.
+        In "a kitten instead", that is the animal, which is `akin_to` the kitten. With a box,
+        it is the thing in that.
         """
+        if self._has_box:
+            return self._in_box
         ancestors = self._taxonomy.ancestors
         family = set(ancestors(akin_to or ""))
         things = [x for x in (*self._subjects, *self._shown) if x in self._shown]
@@ -122,6 +131,7 @@ class Resolver:
         edits.remove += [
             self._old(x) for x in sentence.remove if x != SUBJECT or self._main_thing()
         ]
+        edits.removes_box |= self._has_box and SUBJECT in sentence.remove and not self._in_box
         rest = [x for x in sentence.descriptions if not self._read_description(x)]
         if self._has_photo or sentence.has_edits or rest != sentence.descriptions:
             edits.text = ", ".join(rest) or None
@@ -160,8 +170,11 @@ class Resolver:
         is_place = re.match(rf"{phrases.LOCATIVE} |(?:in|out)doors$", description)
         return bool(self._reads_text and is_place and label in self._taxonomy.groups)
 
-    def _swap(self, old: str, new: str) -> None:
-        """Take in a swap, whose new side may only say more about the old one."""
+    def _swap(self, old: str, new: str, is_any_thing: bool = False) -> None:
+        """Take in a swap, whose new side may only say more about the old one.
+
+        With `is_any_thing`, even a setting takes the subject's place.
+        """
         removed = self._old(old)
         added = self._term(new, refinable=removed.label)
         if old == SUBJECT and added.label and not self._is_attribute(new):
@@ -171,8 +184,12 @@ class Resolver:
             added = self._refinement(removed.label or self._main_thing(), new)
         elif is_plural:
             added = Term(added.label, new)
-        elif old == SUBJECT and not self._taxonomy.is_thing(added.label):
-            removed = Term(None)  # "Make it night."
+        elif old == SUBJECT:
+            is_any_thing |= self._has_box and not added.label  # "A gramophone where that is."
+            if not (is_any_thing or self._taxonomy.is_thing(added.label)):
+                removed = Term(None)  # "Make it night."
+            elif self._has_box and not removed.word:
+                self._edits.removes_box = True
         self._edits.add.append(added)
         if removed.word:
             self._edits.remove.append(removed)

@@ -10,7 +10,7 @@ from codir.gallery.inputs import ImageLike
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.requests import SearchRequest
 from codir.gallery.results import Hit, SearchResults
-from codir.gallery.search import explaining, notices, ranking, sentences
+from codir.gallery.search import explaining, finding, notices, ranking, sentences
 from codir.gallery.search.photo import QueryPhoto
 from codir.gallery.search.planning import Planner
 from codir.gallery.search.ranking import Ranked
@@ -34,10 +34,10 @@ def search(
     _check_start(image, request, text)
     conditions = Conditions.of(taxonomy, **request.filters())
     like, unlike = (_examples(collection, ids) for ids in (request.like, request.unlike))
-    photo = QueryPhoto.load(collection, taxonomy, image, request.id)
+    photo = QueryPhoto.load(collection, taxonomy, image, request)
 
     # Read the words, decide what changes and what stays, edit the factors, and build the vector.
-    seen = (photo.labels, photo.subject) if photo else ()
+    seen = (photo.labels, photo.subject, photo.boxed and photo.boxed.label) if photo else ()
     edits = Resolver(taxonomy, bool(photo or like), *seen).resolve(request, text)
     examples = ([*map(stored_images.encoding, records)] for records in (like, unlike))
     plan = Planner(taxonomy, model.text, edits, photo).plan(*examples)
@@ -52,7 +52,8 @@ def search(
         edited, filter_warnings = asked.filter(records)
         # Only a text is looked up without the edits, and a filter by name reads every file name.
         filtered = conditions.filter(records)[0] if text and asked != conditions else edited
-        tiers = Tiers(records, text, edits, plan, request.strict).build(query, filtered, edited)
+        tiering = Tiers(records, text, edits, plan, request.strict)
+        tiers = tiering.build(query, filtered, edited)
     left_out = {*(photo.numbers if photo else ()), *(record.number for record in like + unlike)}
     end, by_score = request.offset + request.limit, order == "score"
     count, width = end if by_score else MAX_SORTED + 1, _width(request, edits)
@@ -61,7 +62,7 @@ def search(
         nearest = [Tier(filtered, close=math.inf)] if edits.add else []
         ranked = ranking.by_score(collection, query, nearest, left_out, end, width)
     is_mentioned = any(hit.tier.reason == "metadata" for hit in ranked)
-    if is_mentioned and edits.may_be_name:  # Other portraits fit "Anna Berg" too, and are not her.
+    if is_mentioned and tiering.may_be_name:
         ranked = [hit._replace(is_close=hit.tier.reason is not None) for hit in ranked]
     listed = [x for x in ranked if request.min_score is None or x.score >= request.min_score]
     if not by_score:
@@ -70,17 +71,22 @@ def search(
 
     # Explain.
     warnings = notices.about_words(model, edits, is_mentioned)
+    warnings += notices.about_box(model, photo)
     warnings += notices.other(filter_warnings)
     warnings += notices.about_labels(taxonomy, photo, edits, plan, conditions)
     warnings += notices.about_hits(ranked, end, MAX_SORTED * (not by_score), bool(query.rescore))
     if not ranked and query.vector.any():
         with collection.database.read() as records:
             warnings.append(notices.why_nothing(records, asked, edits_count=asked != conditions))
+    located = None
+    if request.locate is not None:
+        located = finding.locate(collection, taxonomy, photo, plan, request.locate)
     return SearchResults(
         query=explaining.describe(taxonomy, photo, edits, plan, query, order),
         hits=_hits(collection, query, listed[request.offset : end], request.explain),
         warnings=[x.text for x in warnings],
         notices=[x.notice for x in warnings],
+        located=located,
     )
 
 
@@ -104,6 +110,8 @@ def _check_start(image: ImageLike | None, request: SearchRequest, text: str) -> 
     """Raise InvalidInput unless a search has one photo, or something else to start from."""
     if image is not None and request.id is not None:
         raise InvalidInput("Give either an image or the id of a stored one, not both.")
+    if request.box and image is None and request.id is None:
+        raise InvalidInput("A box lies on a photo. Give an image too, or the id of a stored one.")
     words = text or request.add or request.with_ or request.remove or request.keep
     if image is None and request.id is None and not (words or request.like or request.unlike):
         raise InvalidInput(

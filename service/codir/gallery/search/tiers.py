@@ -48,6 +48,12 @@ class Tiers:
         return tiers
 
     @property
+    def may_be_name(self) -> bool:
+        """Whether the text may be a name. Other portraits fit "Anna Berg" too, and are not her."""
+        intent = self.plan.intent
+        return bool(self.edits.text) and not (intent.photo or intent.like or self.edits.names_label)
+
+    @property
     def _words(self) -> list[str]:
         """The added labels that only rank."""
         return [label for label in self.plan.added if label not in self.plan.required]

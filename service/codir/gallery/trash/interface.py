@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from codir.gallery import requests, results
-from codir.gallery.library.interface import Words
+from codir.gallery.requests import Words
 
 
 class BaseTrash(ABC):

@@ -58,7 +58,8 @@ def move_to_trash(
     trashed = record
     if earlier := _make_room(records, record, reason):
         # An upload of a picture that is kept out. Deleting it must not let the files back in.
-        trashed = replace(record.inheriting(earlier.record), sources=earlier.record.sources)
+        trashed = record.inheriting(earlier.record, earlier.record.boxes)
+        trashed = replace(trashed, sources=earlier.record.sources)
         ignored = True
     preview = placeholders.preview(records, record)
     bundle = records.fact("bundle") or ""
@@ -69,7 +70,7 @@ def move_to_trash(
 
 def with_current_labels(entry: TrashEntry, taxonomy: Taxonomy) -> Record:
     """Return an entry's record, with its marks spelled as the model in use spells their labels."""
-    return replace(entry.record, marks=taxonomy.respelled(entry.record.marks))
+    return taxonomy.respelled(entry.record)
 
 
 def erase_for_return(records: Records, entry: TrashEntry) -> None:

@@ -31,7 +31,11 @@ class Alignment:
     inner: np.ndarray
     outer: np.ndarray
     warp: np.ndarray
-    is_turned: bool
+    turns: int  # Quarter turns, anticlockwise, of the first picture that `alignments` was given.
+
+    @property
+    def is_turned(self) -> bool:
+        return self.turns > 0
 
     @property
     def is_cropped(self) -> bool:
@@ -82,10 +86,10 @@ def alignments(one: np.ndarray, other: np.ndarray) -> Iterator[Alignment]:
         fitted = _refine(np.rot90(greys[0], turn), greys[1], warp)
         if fitted is None:
             continue
-        found = Alignment(np.rot90(one, turn), other, fitted, turn > 0)
+        found = Alignment(np.rot90(one, turn), other, fitted, turn)
         if np.linalg.det(fitted[:, :2]) > 1:
             inverse = np.linalg.inv(np.vstack([fitted, [0, 0, 1]]))[:2]
-            found = Alignment(found.outer, found.inner, inverse, found.is_turned)
+            found = Alignment(found.outer, found.inner, inverse, turn)
         if _is_crop(found):
             yield found
 

@@ -26,7 +26,12 @@ _CHROMA = np.array([[-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32)  
 
 def are_versions(one: np.ndarray, other: np.ndarray) -> bool:
     """Return whether two RGB previews, each (height, width, 3), are versions of one picture."""
-    return any(_agree(found) for found in alignments(one, other))
+    return agreeing_alignment(one, other) is not None
+
+
+def agreeing_alignment(one: np.ndarray, other: np.ndarray) -> Alignment | None:
+    """Return how two RGB previews lie on each other, or None if they are no versions of one."""
+    return next(filter(_agree, alignments(one, other)), None)
 
 
 def are_identical(one: np.ndarray, other: np.ndarray) -> bool:

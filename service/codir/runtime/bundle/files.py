@@ -18,12 +18,13 @@ from codir.runtime.bundle.migrations import MANIFEST_FORMAT
 MANIFEST = "manifest.json"
 NETWORK = "network.onnx"
 TEXT_NETWORK = "text.onnx"
+POOLING_NETWORK = "pooling.onnx"
 TOKENIZER = "tokenizer.json"
 ARRAYS = "arrays.safetensors"
 HUB_WEIGHTS = "model.safetensors"
 RANGE = "range/"  # Begins the name of each array that static INT8 needs.
 
-_FILES = {NETWORK, ARRAYS, TEXT_NETWORK, TOKENIZER}
+_FILES = {NETWORK, ARRAYS, TEXT_NETWORK, POOLING_NETWORK, TOKENIZER}
 _PACKAGE = Path(__file__).parents[2]
 
 

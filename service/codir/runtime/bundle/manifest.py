@@ -89,6 +89,10 @@ class Facts(Frozen):
     methods: list[Method]
     default_method: Method
     heatmaps: bool
+    regions: bool = Field(
+        default=False,
+        description="Whether a box finds and teaches any thing, and not only the model's labels",
+    )
     text: bool = Field(description="Whether it takes free text, and edits on any words")
     image_size: int = Field(description="Photos are squashed to a square with this side")
     rank: int
@@ -99,6 +103,9 @@ class Facts(Frozen):
 class Description(Facts):
     """A trained model, apart from the files that it is exported to."""
 
+    encoder_id: str = Field(
+        description="A hash of what records depend on. A move to a model with the same keeps them."
+    )
     labels: list[KnownLabel]
     ranking: Ranking
     environments: Environments

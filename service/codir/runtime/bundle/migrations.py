@@ -10,4 +10,9 @@ def _name_the_search_space(fields: dict[str, Any]) -> None:
     fields["ranking"]["space"] = "labels"
 
 
-MANIFEST_FORMAT = Format[dict[str, Any]]([_name_the_search_space])
+def _name_the_encoder(fields: dict[str, Any]) -> None:
+    """Migrate version 2 to 3. Until then no model pooled regions, or shared its records."""
+    fields |= {"regions": False, "encoder_id": fields["id"]}
+
+
+MANIFEST_FORMAT = Format[dict[str, Any]]([_name_the_search_space, _name_the_encoder])

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from codir.method.regions import toward_nearest
 from codir.runtime.readout.readout import Readout
 from codir.runtime.readout.space import Encoding
 
 _CLOSE = 1.5  # Standard deviations from which a photo shows a word, at the least.
 _EASED = 0.03  # A word that is not the photo's subject has a cosine this much lower.
+_CLOSE_REGION = 2.3  # Standard deviations from which a photo has what is in a box.
 _CLOSE_PHOTO = 0.45  # About the cosine of two photos with the same subject.
 # Along a text's and a photo's unit direction, for a bundle that has no background photos.
 _TEXT_SPREAD, _PHOTO_SPREAD = 0.03, 0.1
@@ -57,6 +59,22 @@ def of_photo(readout: Readout, photo: Encoding) -> Concept:
     direction = readout.centred_embedding(photo.embedding)
     scale = _scale(readout, direction, _PHOTO_SPREAD)
     return Concept(scale * direction, scale * _CLOSE_PHOTO)
+
+
+def of_region(readout: Readout, embedding: np.ndarray) -> Concept:
+    """Return the concept of having the thing in a box, given that one's `embedding`."""
+    direction = with_nearest_words(readout, embedding)
+    return Concept(_scale(readout, direction, _PHOTO_SPREAD) * direction, _CLOSE_REGION)
+
+
+def with_nearest_words(readout: Readout, embedding: np.ndarray) -> np.ndarray:
+    """Return a box's `embedding`, moved toward the vocabulary's words that fit it best.
+
+    A word finds a small thing in a whole photo better than another picture of it does.
+    """
+    if not readout.vocabulary.facets:
+        return embedding
+    return toward_nearest(embedding, readout.vocabulary.directions)
 
 
 def _scale(readout: Readout, direction: np.ndarray, usual_spread: float) -> float:

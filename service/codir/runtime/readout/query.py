@@ -16,9 +16,9 @@ from codir.method.factors import Factors
 from codir.method.hierarchy import spread_edit
 from codir.method.subjects import shared_labels
 from codir.method.vectors import unit
-from codir.runtime.readout.concepts import Concept, of_photo, of_text
+from codir.runtime.readout.concepts import Concept, of_photo, of_region, of_text
 from codir.runtime.readout.readout import Readout, ScoredLabel
-from codir.runtime.readout.space import EditedScores, Encoding, Part
+from codir.runtime.readout.space import EditedScores, Encoding, Part, Region
 
 CANDIDATES = 200  # How many of the nearest photos `method=paper` ranks again.
 
@@ -35,6 +35,10 @@ _REMOVED = 0.3  # There, against a hit that has a removed label.
 # As the examples' mean embedding gets longer, they are more alike, and their look counts more.
 _EXAMPLES_LENGTHS, _EXAMPLES_PICTURE = (0.75, 0.9), (0.5, 1.5)
 _UNLIKE = 0.3
+# For each standard deviation along a box's embedding, where a label names its thing and where none.
+_NAMED_BOX, _NAMELESS_BOX = 0.05, 0.3
+_BOX_BESIDE_WORDS = 0.4
+_CLOSE_BOXED = 0.6  # The score that a close hit has for the box's label.
 _MOSTLY_FITS, _MOSTLY_KEPT = 0.85, 0.5
 _SURE = 0.85  # The score at which a label counts towards a close hit.
 _CLOSE_EXAMPLE = 0.45  # The cosine with their mean from which a photo is like the examples.
@@ -60,7 +64,8 @@ class Intent:
     # What to hold still, each with its share.
     kept_labels: Mapping[str, float] = field(default_factory=dict)
     kept_concepts: Sequence[Concept] = ()
-    # Whether the setting or the subject's look changes. If not, the hits share the photo's scene.
+    region: Region | None = None  # The thing in a box on the photo, which hits are to have.
+    # Whether the setting or the subject's look may change. If not, hits share the photo's scene.
     restyles: bool = False
     like: Sequence[Encoding] = ()
     unlike: Sequence[Encoding] = ()
@@ -100,15 +105,15 @@ def build_query(
     photo, usual = intent.photo, readout.description.ranking.context
     is_paper = readout.method(method) is readout.paper
     by_paper = is_paper and photo is not None
-    if by_paper and (intent.toward or intent.away or intent.like or intent.unlike):
+    if by_paper and (intent.toward or intent.away or intent.like or intent.unlike or intent.region):
         raise InvalidInput(
             "method=paper ranks by labels alone, and only the model's own. Leave it out, or the "
-            "other words and the examples."
+            "other words, the box and the examples."
         )
     edited, scores = _edit_factors(readout, intent, method)
     if photo and intent.restyles:
         context = usual if context is None else context
-        parts = _restyled_likeness(readout, photo, scores, context)
+        parts = _restyled_likeness(readout, photo, scores, context, bool(intent.region))
     else:
         # The embedding must not choose the paper's candidates, nor drown a word.
         context = usual if context is None and (by_paper or intent.toward) else context
@@ -116,6 +121,7 @@ def build_query(
         parts, context = readout.space.likeness(photo, scores, context, adds, is_paper)
     if not by_paper:
         parts |= _kept(readout, intent, min(2 * (1 - context), 1) if photo else 1)
+        parts |= _box(readout, intent, min(2 * (1 - context), 1))
         parts |= _words(readout, intent) | _examples(readout, intent, scores)
 
     has_names = readout.description.text and readout.description.ranking.space == "look"
@@ -137,7 +143,7 @@ def build_query(
 
 def _requirements(parts: dict[str, Part]) -> list[Part]:
     """Return the requirements that a hit fits the words, and that it has the subject."""
-    shares = {"words": _MOSTLY_FITS, "kept": _MOSTLY_KEPT}
+    shares = {"words": _MOSTLY_FITS, "kept": _MOSTLY_KEPT, "box": _MOSTLY_KEPT}
     return [Part(x.vector, shares[name] * x.close) for name, x in parts.items() if name in shares]
 
 
@@ -167,20 +173,41 @@ def _edit_factors(
 
 
 def _restyled_likeness(
-    readout: Readout, photo: Encoding, scores: EditedScores, context: float
+    readout: Readout, photo: Encoding, scores: EditedScores, context: float, by_box: bool
 ) -> dict[str, Part]:
     """Return the parts for likeness to a photo whose setting or look is to change.
 
     They only break ties: no hit can look much like the photo and still be what was asked for.
     """
-    picture = of_photo(readout, photo).times(2 * context * _PICTURE)
     objects = np.where(readout.labels.is_group, 0, scores.after)
     objects *= 2 * (1 - context) * _OTHER_OBJECTS / max(float(objects @ objects), 1)
-    return {
-        "picture": Part(readout.embedding_query(picture.direction), picture.close),
+    parts = {
         "objects": Part(readout.space.label_query(objects), 0),
         "edit": Part(readout.space.label_query(_REMOVED * scores.signs.clip(max=0)), 0),
     }
+    if readout.keeps_embeddings:
+        picture = of_photo(readout, photo).times(2 * context * _PICTURE)
+        close = 0 if by_box else picture.close  # The thing in a box may be anywhere.
+        parts["picture"] = Part(readout.embedding_query(picture.direction), close)
+    return parts
+
+
+def _box(readout: Readout, intent: Intent, label_weight: float) -> dict[str, Part]:
+    """Return the part for having the thing in the box: by its label, and by its look.
+
+    The surer the label, the less the look counts.
+    """
+    if (region := intent.region) is None:
+        return {}
+    named, weight = float(region.labels.sum()), _BOX_BESIDE_WORDS if intent.toward else 1
+    if region.embedding is None:  # The likeliest labels are all that there is to go by.
+        labels = weight * region.labels / max(named, 1e-12)
+        return {"box": Part(readout.space.label_query(labels), _CLOSE_BOXED * weight)}
+    labels = weight * label_weight * named * region.labels
+    look = of_region(readout, region.embedding)
+    look = look.times(weight * (named * _NAMED_BOX + (1 - named) * _NAMELESS_BOX))
+    vector = readout.space.label_query(labels) + readout.embedding_query(look.direction)
+    return {"box": Part(vector, float(_CLOSE_BOXED * labels.sum() + (1 - named) * look.close))}
 
 
 def _kept(readout: Readout, intent: Intent, weight: float) -> dict[str, Part]:

@@ -20,6 +20,14 @@ class Encoding:
     extras: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
+class Region:
+    """What is in a box on a photo."""
+
+    labels: np.ndarray  # The chance that it is each of the model's objects, (n_c,).
+    embedding: np.ndarray | None  # Centred and at unit length, (d,), if the bundle pools patches.
+
+
 class EditedScores(NamedTuple):
     """A query's label scores, each (n_c,)."""
 

@@ -4,6 +4,7 @@ The numbers here and in the facets were chosen on the tuning photos that docs/be
 """
 
 from collections.abc import Container, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -78,6 +79,11 @@ class Vocabulary:
     def embedding(self, name: str) -> np.ndarray:
         """Return an entry's embedding, (d,)."""
         return self._embeddings[self._rows[name]]
+
+    @cached_property
+    def directions(self) -> np.ndarray:
+        """The entries' embeddings less their mean, at unit length, (entries, d)."""
+        return unit(self._embeddings - self._embeddings.mean(axis=0))
 
     def nearest(self, text: np.ndarray) -> str | None:
         """Return the entry that is most like a text's embedding, or None if that is a rival."""

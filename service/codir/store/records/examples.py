@@ -12,6 +12,7 @@ from sqlalchemy import delete, exists, func, select, union_all
 
 from codir.store.records.queries import Records
 from codir.store.records.record import Record
+from codir.store.records.rows import boxes_text
 from codir.store.records.schema import (
     effective_labels,
     images,
@@ -38,6 +39,7 @@ class Example(NamedTuple):
     hash: str
     embedding: np.ndarray  # (d,) in float16.
     labels: list[str]  # All that the picture shows.
+    boxes: str | None = None  # Where the thing is, as JSON.
 
 
 class RetiredExample(NamedTuple):
@@ -48,6 +50,7 @@ class RetiredExample(NamedTuple):
     yes: bool
     embedding: bytes
     labels: str  # As JSON.
+    boxes: str | None = None
 
 
 def retire(records: Records, record: Record) -> None:
@@ -72,7 +75,8 @@ def as_retired(record: Record, label: str, yes: bool) -> RetiredExample:
     """Return the row that keeps an image as an example of `label`."""
     content = record.content
     embedding = content.analysis.embedding or b""
-    return RetiredExample(label, content.hash, yes, embedding, json.dumps(record.labels))
+    labels, boxes = json.dumps(record.labels), boxes_text(record, label)
+    return RetiredExample(label, content.hash, yes, embedding, labels, boxes)
 
 
 def save_retired(records: Records, rows: Iterable[RetiredExample]) -> None:
@@ -99,6 +103,14 @@ def preview_in_trash(records: Records, hash: str) -> bytes | None:
     return records.db.scalar(select(trash.c.preview).where(trash.c.hash == hash, _HAS_PREVIEW))
 
 
+def picture(records: Records, hash: str) -> tuple[bytes, int] | None:
+    """Return an example's preview and its turn, from the collection or the trash, if it is kept."""
+    if stored := records.by_hash(hash):
+        return records.preview(stored[0]), stored[0].content.turn
+    kept = select(trash.c.preview, trash.c.turn).where(trash.c.hash == hash, _HAS_PREVIEW)
+    return next(((preview, turn) for preview, turn in records.db.execute(kept.limit(1))), None)
+
+
 def drop_retired(records: Records, label: str) -> None:
     """Delete all of a label's retired examples."""
     records.db.execute(delete(retired_examples).where(_RETIRED.label == label))
@@ -111,6 +123,7 @@ def of_label(records: Records, label: str, yes: bool, limit: int | None) -> list
             images.c.hash,
             images.c.embedding,
             func.coalesce(effective_labels.c.labels, images.c.labels),
+            marks.c.boxes,
         )
         .select_from(
             images.join(marks).outerjoin(
@@ -119,12 +132,12 @@ def of_label(records: Records, label: str, yes: bool, limit: int | None) -> list
         )
         .where(marks.c.label == label, marks.c.yes == yes)
     )
-    gone = select(_RETIRED.hash, _RETIRED.embedding, _RETIRED.labels).where(
+    gone = select(_RETIRED.hash, _RETIRED.embedding, _RETIRED.labels, _RETIRED.boxes).where(
         _RETIRED.label == label, _RETIRED.yes == yes, ~_OVERRULED
     )
     rows = records.db.execute(union_all(live, gone).order_by("hash").limit(limit))
     return [
-        Example(hash, np.frombuffer(embedding, "<f2"), [*json.loads(labels)])
-        for hash, embedding, labels in rows
+        Example(hash, np.frombuffer(embedding, "<f2"), [*json.loads(labels)], boxes)
+        for hash, embedding, labels, boxes in rows
         if embedding
     ]

@@ -20,7 +20,7 @@ from sqlalchemy import (
 
 from codir.store import metadata
 from codir.store.records import catalog, schema
-from codir.store.records.record import Record
+from codir.store.records.record import Boxes, Record
 from codir.store.records.rows import image_row, part_rows, record_of
 from codir.store.records.schema import (
     copies,
@@ -191,9 +191,9 @@ class Records:
         """Store changes to an image's files that change nothing in it. Cheaper than `save`."""
         self._replace_parts(old, new)
 
-    def mark(self, old: Record, marks: dict[str, bool]) -> Record:
+    def mark(self, old: Record, marks: dict[str, bool], boxes: Boxes | None = None) -> Record:
         """Give a stored image these marks, and the labels that now follow. Cheaper than `save`."""
-        record = self._labelled(replace(old, marks=marks))
+        record = self._labelled(old.marked(marks, boxes))
         self._replace_parts(old, record)
         if record.labels.keys() != old.labels.keys():
             self._changed(old.number, old, record)

@@ -8,9 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from codir.method.boxes import Box
 from codir.store.metadata import Value, checked, joined
 from codir.store.records import merge
 from codir.store.records.merge import FileState
+
+Boxes = dict[str, tuple[Box, ...]]  # By label.
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,9 @@ class Record:
     number: int = 0
     # The user's yes or no, by label.
     marks: dict[str, bool] = field(default_factory=dict)
+    # Where the things of some yes marks are. They lie on the picture before its `turn`, and so
+    # stay right when a sidecar turns it.
+    boxes: Boxes = field(default_factory=dict)
     # Its labels, where marks or taught labels make them differ from the model's.
     effective_labels: dict[str, float] | None = None
     # For the user's keys that a sidecar can hold: what the files said at the last `merged`.
@@ -103,6 +109,11 @@ class Record:
         return (
             self.content.analysis.labels if self.effective_labels is None else self.effective_labels
         )
+
+    @property
+    def upright_boxes(self) -> dict[str, list[Box]]:
+        """Its boxes, on the picture as it is shown."""
+        return {x: [box.turned(self.content.turn) for box in own] for x, own in self.boxes.items()}
 
     @property
     def file_metadata(self) -> dict[str, Value]:
@@ -147,11 +158,19 @@ class Record:
         """Whether it stands for indexed files, present or gone, and is not just an upload."""
         return bool(self.sources) or not self.uploaded
 
-    def inheriting(self, old: "Record") -> Self:
-        """Return it with the metadata and marks of `old` too. Its own win where both have one."""
+    def marked(self, marks: dict[str, bool], boxes: Boxes | None = None) -> Self:
+        """Return it with these `marks` and `boxes`, by default its own. Only a yes has boxes."""
+        boxes = self.boxes if boxes is None else boxes
+        return replace(self, marks=marks, boxes={x: boxes[x] for x in boxes if marks.get(x)})
+
+    def inheriting(self, old: "Record", boxes: Boxes) -> Self:
+        """Return it with the metadata and marks of `old` too. Its own win where both have one.
+
+        `boxes` are those of `old`, as they lie on this picture.
+        """
         base = {key: x for key, x in old.base.items() if key not in self.user_metadata} | self.base
-        said, marks = old.user_metadata | self.user_metadata, old.marks | self.marks
-        return replace(self, user_metadata=said, marks=marks, base=base)
+        new = replace(self, user_metadata=old.user_metadata | self.user_metadata, base=base)
+        return new.marked(old.marks | self.marks, boxes | self.boxes)
 
     def holds_work_of(self, other: "Record") -> bool:
         """Return whether it has all the metadata and marks that the user gave `other`."""

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Row, Table
 
+from codir.method.boxes import Box
 from codir.store.records import schema
 from codir.store.records.merge import FileState
-from codir.store.records.record import Analysis, Content, Record, Source
+from codir.store.records.record import Analysis, Boxes, Content, Record, Source
 
 Values = dict[str, Any]
 
@@ -49,7 +50,10 @@ def part_rows(record: Record) -> dict[Table, list[Values]]:
     amended = record.marks or record.effective_labels is not None
     return {
         schema.sources: [own | _source_row(x) for x in record.sources],
-        schema.marks: [own | {"label": label, "yes": yes} for label, yes in record.marks.items()],
+        schema.marks: [
+            own | {"label": label, "yes": yes, "boxes": boxes_text(record, label)}
+            for label, yes in record.marks.items()
+        ],
         schema.effective_labels: [own | {"labels": json.dumps(record.labels)}] if amended else [],
     }
 
@@ -69,9 +73,23 @@ def record_of(image: Row[Any], sources: Sequence[Row[Any]], marks: Sequence[Row[
         uploaded=uploaded,
         number=number,
         marks={mark.label: mark.yes for mark in marks},
+        boxes={mark.label: boxes_of(mark.boxes) for mark in marks if mark.boxes},
         effective_labels=shown and json.loads(shown),
         base=base_of(base),
     )
+
+
+def boxes_text(record: Record, label: str) -> str | None:
+    """Return the boxes of one of a record's marks as JSON, or None if it has none."""
+    return json.dumps(record.boxes[label]) if label in record.boxes else None
+
+
+def boxes_of(text: str) -> tuple[Box, ...]:
+    return tuple(Box(*box) for box in json.loads(text))
+
+
+def labelled_boxes_of(text: str) -> Boxes:
+    return {label: tuple(Box(*box) for box in own) for label, own in json.loads(text).items()}
 
 
 def base_of(text: str) -> dict[str, FileState]:

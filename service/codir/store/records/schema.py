@@ -137,6 +137,7 @@ trash = Table(
     *_reading(),
     *_analysis(),
     required("preview", LargeBinary),
+    Column("boxes", Text, nullable=False, server_default="{}"),
     Index("trash_by_time", "trashed_ns", "id"),
     Index("trash_by_expiry", "expires", "trashed_ns"),
     Index("trash_by_deletion", "deletion"),
@@ -175,6 +176,7 @@ marks = Table(
     image_number(),
     Column("label", Text, primary_key=True),
     required("yes", Boolean),
+    Column("boxes", Text),  # Where the thing is, as JSON.
     Index("marks_by_label", "label", "yes"),
     sqlite_with_rowid=False,
 )
@@ -207,7 +209,16 @@ retired_examples = Table(
     required("yes", Boolean),
     required("embedding", LargeBinary),
     required("labels", Text),
+    Column("boxes", Text),
     Index("retired_examples_by_hash", "hash"),
+)
+
+# The model's embedding of what is in the boxes of a taught label's example.
+box_embeddings = Table(
+    "box_embeddings",
+    TABLES,
+    *(Column(name, Text, primary_key=True) for name in ("label", "hash", "boxes")),
+    required("embedding", LargeBinary),
 )
 
 # Pairs of images that are copies of each other, and the images not yet compared with the others.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from sqlalchemy import ColumnElement, delete, func, select, update
 
-from codir.store.records import examples, trash
+from codir.store.records import box_embeddings, examples, trash
 from codir.store.records.queries import Records
 from codir.store.records.schema import marks, taught
 from codir.store.records.statements import upsert
@@ -97,6 +97,7 @@ def drop_marks(records: Records, name: str) -> None:
     records.db.execute(delete(marks).where(marks.c.label == name))
     trash.drop_marks(records, name)
     examples.drop_retired(records, name)
+    box_embeddings.save(records, name, {})
 
 
 def mark_counts(records: Records, name: str) -> tuple[int, int]:

@@ -16,6 +16,7 @@ from codir.store.records.rows import (
     analysis_of,
     base_of,
     image_row,
+    labelled_boxes_of,
     outside_file_row,
     outside_source_of,
 )
@@ -55,6 +56,7 @@ def save(records: Records, entry: TrashEntry) -> None:
     row = image_row(record) | {
         "number": record.number,
         "marks": json.dumps(record.marks),
+        "boxes": json.dumps(record.boxes),
         "preview": entry.preview,
         "rough": entry.has_placeholder_preview,
     }
@@ -140,7 +142,7 @@ def drop_marks(records: Records, label: str) -> None:
     for id in _ids(records, trash.c.marks.contains(f"{json.dumps(label)}:", autoescape=True)):
         for entry in _entries(records, trash.c.id == id):
             marks = {name: yes for name, yes in entry.record.marks.items() if name != label}
-            save(records, replace(entry, record=replace(entry.record, marks=marks)))
+            save(records, replace(entry, record=entry.record.marked(marks)))
 
 
 def _ids(records: Records, *conditions: ColumnElement[bool]) -> list[str]:
@@ -174,6 +176,7 @@ def _entry(row: Row[Any], sources: Iterable[Source]) -> TrashEntry:
         uploaded=row.uploaded,
         number=row.number,
         marks=json.loads(row.marks),
+        boxes=labelled_boxes_of(row.boxes),
         base=base_of(row.base),
     )
     state = row.bundle, row.reason, row.ignored, row.deletion, row.trashed_ns

@@ -1,4 +1,4 @@
-"""Version 3 adds the trash, the jobs, and what tells whether two files are the same picture."""
+"""Version 3 adds the trash, the jobs, boxes, and what tells whether two files are one picture."""
 
 import ast
 import json
@@ -35,7 +35,8 @@ _STATEMENTS = """
         marks {text} NOT NULL, hash {text} NOT NULL, exif {text} NOT NULL, bundle {text} NOT NULL,
         uploaded BOOLEAN NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
         rough BOOLEAN NOT NULL, labels {text} NOT NULL, vector {blob} NOT NULL,
-        factors {blob} NOT NULL, embedding {blob}, preview {blob} NOT NULL
+        factors {blob} NOT NULL, embedding {blob}, preview {blob} NOT NULL,
+        boxes {text} NOT NULL DEFAULT '{{}}'
     );
     CREATE INDEX trash_by_time ON trash (trashed_ns, id);
     CREATE INDEX trash_by_expiry ON trash (expires, trashed_ns);
@@ -60,7 +61,12 @@ _STATEMENTS = """
     CREATE INDEX excluded_files_by_hash ON excluded_files (hash);
     CREATE TABLE retired_examples (
         label {text} NOT NULL, hash {text} NOT NULL, yes BOOLEAN NOT NULL,
-        embedding {blob} NOT NULL, labels {text} NOT NULL, PRIMARY KEY (label, hash)
+        embedding {blob} NOT NULL, labels {text} NOT NULL, boxes {text}, PRIMARY KEY (label, hash)
+    );
+    ALTER TABLE marks ADD COLUMN boxes {text};
+    CREATE TABLE box_embeddings (
+        label {text} NOT NULL, hash {text} NOT NULL, boxes {text} NOT NULL,
+        embedding {blob} NOT NULL, PRIMARY KEY (label, hash, boxes)
     );
     CREATE INDEX retired_examples_by_hash ON retired_examples (hash);
     CREATE TABLE jobs (
@@ -83,7 +89,7 @@ _READING = (
 _TRASH = """
     INSERT INTO trash VALUES (
         :id, 0, :now, :reason, :ignored, false, NULL, NULL, :name, :given, :marks, :hash, '{}', '',
-        false, 0, 0, false, '{}', :empty, :empty, NULL, :empty
+        false, 0, 0, false, '{}', :empty, :empty, NULL, :empty, '{}'
     ) ON CONFLICT DO NOTHING
 """
 _EXCLUSION = """

@@ -1,0 +1,1 @@
+"""Searching by a box, teaching from boxes, and showing where things are."""
