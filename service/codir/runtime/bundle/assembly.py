@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 from pydantic import BaseModel
 from safetensors import safe_open
 
-from codir.runtime.bundle import dynamic_quantisation, quantisation
+from codir.runtime.bundle import attention, dynamic_quantisation, quantisation
 
 _KEY = "codir"
 _ROWS = 4096
@@ -109,6 +109,7 @@ def save(model: onnx.ModelProto, precision: str, path: Path, ranges: Ranges | No
     metadata = GraphMetadata.read(model)
     if precision == "static-int8":
         quantisation.quantise(model.graph, metadata.int8, ranges or {})
+        attention.transpose_keys_in_products(model.graph)
         for port in *model.graph.input, *model.graph.output:
             port.type.tensor_type.shape.dim[0].dim_value = 1
         onnx.save(model, path)

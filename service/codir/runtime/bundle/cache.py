@@ -114,8 +114,8 @@ class Cache:
 def _key(bundle: Bundle, precision: Arithmetic, name: str) -> str:
     """Return the name of an assembled network's folder in the cache."""
     files = bundle.manifest.files
-    if precision == "static-int8":  # It depends on the ranges too.
-        return f"{files[name][:12]}{files[ARRAYS][:12]}-static"
+    if precision == "static-int8":  # It depends on the ranges too, and on how it is rewritten.
+        return f"{files[name][:12]}{files[ARRAYS][:12]}-static-2"
     return f"{files[name][:24]}-{precision}"
 
 
