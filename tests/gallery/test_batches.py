@@ -35,7 +35,7 @@ def test_an_endless_source_is_read_only_a_little_ahead(pool):
     source = count()
     with closing(in_order(list, source, pool, 2, 16)) as results:
         assert [next(results) for _ in range(1000)][-1] == (999, 999)
-    assert next(source) <= 1000 + 2 * 16 * 4
+    assert next(source) <= 1000 + 512
 
 
 def test_a_newcomer_is_next_however_long_another_callers_queue_is():

@@ -13,9 +13,8 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 P = ParamSpec("P")
 
-# Images that each thread may get ahead of the caller, which keeps it busy while that one writes.
-_AHEAD = 8
-_BATCHES_AHEAD = 3
+# Work goes on while the caller writes: by up to so many batches a thread, and so many images.
+_BATCHES_AHEAD, _IMAGES_AHEAD = 8, 512
 
 
 def attempt(work: Callable[P, Done], *args: P.args, **kwargs: P.kwargs) -> Done | InvalidInput:
@@ -61,7 +60,7 @@ def in_order(
         running.extend((x, feeders.submit(on_the_pool, x)) for x in islice(batches, count))
 
     try:
-        start(threads * max(_AHEAD // batch_size, _BATCHES_AHEAD))
+        start(max(2 * threads, min(_BATCHES_AHEAD * threads, _IMAGES_AHEAD // batch_size)))
         while running:
             batch, future = running.popleft()
             results = future.result()

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Iterable
 from dataclasses import dataclass
 from io import BytesIO
@@ -112,9 +113,10 @@ class Loaded:
 
 
 def _read_path(path: Path, name: str, max_bytes: int) -> bytes:
-    if path.is_dir():
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
         raise UnreadableFile(f"Cannot read {name}: it is a folder. Index it, or name its files.")
-    _check_size(path.stat().st_size, name, max_bytes)
+    _check_size(status.st_size, name, max_bytes)
     return path.read_bytes()
 
 

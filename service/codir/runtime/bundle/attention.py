@@ -20,7 +20,11 @@ def transpose_keys_in_products(graph: onnx.GraphProto) -> None:
     rewritten = []
     for node in nodes:
         keys = producers.get(node.input[1]) if node.op_type == "MatMul" else None
-        if keys and keys.op_type == "Transpose" and keys.attribute[0].ints == _BY_HEAD_AND_TRANSPOSED:
+        if (
+            keys
+            and keys.op_type == "Transpose"
+            and keys.attribute[0].ints == _BY_HEAD_AND_TRANSPOSED
+        ):
             by_head = f"{node.output[0]}.keys"
             factors = node.input[0], by_head
             rewritten += [

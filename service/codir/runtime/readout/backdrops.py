@@ -50,8 +50,10 @@ def backdrops(margins: Mapping[str, float]) -> dict[str, float]:
     """Return the settings that the `WORDS`' margins show, each with its lead over its threshold."""
     found = {}
     for name, backdrop in BACKDROPS.items():
-        evidence = [margins[x] for x in (name, name, *backdrop.allies)]
-        lead = sum(evidence) / len(evidence) - backdrop.threshold
+        evidence = 2 * margins[name]
+        for ally in backdrop.allies:
+            evidence += margins[ally]
+        lead = evidence / (2 + len(backdrop.allies)) - backdrop.threshold
         if lead > 0 and all(margins[name] >= margins[x] for x in backdrop.rivals):
             found[name] = lead
     return found

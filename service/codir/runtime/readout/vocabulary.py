@@ -3,13 +3,13 @@
 The numbers here and in the facets were chosen on the tuning photos that docs/benchmarks.md names.
 """
 
+import math
 from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
 
 from codir.method.embeddings import centred
-from codir.method.taught import sigmoid
 from codir.method.vectors import unit
 from codir.runtime.bundle.manifest import Description
 from codir.runtime.readout import backdrops
@@ -47,6 +47,7 @@ class Vocabulary:
     def __init__(self, description: Description, arrays: dict[str, np.ndarray]) -> None:
         self._arrays, self._facets = arrays, description.vocabulary
         self._labels = {label.name: label.parent for label in description.labels}
+        self._groups = {*self._labels.values()}
         self._entries: list[str | None] = []  # None for a rival.
         self._spans: dict[str, slice] = {}
         self._parents: dict[str, str | None] = {}
@@ -96,39 +97,41 @@ class Vocabulary:
         embedding = embedding[: self._embeddings.shape[1]].astype(np.float32)
         # Not as a matrix product, which would wake BLAS's threads beside those of the network.
         cosines = np.vecdot(self._embeddings, embedding)
-        words = self._named(cosines, 0 if own else _EASED)
+        mean = float(cosines.sum()) / len(cosines)
+        words = self._named(cosines, mean, 0 if own else _EASED)
         missed = self._near_misses(own, words, cosines, embedding)
-        for word, score in self._settings(cosines).items():
+        for word, score in self._settings(cosines, mean).items():
             words[word] = max(words.get(word, 0), score)
         groups = {group for label in missed for group in self.ancestors(label)}
-        labels = {x: score for x, score in own.items() if x not in missed | groups}
+        dropped = missed | groups
+        labels = {x: score for x, score in own.items() if x not in dropped}
         for label, score in (labels | words).items():
             for name in label, *self.ancestors(label):
                 if label in words or name in groups:
                     labels[name] = max(labels.get(name, 0), own.get(name, 0), score)
         return dict(sorted(labels.items(), key=lambda item: -item[1]))
 
-    def _named(self, cosines: np.ndarray, eased: float) -> dict[str, float]:
+    def _named(self, cosines: np.ndarray, mean: float, eased: float) -> dict[str, float]:
         """Return each facet's best words with scores, if they fit nearly as well as any entry."""
-        found, best, mean = {}, float(cosines.max()), float(cosines.mean())
         tops = np.maximum.reduceat(cosines, [span.start for span in self._spans.values()]).tolist()
+        found, best = {}, max(tops)
         for (name, facet), top in zip(self._facets.items(), tops, strict=True):
             if top <= (cut := max(facet.floor - eased, best - facet.reach, top - facet.tie)):
                 continue
             among = cosines[span := self._spans[name]]
             margins = _SCENE_MARGINS.get(name, _MARGIN), _SECOND_MARGIN
-            rows = span.start + np.flatnonzero(among > cut)
+            rows = (span.start + (among > cut).nonzero()[0]).tolist()
             words = [(cosines[row], x) for row in rows if (x := self._entries[row]) in self.facets]
             for (cosine, word), margin in zip(sorted(words, reverse=True), margins, strict=False):
                 if word and cosine - mean > margin - eased:
                     found[word] = _score(cosine - (facet.floor - eased))
         return found
 
-    def _settings(self, cosines: np.ndarray) -> dict[str, float]:
+    def _settings(self, cosines: np.ndarray, mean: float) -> dict[str, float]:
         """Return the words for what lies behind the subject, with scores."""
         if not self._backdrop_rows:
             return {}
-        margins = (cosines[[*self._backdrop_rows.values()]] - cosines.mean()).tolist()
+        margins = (cosines[[*self._backdrop_rows.values()]] - mean).tolist()
         leads = backdrops.backdrops(dict(zip(self._backdrop_rows, margins, strict=True)))
         return {word: _score(lead) for word, lead in leads.items() if word in self.facets}
 
@@ -147,6 +150,9 @@ class Vocabulary:
         word, top = self._entries[cosines.argmax()], cosines.max()
         if not own or word not in words or top <= _SURE:
             return set()
+        spared = {*self._groups, *(x for name in words for x in self.ancestors(name))}
+        if not (suspects := own.keys() - spared):
+            return set()
         scores = np.array([own.get(label, 0) for label in self._labels], np.float32)
         centred_embedding = centred(embedding, self._arrays["embedding_centre"])
         explained = centred_embedding @ unit(scores @ self._arrays["label_looks"])
@@ -159,10 +165,9 @@ class Vocabulary:
             limit = kin if self._facet_of[label] == facet else other
             return explained < limit and top - cosines[self._rows[label]] > _BEHIND
 
-        spared = {*self._labels.values(), *(x for name in words for x in self.ancestors(name))}
-        return set(filter(missed, own.keys() - spared))
+        return set(filter(missed, suspects))
 
 
 def _score(lead: float) -> float:
     """Return a word's score from its lead over its threshold, which orders different photos."""
-    return max(round(float(sigmoid(np.asarray(_SLOPE * lead))), 2), 0.51)
+    return max(round(1 / (1 + math.exp(-_SLOPE * lead)), 2), 0.51)

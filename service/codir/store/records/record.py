@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
 from typing import Any, Self
 
 import numpy as np
@@ -135,7 +134,7 @@ class Record:
         """The metadata, where `folder` also has the names of its roots, which match all in them."""
         values = self.metadata
         if self.sources and "folder" not in self.user_metadata:
-            roots = [PurePath(source.root).name for source in self.sources if source.root]
+            roots = [source.root.rpartition(os.sep)[2] for source in self.sources if source.root]
             values["folder"] = [*(source.folder for source in self.sources), *roots]
         return values
 

@@ -17,7 +17,8 @@ _DECLARED = {b"A": "cp1252"} | {letter: f"iso8859-{n}" for letter, n in _ISO_885
 
 def fields(block: bytes) -> Fields:
     """Return the date, keywords, title and caption in an IPTC block."""
-    sets = _datasets(block)
+    if not (sets := _datasets(block)):
+        return {}
     encoding = _encoding(sets)
 
     def texts(name: tuple[int, int]) -> list[str]:

@@ -104,7 +104,7 @@ class Sidecar:
 
     def is_as_written(self, group: str) -> bool:
         """Return whether codir wrote this group, and no other program has changed it."""
-        return self.written.get(group, [])[1:] == [digest(self.fields, group)]
+        return group in self.written and self.written[group][1:] == [digest(self.fields, group)]
 
     def _takeout_date(self, inside: Fields) -> str | None:
         """Return Google's date, which has no zone of its own, unless it is the photo's."""
