@@ -1,6 +1,6 @@
 """codir and its peers in turn on the same cores, as ratios from one run.
 
-    python -m benchmarks.speed PHOTOS [--only classify openvino ...] [--beside accurate FOLDER ...]
+    python -m benchmarks.speed PHOTOS [--model small] [--only openvino ...] [--release FOLDER]
 
 PHOTOS is a folder of small JPEG photos, 500 for each round. It needs the `benchmark` extra and an
 idle machine. The rounds take turns, so that a drift in the machine's speed falls on all alike.
@@ -31,11 +31,12 @@ from benchmarks.speed.services import (
 )
 from codir.runtime.imaging import walk
 from codir.runtime.model import squash
-from tests.serving import serving
+from tests.serving import CODIR, serving
 
 SMALL = 500  # Photos indexed in a round.
-CLASSIFY, SMALL_FILES = "codir small, /classify", "small JPEG"
-PARTS = ["classify", "torch", "openvino", "litserve", "starts", *KINDS]
+SMALL_FILES = "small JPEG"
+BACKBONES = {"accurate": "siglip2-base", "small": "dinov2-small"}
+PARTS = ["classify", "fp32", "bf16", "openvino", "litserve", "starts", *KINDS]
 
 
 def search_ms(service, **params):
@@ -53,26 +54,30 @@ def second_start(data_dir, model):
         return time.perf_counter() - began
 
 
-def behind_litserve(precision, bare, photos, seconds):
-    began = time.perf_counter()
-    with litserve(precision, bare.streams, min(bare.batch, max(1, CLIENTS // bare.streams))) as up:
+def behind_litserve(backbone, precision, bare, photos, seconds):
+    began, batch = time.perf_counter(), min(bare.batch, max(1, CLIENTS // bare.streams))
+    with litserve(backbone, precision, bare.streams, batch) as up:
         start, (url, pid) = time.perf_counter() - began, up
         classify_rate(url, photos, 1)
         return classify_rate(url, photos, seconds), round(start, 1), resident_mb(pid)
 
 
-def bare_peers(files, parts):
-    if not {"torch", "openvino", "litserve"} & {*parts}:
+def bare_peers(backbone, files, parts):
+    if not {"fp32", "bf16", "openvino"} & {*parts}:
         return {}
     from benchmarks.speed import peers  # PyTorch takes seconds to import.
 
-    pixels = peers.normalised([squash(Image.open(x).convert("RGB"), peers.SIZE) for x in files])
-    found = {}
-    if {"torch", "litserve"} & {*parts}:
-        found |= {f"PyTorch {name}": peers.best_torch(name, pixels) for name in peers.DTYPES}
+    pixels = [squash(Image.open(x).convert("RGB"), peers.SIZE) for x in files]
+    pixels, precisions = peers.normalised(backbone, pixels), [x for x in peers.DTYPES if x in parts]
+    found = {f"PyTorch {x}": peers.best_torch(backbone, x, pixels) for x in precisions}
     if "openvino" in parts:
-        found["OpenVINO INT8"] = peers.best_openvino(pixels)
+        found["OpenVINO INT8"] = peers.best_openvino(backbone, pixels)
     return found
+
+
+def serving_release(checkout, data_dir, model):
+    """Serve another version's own code and model, with the libraries that are installed here."""
+    return serving(data_dir, model, command=["env", f"PYTHONPATH={checkout / 'service'}", *CODIR])
 
 
 def index_turns(service, files, parts):
@@ -107,15 +112,16 @@ def rows(rates, ratio):
 def options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument(
-        "--beside", nargs="*", default=["accurate"], help="models beside small: names or folders"
-    )
+    parser.add_argument("--model", choices=BACKBONES, default="accurate")
+    parser.add_argument("--beside", nargs="*", default=[], help="other models: names or folders")
+    parser.add_argument("--release", type=Path, help="a checkout of another version of codir")
     parser.add_argument(
         "--only",
         nargs="+",
         choices=PARTS,
         default=PARTS,
-        help="a peer brings small's /classify along, and a kind of file the small files",
+        help="fp32 and bf16 are PyTorch's, and litserve serves those of them that are chosen. "
+        "A peer brings /classify along, and a kind of file the small files",
     )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=4, help="of each turn but indexing")
@@ -126,8 +132,8 @@ def main():
     args = options()
     files = list(islice(walk.photos(args.photos), args.rounds * SMALL))
     photos = [file.read_bytes() for file in files[:SMALL]]
-    bare = bare_peers(files[:16], args.only)
-    models = ["small", *(args.beside if {"classify", "starts"} & {*args.only} else [])]
+    backbone, models = BACKBONES[args.model], [args.model, *args.beside]
+    bare = bare_peers(backbone, files[:16], args.only)
 
     rates, notes = defaultdict(list), []
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
@@ -136,11 +142,15 @@ def main():
             service = running.enter_context(serving(Path(scratch, str(number)), model))
             services[model] = service
             classify_rate(service.url, photos, 1)
-            if bare or "classify" in args.only:
+            if bare or args.release or "classify" in args.only:
                 turn = partial(classify_rate, service.url, photos, args.seconds)
                 turns[f"codir {model}, /classify"] = turn
+        if args.release:
+            other = serving_release(args.release, Path(scratch, "release"), args.model)
+            classify_rate(url := running.enter_context(other).url, photos, 1)
+            turns["the release, /classify"] = partial(classify_rate, url, photos, args.seconds)
         turns |= {f"{k}, bare: {x}": partial(x.rate, args.seconds) for k, x in bare.items()}
-        indexing = index_turns(services["small"], files, args.only)
+        indexing = index_turns(services[args.model], files, args.only)
         for _ in range(args.rounds):
             for name, turn in (turns | indexing).items():
                 rates[name].append(turn())
@@ -149,16 +159,23 @@ def main():
                 notes += start_and_search(model, service, files, Path(scratch, f"start-{number}"))
     for name, peer in bare.items():
         if "litserve" in args.only and name.startswith("PyTorch"):
-            rate, start, memory = behind_litserve(name.split()[1], peer, photos, 2 * args.seconds)
+            precision, seconds = name.split()[1], 2 * args.seconds
+            rate, start, memory = behind_litserve(backbone, precision, peer, photos, seconds)
             rates[f"{name} behind LitServe"] = [rate]
             notes.append([f"{name} behind LitServe", f"{start:.1f}", memory, ""])
 
     cpu, indexed = describe_cpu(), {name: rates.pop(name) for name in indexing}
     if rates:
-        header = ["", "photos a second", "small's /classify over this", "over the rounds"]
-        show(cpu, header, [*rows(rates, lambda found: np.divide(rates[CLASSIFY], found))])
+        header = ["", "photos a second", f"{args.model}'s /classify over this", "over the rounds"]
+        own = rates[f"codir {args.model}, /classify"]
+        show(cpu, header, [*rows(rates, lambda found: np.divide(own, found))])
     if indexed:
-        header = ["small, indexing", "photos a second", "this over small JPEG", "over the rounds"]
+        header = [
+            f"{args.model}, indexing",
+            "photos a second",
+            "this over small JPEG",
+            "over the rounds",
+        ]
         show(cpu, header, [*rows(indexed, lambda found: np.divide(found, indexed[SMALL_FILES]))])
     if notes:
         show(cpu, ["", "second start, s", "resident MB", "search by id, ms"], notes)

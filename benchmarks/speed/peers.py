@@ -1,4 +1,4 @@
-"""DINOv2-S as others would run it: the plain backbone at 224 px, on pixels that are ready."""
+"""A model's backbone as others would run it: plain, at 224 px, on pixels that are ready."""
 
 import sys
 import time
@@ -9,8 +9,10 @@ from itertools import product
 import numpy as np
 import torch
 from joblib import cpu_count
-from transformers import Dinov2Model
+from transformers import Dinov2Model, SiglipVisionModel
 
+from codir.runtime.bundle.cache import Cache
+from codir.settings import Settings
 from codir_training.networks.pixels import IMAGENET, Normalise
 from codir_training.networks.pretrained import Pretrained
 
@@ -22,23 +24,30 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 
 class Plain(torch.nn.Module):
-    def __init__(self, precision):
+    """The backbone of `small` or of `accurate`, by the name that training knows it by."""
+
+    def __init__(self, backbone, precision):
         super().__init__()
-        source = Pretrained.find("dinov2-small")
-        self.model = Dinov2Model.from_pretrained(source.name, revision=source.revision)
-        embeddings = self.model.embeddings
-        # Resized once, as a careful user would, and not for every batch.
-        places = embeddings.interpolate_pos_encoding(torch.empty(1, 257, 384), SIZE, SIZE)
-        embeddings.position_embeddings = torch.nn.Parameter(places)
+        folder = Pretrained.find(backbone).checkpoint().parent
+        Pretrained.find(backbone).file("config.json")
+        if backbone.startswith("siglip"):
+            self.model = SiglipVisionModel.from_pretrained(folder)
+        else:
+            self.model = Dinov2Model.from_pretrained(folder)
+            embeddings = self.model.embeddings
+            # Resized once, as a careful user would, and not for every batch.
+            places = embeddings.interpolate_pos_encoding(torch.empty(1, 257, 384), SIZE, SIZE)
+            embeddings.position_embeddings = torch.nn.Parameter(places)
         self.model.to(DTYPES[precision])
         self.requires_grad_(False).eval()
 
     def forward(self, pixels):
-        return self.model(pixels.to(self.model.dtype)).last_hidden_state
+        return self.model(pixels.to(self.model.dtype)).pooler_output
 
 
-def normalised(pixels):
-    return Normalise(*IMAGENET)(torch.tensor(np.array(pixels)))
+def normalised(backbone, pixels):
+    scale = ((0.5,) * 3, (0.5,) * 3) if backbone.startswith("siglip") else IMAGENET
+    return Normalise(*scale)(torch.tensor(np.array(pixels))).contiguous()
 
 
 @dataclass
@@ -88,22 +97,33 @@ class OpenVino:
         return done / (time.perf_counter() - began)
 
 
-def best_torch(precision, pixels):
-    model, ways = Plain(precision), product((1, 4, 16), {1, cpu_count()})
+def best_torch(backbone, precision, pixels):
+    model, ways = Plain(backbone, precision), product((1, 4, 16), {1, cpu_count()})
     return _fastest(Torch(model, pixels, *way) for way in ways)
 
 
-def best_openvino(pixels):
-    """Quantised statically by NNCF, with its preset for transformers."""
-    import nncf
+def quantised(backbone, pixels):
+    """Return the file of the backbone in static INT8, by NNCF's preset for transformers."""
+
+    def save(path):
+        import nncf
+        import openvino
+
+        model = openvino.convert_model(torch.export.export(Plain(backbone, "fp32"), (pixels[:1],)))
+        model.reshape([*pixels[:1].shape])  # A fixed shape runs faster.
+        samples = nncf.Dataset([x.numpy() for x in pixels.split(1)])
+        model = nncf.quantize(
+            model, samples, model_type=nncf.ModelType.TRANSFORMER, subset_size=len(pixels)
+        )
+        openvino.save_model(model, path, compress_to_fp16=False)
+
+    return Cache(Settings.read().cache_dir).once(f"{backbone}-nncf", "network.xml", save)
+
+
+def best_openvino(backbone, pixels):
     import openvino
 
-    model = openvino.convert_model(torch.export.export(Plain("fp32"), (pixels[:1],)))
-    model.reshape([*pixels[:1].shape])  # A fixed shape runs faster.
-    samples = nncf.Dataset([x.numpy() for x in pixels.split(1)])
-    model = nncf.quantize(
-        model, samples, model_type=nncf.ModelType.TRANSFORMER, subset_size=len(pixels)
-    )
+    model = quantised(backbone, pixels)
     core = openvino.Core()
     has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 

@@ -88,11 +88,11 @@ def resident_mb(pid):
 
 
 @contextmanager
-def litserve(precision, workers, batch):
+def litserve(backbone, precision, workers, batch):
     """Yields its address and process id, once every worker is ready."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    arguments = ["benchmarks.speed.litserve_app", port, precision, workers, batch]
+    arguments = ["benchmarks.speed.litserve_app", port, backbone, precision, workers, batch]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen([sys.executable, "-m", *map(str, arguments)], **quiet)
     url = f"http://127.0.0.1:{port}"
