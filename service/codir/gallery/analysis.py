@@ -59,7 +59,11 @@ class _File(NamedTuple):
     name: str
     loaded: Loaded
     turn: int | None  # None leaves a picture that is known as it is turned.
+    is_upload: bool  # Its full preview must be made now, since it cannot be read again.
     hash: str = ""
+
+    def full_preview(self, turn: int) -> bytes:
+        return self.loaded.picture().turned(turn).preview()
 
 
 class _Photo(NamedTuple):
@@ -86,18 +90,20 @@ class Analyser:
 
     def read(self, image: ImageLike) -> Reading:
         """Read one upload, in this thread."""
-        return _unless_refused(*self.read_uploads([image]))
+        if isinstance(reading := self.read_uploads([image])[0], InvalidInput):
+            raise reading
+        return reading
 
     def read_uploads(self, images: Sequence[ImageLike]) -> list[Reading | InvalidInput]:
         """Read uploads, with their full previews, since those cannot be made later."""
-        return self._read([(image, None) for image in images], full_previews=True)
+        return self._read(self._load([(image, None) for image in images], are_uploads=True))
 
     def read_files(self, files: Sequence[tuple[str, int | None]]) -> list[Reading | InvalidInput]:
         """Read files that stay where they are, so that a preview may be a placeholder for now.
 
         Each is a path and a turn. Without a turn, a picture that is known keeps the one it has.
         """
-        return self._read(files, full_previews=False)
+        return self._read(self._load(files))
 
     def encode_all(
         self, images: Iterable[ImageLike], rank: int | None = None, extras: Sequence[str] = ()
@@ -119,7 +125,7 @@ class Analyser:
     def analyse(self, loaded: Loaded) -> Analysis:
         """Decode one image and run the model on it, whether or not it is known."""
         encoding = self._model.encode(loaded.picture(self._side).image)
-        return _unless_refused(*self._read_out([loaded.name], [encoding]))
+        return _usable(self._read_out([encoding])[0], loaded.name)
 
     def analyse_again(self, record: Record, preview: bytes) -> tuple[Analysis, bool]:
         """Analyse a stored image from one of its files, or else from its preview.
@@ -151,41 +157,37 @@ class Analyser:
     ) -> Generator[tuple[Item, Done], None, None]:
         return in_order(work, items, self._pool, self._model.batch_threads, batch_size)
 
-    def _read(
-        self, images: Sequence[tuple[ImageLike, int | None]], full_previews: bool
-    ) -> list[Reading | InvalidInput]:
-        """Take images, each with its turn, through all the stages."""
+    def _read(self, groups: Iterable[list[_File | InvalidInput]]) -> list[Reading | InvalidInput]:
+        """Take loaded images through all the other stages."""
         photos = []
-        for files in self._load(images):
-            done = advance(advance(files, _File, self._look_up), _File, self._decode)
-            if full_previews:
-                done = [attempt(_with_full_preview, *x) for x in zip(done, files, strict=True)]
-            photos += done
+        for files in groups:
+            photos += advance(advance(files, _File, self._look_up), _File, self._decode)
         return advance(photos, _Photo, self._analyse)
 
     def _load(
-        self, images: Sequence[tuple[ImageLike, int | None]]
+        self, images: Sequence[tuple[ImageLike, int | None]], are_uploads: bool = False
     ) -> Iterator[list[_File | InvalidInput]]:
-        """Yield the images in memory: small ones together, and large ones one at a time."""
+        """Load images, each with its turn. Yield small ones together, and large ones alone."""
         files: list[_File | InvalidInput] = []
         held = 0
         for image, turn in images:
             if isinstance(loaded := attempt(self.load, image), InvalidInput):
                 files.append(loaded)
                 continue
-            files.append(_File(name_of(image), loaded, turn))
+            files.append(_File(name_of(image), loaded, turn, are_uploads))
             held += len(loaded.data) if isinstance(loaded.data, bytes) else 0
             if held > _HELD_BYTES:
                 yield files
                 files, held = [], 0
         yield files
 
-    def _look_up(self, files: list[_File]) -> list[_File | Reading]:
+    def _look_up(self, files: list[_File]) -> list[_File | Reading | InvalidInput]:
         """Hash the files, and return the readings of those whose pixels are already stored."""
         files = [file._replace(hash=file.loaded.hash()) for file in files]
         with self._database.read() as records:
             stored = [self._stored(records, file) for file in files]
-        return [_reused(x, file) if x else file for x, file in zip(stored, files, strict=True)]
+        pairs = zip(stored, files, strict=True)
+        return [attempt(_reused, known, file) if known else file for known, file in pairs]
 
     def _stored(self, records: Records, file: _File) -> Reading | None:
         """Return what this model has made of a file's bytes before, if anything."""
@@ -212,11 +214,14 @@ class Analyser:
             by_a_child = dict(zip(small, results, strict=True))
 
         def photo(file: _File, decoded: Decoded | None) -> _Photo:
+            turn = file.turn or 1
             if decoded is None:
-                picture = replace(file.loaded, turn=file.turn or 1).picture(self._side)
+                picture = replace(file.loaded, turn=turn).picture(self._side)
                 metadata = file.loaded.metadata() if to_store else None
                 decoded = Decoded.of(picture, self._side, metadata)
-            return _Photo(file.name, decoded, file.turn or 1, file.hash)
+            if file.is_upload and decoded.is_placeholder:
+                decoded = replace(decoded, preview=file.full_preview(turn), is_placeholder=False)
+            return _Photo(file.name, decoded, turn, file.hash)
 
         return [attempt(photo, file, by_a_child.get(number)) for number, file in enumerate(files)]
 
@@ -227,27 +232,15 @@ class Analyser:
         found = self._model.encode_batch([x.decoded.pixels for x in photos], rank, extras=extras)
         return [x or no_usable_answer(photo.name) for x, photo in zip(found, photos, strict=True)]
 
-    def _read_out(
-        self, names: list[str], encodings: list[Encoding]
-    ) -> list[Analysis | InvalidInput]:
+    def _read_out(self, encodings: list[Encoding]) -> list[Analysis]:
         """Return the labels and the search vector of each encoding."""
-        all_labels, vectors = self._model.readout.read_out(encodings)
-        return [
-            _analysis(encoding, labels, vector)
-            if np.isfinite(vector).all()
-            else no_usable_answer(name)
-            for name, encoding, labels, vector in zip(
-                names, encodings, all_labels, vectors, strict=True
-            )
-        ]
+        return [*map(_analysis, encodings, *self._model.readout.read_out(encodings))]
 
     def _analyse(self, photos: list[_Photo]) -> list[Reading | InvalidInput]:
         """Run the network on the photos, and read out its answers."""
-        encodings = self._encode(photos)
-        names = [p.name for p, x in zip(photos, encodings, strict=True) if isinstance(x, Encoding)]
-        analyses = advance(encodings, Encoding, partial(self._read_out, names))
+        analyses = advance(self._encode(photos), Encoding, self._read_out)
         pairs = zip(photos, analyses, strict=True)
-        return [_reading(photo, x) if isinstance(x, Analysis) else x for photo, x in pairs]
+        return [attempt(_reading, photo, x) if isinstance(x, Analysis) else x for photo, x in pairs]
 
 
 def _reused(known: Reading, file: _File) -> _File | Reading:
@@ -256,22 +249,9 @@ def _reused(known: Reading, file: _File) -> _File | Reading:
     is_stale = isinstance(data, bytes) and is_outdated(known.content, BytesIO(data))
     if is_stale or turn != known.content.turn:
         return file._replace(turn=turn)
+    if file.is_upload and known.is_placeholder:
+        known = replace(known, preview=file.full_preview(turn), is_placeholder=False)
     return replace(known, content=replace(known.content, exif=file.loaded.metadata()))
-
-
-def _with_full_preview(done: object, file: _File | InvalidInput) -> object:
-    """Return what has become of a file, with a preview of the whole picture for a placeholder."""
-
-    def full(turn: int) -> bytes:
-        assert isinstance(file, _File)
-        return file.loaded.picture().turned(turn).preview()
-
-    if isinstance(done, Reading) and done.is_placeholder:
-        return replace(done, preview=full(done.content.turn), is_placeholder=False)
-    if isinstance(done, _Photo) and done.decoded.is_placeholder:
-        decoded = replace(done.decoded, preview=full(done.turn), is_placeholder=False)
-        return done._replace(decoded=decoded)
-    return done
 
 
 def _analysis(encoding: Encoding, labels: dict[str, float], vector: np.ndarray) -> Analysis:
@@ -280,16 +260,16 @@ def _analysis(encoding: Encoding, labels: dict[str, float], vector: np.ndarray) 
 
 
 def _reading(photo: _Photo, analysis: Analysis) -> Reading:
-    decoded = photo.decoded
+    decoded, analysis = photo.decoded, _usable(analysis, photo.name)
     size = decoded.width, decoded.height
     content = Content(photo.hash, *size, decoded.metadata, analysis, READER_VERSION, photo.turn)
     return Reading(photo.name, content, decoded.preview, decoded.is_placeholder)
 
 
-def _unless_refused(result: Done | InvalidInput) -> Done:
-    if isinstance(result, InvalidInput):
-        raise result
-    return result
+def _usable(analysis: Analysis, name: str) -> Analysis:
+    if not np.isfinite(analysis.vector).all():  # The embedded index would take it, and rank by it.
+        raise no_usable_answer(name)
+    return analysis
 
 
 def _worth_a_write(results: Generator[Item, None, None]) -> Iterator[list[Item]]:

@@ -25,7 +25,7 @@ _ENCODED = ("critics", "appearance", "patches")
 
 
 def no_usable_answer(name: str) -> UnreadableFile:
-    """Return the error for an image on which the network overflows. An index would rank by NaN."""
+    """Return the error for an image on which the network overflows."""
     return UnreadableFile(f"The model gives no usable answer for {name}.")
 
 

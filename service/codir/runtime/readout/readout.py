@@ -1,8 +1,8 @@
 """What a photo's encoding says: its tags, its centred embedding and its search vector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,7 @@ _LEAST_TEXT_COSINE = 0.11  # SigLIP 2 gives a fitting text little more than this
 _OBJECT_PRIOR = 10.0  # How much sooner a text describes one of the model's objects than a word.
 
 
-@dataclass(frozen=True)
-class ScoredLabel:
+class ScoredLabel(NamedTuple):
     label: str
     score: float
     present: bool
@@ -101,10 +100,8 @@ class Readout:
         """Return every label with its score, best first."""
         scores = self.scores(factors, method)
         present = self.present(scores, method, threshold)
-        order = np.argsort(-scores, kind="stable")
-        return [
-            ScoredLabel(self.labels.names[i], float(scores[i]), bool(present[i])) for i in order
-        ]
+        tags = [*map(ScoredLabel, self.labels.names, scores.tolist(), present.tolist())]
+        return [tags[row] for row in np.argsort(-scores, kind="stable").tolist()]
 
     def present_tags(self, factors: Factors, method: str | None = None) -> list[ScoredLabel]:
         """Return the labels that are present, with their scores, best first."""
