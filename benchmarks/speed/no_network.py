@@ -26,7 +26,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks.printing import show
-from benchmarks.speed.services import classify_rate, describe_cpu, index_rate, upload_rate
+from benchmarks.speed.services import batch_rate, classify_rate, describe_cpu, index_rate
 from codir.gallery.analysis import model_labels
 from codir.method.factors import compress, represent
 from codir.runtime.bundle.cache import Cache
@@ -77,6 +77,17 @@ def on_cores(cores):
         os.sched_setaffinity(0, allowed)
 
 
+def one_round(service, bare, files, uploads, side):
+    """Return the photos a second of each way in, on photos that the service has not seen."""
+    return {
+        BARE: bare_rate(bare, files, side),
+        "`codir index`": index_rate(service, map(Path.read_bytes, files), len(files)),
+        "`/classify`, a photo a request": classify_rate(service.url, uploads, 1),
+        "`/classify`, 250 a request": batch_rate(service, "/classify", uploads),
+        "uploads, 250 a request": batch_rate(service, "/images", uploads),
+    }
+
+
 def pipeline_rates(bundle, outputs, files, rounds):
     """Return the rate of each round, by what was measured and then by the number of cores."""
     side, every = bundle.manifest.image_size, sorted(os.sched_getaffinity(0))
@@ -99,14 +110,7 @@ def pipeline_rates(bundle, outputs, files, rounds):
             uploaded = [file.read_bytes() for file in islice(unseen, UPLOADED)]
             for cores, service, bare in rigs:
                 with on_cores(cores):
-                    found = {
-                        BARE: bare_rate(bare, indexed, side),
-                        "`codir index`": index_rate(
-                            service, map(Path.read_bytes, indexed), INDEXED
-                        ),
-                        "uploads, 250 a request": upload_rate(service, uploaded),
-                        "`/classify`, a photo a request": classify_rate(service.url, uploaded, 1.5),
-                    }
+                    found = one_round(service, bare, indexed, uploaded, side)
                 for name, rate in found.items():
                     rates[name][len(cores)].append(rate)
     return rates

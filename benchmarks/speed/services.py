@@ -67,19 +67,20 @@ def classify_rate(url, photos, seconds):
         return sum(pool.map(client, range(CLIENTS))) / (time.perf_counter() - began)
 
 
-def upload_rate(service, photos, per_request=250):
-    """Photos that the service has not seen, in one `POST /images` after another."""
+def batch_rate(service, route, photos, per_request=250):
+    """Photos in one request to `route` after another. The service must not have seen them."""
     forms = []
     for start in range(0, len(photos), per_request):
         files = [("files", ("photo.jpg", x)) for x in photos[start : start + per_request]]
-        forms.append(service.http.build_request("POST", "/images", files=files))
+        forms.append(service.http.build_request("POST", route, files=files))
     bodies = [(x.read(), {"Content-Type": x.headers["Content-Type"]}) for x in forms]
     began = time.perf_counter()
-    answers = [service.http.post("/images", content=x, headers=headers) for x, headers in bodies]
+    answers = [service.http.post(route, content=x, headers=headers) for x, headers in bodies]
     seconds = time.perf_counter() - began
-    statuses = [x["status"] for answer in answers for x in answer.json()["results"]]
-    assert statuses == ["added"] * len(photos), "there are too few distinct photos"
-    return len(photos) / seconds
+    results = [x for answer in answers for x in answer.raise_for_status().json()["results"]]
+    assert not any(x.get("error") for x in results), "a photo was refused"
+    assert all(x.get("status", "added") == "added" for x in results), "a photo came twice"
+    return len(results) / seconds
 
 
 def resident_mb(pid):
