@@ -4,6 +4,8 @@ OpenVINO moves the keys' last axis one number at a time, which takes 3% of a net
 that a product's second matrix is transposed, it does that in blocks while it multiplies.
 """
 
+from typing import Any
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -44,7 +46,7 @@ def _spelled_out(graph: onnx.GraphProto, node: onnx.NodeProto) -> list[onnx.Node
     heads, prefix = helper.get_node_attr_value(node, "num_heads"), node.output[0]
     nodes: list[onnx.NodeProto] = []
 
-    def apply(kind: str, *inputs: str | np.ndarray, **attributes: object) -> str:
+    def apply(kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         """Add a node, and return the name of its output."""
         output, names = f"{prefix}.{len(nodes)}", []
         for value in inputs:
@@ -54,7 +56,9 @@ def _spelled_out(graph: onnx.GraphProto, node: onnx.NodeProto) -> list[onnx.Node
         nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
-    queries, keys, values = (apply("Reshape", x, np.int64([0, 0, heads, -1])) for x in node.input)
+    queries, keys, values = (
+        apply("Reshape", x, np.array([0, 0, heads, -1], np.int64)) for x in node.input
+    )
     size = apply("Cast", apply("Shape", keys, start=3), to=onnx.TensorProto.FLOAT)
     scores = apply(
         "MatMul",
@@ -63,6 +67,6 @@ def _spelled_out(graph: onnx.GraphProto, node: onnx.NodeProto) -> list[onnx.Node
     )
     shares = apply("Softmax", apply("Div", scores, apply("Sqrt", size)), axis=3)
     mixed = apply("MatMul", shares, apply("Transpose", values, perm=_BY_HEAD))
-    apply("Reshape", apply("Transpose", mixed, perm=_BY_HEAD), np.int64([0, 0, -1]))
+    apply("Reshape", apply("Transpose", mixed, perm=_BY_HEAD), np.array([0, 0, -1], np.int64))
     nodes[-1].output[0] = prefix
     return nodes
