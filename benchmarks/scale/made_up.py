@@ -54,7 +54,8 @@ class Maker:
         u = real.u + NOISE * u_spread * chance.standard_normal(real.u.shape, np.float32)
         v = real.v + NOISE * v_spread * chance.standard_normal(real.v.shape, np.float32)
         factors = Factors(u, real.s, v)
-        if number % 2 and (labels := [*self.real[other].content.analysis.labels]):
+        labels = [x for x in self.real[other].content.analysis.labels if x in readout.labels]
+        if number % 2 and labels:
             added = readout.labels.row(labels[chance.integers(len(labels))])
             factors = readout.method(None).edit(factors, [added], [])
         packed = factors.to_bytes()

@@ -13,6 +13,7 @@ import pytest
 from fastapi import APIRouter
 from fastapi.testclient import TestClient
 
+from codir import Gallery
 from codir.api import app, signatures
 from codir.api.callers import Caller
 from codir.api.redaction import HIDDEN, without_places
@@ -20,6 +21,7 @@ from codir.api.requests.route import new_router
 from codir.api.requests.tables import TRAIN_EXAMPLE
 from codir.gallery.admin import keys
 from codir.gallery.admin.keys import Keys
+from codir.gallery.library.sidecars import SidecarWriter
 from codir.settings import Settings
 from codir.store.collection_ref import DEFAULT
 from codir.store.registry import Registry
@@ -188,6 +190,18 @@ def test_only_the_administrator_sees_a_path_on_the_server(desk):
     assert not any("server-side" in text for text in texts(write))
 
 
+def test_the_sidecars_zip_names_no_folder_above_the_indexed_ones(tmp_path, bundle):
+    with Gallery.open(tmp_path / "data", bundle) as gallery:
+        for drive, data in ("nas", DOG), ("old", CAT):
+            (folder := tmp_path / drive / "photos").mkdir(parents=True)
+            (folder / "a.png").write_bytes(data)
+            gallery.index(folder)
+        ids = [image.id for image in gallery.images().images]
+        writer = SidecarWriter(gallery.core.database, gallery.core.settings, ids)
+        names = ZipFile(BytesIO(b"".join(writer.zipped(redact=without_places)))).namelist()
+    assert names == ["photos-1/a.png.xmp", "photos-2/a.png.xmp"]
+
+
 def test_errors_name_nothing_of_another_collection(desk):
     for url in "tabular/models/absent", "labels/rival-label", "images?where=rival-not:secret":
         answer = desk.http.get(
@@ -303,7 +317,7 @@ def test_a_stranger_is_not_told_where_the_servers_are(tmp_path, bundle):
         "(/srv)",
         r"C:\Users\x",
         r"\\nas\x",
-        "http://qdrant",
+        "at http://qdrant",
         "PostgreSQL at db",
     ],
 )
@@ -311,6 +325,9 @@ def test_a_message_that_names_a_place_is_withheld(place):
     assert {without_places(x) for x in (f"{place} is away.", f"Cannot use {place}.")} == {HIDDEN}
 
 
-@pytest.mark.parametrize("message", ["GET /images lists them.", "Use a/b, 1/2 or a / b."])
+@pytest.mark.parametrize(
+    "message",
+    ["GET /images lists them.", "Use a/b, 1/2 or a / b.", "'https://wire.example/1' is no id."],
+)
 def test_a_route_or_a_fraction_is_no_place(message):
     assert without_places(message) == message

@@ -11,6 +11,7 @@ from contextlib import closing
 import psutil
 import psycopg
 import pytest
+from filelock import FileLock
 
 from codir import Gallery, InvalidInput, NotFound, Tables, Unavailable, connect
 from codir.api.requests.tables import TRAIN_EXAMPLE
@@ -29,7 +30,7 @@ from codir.store.databases.choice import open_database
 from codir.store.registry import Registry, find_collection
 from tests.conftest import SAMPLES
 from tests.pictures import encoded
-from tests.serving import serving, until
+from tests.serving import codir, serving, until
 
 DOG, CAT = encoded("dog"), encoded("cat")
 QUERY = encoded("dog", seed=1234)
@@ -179,6 +180,8 @@ def test_a_bad_name_a_wrong_model_or_one_too_many_makes_nothing(tmp_path, bundle
             gallery.keys.create("acme", "read")
         with Gallery.open(tmp_path, collection="acme"), pytest.raises(Unavailable, match="in use"):
             gallery.collections.delete("acme")
+    with pytest.raises(InvalidInput):
+        Tables(tmp_path, collection="typo").fit("model", TRAIN_EXAMPLE, "no such column")
     assert len([*tmp_path.glob("collections/*")]) == 1
     (tmp_path / "registry.sqlite").unlink()
     with pytest.raises(Unavailable, match="is missing"):
@@ -242,7 +245,7 @@ def test_idle_collections_are_closed_and_still_get_their_upkeep(tmp_path, look_b
         with closing(scheduler), closing(keeper):
             scheduler.start()
             keeper.start()
-            until(lambda: default.collections._is_empty(closed))
+            until(lambda: lifecycle.is_empty(settings, closed))
         assert galleries.open(used).search(QUERY).hits[0].id == "rex"
 
 
@@ -302,3 +305,33 @@ def test_a_collection_that_waits_or_is_damaged_holds_up_no_other(tmp_path, look_
         assert all(x.result().is_success for x in waiting)
         assert service.http.delete("/collections/damaged?confirm=damaged").is_success
         assert not damaged.exists()
+
+
+def test_probes_of_a_rebuilding_index_hold_up_no_key(tmp_path, look_bundle):
+    with (
+        serving(tmp_path, look_bundle, api_key="k") as service,
+        connect(service.url, "k") as admin,
+        ThreadPoolExecutor(41) as senders,
+    ):
+        admin.collections.create("acme")
+        key = {"Authorization": f"Bearer {admin.keys.create('acme', 'read').key}"}
+        with FileLock(tmp_path / "index.lock"):
+            waiting = [senders.submit(admin.put, "rex", DOG)]
+            until(lambda: service.http.get("/images/rex").is_success)
+            waiting += [senders.submit(service.http.get, "/ready") for _ in range(40)]
+            for _ in range(20):
+                service.http.get("/collections/acme/images", headers=key, timeout=20).json()[
+                    "total"
+                ]
+            assert not any(x.done() for x in waiting)
+
+
+def test_a_service_for_a_named_collection_watches_for_it_alone(tmp_path, look_bundle):
+    (photos := tmp_path / "photos").mkdir()
+    (photos / "dog.png").write_bytes(DOG)
+    with serving(tmp_path / "data", look_bundle, [photos, "--collection=acme"]) as service:
+        until(lambda: service.http.get("/collections/acme").json()["total"])
+        assert service.http.get("/collections/default").json()["model"] is None
+        assert service.http.delete("/collections/acme?confirm=acme").status_code == 409
+    other = codir("serve", "--collection", "acme", "--model", "small", data_dir=tmp_path / "data")
+    assert "is another" in other.stderr

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.middleware import Middleware
-from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
 from codir.api import problems, spec
 from codir.api.lifespan import lifespan
 from codir.api.loader import Loader
 from codir.api.middleware.access import AccessMiddleware
+from codir.api.middleware.cors import ListedOrigins
 from codir.api.middleware.limits import LimitsMiddleware
 from codir.api.middleware.metrics import Metrics
 from codir.api.middleware.observe import ObservabilityMiddleware
@@ -42,11 +42,6 @@ COLLECTION_ROUTERS = [
     for module in (search, images, library, labels, duplicates, trash, predictions, tables, model)
 ]
 SERVICE_ROUTERS = [admin.router, operations.router]
-# What another origin's script may read, beside the headers that it always may.
-_EXPOSED_HEADERS = [
-    *("Codir-Concurrency", "Codir-Count", "Codir-Deletion", "Codir-Warnings"),
-    *("Codir-Warning-Count", "Content-Disposition", "ETag", "Retry-After", "X-Request-Id"),
-]
 
 
 def create_app(
@@ -55,13 +50,7 @@ def create_app(
     """Return the service. Once started, it indexes and watches `folders`, for `collection`."""
     metrics, registry = Metrics(), Registry(settings)
     signer = Signer(settings, registry) if settings.allowed_origins else None
-    cors = Middleware(
-        CORSMiddleware,
-        allow_origins=settings.allowed_origins.split(","),
-        allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
-        allow_headers=["*"],  # Any that it asks for. No cookie is ever read.
-        expose_headers=_EXPOSED_HEADERS,
-    )
+    cors = [Middleware(ListedOrigins, settings)] if settings.allowed_origins else []
     app = FastAPIOffline(
         title="codir",
         summary="Tag photos, search them with an object swapped, and predict a column of a table.",
@@ -76,7 +65,7 @@ def create_app(
         redirect_slashes=False,
         lifespan=lifespan,
         middleware=[
-            *([cors] if settings.allowed_origins else []),  # First, so that every error has it too.
+            *cors,  # First, so that every error has it too.
             Middleware(ObservabilityMiddleware, settings, metrics),
             Middleware(
                 AccessMiddleware, settings, registry, signer, COLLECTION_ROUTERS, SERVICE_ROUTERS
@@ -87,7 +76,7 @@ def create_app(
     app.state.settings, app.state.metrics = settings, metrics
     app.state.registry, app.state.signer = registry, signer
     app.state.loader = loader = Loader(settings, registry, folders, collection)
-    app.state.pools = Pools(lambda: loader.default.concurrency)
+    app.state.pools = Pools(lambda: loader.served.concurrency)
     problems.install(app)
     page.install(app)
     for router in *COLLECTION_ROUTERS, *SERVICE_ROUTERS:

@@ -1,5 +1,6 @@
-"""Opens the default collection in the background, so that /health answers meanwhile."""
+"""Opens the served collection in the background, so that /health answers meanwhile."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from uvicorn.config import STARTUP_FAILURE
 
-from codir.errors import CodirError, InvalidInput, Unavailable
+from codir.errors import CodirError, Conflict, InvalidInput, Unavailable
 from codir.gallery.admin.collections import Collections
 from codir.gallery.gallery import Gallery
 from codir.gallery.housekeeper import Housekeeper
@@ -29,7 +30,7 @@ _RETRY_SECONDS = 2
 
 
 class Loader:
-    """Holds the service's galleries, once the default one is open, and its background threads."""
+    """Holds the service's galleries, once the served one is open, and its background threads."""
 
     def __init__(
         self, settings: Settings, registry: Registry, folders: Sequence[Path], served: str
@@ -39,35 +40,52 @@ class Loader:
         self._folders, self._served = folders, served
         self._galleries = OpenGalleries(settings)
         self.collections = Collections(settings, registry, self._galleries.drop)
-        self._default: Gallery | None = None
+        self._gallery: Gallery | None = None
         self._why_not = _LOADING
         self._started = ExitStack()
+        self._check: asyncio.Future[None] | None = None
 
     @property
-    def default(self) -> Gallery:
-        """The default collection. Raises Unavailable until the service is ready."""
-        if self._default is None:
+    def served(self) -> Gallery:
+        """The collection that the folders go into. Raises Unavailable until it is open."""
+        if self._gallery is None:
             raise Unavailable(self._why_not)
-        return self._default
+        return self._gallery
 
     @property
     def galleries(self) -> OpenGalleries:
         """All collections. Raises Unavailable until the service is ready."""
-        if self._default is None:
+        if self._gallery is None:
             raise Unavailable(self._why_not)
         return self._galleries
+
+    async def check(self) -> None:
+        """Raise Unavailable unless the served collection answers. Probes at once share a try.
+
+        It runs in no pool, so that a busy service is not taken for a broken one.
+        """
+        if not self._check or self._check.done():
+            self._check = asyncio.ensure_future(asyncio.to_thread(self.served.check))
+        await asyncio.shield(self._check)
+
+    def check_deletable(self, name: str) -> None:
+        """Raise Conflict for a named collection that this service was started for."""
+        if name == self._served != DEFAULT.name:
+            raise Conflict(
+                f"This service was started for '{name}', with --collection. Start it without."
+            )
 
     def start(self) -> None:
         # A daemon, so that a stop need not wait for a first download.
         threading.Thread(target=self._load, name="loader", daemon=True).start()
 
     def stop(self) -> None:
-        if self._default:
+        if self._gallery:
             self._started.close()
 
     def indexing(self, ref: CollectionRef) -> Indexing:
         """Return how indexing is going. While the model loads, the folders count as running."""
-        if self._default is None:
+        if self._gallery is None:
             return Indexing(running=bool(self._folders) and ref.name == self._served)
         with self._galleries.in_use(ref):
             return self._galleries.open(ref).indexing()
@@ -93,18 +111,17 @@ class Loader:
             )
 
     def _open(self) -> Gallery:
-        """Open the default collection and the served one for good, and start the upkeep."""
+        """Open the served collection for good, and start the background work."""
         galleries, started = self._galleries, self._started
         started.callback(galleries.close)
-        started.enter_context(galleries.in_use(DEFAULT))
-        default = galleries.open(DEFAULT)
-        served = self.collections.find_or_make(self._served)
-        started.enter_context(galleries.in_use(served))
-        scheduler = Scheduler(galleries.open(served).core, self._folders)
+        ref = self.collections.find_or_make(self._served)
+        started.enter_context(galleries.in_use(ref))
+        gallery = galleries.open(ref)
+        scheduler = Scheduler(gallery.core, self._folders)
         for worker in scheduler, Housekeeper(self._settings, self._registry, galleries, scheduler):
             worker.start()
             started.callback(worker.close)
-        return default
+        return gallery
 
     def _load(self) -> None:
         try:
@@ -117,5 +134,5 @@ class Loader:
             os._exit(STARTUP_FAILURE)
         # What is loaded by now stays. Walking it would pause every request at each full collection.
         gc.freeze()
-        self._default = gallery
+        self._gallery = gallery
         log.info("Ready at %s, with the data in %s", self._settings.url, self._settings.place)

@@ -27,6 +27,7 @@ Pool = Literal[
     "tables",
     "fits",
     "admin",
+    "registry",
 ]
 _THREADS = {
     "index": 4,
@@ -37,6 +38,7 @@ _THREADS = {
     "tables": 2,
     "fits": 2,
     "admin": 2,
+    "registry": 4,
 }
 # Work in these can wait long for one collection's locks, so each collection has its own.
 _PER_COLLECTION = "uploads", "index", "learning"
@@ -61,8 +63,13 @@ class Pools:
             # One thread more than the network runs, to have the next photo decoded.
             count = _THREADS.get(pool) or self._photos_at_once() + 1
             threads = self._pools[pool, owner] = ThreadPoolExecutor(count, pool)
-            self._kept += [threads] * (owner == DEFAULT.name)
+            if owner == DEFAULT.name:
+                self._kept.append(threads)
         return threads
+
+    async def ask_registry(self, ask: Callable[..., T], *arguments: Any) -> T:
+        """Look a key or a name up. Any request may need that, so it has threads of its own."""
+        return await asyncio.wrap_future(self.get("registry", DEFAULT.name).submit(ask, *arguments))
 
     def close(self) -> None:
         """Drop the work that waits, and wait for the work that runs."""
@@ -77,7 +84,7 @@ async def run(
 
     Its result is rewritten for the caller, with the server's paths hidden and the previews signed.
     """
-    rules = getattr(request.state, "rules", {})
+    rules = request.state.rewrites
     threads = request.app.state.pools.get(pool, request.state.collection_name)
     # The context carries the request's id into the log lines of the thread.
     context = contextvars.copy_context()

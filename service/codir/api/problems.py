@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import Scope
 
-from codir.api.redaction import without_places
+from codir.api.redaction import HIDDEN, without_places
 from codir.errors import (
     CodirError,
     Conflict,
@@ -82,7 +82,7 @@ def problem_for(scope: Scope, error: Exception) -> JSONResponse:
     is_about_cells = status < 500 and scope["path"].startswith("/tabular/")
     detail = str(error)
     if not scope["state"]["caller"].may("admin") and not is_about_cells:
-        detail = without_places(detail)
+        detail = HIDDEN if status == 503 and "://" in detail else without_places(detail)
     # Probes ask for /ready all the time, and would fill the log while a model loads.
     if (status == 503 or detail != str(error)) and scope["path"] != "/ready":
         log.error("%s", error)

@@ -5,11 +5,12 @@ from typing import Any
 
 from codir.gallery.rewriting import Rules
 
-# The start of an absolute path, unless it is a route after its method; a URL; a database's address.
-# A path may hold spaces and quotes, so nobody can tell where it ends, and the whole message goes.
+# The start of an absolute path, unless it is a route after its method; a URL, unless it is quoted
+# as the caller's own are; a database's address. A path may hold spaces and quotes, so nobody can
+# tell where it ends, and the whole message goes.
 _PLACE = re.compile(
     r"(?<![^\s'\"(\[=:,])(?<!GET )(?<!PUT )(?<!POST )(?<!PATCH )(?<!DELETE )/[^\s/]"
-    r"|\b[A-Za-z]:[\\/]|\\\\\w|://|PostgreSQL at"
+    r"|\b[A-Za-z]:[\\/]|\\\\\w|[\s(]\w+://|PostgreSQL at"
 )
 HIDDEN = (
     "The cause is about the server's own files or addresses, so only its administrator sees it."

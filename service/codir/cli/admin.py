@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from codir.cli import options
-from codir.cli.location import Place
+from codir.cli.location import Site
 from codir.cli.options import App
 from codir.cli.output import print_note, print_table
 from codir.gallery.admin.messages import CollectionRequest, DeleteCollectionRequest, KeyAccess
@@ -17,18 +17,18 @@ _Name = Annotated[str, typer.Argument(help="A collection's name.")]
 
 
 def create_collection(
-    name: _Name, request: CollectionRequest, place: Place, as_json: options.AsJson = False
+    name: _Name, request: CollectionRequest, site: Site, as_json: options.AsJson = False
 ) -> None:
     """Make a collection, unless it is there."""
-    with place.collections() as stored:
+    with site.collections() as stored:
         made = stored.create(name, request.model)
     summary = f"{made.name} has the model {made.model}, and {made.total:,} images."
     print(made.model_dump_json() if as_json else summary)
 
 
-def list_collections(place: Place, as_json: options.AsJson = False) -> None:
+def list_collections(site: Site, as_json: options.AsJson = False) -> None:
     """List the collections, each with its model and its number of images."""
-    with place.collections() as stored:
+    with site.collections() as stored:
         found = stored.list()
     if as_json:
         print(found.model_dump_json())
@@ -40,9 +40,9 @@ def list_collections(place: Place, as_json: options.AsJson = False) -> None:
         print_table(("collection", "model", "images"), rows)
 
 
-def delete_collection(name: _Name, request: DeleteCollectionRequest, place: Place) -> None:
+def delete_collection(name: _Name, request: DeleteCollectionRequest, site: Site) -> None:
     """Erase a collection and its keys, for good."""
-    with place.collections() as stored:
+    with site.collections() as stored:
         stored.delete(name, confirm=request.confirm)
     print(f"Erased {name}.")
 
@@ -50,21 +50,21 @@ def delete_collection(name: _Name, request: DeleteCollectionRequest, place: Plac
 def create_key(
     collection: _Name,
     access: Annotated[KeyAccess, typer.Option(help="read searches, and write also changes.")],
-    place: Place,
+    site: Site,
     name: Annotated[str | None, typer.Option(help="What it is for.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Make a key to one collection, and print it. It is not shown again."""
-    with place.keys() as stored:
+    with site.keys() as stored:
         made = stored.create(collection, access, name)
     print(made.model_dump_json() if as_json else made.key)
     if not as_json:
         print_note(f"Keep it now, since only its hash is stored. Its id is {made.id}.")
 
 
-def list_keys(place: Place, as_json: options.AsJson = False) -> None:
+def list_keys(site: Site, as_json: options.AsJson = False) -> None:
     """List the keys, without their secrets."""
-    with place.keys() as stored:
+    with site.keys() as stored:
         found = stored.list()
     if as_json:
         print(found.model_dump_json())
@@ -73,9 +73,9 @@ def list_keys(place: Place, as_json: options.AsJson = False) -> None:
         print_table(("id", "collection", "access", "name", "made"), rows)
 
 
-def revoke_key(id: Annotated[str, typer.Argument(help="A key's id.")], place: Place) -> None:
+def revoke_key(id: Annotated[str, typer.Argument(help="A key's id.")], site: Site) -> None:
     """End a key, on every host at once."""
-    with place.keys() as stored:
+    with site.keys() as stored:
         stored.revoke(id)
     print(f"Revoked {id}.")
 

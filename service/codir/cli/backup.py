@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from codir.cli import options
-from codir.cli.location import Place
+from codir.cli.location import Site
 from codir.escaping import one_line
 
 _OneCollection = Annotated[str | None, typer.Option(help="Only this collection. Default: all.")]
@@ -25,7 +25,7 @@ def backup(
     """
     from codir.gallery.backup import backup
 
-    totals = backup(Place(data_dir=data_dir).settings(), file, collection)
+    totals = backup(Site(data_dir=data_dir).settings(), file, collection)
     _report(totals, as_json, "Saved", f"in {file}")
 
 
@@ -41,7 +41,7 @@ def restore(
     """Bring a backup's collections back. It overwrites nothing, so their names must be free."""
     from codir.gallery.backup import restore
 
-    settings = Place(data_dir=data_dir).settings()
+    settings = Site(data_dir=data_dir).settings()
     totals = restore(settings, file, collection, new_name)
     _report(totals, as_json, "Restored", f"into {settings.place}")
 

@@ -11,6 +11,7 @@ from codir.cli import options
 from codir.cli.location import Location, LocationAndModel
 from codir.cli.output import print_error, print_note, print_table, print_warnings, progress_bar
 from codir.errors import InvalidInput, Unavailable
+from codir.store.collection_ref import DEFAULT
 
 
 def index(
@@ -86,6 +87,8 @@ def reindex(
             "folder to itself."
         )
     settings = LocationAndModel(data_dir=location.data_dir, model=model).settings()
+    if location.collection != DEFAULT.name:  # CODIR_MODEL is not about a named one that exists.
+        settings = settings.model_copy(update={"model": model})
     with progress_bar("Reindexing") as advance:
         done = reindex(settings, advance, location.ref())
     if as_json:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from codir.tabular.tables import Tables
 
 
-class Place(RequestModel):
+class Site(RequestModel):
     """The options that say which data folder or service a command works on."""
 
     data_dir: options.DataDir = None
@@ -65,8 +65,8 @@ class Place(RequestModel):
 
     @contextmanager
     def keys(self) -> Iterator["Keys"]:
-        """Open the keys. Those of a data folder need no service, even where one runs."""
-        if self.url is not None and (service := self.service()):
+        """Open the keys, in the service if one runs, which alone knows whether it has a key."""
+        if service := self.service():
             with service:
                 yield service.keys
         else:
@@ -77,7 +77,7 @@ class Place(RequestModel):
                 yield Keys(settings, registry)
 
 
-class Location(Place):
+class Location(Site):
     """The options that say which collection a command works on."""
 
     collection: str = Field(default=DEFAULT.name, description="The collection to work on.")

@@ -1,6 +1,7 @@
 """`codir serve`."""
 
 import gc
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 
 from codir.cli import options
 from codir.errors import InvalidInput, Unavailable
-from codir.store.collection_ref import checked_name
+from codir.store.collection_ref import DEFAULT, checked_name
 
 
 def serve(
@@ -43,6 +44,12 @@ def serve(
             f"The service at {url} already holds {settings.data_dir}. "
             "Give it more photos with `codir index FOLDER`, or choose another --data-dir."
         )
+    if model and collection != DEFAULT.name:
+        from codir.gallery.admin.collections import Collections
+        from codir.store.registry import Registry
+
+        with closing(Registry(settings)) as registry:
+            Collections(settings, registry).check_model(collection, model)
     gc.disable()  # What imports make stays, so walking it for garbage only slows the start.
     from codir.api import server
 

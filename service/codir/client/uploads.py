@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 Extra = TypeVar("Extra")
 NamedBytes = tuple[str, bytes]
-Wish = tuple[str | None, Patch | None]  # The id and the metadata that an upload is to get.
+IdAndMetadata = tuple[str | None, Patch | None]
 _BATCH_FILES, _BATCH_BYTES = 32, 32 * 2**20
 
 
@@ -52,9 +52,9 @@ def add(
     from codir.gallery.inputs import each
 
     # Checked here, or a wrong list would be refused only after its first batches were stored.
-    files, wishes = paired(each(images), metadata, ids)
+    files, extras = paired(each(images), metadata, ids)
 
-    def send(batch: list[tuple[NamedBytes, Wish]]) -> list[Outcome]:
+    def send(batch: list[tuple[NamedBytes, IdAndMetadata]]) -> list[Outcome]:
         fields = {"metadata": json.dumps([patch for _, (_, patch) in batch])}
         fields |= {} if ids is None else {"ids": json.dumps([id for _, (id, _) in batch])}
         try:
@@ -66,10 +66,10 @@ def add(
                 return Outcomes.model_validate_json(cause.response.content).results
             raise
 
-    def failure(name: str, wish: Wish, error: str) -> Outcome:
-        return Outcome(name=name, id=wish[0], status="failed", error=error)
+    def failure(name: str, extra: IdAndMetadata, error: str) -> Outcome:
+        return Outcome(name=name, id=extra[0], status="failed", error=error)
 
-    return Outcomes(results=_in_batches(zip(files, wishes, strict=False), send, failure))
+    return Outcomes(results=_in_batches(zip(files, extras, strict=False), send, failure))
 
 
 def ask_about_each(

@@ -26,7 +26,7 @@ _IDLE_POLL_SECONDS = 10
 
 
 class Housekeeper:
-    """Takes up their jobs, closes the spare and the deleted ones, and visits the closed ones."""
+    """Starts open collections' jobs, closes spare and deleted ones, and visits the closed ones."""
 
     def __init__(
         self, settings: Settings, registry: Registry, galleries: OpenGalleries, served: Scheduler
@@ -68,6 +68,8 @@ class Housekeeper:
         for ref in known - {*self._registry.collections()}:
             self._galleries.drop(ref)
         lifecycle.sweep(self._settings, self._registry)
+        if self._served.ref not in self._galleries.all_open():
+            raise NotFound(f"'{self._served.ref.name}' was deleted, so no folder is watched.")
 
     def _poll(self) -> None:
         """Start the waiting jobs of each open collection that is in use, or is due."""
@@ -98,6 +100,8 @@ class Housekeeper:
         """Return whether a closed collection has a job waiting, or expired trash."""
         settings = self._settings
         with closing(open_database(settings, ref)) as database, database.read() as records:
+            if not records.fact("bundle"):  # Opening it would load a model that nobody asked for.
+                return False
             return bool(
                 scheduler.waiting_kinds(records, settings) or expired_ids(records, settings)
             )

@@ -1,20 +1,18 @@
 """The ids and the metadata that come with uploads, checked before anything is stored."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any, TypeVar
 
 from codir.errors import InvalidInput
+from codir.store.collection_ref import NAME
 from codir.store.metadata import Value, checked
 
 Image = TypeVar("Image")
 Metadata = Mapping[str, Any]
 MetadataOrList = Metadata | Sequence[Metadata | None] | None
 Patch = dict[str, Value | None]
-
-_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
 
 def paired(
@@ -29,10 +27,10 @@ def paired(
 
 
 def check_id(id: object) -> None:
-    if not (isinstance(id, str) and _ID.fullmatch(id)):
+    if not (isinstance(id, str) and NAME.fullmatch(id)):
         raise InvalidInput(
-            f"{id!r:.140} cannot be an id. Use 1 to 128 of A-Z, a-z, 0-9, '.', '_' and '-', "
-            "starting with a letter or digit."
+            f"{id!r:.140} cannot be an id. Use a string of 1 to 128 of A-Z, a-z, 0-9, '.', '_' "
+            "and '-', starting with a letter or digit."
         )
 
 

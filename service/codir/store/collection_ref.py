@@ -11,7 +11,7 @@ if TYPE_CHECKING:  # The shell imports this for its help, which must be quick.
     from codir.settings import Settings
 
 COLLECTIONS = "collections"
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")  # An image's id has the same form.
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def url_prefix(name: str) -> str:
 
 def checked_name(name: str) -> str:
     """Return `name`, or raise InvalidInput if no collection can have it."""
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
+    if not isinstance(name, str) or not NAME.fullmatch(name):
         raise InvalidInput(
             f"{name!r:.140} cannot name a collection. Use 1 to 128 of A-Z, a-z, 0-9, '.', '_' and "
             "'-', starting with a letter or digit."

@@ -14,10 +14,12 @@ from filelock import FileLock
 
 from codir.errors import CodirError, Conflict
 from codir.settings import Settings
+from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.store.collection_ref import COLLECTIONS, CollectionRef
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import ERASING_LOCK, lock_folder
 from codir.store.databases.interface import Busy, Database
+from codir.store.records import exclusions, taught, trash
 from codir.store.registry import Registry
 
 log = logging.getLogger(__name__)
@@ -67,6 +69,14 @@ def check_room(settings: Settings, registry: Registry, count: int) -> None:
             f"There may be {settings.max_collections:,} collections, and that would be more. "
             "Delete one, or raise CODIR_MAX_COLLECTIONS."
         )
+
+
+def is_empty(settings: Settings, ref: CollectionRef) -> bool:
+    """Return whether a collection has no image, trash, taught label or table model."""
+    with closing(open_database(settings, ref)) as database, database.read() as records:
+        held = records.tally("image") + trash.count(records) + exclusions.count(records)
+        held += sum(not label.deleted for label in taught.everything(records))
+    return not held and not open_blob_store(settings, TABLES, ref).names()
 
 
 def sweep(settings: Settings, registry: Registry, seconds: float = 0) -> bool:

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
 
 import codir.tabular.libraries  # noqa: F401
-from codir.errors import InvalidInput
+from codir.errors import InvalidInput, NotFound
 from codir.settings import Settings
 from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.store.collection_ref import DEFAULT, CollectionRef
@@ -111,10 +111,11 @@ class Tables:
         that is taken is refused. `sheet` and `encoding` are as in `inspect`.
         """
         options = TrainingRequest.from_arguments(locals())
-        self._ref(make=True)
-        self._models.check_writable(name, replace)
+        with suppress(NotFound):  # The collection is started only once there is a model for it.
+            self._models.check_writable(name, replace)
         reader = TableReader(sheet, encoding)
         fit = _prepare(reader, table, options).fit().with_warnings(reader.unused_options())
+        self._ref(make=True)
         return self._models.put(name, fit, replace)
 
     def add_rows(

@@ -1,10 +1,9 @@
 """Who may do what. A request passes only if its key has what its route says that it needs."""
 
-import asyncio
 import hmac
 import re
 from collections.abc import Sequence
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlencode
 
 from fastapi import APIRouter
 from fastapi.routing import APIRoute
@@ -16,6 +15,7 @@ from codir.api import signatures
 from codir.api.callers import ADMINISTRATOR, STRANGER, Caller, need_of
 from codir.api.middleware.keyless import SiteCheck
 from codir.api.problems import problem, problem_for
+from codir.api.redaction import REDACTIONS
 from codir.errors import CodirError
 from codir.gallery.admin import keys
 from codir.settings import Settings
@@ -35,8 +35,8 @@ def is_public(path: str) -> bool:
 class AccessMiddleware:
     """Finds out who calls and which collection is meant, and refuses what the caller may not do.
 
-    It takes `/collections/NAME` off the path, and leaves `caller` and `collection_name` in the
-    request's state.
+    It takes `/collections/NAME` off the path. In the request's state it leaves the `caller`, the
+    `collection_name`, and the `rewrites` that hide the server's paths from that caller.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class AccessMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None
         if scope["type"] == "http":
-            scope["state"] = {**scope.get("state", {}), "caller": STRANGER}
+            scope["state"] = {**scope.get("state", {}), "caller": STRANGER, "rewrites": REDACTIONS}
             try:
                 refusal = await self._admit(scope)
             except CodirError as error:  # The registry is away.
@@ -70,9 +70,9 @@ class AccessMiddleware:
         state["collection_name"], scope["path"] = self._split(whole_path)
         scheme, _, key = headers.get("authorization", "").encode("latin-1").partition(b" ")
         sent = key.strip() if scheme.lower() == b"bearer" else b""
-        signature = self._take_signature(scope)
+        signature, ask_registry = self._take_signature(scope), scope["app"].state.pools.ask_registry
         if not self._admin_key or hmac.compare_digest(sent, self._admin_key):
-            state["caller"] = ADMINISTRATOR
+            state["caller"], state["rewrites"] = ADMINISTRATOR, {}
         if is_public(whole_path):
             return None
         if not self._admin_key:
@@ -81,12 +81,10 @@ class AccessMiddleware:
             return None
         if self._signer and signature and not key:
             name, check = state["collection_name"], self._signer.signer_of
-            if not (caller := await asyncio.to_thread(check, signature, name, whole_path)):
+            if not (caller := await ask_registry(check, signature, name, whole_path)):
                 return problem(401, "This signature no longer holds. Ask for the image again.")
             state["is_signed"] = True
-        elif stored := await asyncio.to_thread(
-            keys.by_secret, self._registry, sent.decode("latin-1")
-        ):
+        elif stored := await ask_registry(keys.by_secret, self._registry, sent.decode("latin-1")):
             caller = Caller.holding(stored)
         else:
             cause = "The API key is wrong or revoked." if key else "This service needs an API key."
@@ -105,11 +103,10 @@ class AccessMiddleware:
         """Remove the signature from a request for a preview, and return it."""
         if scope["method"] != "GET" or not PREVIEW.fullmatch(scope["path"]):
             return None
-        match [*parse_qs(scope["query_string"].decode("latin-1")).items()]:
-            case [(signatures.PARAMETER, [signature])]:
-                scope["query_string"] = b""
-                return signature
-        return None
+        query = parse_qs(scope["query_string"].decode("latin-1"), keep_blank_values=True)
+        signature = query.pop(signatures.PARAMETER, [""])[0]
+        scope["query_string"] = urlencode(query, doseq=True).encode()
+        return signature
 
     def _forbidden(self, scope: Scope, caller: Caller) -> Response | None:
         """Return a 403 unless the route is open to the caller. It tells nothing of what exists."""

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from codir.api.redaction import REDACTIONS
+from codir.errors import Unavailable
 from codir.gallery.gallery import Gallery
-from codir.store.collection_ref import DEFAULT, CollectionRef
+from codir.store.collection_ref import DEFAULT, CollectionRef, no_such_collection
 
 
 async def collection_of(request: Request) -> CollectionRef:
@@ -17,26 +17,27 @@ async def collection_of(request: Request) -> CollectionRef:
         return own
     if (name := request.state.collection_name) == DEFAULT.name:
         return DEFAULT
-    return await asyncio.to_thread(request.app.state.registry.require, name)
-
-
-def prepare_answer(request: Request, ref: CollectionRef) -> None:
-    """Say how `pools.run` is to rewrite the results of a request about photos for its caller."""
-    caller, signer = request.state.caller, request.app.state.signer
-    request.state.rules = {} if caller.may("admin") else {**REDACTIONS}
-    if signer:
-        request.state.rules["preview_url"] = signer.signing(caller, ref)
+    state = request.app.state
+    return await state.pools.ask_registry(state.registry.require, name)
 
 
 async def _gallery(request: Request) -> AsyncIterator[Gallery]:
     """Yield the request's gallery, which stays open until the answer has been sent."""
-    galleries, ref = request.app.state.loader.galleries, await collection_of(request)
-    prepare_answer(request, ref)
-    with galleries.in_use(ref) as gallery:
-        if gallery is None:
-            threads = request.app.state.pools.get("index", ref.name)
-            gallery = await asyncio.wrap_future(threads.submit(galleries.open, ref))
-        yield gallery
+    state = request.app.state
+    galleries, ref = state.loader.galleries, await collection_of(request)
+    if state.signer:
+        sign = state.signer.signing(request.state.caller, ref)
+        request.state.rewrites = {**request.state.rewrites, "preview_url": sign}
+    try:
+        with galleries.in_use(ref) as gallery:
+            if gallery is None:
+                threads = state.pools.get("index", ref.name)
+                gallery = await asyncio.wrap_future(threads.submit(galleries.open, ref))
+            yield gallery
+    except Unavailable:
+        if await state.pools.ask_registry(state.registry.find, ref.name) != ref:
+            raise no_such_collection(ref.name) from None  # It was deleted meanwhile.
+        raise
 
 
 # Named before the body, so that a service that is still loading says so before an upload.

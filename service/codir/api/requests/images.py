@@ -30,7 +30,7 @@ OneFile = Annotated[Body, Depends(FileForm({"file": FILE}, BYTES))]
 OptionalFile = Annotated[Body, Depends(FileForm({"file": FILE}, BYTES, required=False))]
 FileAndMetadata = Annotated[Body, Depends(FileForm({"file": FILE, "metadata": _METADATA}, BYTES))]
 _FILES = {"type": "array", "items": FILE}
-_BATCH = {
+_BATCH: dict[str, Any] = {
     "files": _FILES,
     "metadata": _METADATA
     | {"description": f"{_METADATA['description']} Or a JSON list with one for each file."},
@@ -85,7 +85,7 @@ def json_field(body: Body, name: str) -> Any:
     most = max(JsonBody.max_bytes, 2**15 * len(body.files("files")))
     if parts[0].size > most:
         raise TooLarge(f"The field `{name}` is over the limit of {most >> 20} MB. Send less.")
-    return parse_json(parts[0].read(), f"`{name}`")
+    return parse_json(parts[0].read(), f"`{name}`", _BATCH[name]["examples"][0])
 
 
 def named(query: NamedDeletion, response: Response) -> dict[str, Any]:

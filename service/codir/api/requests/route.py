@@ -85,16 +85,14 @@ async def _with_json(request: Request, max_bytes: int) -> Request:
     return parsed
 
 
-def parse_json(data: bytes, what: str) -> Any:
+def parse_json(data: bytes, what: str, example: str = '{"album": "trips"}') -> Any:
     """Parse UTF-8 JSON, and refuse NaN and repeated keys. `what` names the data in an error."""
     try:
         text = data.decode("utf-8-sig")
         # This parser is the strict one about NaN, depth and surrogates, but lets a key come twice.
         from_json(text, allow_inf_nan=False)
     except ValueError as error:
-        raise InvalidInput(
-            f'{what} is not JSON: {error}. An object looks like {{"album": "trips"}}.'
-        ) from None
+        raise InvalidInput(f"{what} is not JSON: {error}. It should look like {example}.") from None
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(members := dict(pairs)) < len(pairs):

@@ -117,6 +117,7 @@ async def run_on_tables(request: Request, pool: Pool, work: Callable[["Tables"],
     service that only sees photos never loads them.
     """
     ref = await collection_of(request)
+    request.state.rewrites = {}  # What looks like a path in these answers is the caller's own cell.
     return await run(request, pool, lambda: work(tables_of(request.app.state.settings, ref)))
 
 

@@ -73,6 +73,7 @@ async def delete_collection(
     curl -X DELETE 'http://127.0.0.1:8000/collections/acme?confirm=acme'
     ```
     """
+    request.app.state.loader.check_deletable(collection)
     await run(request, "admin", _collections(request).delete, collection, confirm=query.confirm)
     tables_of.cache_clear()  # A table model holds its training rows.
 

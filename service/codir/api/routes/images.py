@@ -9,7 +9,7 @@ from codir.api.callers import needs
 from codir.api.pools import Pool, run
 from codir.api.problems import problem
 from codir.api.requests import images as inputs
-from codir.api.requests.collection import OpenGallery, collection_of, prepare_answer
+from codir.api.requests.collection import OpenGallery, collection_of
 from codir.api.requests.images import ImageId
 from codir.api.requests.route import Params, new_router
 from codir.errors import InvalidInput
@@ -62,7 +62,7 @@ async def list_images(
     if request.headers.get("accept", "").lower().startswith("text/csv"):
         every_page = query.model_dump(exclude={"limit", "cursor"})
         images = await run(request, "index", gallery.library.images, **every_page)
-        shown = (rewritten(image, request.state.rules) for image in images)
+        shown = (rewritten(image, request.state.rewrites) for image in images)
         rows = await run(request, "index", gallery.library.csv_of, shown)
         headers = {"Content-Disposition": 'attachment; filename="images.csv"', "Vary": "Accept"}
         return StreamingResponse(rows, headers=headers, media_type="text/csv")
@@ -148,6 +148,6 @@ async def delete_image(
 @needs("write")
 async def get_indexing(request: Request) -> Indexing:
     """How the current or the last run went: the watcher's, or one handed over by `codir index`."""
-    prepare_answer(request, ref := await collection_of(request))
+    ref = await collection_of(request)
     pool: Pool = "lookups" if ref.is_default else "index"  # Another may have to be opened.
     return await run(request, pool, request.app.state.loader.indexing, ref)

@@ -106,8 +106,8 @@ async def export_sidecars(
     def start() -> Iterator[bytes]:
         ids = (image.id for image in gallery.library.images(**query.keywords()))
         writer = SidecarWriter(gallery.core.database, settings, ids)
-        worded = str if request.state.caller.may("admin") else without_places
-        return writer.zipped(may_get_originals(settings, request.scope), worded)
+        redact = None if request.state.caller.may("admin") else without_places
+        return writer.zipped(may_get_originals(settings, request.scope), redact)
 
     pieces = await run(request, "index", start)
     headers = {"Content-Disposition": 'attachment; filename="sidecars.zip"'}

@@ -1,6 +1,5 @@
 """Routes for probes and operators."""
 
-import asyncio
 from typing import Literal
 
 from fastapi import Request, Response
@@ -28,8 +27,7 @@ async def get_health() -> Status:
 @router.head("/ready", include_in_schema=False)
 async def get_ready(request: Request) -> Status:
     """200 once the model is loaded and the index answers; 503 until then."""
-    # In no pool, so that a busy service is not taken for a broken one.
-    await asyncio.to_thread(request.app.state.loader.default.check)
+    await request.app.state.loader.check()
     return Status(status="ok")
 
 

@@ -13,12 +13,10 @@ from codir.runtime.bundle.files import shipped
 from codir.runtime.bundle.manifest import Facts
 from codir.settings import Settings
 from codir.store import lifecycle
-from codir.store.blobs.choice import TABLES, open_blob_store
 from codir.store.collection_ref import CollectionRef
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import lock_folder
 from codir.store.databases.interface import Database
-from codir.store.records import exclusions, taught, trash
 from codir.store.registry import Registry
 from codir.store.store import check_servers
 
@@ -50,10 +48,9 @@ class Collections:
                 f"{model!r:.100} is no shipped model. Name {' or '.join(shipped())}."
             )
         ref = self.find_or_make(name, model)
-        facts, total = self._read(ref)
-        if model and facts:
-            bundles.require_model(model, facts, ref)
-        return CollectionState(name=name, model=facts.name if facts else None, total=total)
+        if model:
+            self.check_model(name, model)
+        return self.state(ref)
 
     def get(self, name: str) -> CollectionState:
         """Return the collection `name`, with its model and its number of images."""
@@ -80,7 +77,7 @@ class Collections:
         ref, settings = self._registry.require(name), self._settings
         if ref.is_default:
             raise InvalidInput("The collection 'default' cannot be deleted. Delete its images.")
-        if confirm != name and (confirm is not None or not self._is_empty(ref)):
+        if confirm != name and (confirm is not None or not lifecycle.is_empty(settings, ref)):
             raise InvalidInput(
                 f"This erases all that '{name}' holds, for good. To do so, repeat its name as "
                 f"`confirm`: confirm={name}, or --confirm {name}."
@@ -114,6 +111,11 @@ class Collections:
 
         return lifecycle.find_or_make(self._settings, self._registry, name, adopt)
 
+    def check_model(self, name: str, model: str) -> None:
+        """Raise Conflict if there is a collection `name`, and its model is not `model`."""
+        if (ref := self._registry.find(name)) and (facts := self._read(ref)[0]):
+            bundles.require_model(model, facts, ref)
+
     def state(self, ref: CollectionRef) -> CollectionState:
         """Return a collection's model and size, without loading its model or its index."""
         facts, total = self._read(ref)
@@ -126,10 +128,3 @@ class Collections:
             if id not in self._models and (bundle := bundles.own_bundle(database, records)):
                 self._models[id] = bundle.manifest
             return self._models.get(id), records.tally("image")
-
-    def _is_empty(self, ref: CollectionRef) -> bool:
-        """Return whether a collection has no image, trash, taught label or table model."""
-        with closing(open_database(self._settings, ref)) as database, database.read() as records:
-            held = records.tally("image") + trash.count(records) + exclusions.count(records)
-            held += sum(not label.deleted for label in taught.everything(records))
-        return not held and not open_blob_store(self._settings, TABLES, ref).names()

@@ -35,6 +35,7 @@ class SidecarWriter:
         with database.read() as records:
             self._roots = {Path(root) for root in records.tallies("root")}
         self._depth = _depth_that_tells_apart(self._roots)
+        self._names_parents = True
         self._errors: list[str] = []
         self._conflicts: list[str] = []
         self._taken: set[str] = set()
@@ -61,13 +62,14 @@ class SidecarWriter:
         return Sidecars(**counts, errors=self._errors, conflicts=self._conflicts)
 
     def zipped(
-        self, may_copy_files: bool = True, worded: Callable[[str], str] = str
+        self, may_copy_files: bool = True, redact: Callable[[str], str] | None = None
     ) -> Iterator[bytes]:
         """Yield a zip file in pieces. It has the tree of `write`, and a report if there is need.
 
-        Unless it `may_copy_files`, it leaves out the photos that have a sidecar already. Each
-        line of the report goes through `worded`.
+        Unless it `may_copy_files`, it leaves out the photos that have a sidecar already. With
+        `redact`, which the report's lines go through, no folder above an indexed one is named.
         """
+        self._names_parents = redact is None
         pipe, now = _Pipe(), time.localtime()[:6]
         with zipfile.ZipFile(pipe, "w") as archive:
 
@@ -92,7 +94,8 @@ class SidecarWriter:
                 if len(pipe.held) > 2**16:
                     yield pipe.drain()
             if self._errors or self._conflicts:
-                add(REPORT, "".join(f"{worded(x)}\n" for x in self._errors + self._conflicts))
+                lines = map(redact or str, self._errors + self._conflicts)
+                add(REPORT, "".join(f"{line}\n" for line in lines))
         yield pipe.drain()
 
     def _drafts(self) -> Iterator[tuple[Record, Draft]]:
@@ -160,6 +163,8 @@ class SidecarWriter:
         if draft.source:
             root = root_of(draft.source)
             top = root.parts[1:][-self._depth :] if self._depth else ()
+            if len(top) > 1 and not self._names_parents:
+                top = (f"{root.name}-{sorted({*self._roots, root}).index(root) + 1}",)
             place = Path(*top, place.relative_to(root))
         # An upload's sidecar must not pass for that of a photo in the library.
         is_free = draft.source or place.name.casefold().partition(".")[0] not in self._names_on_top

@@ -7,10 +7,11 @@ from pathlib import Path
 from codir.errors import InvalidInput, NotFound, Unavailable
 from codir.files import replacing
 from codir.settings import Settings
+from codir.store import lifecycle
 from codir.store.backup import archive, integrity, transfer
 from codir.store.backup.scratch import BACKUP, scratch
 from codir.store.blobs.choice import TABLES
-from codir.store.collection_ref import CollectionRef
+from codir.store.collection_ref import DEFAULT, CollectionRef
 from codir.store.databases.choice import open_database
 from codir.store.databases.data_folder import FILE_NAME
 from codir.store.databases.interface import BUNDLES
@@ -30,6 +31,8 @@ def pack(settings: Settings, file: Path, name: str | None = None) -> dict[str, i
         refs = registry.collections() if name is None else [registry.require(name)]
     if len(refs) == 1 and refs[0].is_default:
         _check_not_empty(settings, refs[0])
+    elif name is None and lifecycle.is_empty(settings, DEFAULT):
+        refs.remove(DEFAULT)  # A service always has one, which would stand in a restore's way.
     totals: dict[CollectionRef, int] = {}
     try:
         with scratch(file.parent, BACKUP) as work:

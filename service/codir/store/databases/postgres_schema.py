@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from weakref import WeakSet
 
 import psycopg
 from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
@@ -30,6 +31,8 @@ _NOT_OUR_FAULT = (
     psycopg.errors.InsufficientPrivilege,
     psycopg.errors.ReadOnlySqlTransaction,  # A standby, during a failover.
 )
+_open: WeakSet["PostgresSchema"] = WeakSet()
+_counting = threading.Lock()
 
 
 @cache
@@ -81,6 +84,8 @@ class PostgresSchema:
         with self._errors_as_unavailable():
             self._engine = _engine(settings.database_url.get_secret_value())
         self._breaker, self._closed = CircuitBreaker(), False
+        with _counting:
+            _open.add(self)
         self._writer = threading.Lock()  # A thread that waits here needs no connection.
         self._take_turn = f"SELECT pg_advisory_xact_lock({self._key(writer)})"
         # All schemas share one pool, so each transaction says which is meant.
@@ -129,8 +134,12 @@ class PostgresSchema:
                 db.exec_driver_sql(f"CREATE SCHEMA {self.name}")
 
     def close(self) -> None:
+        """Refuse further use. The last of a pool's users closes its connections."""
         self._closed = True
-        self._engine.pool.dispose()
+        with _counting:
+            _open.discard(self)
+            if all(other._engine is not self._engine for other in _open):
+                self._engine.pool.dispose()
 
     def _key(self, name: str) -> int:
         """Return the number of this schema's advisory lock with that name."""
