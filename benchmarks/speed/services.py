@@ -79,7 +79,7 @@ def batch_rate(service, route, photos, per_request=250):
     seconds = time.perf_counter() - began
     results = [x for answer in answers for x in answer.raise_for_status().json()["results"]]
     assert not any(x.get("error") for x in results), "a photo was refused"
-    assert all(x.get("status", "added") == "added" for x in results), "a photo came twice"
+    assert not any(x["status"] in ("updated", "unchanged") for x in results), "a photo came twice"
     return len(results) / seconds
 
 
