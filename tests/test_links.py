@@ -38,3 +38,10 @@ def test_the_readme_lists_every_page():
     table = prose(ROOT / "README.md").partition("## Manual")[2].partition("\n## ")[0]
     listed = {ROOT / link for link in local_links(table)}
     assert set(PAGES) - listed == {ROOT / "README.md"}
+
+
+def test_the_files_that_contributing_names_exist():
+    folders = "service", "training", "tests"
+    files = [x.as_posix() for folder in folders for x in (ROOT / folder).rglob("*.[pj][ys]")]
+    named = re.findall(r"`([\w/]+\.(?:py|js))`", prose(ROOT / "CONTRIBUTING.md"))
+    assert named and [x for x in named if not any(f.endswith(f"/{x}") for f in files)] == []
