@@ -1,22 +1,29 @@
 """Adds a sample of today's formats, from drawn pictures and made-up rows."""
 
+import gzip
 import json
+import pickle
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from codir import Gallery
+import numpy as np
+import pandas as pd
+
+from codir import Gallery, Tables
+from codir.tabular import IFLClassifier, IFLFeatures, IFLRegressor
 from tests.pictures import encoded, picture
 from tests.runtime.imaging.files import heic
 from tests.serving import codir
+from tests.tabular.test_estimators import QUICK, TABULAR, pickled_answers
 from tests.test_formats import SAMPLES, photo_answers, table_answers, tags
+from tests.test_formats_of_collections import work_in
 from tests.test_formats_of_curation import curation
 from tests.words import write_words_bundle
 
-BUNDLES = "bundle", "text-bundle", "look-bundle"
+BUNDLES = "bundle", "text-bundle", "look-bundle", "region-bundle"
 
 
 def rows(count, seed):
@@ -53,10 +60,10 @@ def curate(gallery):
     gallery.delete(ids["table.png"], ignore=True)
 
 
-def newest_bundle(scratch):
-    """One with all that a bundle can hold: a look, a text side and a vocabulary."""
-    subprocess.run([sys.executable, "-m", "tests.backbones", "text", scratch / "text"], check=True)
-    return write_words_bundle(scratch / "text", scratch / "words")
+def fill_a_named_collection(gallery):
+    gallery.add([encoded("dog", "chair"), encoded("cat")], {"desk": "pets"}, ids=["mine", "gone"])
+    gallery.teach("Rex", boxes={"mine": (0, 0, 0.5, 0.5), "gone": (0.5, 0, 1, 0.5)})
+    gallery.delete("gone")
 
 
 def make(sample, scratch):
@@ -68,11 +75,18 @@ def make(sample, scratch):
     for name in BUNDLES:
         with Gallery.open(scratch / name, SAMPLES / name) as gallery:
             answers["bundles"][name] = tags(gallery, sample)
-    with Gallery.open(data, newest_bundle(scratch)) as gallery:
+    # One with all that a bundle can hold: regions, a text side and a vocabulary.
+    newest = write_words_bundle(SAMPLES / "region-bundle", scratch / "words")
+    with Gallery.open(data, newest) as gallery:
         fill(gallery, scratch / "photos")
         curate(gallery)
         answers["curation"] = curation(gallery)
         answers["photos"], answers["scores"] = photo_answers(gallery, sample)
+    with Gallery.open(data, newest, collection="Acme", api_key="admin") as gallery:
+        fill_a_named_collection(gallery)
+        answers["named"] = work_in(gallery)
+        answers["key"] = gallery.keys.create("Acme", "read", "a sample's, for no service").key
+    Tables(data, collection="Acme").fit("own", scratch / "train.csv", "kind", method="paper")
     for name in "blend", "paper":
         options = "--target", "kind", "--model", name, "--method", name
         codir("tabular", "fit", scratch / "train.csv", *options, data_dir=data).check_returncode()
@@ -82,6 +96,22 @@ def make(sample, scratch):
     (sample / "answers.json").write_text(json.dumps(answers, indent=1) + "\n", "utf-8")
 
 
+def make_pickles(folder):
+    frame = pd.read_csv(TABULAR / "release-1/rows.csv", parse_dates=["day"])
+    labels = frame.pop("label")
+    estimators = {
+        "IFLClassifier blend": IFLClassifier(**QUICK).fit(frame, labels),
+        "IFLClassifier paper": IFLClassifier("paper", **QUICK).fit(frame, labels),
+        "IFLFeatures blend": IFLFeatures().fit(frame, labels),
+        "IFLRegressor": IFLRegressor(n_estimators=5).fit(frame, 3 * frame["size"].fillna(0)),
+    }
+    folder.mkdir()
+    (folder / "estimators.pickle.gz").write_bytes(gzip.compress(pickle.dumps(estimators)))
+    answers = {name: np.asarray(pickled_answers(x)).tolist() for name, x in estimators.items()}
+    (folder / "answers.json").write_text(json.dumps(answers) + "\n", "utf-8")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         make(SAMPLES / f"stored-{sys.argv[1]}", Path(folder))
+    make_pickles(TABULAR / f"pickles-{sys.argv[1]}")

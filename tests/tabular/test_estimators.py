@@ -19,6 +19,7 @@ from codir.tabular import IFLClassifier, IFLFeatures, IFLRegressor
 from codir.tabular.settings import PRESETS
 from tests.tabular.made import blobs, customers
 
+TABULAR = Path(__file__).parent
 QUICK = {"n_estimators": 5, "inner_folds": 2, "n_clusters": 2, "n_jobs": 1}
 METHODS = ["blend", "paper"]
 
@@ -170,12 +171,15 @@ def test_estimators_that_the_first_release_pickled_still_answer_and_learn():
     assert estimators["IFLClassifier blend"].add_rows(frame, y).score(frame, y) > 0.9
 
 
-def test_estimators_that_the_second_release_pickled_still_answer():
-    """Version 0.2 fitted them on the first release's rows. The sample never changes."""
-    folder = Path(__file__).parent / "pickles-2"
-    estimators = pickle.loads(gzip.decompress((folder / "estimators.pickle.gz").read_bytes()))
-    rows = pd.read_csv(folder.parent / "release-1/rows.csv", parse_dates=["day"], nrows=2)
+def pickled_answers(estimator):
+    rows = pd.read_csv(TABULAR / "release-1/rows.csv", parse_dates=["day"], nrows=2)
     methods = {IFLClassifier: "predict_proba", IFLFeatures: "transform", IFLRegressor: "predict"}
+    return getattr(estimator, methods[type(estimator)])(rows.drop(columns="label"))
+
+
+@pytest.mark.parametrize("folder", sorted(TABULAR.glob("pickles-*")), ids=lambda path: path.name)
+def test_estimators_that_a_later_release_pickled_still_answer(folder):
+    """Each release fitted them on the first one's rows. The samples never change."""
+    estimators = pickle.loads(gzip.decompress((folder / "estimators.pickle.gz").read_bytes()))
     for name, expected in json.loads((folder / "answers.json").read_text()).items():
-        answer = getattr(estimators[name], methods[type(estimators[name])])
-        np.testing.assert_allclose(answer(rows.drop(columns="label")), expected, atol=1e-6)
+        np.testing.assert_allclose(pickled_answers(estimators[name]), expected, atol=1e-6)
