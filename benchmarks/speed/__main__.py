@@ -7,6 +7,8 @@ idle machine. The rounds take turns, so that a drift in the machine's speed fall
 """
 
 import argparse
+import os
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -77,7 +79,8 @@ def bare_peers(backbone, files, parts):
 
 def serving_release(checkout, data_dir, model):
     """Serve another version's own code and model, with the libraries that are installed here."""
-    return serving(data_dir, model, command=["env", f"PYTHONPATH={checkout / 'service'}", *CODIR])
+    path = os.pathsep.join([str(checkout / "service"), *sys.path])
+    return serving(data_dir, model, command=["env", f"PYTHONPATH={path}", *CODIR])
 
 
 def index_turns(service, files, parts):

@@ -2,6 +2,7 @@
 
 The stages are: load and hash, look up, decode, run the network, and read out. An image that fails
 in one becomes its InvalidInput, and one that is known becomes its Reading. Both pass the rest by.
+On a CPU a batch is one image, so no child process is ever started there.
 """
 
 import time
@@ -10,7 +11,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -35,7 +36,7 @@ Done = TypeVar("Done")
 # A write waits for the disk several times, so many images share one.
 BATCH_SIZE = 256
 BATCH_SECONDS = 1.0
-_HELD_BYTES = 4 * 2**20  # A thread decodes the files that it has loaded once they take this much.
+_HELD_BYTES = 4 * 2**20  # Of files other than small JPEGs, that a thread loads before it decodes.
 _FEWEST_FOR_A_PROCESS = 8  # Fewer are decoded before a child would have started.
 
 
@@ -114,13 +115,14 @@ class Analyser:
         """
         self._model.readout.check_rank(rank)
 
-        def encode(batch: list[ImageLike]) -> list[Encoding | InvalidInput]:
+        def encode(batch: list[ImageLike]) -> list[tuple[ImageLike, Encoding | InvalidInput]]:
             decode, photos = partial(self._decode, to_store=False), []
             for files in self._load([(image, None) for image in batch]):
                 photos += advance(files, _File, decode)
-            return advance(photos, _Photo, partial(self._encode, rank=rank, extras=extras))
+            encodings = advance(photos, _Photo, partial(self._encode, rank=rank, extras=extras))
+            return [*zip(batch, encodings, strict=True)]
 
-        return self._in_order(encode, images, self._model.batch_size)
+        return self._in_batches(partial(self._on_pool, encode), images)
 
     def analyse(self, loaded: Loaded) -> Analysis:
         """Decode one image and run the model on it, whether or not it is known."""
@@ -140,29 +142,42 @@ class Analyser:
         return self.analyse(self.load(Upload(record.name, preview))), False
 
     def batches(
-        self, work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item]
-    ) -> Iterator[list[tuple[Item, Done]]]:
-        """Do `work` on every core, a network's batch at a time. Yield the items in order with
-        their results, in batches worth one write."""
-        return _worth_a_write(self._in_order(work, items, self._model.batch_size))
+        self,
+        work: Callable[[list[Item]], list[Any]],
+        items: Iterable[Item],
+        then: Callable[[list[Any]], list[Any]] = list,
+    ) -> Iterator[list[Any]]:
+        """Do `work` on every core, a network's batch at a time. Yield its results in order, in
+        batches worth one write.
+
+        `then` finishes a batch outside the pool, which other collections share. It may wait.
+        """
+        return _worth_a_write(self._in_batches(lambda x: then(self._on_pool(work, x)), items))
 
     def one_by_one(
         self, work: Callable[[Item], Done], items: Iterable[Item]
     ) -> Iterator[list[tuple[Item, Done | InvalidInput]]]:
-        """Like `batches`, for `work` that takes one item, and may refuse it with InvalidInput."""
-        return _worth_a_write(self._in_order(lambda one: [attempt(work, *one)], items, 1))
+        """Like `batches`, for `work` on one item. Each comes with its result or its refusal."""
 
-    def _in_order(
-        self, work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item], batch_size: int
-    ) -> Generator[tuple[Item, Done], None, None]:
-        return in_order(work, items, self._pool, self._model.batch_threads, batch_size)
+        def with_result(one: list[Item]) -> list[tuple[Item, Done | InvalidInput]]:
+            return [(one[0], attempt(self._on_pool, work, one[0]))]
+
+        return _worth_a_write(in_order(with_result, items, self._model.workers, 1))
+
+    def _on_pool(self, work: Callable[[Item], Done], item: Item) -> Done:
+        return self._pool.submit(work, item).result()
+
+    def _in_batches(
+        self, work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item]
+    ) -> Generator[Done, None, None]:
+        return in_order(work, items, self._model.batch_threads, self._model.batch_size)
 
     def _read(self, groups: Iterable[list[_File | InvalidInput]]) -> list[Reading | InvalidInput]:
         """Take loaded images through all the other stages."""
         photos = []
         for files in groups:
             photos += advance(advance(files, _File, self._look_up), _File, self._decode)
-        return advance(photos, _Photo, self._analyse)
+        return advance(photos, _Photo, self._readings)
 
     def _load(
         self, images: Sequence[tuple[ImageLike, int | None]], are_uploads: bool = False
@@ -175,7 +190,8 @@ class Analyser:
                 files.append(loaded)
                 continue
             files.append(_File(name_of(image), loaded, turn, are_uploads))
-            held += len(loaded.data) if isinstance(loaded.data, bytes) else 0
+            if isinstance(loaded.data, bytes) and not is_small_jpeg(loaded.data):
+                held += len(loaded.data)
             if held > _HELD_BYTES:
                 yield files
                 files, held = [], 0
@@ -217,8 +233,9 @@ class Analyser:
             turn = file.turn or 1
             if decoded is None:
                 picture = replace(file.loaded, turn=turn).picture(self._side)
-                metadata = file.loaded.metadata() if to_store else None
-                decoded = Decoded.of(picture, self._side, metadata)
+                decoded = Decoded.of(picture, self._side)
+                if to_store:
+                    decoded = decoded.to_store(picture, file.loaded.metadata())
             if file.is_upload and decoded.is_placeholder:
                 decoded = replace(decoded, preview=file.full_preview(turn), is_placeholder=False)
             return _Photo(file.name, decoded, turn, file.hash)
@@ -236,7 +253,7 @@ class Analyser:
         """Return the labels and the search vector of each encoding."""
         return [*map(_analysis, encodings, *self._model.readout.read_out(encodings))]
 
-    def _analyse(self, photos: list[_Photo]) -> list[Reading | InvalidInput]:
+    def _readings(self, photos: list[_Photo]) -> list[Reading | InvalidInput]:
         """Run the network on the photos, and read out its answers."""
         analyses = advance(self._encode(photos), Encoding, self._read_out)
         pairs = zip(photos, analyses, strict=True)

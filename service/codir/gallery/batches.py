@@ -1,9 +1,9 @@
-"""Doing work in batches on a pool of threads that others share, with the results in order."""
+"""Doing work in batches on several threads, with the results in order."""
 
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, ParamSpec, TypeVar
 
@@ -38,34 +38,26 @@ def advance(
 
 
 def in_order(
-    work: Callable[[list[Item]], Sequence[Done]],
-    items: Iterable[Item],
-    pool: Executor,
-    threads: int,
-    batch_size: int,
-) -> Generator[tuple[Item, Done], None, None]:
-    """Yield each item with its result. `work` does a batch, on one of the `pool`'s `threads`.
+    work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item], threads: int, size: int
+) -> Generator[Done, None, None]:
+    """Yield each item's result. `work` does a batch of up to `size`, in one of so many `threads`.
 
-    The pool is given no more batches than it has threads. The rest wait in a queue of this call's
-    own, so another caller's batch is the next to run, however many items there are here.
+    The threads and their queue are this call's own. So if `work` hands each batch to a pool that
+    others share, another caller's batch is the next to run there, however many items wait here.
     """
-    batches = _cut(iter(items), threads, batch_size)
+    batches = _cut(iter(items), threads, size)
     feeders = ThreadPoolExecutor(threads, "codir-feeder")
-    running: deque[tuple[list[Item], Future[Sequence[Done]]]] = deque()
-
-    def on_the_pool(batch: list[Item]) -> Sequence[Done]:
-        return pool.submit(work, batch).result()
+    running: deque[Future[Sequence[Done]]] = deque()
 
     def start(count: int) -> None:
-        running.extend((x, feeders.submit(on_the_pool, x)) for x in islice(batches, count))
+        running.extend(feeders.submit(work, batch) for batch in islice(batches, count))
 
     try:
-        start(max(2 * threads, min(_BATCHES_AHEAD * threads, _IMAGES_AHEAD // batch_size)))
+        start(max(2 * threads, min(_BATCHES_AHEAD * threads, _IMAGES_AHEAD // size)))
         while running:
-            batch, future = running.popleft()
-            results = future.result()
+            results = running.popleft().result()
             start(1)
-            yield from zip(batch, results, strict=True)
+            yield from results
     finally:
         feeders.shutdown(wait=False, cancel_futures=True)
 

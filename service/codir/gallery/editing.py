@@ -35,17 +35,20 @@ def add(
     """
     files, wishes = paired(each(images), metadata, ids)
     analyser, outcomes = collection.analyser, []
-    for batch in analyser.batches(analyser.read_uploads, files):
+
+    def read(batch: list[ImageLike]) -> list[tuple[str, Reading | InvalidInput]]:
+        """Keep only an image's name, so that it is freed once it is read."""
+        return [*zip(map(name_of, batch), analyser.read_uploads(batch), strict=True)]
+
+    for batch in analyser.batches(read, files):
         with collection.write() as records:
-            for (image, reading), (id, patch) in zip(batch, wishes, strict=False):
+            for (name, reading), (id, patch) in zip(batch, wishes, strict=False):
                 if isinstance(reading, Reading):
                     outcome = attempt(_add_one, records, reading, id, patch)
                 else:
                     outcome = reading
                 if isinstance(outcome, InvalidInput):
-                    outcome = Outcome(
-                        name=name_of(image), id=id, status="failed", error=str(outcome)
-                    )
+                    outcome = Outcome(name=name, id=id, status="failed", error=str(outcome))
                 outcomes.append(outcome)
     return Outcomes(results=outcomes)
 

@@ -34,7 +34,8 @@ class Process:
         with self._loading:
             if (model := self.loaded(bundle.id)) is None:
                 model = Model(bundle, self.settings)
-                self._pools[model] = ThreadPoolExecutor(model.batch_threads, "codir-analyser")
+                threads = max(model.workers, model.batch_threads)
+                self._pools[model] = ThreadPoolExecutor(threads, "codir-analyser")
                 self._models[bundle.id] = model
             return model
 

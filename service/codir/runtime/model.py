@@ -42,7 +42,7 @@ class Model:
         self._engine = open_engine(bundle, settings.device, cache)
         self.workers, self.output_names = self._engine.workers, self._engine.output_names
         self.batch_size = self._engine.batch_size
-        # Threads that each take a batch through its stages. On a GPU, two of them wait for it.
+        # `workers` keep it busy with a photo each, and these with a batch each. Two wait for a GPU.
         self.batch_threads: int = cpu_count() + (2 if self.batch_size > 1 else 0)
         # A native library sets itself up in its first call, under a lock of its own, and may call
         # Python meanwhile. A second thread that holds the GIL would wait for that lock for good.

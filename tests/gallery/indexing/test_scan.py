@@ -2,11 +2,13 @@ import os
 import shutil
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from codir import Gallery, InvalidInput
 from codir.gallery.analysis import Analyser
+from codir.gallery.indexing.predecessors import PredecessorFinder
 from tests.gallery.shoots import counts
 from tests.pictures import encoded
 
@@ -62,6 +64,27 @@ def test_a_second_run_reads_only_what_is_new(gallery, folder, monkeypatch):
     (folder / "new.png").write_bytes(encoded("chair"))
     assert counts(gallery.index(folder)) == {"added": 1, "unchanged": 3}
     assert sorted(read) == [str(folder / "2020/bird.png"), str(folder / "new.png")]
+
+
+def test_a_scan_that_waits_for_fingerprints_holds_up_no_upload(gallery, tmp_path, monkeypatch):
+    for seed in range(2 * gallery.concurrency):
+        (tmp_path / f"{seed}.png").write_bytes(encoded("dog", seed=seed))
+    waiting, go = threading.Semaphore(0), threading.Event()
+
+    def slow(_):
+        waiting.release()
+        assert go.wait(60)
+        return {}
+
+    monkeypatch.setattr(PredecessorFinder, "_load", slow)
+    with ThreadPoolExecutor(2) as threads:
+        scan = threads.submit(gallery.index, tmp_path)
+        try:
+            assert all(waiting.acquire(timeout=30) for _ in range(gallery.concurrency))
+            assert threads.submit(gallery.add, encoded("cat")).result(20).results[0].id
+        finally:
+            go.set()
+        assert scan.result().added == 2 * gallery.concurrency
 
 
 def test_a_moved_file_is_one_image_with_its_new_path(gallery, folder):

@@ -1,5 +1,6 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
@@ -16,6 +17,7 @@ from codir.runtime.engines.onnx_session import CPU, CUDA, PROBE, load
 from codir.runtime.model import Model, squash
 from codir.settings import Settings
 from tests.pictures import OBJECTS, picture
+from tests.serving import until
 
 PROBE_SOURCE = """
 <ir_version: 8, opset_import: ["": 17]>
@@ -68,3 +70,17 @@ def test_a_failed_batch_fails_its_callers_and_not_the_next(model):
     with pytest.raises(Exception, match="invalid dimensions"):
         batched.run(np.zeros((5, 5, 3), np.uint8))
     assert "critics" in batched.run(squash(picture("dog"), model.description.image_size))
+
+
+def test_an_interrupt_of_one_caller_leaves_the_others_photos_to_be_run(model, monkeypatch):
+    batched = OnnxCuda(load(model.bundle.folder / NETWORK, CPU), size=2)
+    pixels = squash(picture("dog"), model.description.image_size)
+    with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
+        patch.setattr(onnx_cuda, "run_session", Mock(side_effect=KeyboardInterrupt))
+        with batched._device:
+            other = pool.submit(batched.run, pixels)
+            until(lambda: batched._waiting)
+            with pytest.raises(KeyboardInterrupt):
+                batched._run_waiting()
+            patch.undo()
+        assert "critics" in other.result(30)

@@ -50,6 +50,11 @@ class _ToAnalyse(NamedTuple):
     is_new: bool
 
 
+class _Analysed(NamedTuple):
+    file: _ToAnalyse
+    reading: Reading
+
+
 class Scan:
     """One pass over some folders. It can stop after any step, and the next pass goes on."""
 
@@ -165,19 +170,22 @@ class Scan:
         """Read files on every core, and store them a batch to a transaction."""
         # RAW files last, so that their JPEGs are stored by then.
         rounds = [x for x in files if not x.paired_jpeg], [x for x in files if x.paired_jpeg]
-        for batch in (x for part in rounds for x in self._analyser.batches(self._read, part)):
-            changes = [change for _, change in batch if not isinstance(change, InvalidInput)]
+        # Looking for predecessors may first wait for many fingerprints, or for the index.
+        then = partial(advance, kind=_Analysed, stage=self._with_predecessors)
+        batches = (x for part in rounds for x in self._analyser.batches(self._read, part, then))
+        for batch in batches:
+            changes = [change for change in batch if not isinstance(change, InvalidInput)]
             with self._collection.write() as records:
                 statuses = [change(records) for change in changes]
             self._counts.update(statuses)
             self._counts["total"] -= statuses.count("ignored")
-            failures = [str(error) for _, error in batch if isinstance(error, InvalidInput)]
+            failures = [str(error) for error in batch if isinstance(error, InvalidInput)]
             self._counts["failed"] += len(failures)
             self._errors += failures[: max(0, MAX_MESSAGES - len(self._errors))]
             yield
 
-    def _read(self, files: list[FoundFile]) -> list[Change | InvalidInput]:
-        """Do all the reading that some files need, and return the change that stores each."""
+    def _read(self, files: list[FoundFile]) -> list[Change | _Analysed | InvalidInput]:
+        """Read some files. Return the change that stores each, or its picture if that was read."""
         with self._database.read() as records:  # Another host may have stored one just now.
             is_stored = [_is_new(x) and sources.is_indexed(records, x.source) for x in files]
         changes = [
@@ -217,18 +225,15 @@ class Scan:
             return partial(refresh, source=source, embedded=embedded, sidecar=sidecar)
         return _ToAnalyse(source, sidecar, turn, _is_new(found))
 
-    def _read_pictures(self, files: list[_ToAnalyse]) -> list[Change | InvalidInput]:
-        """Analyse the files together, and find the picture that each is an edit of."""
+    def _read_pictures(self, files: list[_ToAnalyse]) -> list[_Analysed | InvalidInput]:
         readings = self._analyser.read_files([(x.source.path, x.turn) for x in files])
-        pairs = [*zip(files, readings, strict=True)]
-        read = {file.source.path: x for file, x in pairs if isinstance(x, Reading)}
-        predecessors = self._predecessors.find_all(read)
-        return [
-            partial(self._store_picture, file, reading, predecessors[file.source.path])
-            if isinstance(reading, Reading)
-            else reading
-            for file, reading in pairs
-        ]
+        pairs = zip(files, readings, strict=True)
+        return [_Analysed(file, x) if isinstance(x, Reading) else x for file, x in pairs]
+
+    def _with_predecessors(self, pictures: list[_Analysed]) -> list[Change]:
+        """Return the change that stores each picture, with the one that it is an edit of."""
+        found = self._predecessors.find_all({x.file.source.path: x.reading for x in pictures})
+        return [partial(self._store_picture, *x, found[x.file.source.path]) for x in pictures]
 
     def _store_picture(
         self,

@@ -28,7 +28,7 @@ class OnnxCuda:
         self._session, self.precision = session, precision_of(session)
         self.provider: str = session.get_providers()[0]
         self.output_names: list[str] = [x.name for x in session.get_outputs()]
-        self.workers = 2 * size  # One batch runs while the next is decoded.
+        self.workers = 2 * size  # With a photo each, they fill one batch while another runs.
         self.batch_size = size
         self._waiting: deque[tuple[np.ndarray, Sequence[str], Future[Outputs]]] = deque()
         self._device = threading.Lock()
@@ -60,6 +60,11 @@ class OnnxCuda:
         except Exception as error:
             for _, _, result in taken:
                 result.set_exception(error)
+        except (
+            BaseException
+        ):  # Ctrl-C is for this thread. The other callers run their photos again.
+            self._waiting.extendleft([x for x in reversed(taken) if not x[2].done()])
+            raise
 
 
 def check_system() -> None:

@@ -1,6 +1,6 @@
 """All that is needed of a picture once it is decoded: the network's input, and what is stored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -27,9 +27,11 @@ class Decoded:
     metadata: dict[str, Value] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, picture: Picture, side: int, metadata: dict[str, Value] | None = None) -> Self:
-        """Resize a picture for a network. Given its file's `metadata`, make its preview too."""
-        resized = squash(picture.image, side), picture.width, picture.height
-        if metadata is None:
-            return cls(*resized)
-        return cls(*resized, picture.preview(), picture.is_placeholder, metadata)
+    def of(cls, picture: Picture, side: int) -> Self:
+        """Resize a picture for a network."""
+        return cls(squash(picture.image, side), picture.width, picture.height)
+
+    def to_store(self, picture: Picture, metadata: dict[str, Value]) -> Self:
+        """Return it with the picture's preview, and with its file's `metadata`."""
+        preview, is_placeholder = picture.preview(), picture.is_placeholder
+        return replace(self, preview=preview, is_placeholder=is_placeholder, metadata=metadata)

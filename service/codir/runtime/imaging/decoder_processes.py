@@ -25,6 +25,7 @@ from codir.runtime.imaging.metadata import reading
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 20
+_MAX_CHILDREN = 16  # More would outrun the parent, and use up the 64 MB of pipes that a user gets.
 _MAX_BYTES = 2**20
 _MAX_PIXELS = 6_000_000
 
@@ -45,7 +46,7 @@ class DecoderProcesses:
     """Up to `count` children, which start when they are needed and end when none has been."""
 
     def __init__(self, count: int) -> None:
-        self._slots, self._lock = threading.Semaphore(count), threading.Lock()
+        self._slots, self._lock = threading.Semaphore(min(count, _MAX_CHILDREN)), threading.Lock()
         self._idle: list[subprocess.Popen[bytes]] = []
         self._timer: threading.Timer | None = None
 
@@ -63,7 +64,7 @@ class DecoderProcesses:
                 pickle.dump(([*map(tuple, files)], side, to_store), child.stdin)
                 child.stdin.flush()
                 decoded = pickle.load(child.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError) as error:
+            except Exception as error:  # Half an answer can make `pickle` raise anything.
                 log.warning("A decoding process failed, so its files are decoded here: %r", error)
                 if child:
                     _end(child)
@@ -115,7 +116,8 @@ def _decoded(file: SmallJpeg, side: int, to_store: bool) -> Decoded | None:
         picture = decode(file.data, "", min(file.max_pixels, _MAX_PIXELS), side).turned(file.turn)
     except InvalidInput:
         return None
-    return Decoded.of(picture, side, reading.of_photo(BytesIO(file.data)) if to_store else None)
+    decoded = Decoded.of(picture, side)
+    return decoded.to_store(picture, reading.of_photo(BytesIO(file.data))) if to_store else decoded
 
 
 def main() -> None:
@@ -123,12 +125,14 @@ def main() -> None:
     # Ctrl-C and service managers signal the whole group, and the parent still has work to finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not get among the answers.
     try:
         while True:
             files, side, to_store = pickle.load(sys.stdin.buffer)
             decoded = [_decoded(SmallJpeg(*file), side, to_store) for file in files]
-            sys.stdout.buffer.write(pickle.dumps(decoded, pickle.HIGHEST_PROTOCOL))
-            sys.stdout.buffer.flush()
+            answers.write(pickle.dumps(decoded, pickle.HIGHEST_PROTOCOL))
+            answers.flush()
     except (EOFError, OSError, pickle.UnpicklingError):
         os._exit(0)
 
