@@ -1,6 +1,23 @@
 // The address is the page's whole state: `#search?id=…&replace=dog&with=cat`.
 // Its parameters are the HTTP API's own, so a search goes to the service as it stands.
 
+export const DEFAULT_COLLECTION = "default";
+
+// The collection stands before the `#`, as in `?collection=acme#photos`. So a change of collection
+// loads the page anew, and nothing that it holds in memory can reach another.
+export const collection =
+  new URLSearchParams(location.search).get("collection") || DEFAULT_COLLECTION;
+
+export function collectionLink(name) {
+  const query = name === DEFAULT_COLLECTION ? "" : `?${new URLSearchParams({ collection: name })}`;
+  return location.pathname + query;
+}
+
+/** Returns a `codir` command so that it works on this collection. */
+export function forCollection(command) {
+  return collection === DEFAULT_COLLECTION ? command : `${command} --collection ${collection}`;
+}
+
 export function current() {
   const [, view, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
   return { view: view || "photos", params: new URLSearchParams(query) };

@@ -1,6 +1,6 @@
 // Every request goes through here. Paths are relative, so the page works behind a proxy's sub-path.
 
-import { changed } from "./address.js";
+import { changed, collection, DEFAULT_COLLECTION } from "./address.js";
 import { askForKey, authorization, storedKey } from "./key.js";
 import { save } from "./ui/dom.js";
 
@@ -13,9 +13,15 @@ class Problem extends Error {
   }
 }
 
+/**
+ * Returns the address of a `path` within the collection. One that begins with a slash, as those in
+ * the service's answers do, starts from the service instead, and may bring a query.
+ */
 export function url(path, params = {}) {
-  const address = new URL(path.replace(/^\//, ""), document.baseURI);
-  address.search = new URLSearchParams(params);
+  const base = collection === DEFAULT_COLLECTION ? "" : collectionPath(collection);
+  const whole = path.startsWith("/") ? path : `${base}/${path}`;
+  const address = new URL(`.${whole}`, document.baseURI);
+  for (const [name, value] of new URLSearchParams(params)) address.searchParams.append(name, value);
   return address.href;
 }
 
@@ -74,6 +80,7 @@ export async function download(path, options) {
   save(await response.blob(), plain ?? decodeURIComponent(encoded));
 }
 
+export const collectionPath = (name) => `/collections/${encodeURIComponent(name)}`;
 export const imagePath = (id) => `images/${encodeURIComponent(id)}`;
 export const labelPath = (name) => `labels/${encodeURIComponent(name)}`;
 export const tableModelPath = (name) => `tabular/models/${encodeURIComponent(name)}`;

@@ -1,6 +1,8 @@
 // Start-up, and which view the address asks for.
 
-import { changed, current } from "./address.js";
+import { changed, collection, current, DEFAULT_COLLECTION, goInstead } from "./address.js";
+import { enterCollection, isAdministrator, mayWrite } from "./collections/access.js";
+import { noSuchCollection } from "./collections/switcher.js";
 import { showDuplicates } from "./gallery/duplicates.js";
 import { showGallery } from "./gallery/gallery.js";
 import { watchDrops } from "./intake/drop.js";
@@ -21,10 +23,10 @@ import { showViewer } from "./viewer/viewer.js";
 const VIEWS = {
   photos: { show: showGallery, title: "Photos", section: "photos" },
   search: { show: showSearch, title: "Search", section: "photos" },
-  duplicates: { show: showDuplicates, title: "Duplicates", section: "photos" },
-  trash: { show: showTrash, title: "Trash", section: "photos" },
-  labels: { show: showLabels, title: "Labels", section: "labels" },
-  review: { show: showReview, title: "Review", section: "labels" },
+  duplicates: { show: showDuplicates, title: "Duplicates", section: "photos", writes: true },
+  trash: { show: showTrash, title: "Trash", section: "photos", writes: true },
+  labels: { show: showLabels, title: "Labels", section: "labels", writes: true },
+  review: { show: showReview, title: "Review", section: "labels", writes: true },
   tables: { show: showTables, title: "Tables", section: "tables" },
 };
 
@@ -35,6 +37,7 @@ let shown = {};
 function route() {
   const { view: asked, params: all } = current();
   const name = Object.hasOwn(VIEWS, asked) ? asked : "photos";
+  if (VIEWS[name].writes && !mayWrite()) return goInstead("photos");
   const params = changed(all, { photo: null });
   const address = `${name}?${params}`;
   const isReturn = history.state === "seen";
@@ -63,7 +66,7 @@ function switchTo(name) {
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = link.hash === `#${section}` ? "page" : null;
   }
-  document.title = `${title} · codir`;
+  document.title = `${title} · ${collection === DEFAULT_COLLECTION ? "codir" : collection}`;
   document.body.dataset.view = name;
   scrollTo(0, 0);
 }
@@ -79,20 +82,26 @@ const TABLE = { icon: "table", title: "Drop the table", hint: "CSV, TSV, XLSX or
 function dropZones() {
   if (shown.name === "tables") return [{ ...TABLE, take: (files) => files[0] && dropTable(files) }];
   const search = { ...SEARCH, take: searchByFile };
-  return awaitsFile() ? [search] : [{ ...ADD, take: addPhotos }, search];
+  return awaitsFile() || !mayWrite() ? [search] : [{ ...ADD, take: addPhotos }, search];
 }
 
-for (const view of Object.values(VIEWS)) {
-  view.root = el("div", { class: "view", tabindex: -1 });
-  document.querySelector("main").append(view.root);
+function start() {
+  for (const view of Object.values(VIEWS)) {
+    view.root = el("div", { class: "view", tabindex: -1 });
+    main.append(view.root);
+  }
+  history.scrollRestoration = "manual";
+  addEventListener("hashchange", route);
+  addEventListener("view-outdated", showAgain);
+  addEventListener("model-changed", () => shown.name !== "tables" && showAgain());
+  keepFocus();
+  route();
+  buildToolbar();
+  if (mayWrite()) watchIndexing(document.getElementById("indexing"));
+  watchModel(document.getElementById("model"));
+  watchDrops(dropZones);
 }
-history.scrollRestoration = "manual";
-addEventListener("hashchange", route);
-addEventListener("view-outdated", showAgain);
-addEventListener("model-changed", () => shown.name !== "tables" && showAgain());
-keepFocus();
-route();
-buildToolbar();
-watchIndexing(document.getElementById("indexing"));
-watchModel(document.getElementById("model"));
-watchDrops(dropZones);
+
+const main = document.querySelector("main");
+if (await enterCollection(main)) start();
+else if (isAdministrator()) main.append(noSuchCollection());

@@ -6,6 +6,9 @@ import { el, field } from "./ui/dom.js";
 const STORED_AS = "codir-api-key";
 let asking = null;
 
+// Another tab has stored or forgotten the key.
+addEventListener("storage", ({ key }) => key === STORED_AS && dispatchEvent(new Event("key-stored")));
+
 export function storedKey() {
   return localStorage.getItem(STORED_AS);
 }
@@ -36,10 +39,10 @@ async function prompt(refused) {
   const body = [
     refused
       ? el("p", { class: "notice error", role: "alert" }, "The service refused that key.")
-      : el("p", {}, "Enter the key that the service was started with (CODIR_API_KEY)."),
+      : el("p", {}, "Enter the key that you were given, or the one that the service was started with."),
     field("API key", input),
   ];
-  while (!(await dialog("This collection is locked", body, { accept: "Unlock", cancel: null })));
+  while (!(await dialog("codir is locked", body, { accept: "Unlock", cancel: null })));
   localStorage.setItem(STORED_AS, input.value.trim());
   dispatchEvent(new Event("key-stored"));
 }

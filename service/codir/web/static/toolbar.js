@@ -2,6 +2,8 @@
 
 import { changed, current, go, others } from "./address.js";
 import { catalog, catalogOnceReady } from "./catalog.js";
+import { mayWrite } from "./collections/access.js";
+import { switcher } from "./collections/switcher.js";
 import { addButton, IMAGE_TYPES } from "./intake/uploads.js";
 import { forgetKey, storedKey } from "./key.js";
 import { searchByFile } from "./search/files.js";
@@ -12,6 +14,8 @@ import { counted } from "./ui/text.js";
 const OUTLAST_THE_WORDS = ["must", "exclude", "where", "name", "order"];
 
 export function buildToolbar() {
+  fill(document.getElementById("collection"), switcher());
+  document.querySelector('.top nav [href="#labels"]').hidden = !mayWrite();
   showActions();
   showFinder();
   addEventListener("key-stored", showActions);
@@ -75,7 +79,7 @@ function showActions() {
       icon("photo"),
       el("span", {}, "Search by photo"),
     ),
-    addButton(),
+    mayWrite() && addButton(),
     storedKey() && iconButton("lock", "Forget the API key", forgetKey),
   );
 }

@@ -1,8 +1,9 @@
 // The collection: folders and labels on one side, photos on the other.
 
-import { changed, go, link } from "../address.js";
+import { changed, forCollection, go, link } from "../address.js";
 import { json, LARGEST_PAGE } from "../api.js";
 import { catalog, collectionChanged, specific } from "../catalog.js";
+import { isAdministrator, mayWrite } from "../collections/access.js";
 import { addButton, ORIGINAL_NOT_KEPT } from "../intake/uploads.js";
 import { rememberGallery } from "../photos/back.js";
 import { allMatches } from "../photos/batch.js";
@@ -142,6 +143,7 @@ function caption(photo, model) {
 }
 
 function welcome() {
+  if (!mayWrite()) return emptyState("photo", "No photos yet");
   return emptyState(
     "photo",
     "No photos yet",
@@ -152,12 +154,13 @@ function welcome() {
     ),
     addButton(),
     el("p", { class: "muted" }, ORIGINAL_NOT_KEPT),
-    el(
-      "p",
-      { class: "muted" },
-      "For a whole folder, run ",
-      el("code", {}, "codir index ~/Pictures"),
-    ),
+    isAdministrator() &&
+      el(
+        "p",
+        { class: "muted" },
+        "For a whole folder, run ",
+        el("code", {}, forCollection("codir index ~/Pictures")),
+      ),
   );
 }
 

@@ -1,6 +1,7 @@
 // Above the gallery's photos: their count, the filters, and the tools.
 
 import { changed, goInstead, link, others } from "../address.js";
+import { mayWrite } from "../collections/access.js";
 import { switchOff } from "../labels/words.js";
 import { filterBar, filtersIn } from "../photos/filters.js";
 import { button, el, fill, isStale } from "../ui/dom.js";
@@ -30,7 +31,7 @@ export function drawHeading({ params, total, model, selecting, orders }) {
       el(
         "div",
         { class: "tools last" },
-        chosen.map((each) => labelTool(each, params)),
+        mayWrite() && chosen.map((each) => labelTool(each, params)),
         orders,
         selecting.button,
       ),

@@ -3,6 +3,8 @@
 import { changed, link } from "../address.js";
 import { json } from "../api.js";
 import { catalog } from "../catalog.js";
+import { isAdministrator, mayWrite } from "../collections/access.js";
+import { collectionsButton } from "../collections/switcher.js";
 import { filtersIn, FOLDER } from "../photos/filters.js";
 import { button, el, fill, icon, isStale } from "../ui/dom.js";
 import { foldersToShow, folderTree } from "./folders.js";
@@ -43,7 +45,7 @@ export async function drawSide(params, isCurrent) {
     fill(
       side,
       skipButton(),
-      tasks(filters),
+      mayWrite() && tasks(filters),
       folders.length > 0 && [el("h2", {}, "Folders"), folderTree(folders, params, draw)],
       labelList(model, counts, params),
     );
@@ -64,6 +66,7 @@ function tasks(filters) {
     exportButton(filters, "Export this list as CSV"),
     sidecarsButton(filters, "Export sidecars…"),
     attachButton(),
-  ].map((task) => el("li", {}, task));
+    isAdministrator() && collectionsButton({ "data-key": "collections" }, "Collections…"),
+  ].map((task) => task && el("li", {}, task));
   return el("ul", { class: "tasks" }, rows);
 }

@@ -2,6 +2,7 @@
 
 import { json, pause } from "../api.js";
 import { catalogOnceReady, collectionChanged } from "../catalog.js";
+import { isAdministrator } from "../collections/access.js";
 import { button, el, fill, isStale } from "../ui/dom.js";
 import { dismissible } from "../ui/notices.js";
 import { plain } from "../ui/plain.js";
@@ -36,11 +37,10 @@ function draw(place, { name, newer, moving, move_error: error, text_tower: tower
   const isLoading = tower?.state === "loading";
   // The frame is kept while only the figures change, so that a click on Stop is not lost.
   if (isStale(place, name, newer, moving?.name, error, isLoading)) {
-    const stop = button(
-      { class: "quiet", onclick: () => moveTo(name).catch(toastFailure) },
-      "Stop",
-    );
-    if (moving || isLoading) fill(place, el("div", { class: "banner" }, text, bar, moving && stop));
+    const onclick = () => moveTo(name).catch(toastFailure);
+    const stop = moving && isAdministrator() && button({ class: "quiet", onclick }, "Stop");
+    if (moving || isLoading) fill(place, el("div", { class: "banner" }, text, bar, stop));
+    else if (!isAdministrator()) fill(place);
     else if (error) fill(place, failed(error));
     else fill(place, newer && announcement(newer));
   }

@@ -1,6 +1,8 @@
 // Moving the collection to another shipped model, and the places that offer it.
 
+import { forCollection } from "../address.js";
 import { json, send } from "../api.js";
+import { isAdministrator } from "../collections/access.js";
 import { dialog } from "../ui/dialog.js";
 import { button, el } from "../ui/dom.js";
 import { emptyState } from "../ui/notices.js";
@@ -48,7 +50,7 @@ export async function moveTo(name) {
 
 /** Only from `small`: a model that the user trained has labels that `accurate` lacks. */
 export function canMoveUp({ name }) {
-  return name === "small";
+  return name === "small" && isAdministrator();
 }
 
 /** For a picker, where the typed word is no label. */
@@ -63,13 +65,15 @@ export function moveButton(name) {
 
 /** Stands in for a feature that the collection's model is too old for. */
 export function needsNewerModel(feature, { newer }) {
+  const title = `${feature} needs a newer model`;
+  if (!isAdministrator()) return emptyState("tag", title, "The administrator can move to one.");
   const how = newer
     ? moveButton(newer)
     : el(
         "p",
         {},
         "Train yours again, or take a shipped one: ",
-        el("code", {}, "codir reindex --model accurate"),
+        el("code", {}, forCollection("codir reindex --model accurate")),
       );
-  return emptyState("tag", `${feature} needs a newer model`, how);
+  return emptyState("tag", title, how);
 }

@@ -1,9 +1,10 @@
 // The way back to the gallery, with the filters that it had.
 
 import { link } from "../address.js";
+import { storageKey } from "../collections/storage.js";
 import { el, icon } from "../ui/dom.js";
 
-const STORED_AS = "codir-gallery";
+const STORED_AS = storageKey("codir-gallery");
 
 export function rememberGallery(params) {
   sessionStorage.setItem(STORED_AS, params);

@@ -8,7 +8,7 @@ import { counted } from "../ui/text.js";
 import { toast, toastFailure } from "../ui/toast.js";
 import { listed } from "./filters.js";
 
-function stars(rating) {
+export function stars(rating) {
   if (rating === -1) return "Rejected";
   return [1, 2, 3, 4, 5].includes(rating) ? "★".repeat(rating) : rating;
 }

@@ -12,7 +12,11 @@ const nearScreen = new IntersectionObserver(
 
 async function load(image) {
   nearScreen.unobserve(image);
-  showBlob(image, await (await request(image.dataset.path)).blob());
+  try {
+    showBlob(image, await (await request(image.dataset.path)).blob());
+  } catch {
+    image.dispatchEvent(new Event("error")); // as it would have by itself
+  }
 }
 
 export function showBlob(image, blob) {

@@ -1,5 +1,6 @@
 // Selecting many photos of a grid, and the bar with what can be done to them.
 
+import { mayWrite } from "../collections/access.js";
 import { denyBatch, teachBatch } from "../labels/naming.js";
 import { findMoreLike } from "../search/examples.js";
 import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
@@ -76,16 +77,18 @@ export function selection(grid, { everything = null, shared = [], aside = () => 
         "div",
         { class: "tools" },
         action("like", "More like these", findMoreLike),
-        action("tag", "Teach a label…", teachBatch),
-        shared.map((label) =>
-          action("close", `Not ${quoted(label)}`, (some) => denyBatch(some, label)),
-        ),
-        action("edit", "Edit…", editDetails),
-        action(
-          "trash",
-          "Delete",
-          async (some) => (await confirmDeletion(some)) && deletePhotos(some),
-        ),
+        mayWrite() && [
+          action("tag", "Teach a label…", teachBatch),
+          shared.map((label) =>
+            action("close", `Not ${quoted(label)}`, (some) => denyBatch(some, label)),
+          ),
+          action("edit", "Edit…", editDetails),
+          action(
+            "trash",
+            "Delete",
+            async (some) => (await confirmDeletion(some)) && deletePhotos(some),
+          ),
+        ],
       ),
       iconButton("close", "Stop selecting", () => turn(false), { "data-key": "stop" }),
     );

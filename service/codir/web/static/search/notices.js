@@ -1,6 +1,7 @@
 // A search's warnings in the page's words. The service's own speak of its parameters.
 
 import { changed, link } from "../address.js";
+import { mayWrite } from "../collections/access.js";
 import { askForExamples } from "../gallery/gallery.js";
 import { moreWordsOption } from "../model/move.js";
 import { button, el } from "../ui/dom.js";
@@ -60,7 +61,7 @@ export function searchNotices(answer, params, model) {
 /** How a word that the model cannot read may become one that it can. */
 function waysToRead(model) {
   return [
-    model.hasLook && { text: "Teach it from your photos…", pick: askForExamples },
+    model.hasLook && mayWrite() && { text: "Teach it from your photos…", pick: askForExamples },
     moreWordsOption(model),
   ].map((way) => way && button({ onclick: way.pick }, way.text));
 }

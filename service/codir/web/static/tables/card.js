@@ -2,6 +2,7 @@
 
 import { goInstead } from "../address.js";
 import { request, tableModelPath } from "../api.js";
+import { mayWrite } from "../collections/access.js";
 import { dialog } from "../ui/dialog.js";
 import { el, fill, iconButton } from "../ui/dom.js";
 import { warnings } from "../ui/notices.js";
@@ -32,9 +33,10 @@ export function modelCard(card) {
         { class: "muted" },
         `Predicts ${card.target}, from ${counted(card.row_count, "row")}`,
       ),
-      iconButton("trash", "Delete this model", () => remove(card.name).catch(toastFailure), {
-        class: "quiet square last",
-      }),
+      mayWrite() &&
+        iconButton("trash", "Delete this model", () => remove(card.name).catch(toastFailure), {
+          class: "quiet square last",
+        }),
     ),
     warnings(card.warnings),
     scores(card),

@@ -1,6 +1,7 @@
 // New rows through a stored model. One request brings the first answers and the file of them all.
 
 import { form, json, request } from "../api.js";
+import { mayWrite } from "../collections/access.js";
 import { button, el, fill, icon, save } from "../ui/dom.js";
 import { failure, warnings, working } from "../ui/notices.js";
 import { counted, grouped, percent } from "../ui/text.js";
@@ -61,7 +62,8 @@ export function predictions(card, follow) {
     } catch (error) {
       // Another sheet or encoding may be the way out.
       const options = { method: "POST", body: form("file", [file]), signal };
-      const found = error.status && (await json("tabular/inspect", options).catch(() => null));
+      const canInspect = error.status && mayWrite();
+      const found = canInspect && (await json("tabular/inspect", options).catch(() => null));
       if (signal.aborted) return;
       fill(body, failure(error), choices(found || { warnings: [error.message] }), invitation());
     }

@@ -1,6 +1,8 @@
 // The threshold that was last chosen for each model, in this browser.
 
-const key = (name) => `codir-threshold:${location.pathname}:${name}`;
+import { storageKey } from "../collections/storage.js";
+
+const key = (name) => storageKey(`codir-threshold:${location.pathname}:${name}`);
 
 /** The place among `steps` of the model's remembered threshold, or -1. */
 export function rememberedStep(name, steps) {

@@ -2,8 +2,10 @@
 
 import { current, link } from "../address.js";
 import { json, tableModelPath } from "../api.js";
+import { mayWrite } from "../collections/access.js";
 import { el, fill, icon } from "../ui/dom.js";
-import { failure, warnings, working } from "../ui/notices.js";
+import { emptyState, failure, warnings, working } from "../ui/notices.js";
+import { toast } from "../ui/toast.js";
 import { modelCard } from "./card.js";
 import { newModel } from "./inspect.js";
 
@@ -25,7 +27,7 @@ export async function showTables(root, params) {
     if (current().params.get("model") !== name) return;
     fill(side, modelList(stored.models, name));
     if (card instanceof Error) throw card;
-    shown = card ? modelCard(card) : newModel();
+    shown = card ? modelCard(card) : mayWrite() ? newModel() : noneChosen(stored.models);
     fill(content, warnings(stored.warnings), shown.element);
     scrollTo(0, 0);
   } catch (error) {
@@ -34,6 +36,11 @@ export async function showTables(root, params) {
       failure(error, () => showTables(root, params)),
     );
   }
+}
+
+function noneChosen(models) {
+  const title = models.length ? "Pick a model to predict with" : "No table models yet";
+  return { element: emptyState("table", title), take: () => toast(`${title}.`) };
 }
 
 function modelList(models, chosen) {
@@ -55,7 +62,7 @@ function modelList(models, chosen) {
     el(
       "ul",
       {},
-      row(null, el("span", {}, "New model"), icon("plus")),
+      mayWrite() && row(null, el("span", {}, "New model"), icon("plus")),
       models.map(({ name, target }) => row(name, el("span", {}, name), el("small", {}, target))),
     ),
   ];

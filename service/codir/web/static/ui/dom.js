@@ -5,6 +5,7 @@ const ICONS = {
   check: "M5 12.5l4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6L6 18",
   copies: "M8 8h12v12H8zM4 16V4h12",
+  down: "M6 9l6 6 6-6",
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
   edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   filter: "M4 7h16M7 12h10M10 17h4",

@@ -1,3 +1,4 @@
+import { storageKey } from "../collections/storage.js";
 import { el, icon, iconButton } from "./dom.js";
 import { plain } from "./plain.js";
 
@@ -20,9 +21,9 @@ export function failure(error, retry) {
 
 /** A banner that, once closed, stays away for as long as `storage` holds its `news` under `key`. */
 export function dismissible(kind, body, { storage, key, news }) {
-  if (storage.getItem(key) === news) return null;
+  if (storage.getItem(storageKey(key)) === news) return null;
   const dismiss = () => {
-    storage.setItem(key, news);
+    storage.setItem(storageKey(key), news);
     banner.remove();
   };
   const banner = el("div", { class: kind }, body, iconButton("close", "Dismiss", dismiss));

@@ -29,9 +29,12 @@ export const REWORDED = [
   ],
   [
     /^This model has no text side.*/s,
-    "That needs the accurate model, which takes any words. You can move to it under Labels.",
+    "That needs the accurate model, which takes any words. An administrator can move to it under Labels.",
   ],
-  [/^(.*) needs each photo's look.*/s, "$1 needs a newer model. You can move to one under Labels."],
+  [
+    /^(.*) needs each photo's look.*/s,
+    "$1 needs a newer model. An administrator can move to one under Labels.",
+  ],
   [/^Free text needs the text tower\./, "The part of the model that reads words is not ready."],
   [
     /^This service does not hand out original files here\..*/s,

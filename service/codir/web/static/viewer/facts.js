@@ -1,8 +1,10 @@
 // What is known about a photo. Folders lead to the other photos in them.
 
 import { link } from "../address.js";
+import { mayWrite } from "../collections/access.js";
 import { takenAt } from "../photos/dates.js";
-import { FOLDER } from "../photos/filters.js";
+import { stars } from "../photos/details.js";
+import { FOLDER, KEYWORD } from "../photos/filters.js";
 import { el } from "../ui/dom.js";
 
 export function facts(photo) {
@@ -11,6 +13,8 @@ export function facts(photo) {
   const rows = [
     ["Title", title],
     ["Caption", caption],
+    ["Rating", mayWrite() ? null : stars(rating)],
+    ["Keywords", mayWrite() ? null : links(KEYWORD, keywords)],
     ["Taken", takenAt(photo)],
     ["Camera", camera],
     ["Size", size(photo)],

@@ -3,6 +3,7 @@
 import { link } from "../address.js";
 import { imagePath, json, send } from "../api.js";
 import { collectionChanged, specific } from "../catalog.js";
+import { mayWrite } from "../collections/access.js";
 import { labelPicker, teach } from "../labels/naming.js";
 import { el, fill, iconButton } from "../ui/dom.js";
 import { percent } from "../ui/text.js";
@@ -54,9 +55,11 @@ export function labelMarks(photo, model) {
         { href: link("photos", { must: label }) },
         el(marked === false ? "del" : "span", {}, label),
       ),
-      el("small", {}, marked === undefined ? percent(score) : "marked by you"),
-      answer(true, "check", `Yes, it shows ${label}`),
-      answer(false, "close", `No, it does not show ${label}`),
+      el("small", {}, marked === undefined ? percent(score) : "marked"),
+      mayWrite() && [
+        answer(true, "check", `Yes, it shows ${label}`),
+        answer(false, "close", `No, it does not show ${label}`),
+      ],
     );
   }
 
@@ -66,6 +69,7 @@ export function labelMarks(photo, model) {
     { class: "marking" },
     el("h2", {}, "Labels"),
     list,
-    labelPicker({ name: "Add a label…", onLabel: (label) => mark(label, true), onNew: addNew }),
+    mayWrite() &&
+      labelPicker({ name: "Add a label…", onLabel: (label) => mark(label, true), onNew: addNew }),
   );
 }

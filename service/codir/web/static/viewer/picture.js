@@ -1,6 +1,7 @@
 // The viewer's picture: the preview at once, then the original if the browser can show it.
 
 import { imagePath, request } from "../api.js";
+import { mayWrite } from "../collections/access.js";
 import { preview } from "../photos/preview.js";
 import { plain } from "../ui/plain.js";
 
@@ -12,6 +13,7 @@ export function largePicture(id, signal) {
 
   /** Resolves to why there is no original, if there is none. */
   async function sharpen({ sources }) {
+    if (!mayWrite()) return "This key shows only the preview.";
     if (!sources.length) return ONLY_A_PREVIEW;
     try {
       const response = await request(`${imagePath(id)}/original`, { signal });

@@ -3,6 +3,7 @@
 import { changed, go, link, photoLink } from "../address.js";
 import { download, imagePath, json } from "../api.js";
 import { catalog } from "../catalog.js";
+import { mayWrite } from "../collections/access.js";
 import { thesePhotos } from "../photos/batch.js";
 import { editDetails } from "../photos/details.js";
 import { confirmDeletion, deletePhotos } from "../photos/deleting.js";
@@ -129,7 +130,7 @@ function drawInfo(photo, model, original, signal) {
   async function edit() {
     if (!(await editDetails(batch, photo.metadata))) return;
     const edited = await json(imagePath(photo.id)).catch(toastFailure);
-    if (edited && !signal.aborted) drawInfo(edited, model, original, signal);
+    if (edited) redraw(edited);
   }
   async function remove() {
     const showAgain = () => shown && location.replace(photoLink(photo.id));
@@ -138,6 +139,7 @@ function drawInfo(photo, model, original, signal) {
     const isStillOpen = shown?.id === photo.id && location.hash.includes("photo=");
     if (isStillOpen && !step(1) && !step(-1)) close();
   }
+  const redraw = (edited) => signal.aborted || drawInfo(edited, model, original, signal);
   const save = () => download(`${imagePath(photo.id)}/original`).catch(toastFailure);
   const saveButton = button({ class: "quiet", onclick: save }, icon("download"), "Original");
   const note = el("small");
@@ -161,15 +163,16 @@ function drawInfo(photo, model, original, signal) {
       ),
     ),
     labelMarks(photo, model),
-    metadataEditor(photo, (edited) => signal.aborted || drawInfo(edited, model, original, signal)),
+    mayWrite() && metadataEditor(photo, redraw),
     facts(photo),
     note,
-    el(
-      "div",
-      { class: "tools" },
-      button({ class: "quiet", "data-key": "edit", onclick: edit }, icon("edit"), "Edit…"),
-      saveButton,
-      iconButton("trash", "Delete from the collection", remove),
-    ),
+    mayWrite() &&
+      el(
+        "div",
+        { class: "tools" },
+        button({ class: "quiet", "data-key": "edit", onclick: edit }, icon("edit"), "Edit…"),
+        saveButton,
+        iconButton("trash", "Delete from the collection", remove),
+      ),
   );
 }
