@@ -1,15 +1,18 @@
 // Giving photos a label: one that exists, or a new one that the service then learns.
 
-import { go } from "../address.js";
-import { json, labelPath, pause, send } from "../api.js";
+import { go, link } from "../address.js";
+import { imagePath, json, labelPath, pause, send } from "../api.js";
+import { intersectionOverUnion } from "../boxes/box.js";
 import { catalog, collectionChanged } from "../catalog.js";
 import { dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
 import { counted, quoted } from "../ui/text.js";
-import { toast, toastFailure } from "../ui/toast.js";
+import { closeToast, lastingToast, toast, toastFailure } from "../ui/toast.js";
 
 const MOST_MARKS = 10_000; // the service's limit for one request
+const SAME_THING = 0.3; // two boxes that overlap this much are a first try and its correction
+const ENOUGH = 5; // examples
 
 /** Offers the user's own labels first. A new name is offered only if the model can learn one. */
 export function labelPicker({ onNew, ...options }) {
@@ -29,7 +32,8 @@ export async function teach(name, lesson) {
       throw new Error(`${quoted(name)} cannot be a label's name. Give it a letter or a digit.`);
     }
     const label = await send("PUT", labelPath(name), lesson);
-    collectionChanged({ marked: [...(lesson.yes ?? []), ...(lesson.no ?? [])] });
+    const { yes = [], no = [], boxes = [] } = lesson;
+    collectionChanged({ marked: [...yes, ...no, ...boxes.map(({ id }) => id)] });
     if (!label.ready) onceReady(label.label).then(() => collectionChanged(), toastFailure);
     return label;
   } catch (error) {
@@ -65,14 +69,31 @@ export async function denyBatch(batch, name) {
 }
 
 export async function teachBatch(batch) {
-  const name = await askForName(batch.count);
+  const name = await askForName(counted(batch.count, "photo"));
   const label = name && (await mark(batch, name, "yes"));
   if (label?.origin === "taught") go("review", { label: label.label });
   else if (label) toast(`${counted(batch.count, "photo")} marked as ${quoted(label.label)}.`);
   return label;
 }
 
-async function askForName(count) {
+/** Marks a photo with a label that the user names, and says by `box` where the thing is. */
+export async function teachBox(id, box) {
+  const name = await askForName("this box");
+  if (!name) return;
+  // The request replaces the photo's boxes for the label. One that lies elsewhere is to stay.
+  const earlier = new Map(Object.entries((await json(imagePath(id))).boxes)).get(name) ?? [];
+  const others = earlier.filter((other) => intersectionOverUnion(other, box) < SAME_THING);
+  const label = await teach(name, { boxes: [...others, box].map((box) => ({ id, box })) });
+  if (!label) return;
+  const done = `The box is marked as ${quoted(label.label)}.`;
+  if (label.origin !== "taught") return toast(done);
+  const href = link("review", { label: label.label });
+  const action = el("a", { class: "button", href, onclick: closeToast }, "Review");
+  const advice = label.yes < ENOUGH ? " Box it in about five photos for a good start." : "";
+  lastingToast(done + advice, { action });
+}
+
+async function askForName(source) {
   const { hasLook } = await catalog().catch(() => ({}));
   let chosen = null;
   const take = (name) => {
@@ -83,7 +104,7 @@ async function askForName(count) {
   const hint = hasLook
     ? "Type a new name, and codir finds the other photos of the kind. Five are a good start."
     : "Pick one of the model's labels. Teaching a new one needs a newer model.";
-  const title = `Teach a label from ${counted(count, "photo")}`;
+  const title = `Teach a label from ${source}`;
   await dialog(title, [el("p", { class: "muted" }, hint), box], { accept: null });
   return chosen;
 }

@@ -1,63 +1,25 @@
 // The query's labels as chips: point at one to see where it is, click it to swap it.
 
 import { go } from "../address.js";
-import { catalog, specific } from "../catalog.js";
-import { moreWordsOption } from "../model/move.js";
+import { specific } from "../catalog.js";
 import { button, el, fill, icon, iconButton } from "../ui/dom.js";
-import { picker } from "../ui/picker.js";
 import { percent } from "../ui/text.js";
+import { labelChooser } from "./chooser.js";
 import { edit, editsIn, replace, undo } from "./edits.js";
 
 export function labelChips(allTags, model, picture) {
   const tags = specific(allTags, model);
   const row = el("div", { class: "chips" });
-  const editor = el("div", { hidden: true });
+  const chooser = labelChooser(model, () => picture?.explain((editing = null)));
   let params;
   let editing = null; // the tag whose replacement is being chosen
 
   /** Opens the label picker; `apply` turns the choice into the next search. */
   function choose(opener, name, apply, tag = null) {
     const { gained, lost } = editsIn(params);
-    const parent = model.parents.get(tag?.label);
-    // For a dog, offer the other animals first.
-    const rank = (choice) =>
-      model.groups.has(choice.label) ? 2 : parent && choice.parent === parent ? 0 : 1;
-    const leave = () => {
-      close();
-      opener.focus({ preventScroll: true });
-    };
-    const box = picker({
-      name,
-      inline: true,
-      unlikely: new Set([tag?.label, ...gained, ...lost]),
-      async choices() {
-        const now = await catalog().catch(() => model);
-        const labels = now.labels.toSorted((a, b) => rank(a) - rank(b));
-        return { labels, hasText: now.hasText, ifUnknown: [moreWordsOption(now)] };
-      },
-      onLabel(label) {
-        leave();
-        go("search", apply(label));
-      },
-    });
-    box.addEventListener("keydown", ({ key }) => ["Escape", "Tab"].includes(key) && leave());
-    fill(editor, box).hidden = false;
-    box.querySelector("input").focus();
-    // Once the suggestions are drawn.
-    requestAnimationFrame(() => editor.scrollIntoView({ block: "nearest" }));
+    const take = (label) => go("search", apply(label));
+    chooser.open(opener, { name, old: tag?.label, unlikely: [...gained, ...lost], take });
     picture?.explain((editing = tag));
-    // Not on blur: the panel would move under a click that has begun, and the click be lost.
-    addEventListener("click", closeIfOutside, { capture: true });
-  }
-
-  function closeIfOutside({ target }) {
-    if (!editor.contains(target)) close();
-  }
-
-  function close() {
-    removeEventListener("click", closeIfOutside, { capture: true });
-    editor.hidden = true;
-    picture?.explain((editing = null));
   }
 
   function chip(label, tag) {
@@ -140,7 +102,7 @@ export function labelChips(allTags, model, picture) {
     : picture &&
       "codir recognises nothing here, so the hits follow the picture as a whole.";
   return {
-    element: el("div", { class: "labels" }, row, editor, hint && el("small", {}, hint)),
+    element: el("div", { class: "labels" }, row, chooser.element, hint && el("small", {}, hint)),
     update,
     open,
   };

@@ -23,6 +23,7 @@ const WORDS = {
   empty: () => "The collection is empty. Add some photos first.",
   none_shows: (labels) => `None of your photos shows ${quoted(labels)}.`,
   no_match: () => "No other photo matches all of these changes and filters.",
+  labels_only: () => "With this collection's model, a box finds only things that have a label.",
   paper_limit: () => "This way of searching ranks only the nearest photos, so the list ends early.",
 };
 const WHY_NOTHING = ["empty", "none_shows", "no_match", "far"];

@@ -7,12 +7,14 @@ import { labelChips } from "./chips.js";
 import { differenceBox } from "./different.js";
 import { exampleRows } from "./examples.js";
 import { queryPicture } from "./picture.js";
+import { pointing } from "./pointing.js";
 import { contextSlider } from "./slider.js";
 
 const set = (changes) => go("search", changed(current().params, changes));
 
 export function queryPanel({ photo, file, tags }, model) {
   const picture = (photo || file) && queryPicture(photo, file);
+  const pointer = picture && model.hasHeatmaps && pointing({ photo, tags }, model, picture);
   const chips = labelChips(tags, model, picture);
   const words = differenceBox(tags, model, (text) => set({ text, literal: null, keep: null }));
   const examples = el("div", { class: "examples" });
@@ -34,7 +36,8 @@ export function queryPanel({ photo, file, tags }, model) {
   const element = el(
     "div",
     { class: picture ? "panel" : "panel bare" },
-    picture && [picture.element, about(photo, file), words.element],
+    picture && [el("figure", {}, picture.element), about(photo, file), words.element],
+    pointer && [pointer.guide, pointer.element],
     examples,
     chips.element,
     unfold,
@@ -48,6 +51,7 @@ export function queryPanel({ photo, file, tags }, model) {
 
   function update(params) {
     chips.update(params);
+    if (pointer) pointer.update(params);
     words.input.value = params.get("text") ?? "";
     fill(examples, exampleRows(params));
     slider.update(params);
@@ -55,16 +59,19 @@ export function queryPanel({ photo, file, tags }, model) {
   }
 
   /** Shows what the service made of the search. */
-  function showAnswer({ context, edits }) {
-    slider.showChosen(context);
-    strict.parentElement.hidden = !edits.some(({ by }) => by === "label");
+  function showAnswer(query) {
+    slider.showChosen(query.context);
+    if (pointer) pointer.showAnswer(query);
+    strict.parentElement.hidden = !query.edits.some(({ by }) => by === "label");
     unfold.hidden = !picture && strict.parentElement.hidden;
   }
 
-  function beginSwap({ label }) {
-    if (!chips.open(label)) words.input.focus();
+  /** Opens what the user came for: the pointing, or else the swap of a `label`. */
+  function begin({ isPointing, label }) {
+    if (isPointing) pointer.begin();
+    else if (!chips.open(label)) words.input.focus();
   }
-  return { element, update, showAnswer, beginSwap };
+  return { element, update, showAnswer, begin };
 }
 
 function about(photo, file) {

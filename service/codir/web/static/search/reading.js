@@ -5,6 +5,7 @@ import { specific } from "../catalog.js";
 import { dialog } from "../ui/dialog.js";
 import { button, el, icon } from "../ui/dom.js";
 import { quoted } from "../ui/text.js";
+import { boxReplacement } from "./edits.js";
 
 const NAMED = 2; // of many labels that are kept
 
@@ -24,7 +25,8 @@ export function reading(query, params, model) {
 
 /** Returns a chip for each edit, and one for the other words. Edits made by hand have their own. */
 function readFromText(query, params) {
-  const { edits, text } = query;
+  const { text } = query;
+  const edits = besideTheBox(query, params);
   if (!params.has("text")) return [];
   const without = (edit) =>
     spelledOut(params, { ...query, edits: edits.filter((x) => x !== edit) });
@@ -40,12 +42,21 @@ function readFromText(query, params) {
   ];
 }
 
+/** Returns the edits of a query, without the two that swap the thing in its box. */
+function besideTheBox({ edits, in_box }, params) {
+  const replacement = boxReplacement(params);
+  if (!replacement) return edits;
+  return edits.filter(({ word, by }) => by !== "box" && word !== in_box && word !== replacement);
+}
+
 /** Returns the search that names each part of a query by itself, and leaves nothing to be read. */
-function spelledOut(params, { edits, text, order }) {
+function spelledOut(params, query) {
+  const { text, order } = query;
+  const edits = besideTheBox(query, params);
   const words = (action) => edits.filter((edit) => edit.action === action).map(({ word }) => word);
   return changed(params, {
     replace: null,
-    with: null,
+    with: boxReplacement(params),
     add: words("add"),
     remove: words("remove"),
     text,

@@ -7,6 +7,8 @@ import { exampleButtons } from "./examples.js";
 // Each part of a score, as it reads where it counts for a hit and where it counts against.
 const PARTS = {
   edit: ["Has what you asked for", "Lacks what you asked for"],
+  box: ["Has the thing in your box", "Lacks the thing in your box"],
+  count: ["Has as many as you asked for", "Has another number of them"],
   kept: ["Keeps the subject", "Loses the subject"],
   objects: ["Shows the same things", "Shows other things"],
   scene: ["Is a similar scene", "Is another kind of scene"],
@@ -17,16 +19,21 @@ const PARTS = {
 };
 const LEAST_SHARE = 0.02; // below this a bar cannot be seen
 
-let grid = null;
+let results = null;
 
-/** Names the grid whose hits the large view explains, or null while there is none. */
+/** Names the `{ grid, locate }` whose hits the large view explains, or null while there is none. */
 export function explainHitsOf(shown) {
-  grid = shown;
+  results = shown;
 }
 
 /** Returns the hit with this `id` of the search on show, if it is one. */
 export function hitOnShow(id) {
-  return current().view === "search" ? grid?.photos().get(id) : undefined;
+  return current().view === "search" ? results?.grid.photos().get(id) : undefined;
+}
+
+/** Resolves to the box around what was asked for in `hit`, if the model can point at it. */
+export function whereItIs(hit, signal) {
+  return results.locate(hit.id, signal);
 }
 
 /** Returns what counted for and against `hit`, largest first, and the buttons to steer by it. */
@@ -39,7 +46,7 @@ export function whyItIsHere(hit) {
     .map(row);
   return [
     el("h2", {}, hit.close ? "Why it is here" : "Why it is here, though it is not close"),
-    grid.tiles().get(hit.id).querySelector(".marks").cloneNode(true),
+    results.grid.tiles().get(hit.id).querySelector(".marks").cloneNode(true),
     el("ul", {}, rows),
     el("div", { class: "steer" }, exampleButtons(hit)),
   ];

@@ -10,7 +10,7 @@ import { orderMenu } from "../photos/order.js";
 import { selection } from "../photos/selection.js";
 import { el, iconButton } from "../ui/dom.js";
 import { showCurl } from "./curl.js";
-import { editsIn } from "./edits.js";
+import { boxReplacement, editsIn } from "./edits.js";
 import { exampleButtons } from "./examples.js";
 import { nothingFound, searchNotices } from "./notices.js";
 import { ordered, reading } from "./reading.js";
@@ -20,17 +20,25 @@ const PAGE = 40;
 const MOST = 1000; // far past where results still resemble the query
 const ORDERS = ["score", "-taken_at", "taken_at"];
 
-/** Runs the search. Resolves to its `element` and `grid`, and the `query` as the service read it. */
+/**
+ * Runs the search. Resolves to its `element` and `grid`, the `query` as the service read it, and a
+ * function to `locate` in a hit what was asked for.
+ */
 export async function findResults(params, file, model, signal) {
   const asked = changed(params, { file: null });
   let offset = 0;
-  async function nextPage(signal) {
-    const answer = await json("search", {
+  const ask = (more, signal) =>
+    json("search", {
       method: "POST",
-      params: changed(asked, { explain: true, limit: PAGE, offset }),
+      params: changed(asked, more),
       body: file && form("file", [file]),
       signal,
     });
+  async function locate(id, signal) {
+    return model.hasHeatmaps ? (await ask({ locate: id, limit: 1 }, signal)).located?.box : null;
+  }
+  async function nextPage(signal) {
+    const answer = await ask({ explain: true, limit: PAGE, offset }, signal);
     offset += PAGE;
     return { ...answer, photos: answer.hits, more: answer.hits.length === PAGE && offset < MOST };
   }
@@ -62,28 +70,35 @@ export async function findResults(params, file, model, signal) {
     searchNotices(first, params, model),
     first.hits.length ? [grid.element, selecting.bar] : nothingFound(first, params),
   );
-  return { element, grid, query: first.query };
+  return { element, grid, query: first.query, locate };
 }
 
 export function resultsHeading(params, ...tools) {
   return el(
     "div",
     { class: "heading" },
-    el("h1", {}, title(params, editsIn(params), params.has("file") || params.has("id"))),
+    el("h1", {}, title(params)),
     filterBar("search", params),
     el("div", { class: "tools last" }, tools),
   );
 }
 
-function title(params, { swaps }, hasPhoto) {
+function title(params) {
+  const forTheBox = boxReplacement(params);
   const changes = [
-    ...[...swaps].map(([old, replacement]) => `${replacement} instead of ${old}`),
+    ...(forTheBox ? [`${forTheBox} instead of what is in the box`] : []),
+    ...[...editsIn(params).swaps].map(([old, replacement]) => `${replacement} instead of ${old}`),
     ...params.getAll("add").map((label) => `with ${label}`),
     ...params.getAll("remove").map((label) => `without ${label}`),
   ];
   const text = params.has("text") && `“${params.get("text")}”`;
   const parts = [...changes, text].filter(Boolean).join(", ");
-  if (hasPhoto) return parts ? `This photo, but ${parts}` : "Similar photos";
+  if (params.has("box") && !forTheBox) {
+    return parts ? `The thing in the box, but ${parts}` : "Photos with the thing in the box";
+  }
+  if (params.has("file") || params.has("id")) {
+    return parts ? `This photo, but ${parts}` : "Similar photos";
+  }
   if (text) return [text, ...changes].join(", ");
   return params.has("like") ? ["Like your examples", ...changes].join(", ") : `Photos ${parts}`;
 }
@@ -93,12 +108,16 @@ function marks(hit, query, model) {
     query.edits.filter(({ action }) => action === wanted).map(({ word }) => word),
   );
   const names = (tags) => tags.map(({ label }) => label);
-  const [had, has] = [names(query.labels), names(hit.labels)];
+  // A search for the thing in a box is not about the rest of the photo.
+  const isForBox = query.box && !lost.length;
+  const before = isForBox ? [] : query.labels;
+  if (isForBox && query.in_box) gained.push(query.in_box);
+  const [had, has] = [names(before), names(hit.labels)];
   const mark = (tag, sign, isAsked) => (label) =>
     el(tag, { class: isAsked ? "asked" : null }, `${sign}${label}`);
   const objects = (tags) => names(specific(tags, model)).filter((each) => !model.groups.has(each));
   const shown = objects(hit.labels).filter((label) => !gained.includes(label));
-  const gone = objects(query.labels).filter((label) => ![...has, ...lost].includes(label));
+  const gone = objects(before).filter((label) => ![...has, ...lost].includes(label));
   return el(
     "span",
     { class: "marks" },

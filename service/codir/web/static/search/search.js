@@ -11,7 +11,7 @@ import { askForFile, awaitsFile, fileOf } from "./files.js";
 import { queryPanel } from "./panel.js";
 import { explainHitsOf } from "./reasons.js";
 import { findResults, resultsHeading } from "./results.js";
-import { takeBegunSwap } from "./swap.js";
+import { takeBegun } from "./swap.js";
 
 const KEPT = 20;
 
@@ -52,7 +52,7 @@ addEventListener("model-changed", () => {
 export async function showSearch(root, params, { isReturn = false, place = 0 } = {}) {
   running.abort();
   const { signal } = (running = new AbortController());
-  const swap = takeBegunSwap(params.get("id"));
+  const begun = takeBegun(params.get("id"));
   explainHitsOf(null);
   if (awaitsFile()) {
     panel = null;
@@ -77,7 +77,7 @@ export async function showSearch(root, params, { isReturn = false, place = 0 } =
       fill(side, backToGallery(), panel.element);
     }
     panel.update(params);
-    if (swap) panel.beginSwap(swap);
+    if (begun) panel.begin(begun);
     // Free text may start the download of the model's text side, which the search then waits for.
     if (model.card.text_tower?.state === "waiting") {
       pause(1).then(() => dispatchEvent(new Event("model-busy")));
@@ -87,7 +87,7 @@ export async function showSearch(root, params, { isReturn = false, place = 0 } =
     signal.throwIfAborted();
     keep(String(params), found);
     panel.showAnswer(found.query);
-    explainHitsOf(found.grid);
+    explainHitsOf(found);
     fill(results, found.element);
     scrollTo(0, kept ? place : 0);
     dispatchEvent(new Event("tiles-changed")); // for a hit that was open before they came

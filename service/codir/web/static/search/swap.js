@@ -1,12 +1,12 @@
-// The shortcut from a tile to a swap of its subject.
+// The shortcuts from a photo to a swap of its subject, and to pointing at a thing in it.
 
-import { go } from "../address.js";
+import { current, go } from "../address.js";
 import { specific } from "../catalog.js";
 import { button, el, icon } from "../ui/dom.js";
 
 const NOT_THINGS = ["place", "weather", "activity", "picture"];
 
-let begun = null; // { id, label }, until the search's panel has opened on it
+let begun = null; // { id, label } or { id, isPointing }, until the search's panel has opened on it
 
 /** Returns the label among `tags` that a swap most likely means, or undefined if there is none. */
 export function subjectOf(tags, model) {
@@ -22,10 +22,7 @@ export function subjectOf(tags, model) {
 export function swapButton({ id, name, labels }, model) {
   const label = subjectOf(labels, model);
   const purpose = label ? `Swap the ${label}` : "Change something";
-  function onclick() {
-    begun = { id, label };
-    go("search", { id });
-  }
+  const onclick = () => begin({ id, label });
   return button(
     { class: "swap", title: purpose, "aria-label": `${purpose} in ${name}`, onclick },
     icon("swap"),
@@ -33,9 +30,24 @@ export function swapButton({ id, name, labels }, model) {
   );
 }
 
-/** Returns the `{ label }` of a swap that a tile has begun on this photo, once. */
-export function takeBegunSwap(id) {
-  const swap = begun?.id === id ? begun : null;
+/** Returns the button that opens a search from a photo, ready for a box to be drawn on it. */
+export function pointButton({ id }) {
+  return button({ onclick: () => begin({ id, isPointing: true }) }, icon("box"), "Point at a thing");
+}
+
+function begin(task) {
+  begun = task;
+  const { view, params } = current();
+  go("search", { id: task.id });
+  // Where that search lies beneath the large view, the address alone would only close the view.
+  if (view === "search" && params.get("id") === task.id && params.size === 2) {
+    addEventListener("hashchange", () => dispatchEvent(new Event("view-outdated")), { once: true });
+  }
+}
+
+/** Returns what a shortcut has begun on this photo, once. */
+export function takeBegun(id) {
+  const task = begun?.id === id ? begun : null;
   begun = null;
-  return swap;
+  return task;
 }

@@ -10,13 +10,13 @@ let timer = null;
 /** Shows `message` for a few seconds. */
 export function toast(message) {
   lastingToast(message);
-  timer = setTimeout(close, SECONDS * 1000);
+  timer = setTimeout(closeToast, SECONDS * 1000);
 }
 
 /** Stays until it is closed, for a message that has a button, its `action`, or takes time to read. */
 export function lastingToast(message, { action = null, isFailure = false } = {}) {
   clearTimeout(timer);
-  const parts = [el("p", {}, message), action, iconButton("close", "Close", close)];
+  const parts = [el("p", {}, message), action, iconButton("close", "Close", closeToast)];
   fill(place, el("div", { class: isFailure ? "toast error" : "toast" }, parts));
 }
 
@@ -25,6 +25,6 @@ export function toastFailure(error) {
   lastingToast(plain(error.message), { isFailure: true });
 }
 
-function close() {
+export function closeToast() {
   fill(place);
 }

@@ -8,8 +8,10 @@ import { labelPicker, teach } from "../labels/naming.js";
 import { el, fill, iconButton } from "../ui/dom.js";
 import { percent } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
+import { whereButtons } from "./where.js";
 
-export function labelMarks(photo, model) {
+export function labelMarks(photo, model, frame) {
+  const whereButton = whereButtons(photo, frame);
   const list = el("ul");
   const path = imagePath(photo.id);
 
@@ -56,6 +58,7 @@ export function labelMarks(photo, model) {
         el(marked === false ? "del" : "span", {}, label),
       ),
       el("small", {}, marked === undefined ? percent(score) : "marked"),
+      model.hasHeatmaps && score !== undefined && whereButton(label),
       mayWrite() && [
         answer(true, "check", `Yes, it shows ${label}`),
         answer(false, "close", `No, it does not show ${label}`),

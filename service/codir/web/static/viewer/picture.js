@@ -1,6 +1,7 @@
 // The viewer's picture: the preview at once, then the original if the browser can show it.
 
 import { imagePath, request } from "../api.js";
+import { photoFrame } from "../boxes/frame.js";
 import { mayWrite } from "../collections/access.js";
 import { preview } from "../photos/preview.js";
 import { plain } from "../ui/plain.js";
@@ -9,7 +10,7 @@ const SHOWABLE = /^image\/(jpeg|a?png|webp|avif|gif|bmp)/;
 const ONLY_A_PREVIEW = "codir has only this preview: the photo was uploaded, or its file has gone.";
 
 export function largePicture(id, signal) {
-  const element = preview(`${imagePath(id)}/preview`, "");
+  const image = preview(`${imagePath(id)}/preview`, "");
 
   /** Resolves to why there is no original, if there is none. */
   async function sharpen({ sources }) {
@@ -27,11 +28,11 @@ export function largePicture(id, signal) {
 
   async function swapIn(response) {
     const original = new Image();
-    original.alt = element.alt;
+    original.alt = image.alt;
     original.src = URL.createObjectURL(await response.blob());
     signal.addEventListener("abort", () => URL.revokeObjectURL(original.src));
     await original.decode();
-    element.replaceWith(original);
+    image.replaceWith(original);
   }
-  return { element, sharpen };
+  return { image, frame: photoFrame(image), sharpen };
 }

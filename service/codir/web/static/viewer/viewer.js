@@ -2,13 +2,16 @@
 
 import { changed, go, link, photoLink } from "../address.js";
 import { download, imagePath, json } from "../api.js";
+import { boxParameter } from "../boxes/box.js";
+import { onBoxDragged } from "../boxes/drawing.js";
 import { catalog } from "../catalog.js";
 import { mayWrite } from "../collections/access.js";
 import { thesePhotos } from "../photos/batch.js";
 import { editDetails } from "../photos/details.js";
 import { confirmDeletion, deletePhotos } from "../photos/deleting.js";
 import { differenceBox } from "../search/different.js";
-import { hitOnShow, whyItIsHere } from "../search/reasons.js";
+import { hitOnShow, whereItIs, whyItIsHere } from "../search/reasons.js";
+import { pointButton } from "../search/swap.js";
 import { button, el, fill, icon, iconButton, isShortcut } from "../ui/dom.js";
 import { failure } from "../ui/notices.js";
 import { onSwipe } from "../ui/touch.js";
@@ -32,7 +35,7 @@ const viewer = el(
 );
 document.body.append(viewer);
 
-let shown = null; // { id, neighbours, running }
+let shown = null; // { id, neighbours, running, frame, isLocated }
 let opened = null; // { backCloses, focused }
 
 onSwipe(picture, { left: () => step(1), right: () => step(-1) });
@@ -94,6 +97,14 @@ function findNeighbours() {
 function explainHit() {
   const hit = hitOnShow(shown.id);
   fill(why, hit && whyItIsHere(hit));
+  if (hit && !shown.isLocated) locate(hit, shown);
+}
+
+/** The large view is of use without the box, so a failure only leaves that out. */
+async function locate(hit, { frame, running }) {
+  shown.isLocated = true;
+  const box = await whereItIs(hit, running.signal).catch(() => null);
+  frame.mark(box, "Where the thing that you asked for is");
 }
 
 function step(direction) {
@@ -110,12 +121,14 @@ function close() {
 
 async function draw({ id, running: { signal } }) {
   const large = largePicture(id, signal);
-  fill(picture, large.element);
+  const frame = (shown.frame = large.frame);
+  fill(picture, frame.element);
   info.inert = true; // it is still about the photo before
   try {
     const [photo, model] = await Promise.all([json(imagePath(id), { signal }), catalog()]);
     signal.throwIfAborted();
-    large.element.alt = photo.name;
+    large.image.alt = photo.name;
+    if (model.hasHeatmaps) onBoxDragged(frame, (box) => go("search", { id, box: boxParameter(box) }));
     drawInfo(photo, model, large.sharpen(photo), signal);
   } catch (error) {
     if (signal.aborted) return;
@@ -161,8 +174,9 @@ function drawInfo(photo, model, original, signal) {
         icon("swap"),
         "Find similar, or swap an object",
       ),
+      model.hasHeatmaps && pointButton(photo),
     ),
-    labelMarks(photo, model),
+    labelMarks(photo, model, shown.frame),
     mayWrite() && metadataEditor(photo, redraw),
     facts(photo),
     note,
