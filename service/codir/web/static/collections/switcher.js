@@ -45,6 +45,7 @@ async function showCollections() {
 }
 
 function row({ name, model, total }) {
+  const size = total === null ? "Cannot be read now" : counted(total, "photo");
   function onDelete({ target }) {
     target.closest("dialog").close();
     remove(name).catch(toastFailure);
@@ -56,7 +57,7 @@ function row({ name, model, total }) {
       "a",
       { href: collectionLink(name), "aria-current": name === collection && "true" },
       el("strong", {}, name),
-      el("small", {}, [counted(total, "photo"), model].filter(Boolean).join(" · ")),
+      el("small", {}, [size, model].filter(Boolean).join(" · ")),
     ),
     name !== DEFAULT_COLLECTION && iconButton("trash", `Delete ${name}`, onDelete),
   );
@@ -76,12 +77,13 @@ async function create() {
 
 async function remove(name) {
   const { total } = await json(collectionPath(name));
+  const photos = total === null ? "photos" : counted(total, "photo");
   const pattern = name.replaceAll(".", "\\.");
   const body = [
     el(
       "p",
       {},
-      `It is erased with its ${counted(total, "photo")}, and its labels, trash, table models and ` +
+      `It is erased with its ${photos}, and its labels, trash, table models and ` +
         "keys. This cannot be undone. Files on your disk are not touched.",
     ),
     field("Type its name to go on", el("input", { ...AS_TYPED, pattern, title: name })),

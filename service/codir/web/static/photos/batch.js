@@ -3,6 +3,7 @@
 
 import { changed } from "../address.js";
 import { wholeList } from "../api.js";
+import { hasFile } from "./files.js";
 import { FOLDER } from "./filters.js";
 
 const IDS_A_REQUEST = 100; // they travel in the address
@@ -15,7 +16,7 @@ export function thesePhotos(photos) {
   }
   return {
     count: ids.length,
-    hasFiles: photos.some(({ sources }) => sources.length > 0),
+    hasFiles: photos.some(hasFile),
     knownIds: ids,
     ids: async () => ids,
     selectors,

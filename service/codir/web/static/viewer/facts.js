@@ -4,6 +4,7 @@ import { link } from "../address.js";
 import { mayWrite } from "../collections/access.js";
 import { takenAt } from "../photos/dates.js";
 import { stars } from "../photos/details.js";
+import { hasFile } from "../photos/files.js";
 import { FOLDER, KEYWORD } from "../photos/filters.js";
 import { el } from "../ui/dom.js";
 
@@ -32,9 +33,9 @@ export function facts(photo) {
   );
 }
 
-function size({ width, height, sources }) {
-  const pixels = `${width} × ${height}`;
-  return sources.length ? pixels : `A preview of up to 512 px. The original was ${pixels}.`;
+function size(photo) {
+  const pixels = `${photo.width} × ${photo.height}`;
+  return hasFile(photo) ? pixels : `A preview of up to 512 px. The original was ${pixels}.`;
 }
 
 function degrees(value) {

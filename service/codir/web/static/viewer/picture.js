@@ -3,6 +3,7 @@
 import { imagePath, request } from "../api.js";
 import { photoFrame } from "../boxes/frame.js";
 import { mayWrite } from "../collections/access.js";
+import { hasFile } from "../photos/files.js";
 import { preview } from "../photos/preview.js";
 import { plain } from "../ui/plain.js";
 
@@ -13,9 +14,9 @@ export function largePicture(id, signal) {
   const image = preview(`${imagePath(id)}/preview`, "");
 
   /** Resolves to why there is no original, if there is none. */
-  async function sharpen({ sources }) {
+  async function sharpen(photo) {
     if (!mayWrite()) return "This key shows only the preview.";
-    if (!sources.length) return ONLY_A_PREVIEW;
+    if (!hasFile(photo)) return ONLY_A_PREVIEW;
     try {
       const response = await request(`${imagePath(id)}/original`, { signal });
       const isShowable = SHOWABLE.test(response.headers.get("Content-Type"));
