@@ -121,7 +121,7 @@ def test_many_photos_are_selected_edited_exported_and_deleted(page, stocked):
 def test_an_upload_without_a_date_is_found_and_its_deletion_hands_on_the_focus(page, library):
     page.goto(library.url)
     choose(page, "Add photos", {"chair.png": encoded("chair")})
-    page.get_by_role("link", name="Show them").click()
+    page.get_by_role("link", name="Show the last added").click()
     expect(tiles(page).first).to_have_attribute("title", "chair.png")
     following = tiles(page).nth(2).get_attribute("title")
     tiles(page).first.press("Space")

@@ -25,19 +25,20 @@ const note = el("p", { class: "muted" });
 // By date, the gallery has an old photo far down, and one without a date last of all.
 const lastAdded = el(
   "a",
-  { class: "button quiet", href: link("photos", { order: "-added" }), onclick: closeIfRead },
-  "Show them",
+  { href: link("photos", { order: "-added" }), onclick: closeIfRead },
+  "Show the last added",
 );
 const failures = el("ul");
 const successes = el("ul");
 const tray = el(
   "section",
   { class: "tray", "aria-label": "Uploads" },
-  el("header", {}, title, retry, lastAdded, iconButton("close", "Close the uploads", close)),
+  el("header", {}, title, retry, iconButton("close", "Close the uploads", close)),
   bar,
   el("p", { class: "muted" }, ORIGINAL_NOT_KEPT),
   note,
   el("div", {}, failures, successes),
+  lastAdded,
 );
 
 const waiting = [];

@@ -2,7 +2,7 @@
 
 const ICONS = {
   back: "M15 5l-7 7 7 7",
-  box: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  box: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5M12 10.5a1.5 1.5 0 100 3 1.5 1.5 0 000-3z",
   check: "M5 12.5l4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6L6 18",
   copies: "M8 8h12v12H8zM4 16V4h12",
