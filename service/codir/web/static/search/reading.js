@@ -53,11 +53,17 @@ function besideTheBox({ edits, in_box }, params) {
 function spelledOut(params, query) {
   const { text, order } = query;
   const edits = besideTheBox(query, params);
-  const words = (action) => edits.filter((edit) => edit.action === action).map(({ word }) => word);
+  const words = (action) =>
+    edits.filter((edit) => edit.action === action && edit.by !== "box").map(({ word }) => word);
+  const added = words("add");
+  // Words may take out a thing in the box that has no name. Only a swap can say that without them.
+  const isNameless = edits.some(({ by }) => by === "box");
+  const replacement = isNameless ? added.shift() : boxReplacement(params);
   return changed(params, {
+    ...(isNameless && !replacement && { box: null }),
     replace: null,
-    with: boxReplacement(params),
-    add: words("add"),
+    with: replacement,
+    add: added,
     remove: words("remove"),
     text,
     literal: text ? true : null,
