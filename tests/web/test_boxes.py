@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.pictures import OBJECTS, SIDE, encoded, picture
+from tests import pictures
 from tests.serving import serving, until
 from tests.web.actions import button, has_loaded, heading, store, tile, tiles
 
@@ -14,13 +14,12 @@ NAMES = ["dog+chair", "cat+chair", "dog", "cat", "bird"]
 @pytest.fixture(scope="module")
 def service(tmp_path_factory, look_bundle):
     with serving(tmp_path_factory.mktemp("data"), look_bundle) as service:
-        store(service, {name: encoded(*name.split("+")) for name in NAMES})
+        store(service, {name: pictures.encoded(*name.split("+")) for name in NAMES})
         yield service
 
 
 def true_box(name, label):
-    rows, columns = (np.asarray(picture(*name.split("+"))) == OBJECTS[label][1]).all(2).nonzero()
-    return np.array([columns.min(), rows.min(), columns.max(), rows.max()]) / SIDE
+    return np.array(pictures.box(label, *name.split("+")))
 
 
 def corners(image, box):

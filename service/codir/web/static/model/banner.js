@@ -66,7 +66,7 @@ function failed(error) {
 function announcement(name) {
   const body = [
     el("p", {}, "codir now ships a better model than this collection's."),
-    moveButton(name),
+    moveButton(name, "Move to it…"),
   ];
   const memory = { storage: localStorage, key: "codir-newer-model-dismissed", news: name };
   return dismissible("banner", body, memory);

@@ -2,6 +2,7 @@
 
 import { forCollection } from "../address.js";
 import { json, send } from "../api.js";
+import { catalog } from "../catalog.js";
 import { isAdministrator } from "../collections/access.js";
 import { dialog } from "../ui/dialog.js";
 import { button, el } from "../ui/dom.js";
@@ -9,6 +10,7 @@ import { emptyState } from "../ui/notices.js";
 import { counted } from "../ui/text.js";
 import { toastFailure } from "../ui/toast.js";
 
+const WORK_STAYS = "Your captions, keywords, corrections and taught labels stay.";
 const TERMS = {
   small: {
     title: "the new small model",
@@ -26,20 +28,33 @@ const TERMS = {
 
 /** Says what it will cost, and starts the move if the user agrees. */
 async function offerMove(name) {
-  const { title, gain, download, pace } = TERMS[name];
   try {
-    const { total } = await json("images", { params: { limit: 1 } });
-    const costs = [
-      download,
-      `Every photo is read again, ${pace}. You have ${counted(total, "photo")}.`,
-      "Everything goes on working meanwhile. At the very end, the service pauses for about a second for each thousand photos.",
-      "Your captions, keywords, corrections and taught labels stay.",
-    ].map((cost) => el("li", {}, cost));
-    const body = [el("p", {}, gain), el("ul", { class: "points" }, costs)];
-    if (await dialog(`Move to ${title}?`, body, { accept: "Move" })) await moveTo(name);
+    const model = await catalog();
+    // A copy that keeps embeddings has the same image network as its newer namesake.
+    const body = model.name === name && model.hasLook ? termsOfUpdate() : await termsOfMove(name);
+    if (await dialog(`Move to ${TERMS[name].title}?`, body, { accept: "Move" })) await moveTo(name);
   } catch (error) {
     toastFailure(error);
   }
+}
+
+function termsOfUpdate() {
+  return [
+    el("p", {}, "Its new version finds any thing that you draw a box around, and learns from boxes."),
+    el("p", {}, `No photo is read again. ${WORK_STAYS}`),
+  ];
+}
+
+async function termsOfMove(name) {
+  const { gain, download, pace } = TERMS[name];
+  const { total } = await json("images", { params: { limit: 1 } });
+  const costs = [
+    download,
+    `Every photo is read again, ${pace}. You have ${counted(total, "photo")}.`,
+    "Everything goes on working meanwhile. At the very end, the service pauses for about a second for each thousand photos.",
+    WORK_STAYS,
+  ].map((cost) => el("li", {}, cost));
+  return [el("p", {}, gain), el("ul", { class: "points" }, costs)];
 }
 
 /** The name of the model in use calls a move off. */
@@ -59,8 +74,8 @@ export function moreWordsOption(model) {
   return canMoveUp(model) && { text: "Move to the accurate model, for any words…", pick };
 }
 
-export function moveButton(name) {
-  return button({ onclick: () => offerMove(name) }, `Move to ${TERMS[name].title}…`);
+export function moveButton(name, text = `Move to ${TERMS[name].title}…`) {
+  return button({ onclick: () => offerMove(name) }, text);
 }
 
 /** Stands in for a feature that the collection's model is too old for. */

@@ -8,7 +8,6 @@ import { exampleButtons } from "./examples.js";
 const PARTS = {
   edit: ["Has what you asked for", "Lacks what you asked for"],
   box: ["Has the thing in your box", "Lacks the thing in your box"],
-  count: ["Has as many as you asked for", "Has another number of them"],
   kept: ["Keeps the subject", "Loses the subject"],
   objects: ["Shows the same things", "Shows other things"],
   scene: ["Is a similar scene", "Is another kind of scene"],

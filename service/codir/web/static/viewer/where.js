@@ -22,7 +22,7 @@ export function whereButtons({ id }, frame) {
     press(label === shown ? null : label);
     if (!shown) return;
     const params = { id, explain: true };
-    const { labels, warnings } = await json("classify", { method: "POST", params });
+    const { labels, warnings = [] } = await json("classify", { method: "POST", params });
     if (label !== shown) return;
     const tag = labels.find((tag) => tag.label === label);
     if (!tag?.heatmap) {
