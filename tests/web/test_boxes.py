@@ -64,7 +64,7 @@ def test_a_box_dragged_in_the_large_view_finds_shows_and_swaps_the_thing(page, s
     assert lies_on(found, image, true_box("dog", "dog"))
     button(page, "Close the photo").click()
 
-    button(page, "Swap it…").click()
+    button(page, "Swap…").click()
     page.get_by_role("option", name="cat").click()
     expect(tiles(page).first).to_have_attribute("title", "cat+chair")
     button(page, "Remove chair").click()  # Another edit leaves the swap as it is.
@@ -82,8 +82,9 @@ def test_by_keyboard_a_labels_box_is_picked_moved_and_taught(page, service):
         return service.http.get("/images?name=cat%2Bchair").json()["images"][0]["boxes"].get("ours")
 
     def teach():
-        button(page, "Teach it…").press("Enter")
-        page.get_by_role("combobox", name="Label", exact=True).fill("ours")
+        button(page, "Teach…").press("Enter")
+        expect(page.get_by_role("combobox", name="Label", exact=True)).to_be_focused()
+        page.keyboard.type("ours")
         page.keyboard.press("Enter")
         box = box_in_address(page)
         until(lambda: pytest.approx(box) in (boxes() or []))

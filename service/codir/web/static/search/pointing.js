@@ -93,8 +93,8 @@ export function pointing({ photo, tags }, model, frame) {
     const teach = () => teachBox(photo.id, box).catch(toastFailure);
     return [
       el("div", { class: replacement ? "chip label edited" : "chip label" }, face, back),
-      action("swap", "Swap it…", swap),
-      photo && mayWrite() && action("tag", "Teach it…", teach),
+      action("swap", "Swap…", swap),
+      photo && mayWrite() && action("tag", "Teach…", teach),
     ];
   }
 

@@ -20,6 +20,8 @@ export function dialog(title, body, { accept = "OK", cancel = "Cancel", danger =
   );
   document.body.append(box);
   box.showModal();
+  // After Back, it would ask about something that is no longer on show.
+  addEventListener("hashchange", () => box.close(), { once: true });
   return new Promise((resolve) => {
     box.onclose = () => {
       box.remove();

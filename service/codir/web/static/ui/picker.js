@@ -115,6 +115,7 @@ export function picker({
 
   /** Closes the list, and a keyboard on the screen. Tab goes on from here. */
   function leave() {
+    element.tabIndex = -1; // not from the start, or a dialog would open with the focus here
     element.focus({ preventScroll: true });
   }
 
@@ -131,7 +132,6 @@ export function picker({
     action();
   }
 
-  const kind = inline ? "picker inline" : "picker";
-  const element = el("div", { class: kind, tabindex: -1 }, input, list);
+  const element = el("div", { class: inline ? "picker inline" : "picker" }, input, list);
   return element;
 }
