@@ -51,9 +51,9 @@ def test_a_box_dragged_in_the_large_view_finds_shows_and_swaps_the_thing(page, s
     assert lies_on(page.locator(".picture .explained"), image, true_box("dog+chair", "chair"))
 
     first, last = corners(image, dog)
-    page.mouse.move(**last)
+    page.mouse.move(**first)
     page.mouse.down()
-    page.mouse.move(**first, steps=2)
+    page.mouse.move(**last, steps=2)
     page.mouse.up()
     assert box_in_address(page) == pytest.approx(dog, abs=0.01)
     page.reload()

@@ -12,6 +12,7 @@ import { labelChooser } from "./chooser.js";
 import { boxReplacement, swapBox, withBox } from "./edits.js";
 
 const KEYS = "The arrow keys move the box, with Shift they resize it, and Enter takes it.";
+const WHILE_POINTING = { tabindex: 0, role: "application", "aria-label": `The photo. ${KEYS}` };
 
 /**
  * Returns the `element` with the box's chips, and the `guide` that takes the panel's place under
@@ -55,11 +56,10 @@ export function pointing({ photo, tags }, model, frame) {
     const { element } = frame;
     guide.hidden = !isOn;
     element.classList.toggle("takes-touch", isOn);
-    Object.assign(element, {
-      tabIndex: isOn ? 0 : -1,
-      role: isOn ? "application" : null,
-      ariaLabel: isOn ? `The photo. ${KEYS}` : null,
-    });
+    for (const [name, value] of Object.entries(WHILE_POINTING)) {
+      if (isOn) element.setAttribute(name, value);
+      else element.removeAttribute(name);
+    }
     frame.explain(null);
     (isOn ? element : row.querySelector("button")).focus();
   }
