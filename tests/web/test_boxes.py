@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import pictures
-from tests.serving import serving, until
+from tests.serving import serving
 from tests.web.actions import button, has_loaded, heading, store, tile, tiles
 
 NAMES = ["dog+chair", "cat+chair", "dog", "cat", "bird"]
@@ -87,8 +87,8 @@ def test_by_keyboard_a_labels_box_is_picked_moved_and_taught(page, service):
         page.keyboard.type("ours")
         page.keyboard.press("Enter")
         box = box_in_address(page)
-        until(lambda: pytest.approx(box) in (boxes() or []))
         expect(page.get_by_text("The box is marked as “ours”.")).to_be_visible()
+        assert pytest.approx(box) in boxes()
         button(page, "Close").click()
         expect(page.get_by_label("Hits")).not_to_have_attribute("aria-busy", "true")
 

@@ -8,7 +8,7 @@ import { dialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 import { picker } from "../ui/picker.js";
 import { counted, quoted } from "../ui/text.js";
-import { closeToast, lastingToast, toast, toastFailure } from "../ui/toast.js";
+import { toast, toastFailure } from "../ui/toast.js";
 
 const MOST_MARKS = 10_000; // the service's limit for one request
 const SAME_THING = 0.3; // two boxes that overlap this much are a first try and its correction
@@ -88,9 +88,9 @@ export async function teachBox(id, box) {
   const done = `The box is marked as ${quoted(label.label)}.`;
   if (label.origin !== "taught") return toast(done);
   const href = link("review", { label: label.label });
-  const action = el("a", { class: "button", href, onclick: closeToast }, "Review");
+  const action = el("a", { class: "button", href }, "Review");
   const advice = label.yes < ENOUGH ? " Box it in about five photos for a good start." : "";
-  lastingToast(done + advice, { action });
+  toast(done + advice, { action });
 }
 
 async function askForName(source) {

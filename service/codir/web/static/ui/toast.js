@@ -8,15 +8,15 @@ const place = document.getElementById("toast");
 let timer = null;
 
 /** Shows `message` for a few seconds. */
-export function toast(message) {
-  lastingToast(message);
-  timer = setTimeout(closeToast, SECONDS * 1000);
+export function toast(message, options) {
+  lastingToast(message, options);
+  timer = setTimeout(close, SECONDS * 1000);
 }
 
-/** Stays until it is closed, for a message that has a button, its `action`, or takes time to read. */
+/** Stays until it is closed, for a message that takes time to read or whose `action` must not be missed. */
 export function lastingToast(message, { action = null, isFailure = false } = {}) {
   clearTimeout(timer);
-  const parts = [el("p", {}, message), action, iconButton("close", "Close", closeToast)];
+  const parts = [el("p", {}, message), action, iconButton("close", "Close", close)];
   fill(place, el("div", { class: isFailure ? "toast error" : "toast" }, parts));
 }
 
@@ -25,6 +25,6 @@ export function toastFailure(error) {
   lastingToast(plain(error.message), { isFailure: true });
 }
 
-export function closeToast() {
+function close() {
   fill(place);
 }
