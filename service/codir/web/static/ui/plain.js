@@ -54,6 +54,8 @@ export const REWORDED = [
     /needs a column `id` or `path`, to say which image/,
     "needs a column “id” or “path”, to say which photo",
   ],
+  [/^This key opens only '(.*?)', .*/s, "This key opens only the collection “$1”."],
+  [/ gives no heat maps, and so knows no boxes\..*/s, " cannot search by a box."],
   [/by the name `(.*?)`/, "by the name “$1”"],
   [/^The filter `\w+` is blank/, "A filter is blank"],
   [/^`time` needs/, "Testing on the latest rows needs"],
