@@ -192,7 +192,7 @@ def test_pointing_at_a_label_lights_up_its_object(query):
 
 
 def test_a_swap_needs_no_mouse(query):
-    button(query, "Find it").focus()
+    button(query, "Point at a thing").focus()
     query.keyboard.press("Tab")
     expect(query.get_by_role("img", name="Where the model sees")).to_be_visible()
     label = query.locator(":focus span").inner_text()
