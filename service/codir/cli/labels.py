@@ -8,7 +8,7 @@ import typer
 
 from codir.cli import options
 from codir.cli.location import Location
-from codir.cli.output import pages, print_note, print_table
+from codir.cli.output import pages, print_note, print_table, print_warnings
 from codir.errors import InvalidInput, NotFound
 from codir.escaping import one_line
 from codir.gallery.requests import ReviewRequest, SuggestionsRequest, TeachRequest
@@ -56,6 +56,7 @@ def teach(
     keywords["boxes"] = [x.rsplit(":", 1) for x in box or ()]
     with location.gallery() as gallery:
         label = gallery.teach(name, **keywords)
+    print_warnings(label.warnings)
     summary = f"'{label.label}' is on {label.count:,} photos: {label.yes:,} yes, {label.no:,} no."
     print(label.model_dump_json() if as_json else one_line(summary))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from codir.errors import Conflict, InvalidInput, Unavailable
 from codir.gallery.process import Process
 from codir.runtime.bundle.files import Bundle, names, shipped
-from codir.runtime.bundle.manifest import Facts
+from codir.runtime.bundle.manifest import Description, Facts
 from codir.runtime.model import Model
 from codir.runtime.readout.vocabulary import RULES_VERSION
 from codir.store.collection_ref import DEFAULT, CollectionRef
@@ -78,9 +78,8 @@ def _newer(name: str, labels: tuple[str, ...]) -> bool:
     return offered.regions and labels == tuple(x.name for x in offered.labels)
 
 
-def newer_model(own: Bundle) -> str | None:
+def newer_model(known: Description) -> str | None:
     """Return the name of the shipped model that can do more than this copy of it, if any."""
-    known = own.manifest
     outdated = known.name in shipped() and not known.regions
     labels = tuple(label.name for label in known.labels)
     return known.name if outdated and _newer(known.name, labels) else None
@@ -96,9 +95,20 @@ def require_model(named: str, card: Facts, ref: CollectionRef) -> None:
         )
 
 
+def how_to_get_regions(known: Description) -> str:
+    """Return the step by which a collection with an older bundle gets one that pools patches."""
+    if name := newer_model(known):
+        return f"Move to the newer model with `codir reindex --model {name}`."
+    flag = " --keep-network" * (known.ranking.space == "look")
+    return (
+        f"Update the model with `codir train PHOTOS --out FOLDER{flag}`, and move to it with "
+        "`codir reindex --model FOLDER`."
+    )
+
+
 def tell_of_newer_model(database: Database, own: Bundle) -> None:
     """Log that a better model is shipped, once in a collection's life."""
-    if name := newer_model(own):
+    if name := newer_model(own.manifest):
         with suppress(Unavailable), database.write() as records:
             if records.fact("told of") != name:
                 records.set_fact("told of", name)

@@ -139,7 +139,7 @@ class Gallery(BaseGallery):
         with self.core.database.read() as records:
             self.core.check_model(records)
         model = self.core.model
-        state = {"moving": moving, "move_error": error, "newer": newer_model(model.bundle)}
+        state = {"moving": moving, "move_error": error, "newer": newer_model(model.description)}
         return model.card().model_copy(update=state)
 
     def move(self, name: str, *, wait: bool = True) -> Card:

@@ -6,12 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from codir.gallery import previews
-from codir.gallery.bundles import newer_model
 from codir.gallery.collection import Collection
 from codir.gallery.inputs import Loaded
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.method.boxes import Box, around_peak, coverage
-from codir.runtime.model import Model
 from codir.runtime.patches import Patches
 from codir.store.records.record import Record
 
@@ -54,14 +52,3 @@ def place(
         probe = taxonomy.taught[label].probe
         return Place.of(patches.direction_heatmap(probe.classifier[:-1])) if probe else None
     return Place.of(patches.label_heatmap(label))
-
-
-def how_to_get_regions(model: Model) -> str:
-    """Return the step by which a collection with an older bundle gets one that pools patches."""
-    if name := newer_model(model.bundle):
-        return f"Move to the newer model with `codir reindex --model {name}`."
-    flag = " --keep-network" * (model.description.ranking.space == "look")
-    return (
-        f"Update the model with `codir train PHOTOS --out FOLDER{flag}`, and move to it with "
-        "`codir reindex --model FOLDER`."
-    )

@@ -140,6 +140,7 @@ class LabelState(LabelCount):
     yes: int = Field(description="How many images are marked yes.")
     no: int = Field(description="How many are marked no.")
     ready: bool = Field(description="False until every stored image reflects the last change.")
+    warnings: list[str] = Field(default=[], exclude_if=lambda warnings: not warnings)
 
 
 class Review(Result):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from codir.errors import InvalidInput
 from codir.gallery import locating, stored_images
+from codir.gallery.bundles import how_to_get_regions
 from codir.gallery.collection import Collection
 from codir.gallery.inputs import ImageLike, Loaded, check_range
 from codir.gallery.labels.taxonomy import Taxonomy
@@ -50,7 +51,7 @@ def _explained(
             found[row] = tag.model_copy(update=place.fields())
     warnings = []
     if not model.description.regions and any(x.present and not x.box for x in found):
-        step = locating.how_to_get_regions(model)
+        step = how_to_get_regions(model.description)
         warnings.append(f"This model shows only where its own labels are. {step}")
     return Classification(model=model.description.name, labels=found, warnings=warnings)
 

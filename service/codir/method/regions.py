@@ -11,8 +11,8 @@ from codir.method.vectors import unit
 # A softmax regression of which label a box holds, if any, on the logarithms of these two.
 _SCORE_POWER, _AGREEMENT_POWER, _LOG_ODDS = 1.5, 2.9, 3.8
 _WORD_SHARE, _WORD_SHARPNESS = 0.6, 50.0
-_BLUR = 0.6  # In patches.
-_SHARPNESS = 4.0  # Logits from the median patch to the best.
+_BLUR = 0.4  # In patches.
+_SHARPNESS = 6.0  # Logits from the median patch to the best.
 
 
 def odds_in_box(scores: np.ndarray, heatmaps: np.ndarray, covered: np.ndarray) -> np.ndarray:

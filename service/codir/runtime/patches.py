@@ -32,8 +32,11 @@ class Patches:
 
         It is None if the bundle cannot pool.
         """
-        if self._each is None:
+        if self._each is None or self.encoding.embedding is None:
             return None
+        # Some blank patches gather the whole photo, and would fit whatever that does.
+        whole = self._readout.centred_embedding(self.encoding.embedding)
+        direction = direction - (direction @ whole) * whole
         return regions.heatmap((self._each @ unit(direction)).reshape(self.grid, self.grid))
 
     def embedding(self, boxes: Sequence[Box]) -> np.ndarray | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 
 from codir.errors import Unavailable
 from codir.runtime.bundle.cache import Cache
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 HEAD_START = 5.0  # Seconds.
 PROMPT = "a photo of {}."
 _RECENT_TEXTS = 512
+_MOST_THREADS = 4  # A user waits for each text, so it is shared among the cores.
 
 
 class Tokeniser:
@@ -106,7 +108,7 @@ class TextTower:
         with self._loading:
             if self._loaded is None:
                 tokenizer, network = self.prepare()
-                session = load(network, CPU)
+                session = load(network, CPU, min(cpu_count(), _MOST_THREADS))
                 tokeniser = Tokeniser(tokenizer, session.get_inputs()[0].shape[1])
                 _embed(session, tokeniser, "")  # As in `Model`, one thread makes the first call.
                 self._loaded = session, tokeniser

@@ -171,7 +171,9 @@ def test_an_older_bundle_goes_by_its_labels_and_says_how_to_get_the_rest(older):
     assert "--keep-network" in found.warnings[0]
     assert things(older.search(id="query", box=DOG, with_="cat")) == {"cat"}
 
-    older.teach("Rex", boxes={"dog-snow": box("dog", "dog", "person")}, yes="dog-night")
+    assert not older.teach("Rex", yes="dog-night").warnings
+    [warning] = older.teach("Rex", boxes={"dog-snow": box("dog", "dog", "person")}).warnings
+    assert "whole photos" in warning
     tags = older.classify(id="dog-night", explain=True)
     assert {x.label for x in tags.labels if not x.box} == {"Rex"}
     assert "--keep-network" in tags.warnings[0]

@@ -19,7 +19,7 @@ from codir.method.vectors import unit
 from codir.runtime.readout.concepts import with_nearest_words
 from codir.runtime.readout.labels import label_key
 from codir.runtime.text import PROMPT
-from codir.store.records import embeddings, examples, taught
+from codir.store.records import box_embeddings, embeddings, examples, taught
 from codir.store.records.embeddings import Embeddings
 from codir.store.records.examples import Example
 from codir.store.records.taught import LinearProbe, TaughtLabel
@@ -64,6 +64,8 @@ class Learner:
         probe = (yield from self._fit(label)) if usable and not label.deleted else None
         with self._database.write() as records:
             self._collection.check_model(records)
+            if probe is None:  # It may have been deleted while its boxes were being read.
+                box_embeddings.save(records, label.name, {})
             if latest := taught.find(records, label.name):
                 taught.save(records, replace(latest, probe=probe))
         return replace(label, probe=probe)

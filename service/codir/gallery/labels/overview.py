@@ -1,6 +1,7 @@
 """Read-only views of the labels: their counts, their state, and the images to review."""
 
 from codir.gallery import stored_images
+from codir.gallery.bundles import how_to_get_regions
 from codir.gallery.collection import Collection
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.results import LabelCount, LabelCounts, LabelState, Review
@@ -25,12 +26,17 @@ def state(records: Records, taxonomy: Taxonomy, name: str) -> LabelState:
     """Return a label with the counts of its marks, and whether every image reflects them."""
     label = taught.find(records, name) if taxonomy.origin(name) != "model" else None
     yes, no = taught.mark_counts(records, name)
+    model, warnings = taxonomy.readout.description, []
+    if name in taxonomy.taught and not model.regions and taught.has_boxes(records, name):
+        step = how_to_get_regions(model)
+        warnings.append(f"The boxes are kept, but this model learns from whole photos. {step}")
     return LabelState(
         **_label_count(taxonomy, name, records.tally("label", name)).model_dump(),
         description=label.description if label and not label.deleted else None,
         yes=yes,
         no=no,
         ready=label is None or label.ready,
+        warnings=warnings,
     )
 
 

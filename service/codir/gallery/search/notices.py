@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from codir.gallery.bundles import how_to_get_regions
 from codir.gallery.labels.taxonomy import Taxonomy
-from codir.gallery.locating import how_to_get_regions
 from codir.gallery.results import Notice
 from codir.gallery.search.photo import QueryPhoto
 from codir.gallery.search.planning import Plan
@@ -74,7 +74,8 @@ def about_box(model: Model, photo: QueryPhoto | None) -> list[SearchWarning]:
     """Return a warning that an older bundle knows a box only by its labels."""
     if not (photo and photo.boxed) or model.description.regions:
         return []
-    text = f"With this model, a box finds only the model's own labels. {how_to_get_regions(model)}"
+    step = how_to_get_regions(model.description)
+    text = f"With this model, a box finds only the model's own labels. {step}"
     return [SearchWarning(text, Notice(code="labels_only"))]
 
 

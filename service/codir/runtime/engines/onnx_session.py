@@ -15,10 +15,10 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 PROBE = Path(__file__).with_name("overflow_probe.onnx")
 
 
-def load(path: Path, provider: str) -> ort.InferenceSession:
-    """Open a session with one thread on `provider`, which never falls back to another."""
+def load(path: Path, provider: str, threads: int = 1) -> ort.InferenceSession:
+    """Open a session on `provider`, which never falls back to another."""
     options = ort.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if provider == CPU and int8_overflows():  # ONNX Runtime would take the slower way on VNNI too.

@@ -107,6 +107,12 @@ def mark_counts(records: Records, name: str) -> tuple[int, int]:
     return counts.get(True, 0), counts.get(False, 0)
 
 
+def has_boxes(records: Records, name: str) -> bool:
+    """Return whether any of a label's marks has a box."""
+    boxed = select(marks.c.number).where(marks.c.label == name, marks.c.boxes.is_not(None))
+    return records.db.scalar(boxed.limit(1)) is not None
+
+
 def marked(records: Records, names: list[str], yes: bool) -> list[int]:
     """Return the images that are marked `yes`, or else no, for any of these labels."""
     found = select(marks.c.number).where(marks.c.label.in_(names), marks.c.yes == yes)
