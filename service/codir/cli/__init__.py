@@ -36,7 +36,7 @@ app = App(
 
 app.add(service.serve)
 app.add(collection.index)
-app.add(photos.classify, without=("id", "explain"))
+app.add(photos.classify, without=("id",))
 for command in (
     photos.search,
     library.sidecars,

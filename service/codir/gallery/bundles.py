@@ -110,8 +110,8 @@ def tell_of_newer_model(database: Database, own: Bundle) -> None:
     """Log that a better model is shipped, once in a collection's life."""
     if name := newer_model(own.manifest):
         with suppress(Unavailable), database.write() as records:
-            if records.fact("told of") != name:
-                records.set_fact("told of", name)
+            if records.fact("told of regions") != name:
+                records.set_fact("told of regions", name)
                 log.warning(
                     "A better '%s' is shipped: with it, a box finds any thing, and teaches a label "
                     "of your own. This collection goes on with its own copy. To move, "

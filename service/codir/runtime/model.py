@@ -38,8 +38,8 @@ class Model:
         self.bundle, self.description = bundle, bundle.manifest
         self.readout = Readout(bundle.manifest, bundle.arrays)
         self.text = TextTower(bundle, cache) if bundle.manifest.text else None
-        self._pooler = Pooler(bundle, cache) if bundle.manifest.regions else None
         self._engine = open_engine(bundle, settings.device, cache)
+        self._pooler = Pooler(bundle, cache) if bundle.manifest.regions else None
         self.workers, self.output_names = self._engine.workers, self._engine.output_names
         self.batch_size = self._engine.batch_size
         # `workers` keep it busy with a photo each, and these with a batch each. Two wait for a GPU.

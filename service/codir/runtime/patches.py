@@ -32,12 +32,14 @@ class Patches:
 
         It is None if the bundle cannot pool.
         """
-        if self._each is None or self.encoding.embedding is None:
+        if self._patch_embeddings is None or self.encoding.embedding is None:
             return None
         # Some blank patches gather the whole photo, and would fit whatever that does.
         whole = self._readout.centred_embedding(self.encoding.embedding)
         direction = direction - (direction @ whole) * whole
-        return regions.heatmap((self._each @ unit(direction)).reshape(self.grid, self.grid))
+        return regions.heatmap(
+            (self._patch_embeddings @ unit(direction)).reshape(self.grid, self.grid)
+        )
 
     def embedding(self, boxes: Sequence[Box]) -> np.ndarray | None:
         """Return the mean embedding of what is in the `boxes`, (d,), if the bundle can pool."""
@@ -53,7 +55,7 @@ class Patches:
         return Region(odds / (1 + odds.sum()), self.embedding([box]))
 
     @cached_property
-    def _each(self) -> np.ndarray | None:
+    def _patch_embeddings(self) -> np.ndarray | None:
         """Each patch's own embedding, (patches, d). Patches that were merged are pooled once."""
         if self._pooler is None:
             return None

@@ -17,7 +17,9 @@ class Pooler:
     """Pools patches under masks. It loads at its first use, and runs on the CPU beside a GPU."""
 
     def __init__(self, bundle: Bundle, cache: Cache) -> None:
-        self._bundle, self._cache = bundle, cache
+        # Assembled now, while the bundle's folder and the image tower's weights are at hand.
+        self._file = cache.network(bundle, "fp32", POOLING_NETWORK)
+        self._centre = bundle.arrays[REGION_CENTRE]
         self._loading = threading.Lock()
         self._session: Any = None
 
@@ -29,7 +31,7 @@ class Pooler:
         inputs = {"tokens": tokens[None].astype(np.float32), "masks": masks[None]}
         with self._loading:
             if self._session is None:  # As in `Model`, one thread makes the first call.
-                session = load(self._cache.network(self._bundle, "fp32", POOLING_NETWORK), CPU)
+                session = load(self._file, CPU)
                 session.run(None, inputs)
                 self._session = session
-        return centred(self._session.run(None, inputs)[0][0], self._bundle.arrays[REGION_CENTRE])
+        return centred(self._session.run(None, inputs)[0][0], self._centre)

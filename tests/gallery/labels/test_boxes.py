@@ -73,10 +73,15 @@ def test_a_model_with_the_same_encoder_takes_over_without_reading_a_photo(
         fill(gallery)
         gallery.teach("Tweety", boxes=BOXES)
         assert tagged(gallery) != BIRDS
+        gallery.put("gone", encoded("bird", seed=3, format="JPEG"))
+        vector = gallery.embed(id="gone").vector
+        gallery.delete("gone")
     done = reindex(Settings(data_dir=tmp_path / "data", model=str(region_bundle)))
     assert (done.images, done.from_previews) == (12, 0)
     with Gallery.open(tmp_path / "data") as gallery:
         assert gallery.card().regions and tagged(gallery) == BIRDS
+        gallery.trash.restore("gone")
+        assert gallery.embed(id="gone").vector == vector
         monkeypatch.delattr(Model, "patches")  # A new fit does not look at the old boxes again.
         assert gallery.teach("Tweety", no="dog-snow").ready
 
@@ -124,6 +129,14 @@ def test_a_box_follows_an_edit_of_its_file_and_the_edit_being_undone(gallery, tm
     for image, expected in EDITS[edit], (TEXTURE, BOX):
         gallery.index(lay_out(tmp_path, {"a.jpg": saved(image, "JPEG")}))
         assert at(gallery, tmp_path / "a.jpg").boxes == {"cat": [pytest.approx(expected, abs=0.01)]}
+
+
+def test_a_box_that_was_cropped_away_returns_with_the_original_file(gallery, tmp_path):
+    gallery.index(lay_out(tmp_path, {"a.jpg": saved(TEXTURE, "JPEG")}))
+    gallery.teach("cat", boxes={at(gallery, tmp_path / "a.jpg").id: (0, 0.3, 0.12, 0.6)})
+    for image, boxes in (EDITS["cropped"][0], {}), (TEXTURE, {"cat": [[0, 0.3, 0.12, 0.6]]}):
+        gallery.index(lay_out(tmp_path, {"a.jpg": saved(image, "JPEG")}))
+        assert at(gallery, tmp_path / "a.jpg").boxes == boxes
 
 
 def test_a_box_turns_with_a_sidecar(gallery, tmp_path):

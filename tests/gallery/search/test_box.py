@@ -122,6 +122,8 @@ def test_a_bad_box_is_told_what_is_wrong(library, given, complaint):
 def test_a_box_needs_a_photo_and_takes_one_replacement(library):
     with pytest.raises(InvalidInput, match="lies on a photo"):
         library.search(text="dog", box=DOG)
+    with pytest.raises(InvalidInput, match="already holds 'dog'"):
+        library.search(id="query", box=DOG, with_="dog")
     for asked in {"box": DOG, "with_": ["cat", "person"]}, {"with_": "cat"}:
         with pytest.raises(InvalidInput, match="pairs"):
             library.search(id="query", **asked)
@@ -161,6 +163,11 @@ def test_every_present_label_has_a_place_words_and_taught_labels_too(region_bund
             for label in labels:
                 assert has_centre_in(found[label].box, box(label.replace("Rex", "dog"), *objects))
         assert gallery.search(PHOTO, box=DOG).query.in_box == "Rex"
+        gallery.teach("animal", boxes={"query": DOG})
+        for swap in {"with_": "cat"}, {"replace": {"dog": "cat"}}, {"text": "without this"}:
+            read = gallery.search(id="query", box=DOG, **swap).query
+            assert {x.word for x in read.edits if x.action == "remove"} == {"Rex", "dog"}
+            assert "chair" in read.kept
 
 
 def test_an_older_bundle_goes_by_its_labels_and_says_how_to_get_the_rest(older):
@@ -174,6 +181,7 @@ def test_an_older_bundle_goes_by_its_labels_and_says_how_to_get_the_rest(older):
     assert not older.teach("Rex", yes="dog-night").warnings
     [warning] = older.teach("Rex", boxes={"dog-snow": box("dog", "dog", "person")}).warnings
     assert "whole photos" in warning
+    assert older.search(add="Rex", locate="dog-night").notices[-1].code == "labels_only"
     tags = older.classify(id="dog-night", explain=True)
     assert {x.label for x in tags.labels if not x.box} == {"Rex"}
     assert "--keep-network" in tags.warnings[0]

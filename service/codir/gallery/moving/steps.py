@@ -16,7 +16,7 @@ from codir.gallery.process import Process
 from codir.runtime.model import Model
 from codir.runtime.readout.readout import Readout
 from codir.store.databases.interface import Database
-from codir.store.records import box_embeddings, examples, staging, taught
+from codir.store.records import box_embeddings, examples, staging, taught, trash
 from codir.store.records.queries import Records
 from codir.store.records.record import Analysis, Record
 
@@ -73,7 +73,7 @@ def change_over(database: Database, model: Model, process: Process) -> Reindexed
     with database.write(lambda records: taxonomies.current(records).effective_labels) as records:
         if _keeps_records(database, records, model):
             taught.touch(records, [x.name for x in taught.everything(records)])  # For their boxes.
-            box_embeddings.clear(records)
+            trash.change_bundle(records, records.fact("bundle") or "", model.bundle.id)
             staging.clear(records)
             bundles.adopt(database, records, model.bundle, keeps_records=True)
             return Reindexed(images=records.tally("image"))

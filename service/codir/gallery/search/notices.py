@@ -64,7 +64,11 @@ def about_labels(
     warnings = _conflicts(taxonomy, wanted, [*conditions.exclude, *plan.removed])
     replaced = [term.label for term in edits.remove if term.label and edits.add]
     for label in dict.fromkeys([*replaced, *edits.keep]):
-        if photo and label not in photo.labels and not (photo.boxed and label == photo.boxed.label):
+        if (
+            photo
+            and label not in photo.labels
+            and not (photo.boxed and label in photo.boxed.labels)
+        ):
             text = f"The query photo does not seem to show '{label}'."
             warnings.append(SearchWarning(text, Notice(code="not_shown", labels=[label])))
     return warnings
@@ -76,6 +80,15 @@ def about_box(model: Model, photo: QueryPhoto | None) -> list[SearchWarning]:
         return []
     step = how_to_get_regions(model.description)
     text = f"With this model, a box finds only the model's own labels. {step}"
+    return [SearchWarning(text, Notice(code="labels_only"))]
+
+
+def about_location(model: Model) -> list[SearchWarning]:
+    """Return a warning that an older bundle may be why nothing was located."""
+    if model.description.regions or not model.description.heatmaps:
+        return []
+    step = how_to_get_regions(model.description)
+    text = f"This model shows only where its own labels are. {step}"
     return [SearchWarning(text, Notice(code="labels_only"))]
 
 

@@ -11,7 +11,7 @@ from codir.gallery.collection import Collection
 from codir.gallery.inputs import ImageLike, Loaded
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.requests import SearchRequest
-from codir.gallery.search.pointing import BoxedThing
+from codir.gallery.search.boxed_thing import BoxedThing
 from codir.method.boxes import Box
 from codir.method.subjects import subject_shares
 from codir.runtime.model import Encoding

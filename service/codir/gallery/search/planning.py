@@ -56,7 +56,7 @@ class Planner:
         self._removed = [x for x in asked_to_go if x not in self._brought and not self._may_stay(x)]
         self._gone = self._removed_with_kinds()
         self._boxed = boxed = photo.boxed if photo else None
-        leaves = edits.removes_box or (boxed and boxed.label in (*self._gone, *self._refined))
+        leaves = edits.removes_box or (boxed and {*boxed.labels} & {*self._gone, *self._refined})
         self._keeps_box = boxed is not None and not leaves
         self._concept = cache(self._make_concept)
 

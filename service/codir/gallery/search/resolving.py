@@ -1,7 +1,7 @@
 """Resolving a search's parameters and its text against the collection's labels."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from codir.errors import InvalidInput
@@ -64,11 +64,11 @@ class Resolver:
         has_photo: bool,
         shown: Collection[str] = (),
         subjects: Collection[str] = (),
-        in_box: str | None = None,
+        in_box: Sequence[str] = (),
     ) -> None:
         """`shown` are the photo's labels, and `subjects` what it may be of, the likeliest first.
 
-        `in_box` is the label of the thing in the request's box.
+        `in_box` are the labels of the thing in the request's box.
         """
         self._taxonomy, self._has_photo = taxonomy, has_photo
         self._in_box, self._has_box = in_box, False
@@ -85,7 +85,7 @@ class Resolver:
         for old, new in request.swaps:
             self._swap(self._checked(old), self._checked(new))
         if request.swaps_box:
-            self._swap(SUBJECT, self._checked(request.with_[0]), is_any_thing=True)
+            self._swap(SUBJECT, self._checked(request.with_[0]), names_box=True)
         edits.add += [self._new(self._checked(x)) for x in request.add]
         edits.remove += [self._old(self._checked(x)) for x in request.remove]
         if text and request.literal:
@@ -93,6 +93,7 @@ class Resolver:
             self._described = set(map(self._covering_label, text.split()))
         elif text:
             self._read_text(text)
+        self._remove_other_names()
         edits.unwanted = [term.word for term in edits.remove if not term.label]
         edits.names_label = bool(edits.add) or any(self._described)
         if not self._reads_text:
@@ -101,6 +102,13 @@ class Resolver:
         _check_edits(edits)
         return edits
 
+    def _remove_other_names(self) -> None:
+        """If the thing in the box goes under one of its labels, take out the others too."""
+        edits = self._edits
+        added, removed = ({x.label for x in terms} for terms in (edits.add, edits.remove))
+        if removed & {*self._in_box} and not added & {*self._in_box}:
+            edits.remove += [Term(x) for x in self._in_box if x not in edits.keep]
+
     def _main_thing(self, akin_to: str | None = None) -> str | None:
         """Return the label that "it" or a bare "yellow" is about, if the photo has one.
 
@@ -108,7 +116,7 @@ class Resolver:
         it is the thing in that.
         """
         if self._has_box:
-            return self._in_box
+            return next(iter(self._in_box), None)
         ancestors = self._taxonomy.ancestors
         family = set(ancestors(akin_to or ""))
         things = [x for x in (*self._subjects, *self._shown) if x in self._shown]
@@ -170,10 +178,10 @@ class Resolver:
         is_place = re.match(rf"{phrases.LOCATIVE} |(?:in|out)doors$", description)
         return bool(self._reads_text and is_place and label in self._taxonomy.groups)
 
-    def _swap(self, old: str, new: str, is_any_thing: bool = False) -> None:
+    def _swap(self, old: str, new: str, names_box: bool = False) -> None:
         """Take in a swap, whose new side may only say more about the old one.
 
-        With `is_any_thing`, even a setting takes the subject's place.
+        `names_box` says that the box is swapped by name, so that even a setting takes its place.
         """
         removed = self._old(old)
         added = self._term(new, refinable=removed.label)
@@ -185,8 +193,13 @@ class Resolver:
         elif is_plural:
             added = Term(added.label, new)
         elif old == SUBJECT:
-            is_any_thing |= self._has_box and not added.label  # "A gramophone where that is."
-            if not (is_any_thing or self._taxonomy.is_thing(added.label)):
+            is_phrase_for_box = self._has_box and not added.label  # "A gramophone where that is."
+            if self._has_box and added == removed:
+                raise InvalidInput(
+                    f"The box already holds '{added.label}'. Swap it for something else, or give "
+                    "the box alone to find more."
+                )
+            if not (names_box or is_phrase_for_box or self._taxonomy.is_thing(added.label)):
                 removed = Term(None)  # "Make it night."
             elif self._has_box and not removed.word:
                 self._edits.removes_box = True

@@ -10,7 +10,7 @@ from codir.gallery.inputs import ImageLike
 from codir.gallery.labels.taxonomy import Taxonomy
 from codir.gallery.requests import SearchRequest
 from codir.gallery.results import Hit, SearchResults
-from codir.gallery.search import explaining, finding, notices, ranking, sentences
+from codir.gallery.search import explaining, hit_location, notices, ranking, sentences
 from codir.gallery.search.photo import QueryPhoto
 from codir.gallery.search.planning import Planner
 from codir.gallery.search.ranking import Ranked
@@ -37,7 +37,7 @@ def search(
     photo = QueryPhoto.load(collection, taxonomy, image, request)
 
     # Read the words, decide what changes and what stays, edit the factors, and build the vector.
-    seen = (photo.labels, photo.subject, photo.boxed and photo.boxed.label) if photo else ()
+    seen = (photo.labels, photo.subject, photo.boxed.labels if photo.boxed else ()) if photo else ()
     edits = Resolver(taxonomy, bool(photo or like), *seen).resolve(request, text)
     examples = ([*map(stored_images.encoding, records)] for records in (like, unlike))
     plan = Planner(taxonomy, model.text, edits, photo).plan(*examples)
@@ -80,7 +80,8 @@ def search(
             warnings.append(notices.why_nothing(records, asked, edits_count=asked != conditions))
     located = None
     if request.locate is not None:
-        located = finding.locate(collection, taxonomy, photo, plan, request.locate)
+        located = hit_location.locate(collection, taxonomy, photo, plan, request.locate)
+        warnings += [] if located or request.box else notices.about_location(model)
     return SearchResults(
         query=explaining.describe(taxonomy, photo, edits, plan, query, order),
         hits=_hits(collection, query, listed[request.offset : end], request.explain),

@@ -172,11 +172,12 @@ class Record:
         return new.marked(old.marks | self.marks, boxes | self.boxes)
 
     def holds_work_of(self, other: "Record") -> bool:
-        """Return whether it has all the metadata and marks that the user gave `other`."""
+        """Return whether it has all the metadata, marks and boxes that the user gave `other`."""
         has_metadata = all(
             self.user_metadata.get(key, ...) == value for key, value in other.user_metadata.items()
         )
-        return has_metadata and other.marks.items() <= self.marks.items()
+        has_boxes = all(len(self.boxes.get(x, ())) >= len(own) for x, own in other.boxes.items())
+        return has_metadata and has_boxes and other.marks.items() <= self.marks.items()
 
     def without(self, paths: Collection[str]) -> Self:
         """Return it without the files at these paths."""

@@ -85,10 +85,12 @@ def boxes_text(record: Record, label: str) -> str | None:
 
 
 def boxes_of(text: str) -> tuple[Box, ...]:
+    """Return one mark's boxes, from `boxes_text`."""
     return tuple(Box(*box) for box in json.loads(text))
 
 
 def labelled_boxes_of(text: str) -> Boxes:
+    """Return all of a record's boxes, from the JSON in which the trash keeps them."""
     return {label: tuple(Box(*box) for box in own) for label, own in json.loads(text).items()}
 
 

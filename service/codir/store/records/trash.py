@@ -133,6 +133,11 @@ def set_labels(records: Records, id: str, labels: dict[str, float]) -> None:
     records.db.execute(update(trash).where(trash.c.id == id).values(labels=json.dumps(labels)))
 
 
+def change_bundle(records: Records, old: str, new: str) -> None:
+    """Credit the analyses of the model `old` to `new`, which would make the same."""
+    records.db.execute(update(trash).where(trash.c.bundle == old).values(bundle=new))
+
+
 def rename(records: Records, id: str, new_id: str) -> None:
     records.db.execute(update(trash).where(trash.c.id == id).values(id=new_id))
 

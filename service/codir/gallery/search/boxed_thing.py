@@ -22,7 +22,12 @@ class BoxedThing:
 
     box: Box
     region: Region
-    label: str | None  # If it seems to have one.
+    labels: list[str]  # The names that it seems to have, the most telling first: `Rex`, `dog`.
+
+    @property
+    def label(self) -> str | None:
+        """The name that the answer gives it."""
+        return next(iter(self.labels), None)
 
     @classmethod
     def of(
@@ -47,14 +52,14 @@ class BoxedThing:
         chances = {
             x: _chance(taxonomy, patches, box, x, score, marked.get(x, []))
             for x, score in labels.items()
-            if x in marked or (taxonomy.is_thing(x) and x not in taxonomy.objects)
+            if taxonomy.is_thing(x) and (x in marked or x not in taxonomy.objects)
         }
         fitting = sorted((x for x in chances if chances[x] > _NAMED), key=lambda x: -chances[x])
         kinds = {x for word in fitting for x in taxonomy.ancestors(word)}
         # A box on your dog Rex holds `Rex`, one on any labrador a `dog`, and on a fox a `fox`.
-        ranked = [x for x in fitting if x in marked] + [x for x in fitting if x in taxonomy.taught]
-        ranked += [*filter(None, [label]), *(x for x in fitting if x not in kinds)]
-        return cls(box, region, next(iter(ranked), None))
+        own = [x for x in fitting if x in marked] + [x for x in fitting if x in taxonomy.taught]
+        own += [label] if label else [x for x in fitting if x not in kinds][:1]
+        return cls(box, region, [*dict.fromkeys(own)])
 
 
 def _chance(
