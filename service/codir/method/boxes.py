@@ -8,8 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy
 
-_BLUR = 0.6  # In patches.
-_HOT = 0.2  # The share of a heat map's peak down to which a patch belongs to the thing.
+_HOT = 0.02  # The share of a heat map's peak down to which a patch belongs to the thing.
 # What each of EXIF's orientations does: swap the axes, then mirror across, and mirror down.
 _TURNS = {
     1: (False, False, False),
@@ -67,12 +66,11 @@ def coverage(box: Box, grid: int) -> np.ndarray:
 
 
 def around_peak(heatmap: np.ndarray) -> Box:
-    """Return the box around the connected hot patches that hold most of a heat map, (h, w)."""
-    heatmap = scipy.ndimage.gaussian_filter(heatmap.astype(np.float32), _BLUR, mode="nearest")
+    """Return a box as large as the heaviest blob of a heat map, (h, w), on its centre of mass."""
     hot = heatmap >= _HOT * heatmap.max()
     blobs, _ = scipy.ndimage.label(hot)
-    best = np.bincount(blobs[hot], heatmap[hot] + 1e-9).argmax()
-    down, across = scipy.ndimage.find_objects(blobs)[best - 1]
-    height, width = heatmap.shape
-    box = Box(across.start / width, down.start / height, across.stop / width, down.stop / height)
-    return box.rounded(4)
+    best = np.bincount(blobs[hot], heatmap[hot]).argmax()
+    sizes = np.array([x.stop - x.start for x in scipy.ndimage.find_objects(blobs)[best - 1]])
+    centre = (np.array(scipy.ndimage.center_of_mass(heatmap, blobs, best)) + 0.5) / heatmap.shape
+    half = np.min([sizes / heatmap.shape / 2, centre, 1 - centre], axis=0)
+    return Box(*(centre - half)[::-1], *(centre + half)[::-1]).rounded(4)
