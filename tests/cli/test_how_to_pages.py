@@ -29,8 +29,9 @@ def run_page(run, region_bundle, monkeypatch):
 def test_boxes(run, run_page):
     run("index", "photos")
     id = json.loads(run("list", "--format", "jsonl", "--must", "dog").stdout)["id"]
-    found, swapped, taught = run_page("boxes.md", {"room.jpg": "photo.jpg", "ID": id})
-    assert "dog+chair" in found and "dog+chair" not in swapped and "lamp" in taught
+    found, swapped, taught, tags = run_page("boxes.md", {"room.jpg": "photo.jpg", "ID": id})
+    assert "dog+chair" in found and "dog+chair" not in swapped
+    assert "lamp" in taught and "box" in tags
 
 
 def test_collections(run_page):
