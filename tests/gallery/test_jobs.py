@@ -45,7 +45,7 @@ def test_a_failure_shows_in_every_process_and_is_tried_again(opened, failure):
         yield
 
     with opened() as gallery, opened() as other:
-        gallery.core.runner.submit(gallery.core, JobKind("odd", steps))
+        gallery.core.runner.submit(JobKind("odd", steps))
         until(lambda: states(other)["odd"] == ("failed", "unforeseen"))
         mended.set()
         until(lambda: states(other)["odd"] == ("done", None))
@@ -61,9 +61,9 @@ def test_a_job_that_is_submitted_while_it_runs_runs_again_and_never_twice_at_onc
         log.append("end")
 
     with opened() as gallery, opened() as other:
-        gallery.core.runner.submit(gallery.core, kind := JobKind("odd", steps))
+        gallery.core.runner.submit(kind := JobKind("odd", steps))
         until(lambda: log and states(other)["odd"][0] == "running")
-        other.core.runner.submit(other.core, kind)
+        other.core.runner.submit(kind)
         go.set()
         until(lambda: states(other)["odd"][0] == "done")
     assert log == 2 * ["start", "end"]
@@ -76,8 +76,8 @@ def test_a_job_whose_thread_could_not_start_runs_at_the_next_wake(gallery, monke
     kind = JobKind("late", lambda *_: (x for x in ()))
     with monkeypatch.context() as patch, pytest.raises(RuntimeError):
         patch.setattr(threading.Thread, "start", refuse)
-        gallery.core.runner.submit(gallery.core, kind)
-    gallery.core.runner.wake(gallery.core, kind)
+        gallery.core.runner.submit(kind)
+    gallery.core.runner.wake(kind)
     until(lambda: states(gallery)["late"][0] == "done")
 
 
@@ -139,7 +139,7 @@ def test_a_failure_that_cannot_be_written_still_shows(gallery, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(Unavailable):
         patch.setattr(table, "save", full)
-        gallery.core.runner.run(gallery.core, JobKind("odd", full))
+        gallery.core.runner.run(JobKind("odd", full))
     assert states(gallery)["odd"] == ("failed", "The disk is full.")
 
 

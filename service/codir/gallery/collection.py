@@ -40,8 +40,9 @@ class Collection:
 
     def __init__(self, process: Process, store: Store, model: Model | None = None) -> None:
         """Take over an open `store`. The `model` is by default its own."""
-        self.process, self.settings, self.runner = process, process.settings, JobRunner()
+        self.process, self.settings = process, process.settings
         self.store, self.database, self.ref = store, store.database, store.ref
+        self.runner = JobRunner(self)
         self._model_lock = RWLockWrite()
         # Held while this process exchanges the model, and while it loads another's choice.
         self._exchanging, self._following = threading.Lock(), threading.Lock()

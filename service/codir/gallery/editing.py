@@ -76,7 +76,7 @@ def patch(collection: Collection, id: str, request: ImagePatch) -> StoredImage:
         if changes:
             record = records.save(record.patched(changes))
     if request.labels:
-        collection.runner.wake(collection, LEARN)
+        collection.runner.wake(LEARN)
     return stored_images.image(record)
 
 

@@ -76,8 +76,8 @@ class Gallery(BaseGallery):
                 core.check()
             except Unavailable as error:
                 log.warning("Only classify and embed work for now. %s", error)
-            core.runner.wake(core, LEARN)
-            core.runner.wake(core, relabelling.RELABEL)
+            core.runner.wake(LEARN)
+            core.runner.wake(relabelling.RELABEL)
             self._opened = opened.pop_all()
 
     @classmethod
@@ -221,7 +221,7 @@ class Gallery(BaseGallery):
     def _keep(self, request: requests.KeepRequest) -> results.StoredImage:
         with self.core.write() as records:
             kept = keeping.keep(records, request.id, request.remove, request.deletion)
-        self.core.runner.wake(self.core, LEARN)
+        self.core.runner.wake(LEARN)
         return self.core.with_urls(stored_images.image(kept))
 
     def preview(self, id: str | None = None, *, image: ImageLike | None = None) -> bytes:
@@ -248,7 +248,7 @@ class Gallery(BaseGallery):
     def _teach(self, name: str, request: requests.TeachRequest, wait: bool) -> results.LabelState:
         with self.core.using_model():
             name = teaching.teach(self.core, name, request)
-        (self.core.runner.run if wait else self.core.runner.wake)(self.core, LEARN)
+        (self.core.runner.run if wait else self.core.runner.wake)(LEARN)
         return self.label(name)
 
     def _review(self, name: str, request: requests.ReviewRequest) -> results.Review:
@@ -261,7 +261,7 @@ class Gallery(BaseGallery):
     def delete_label(self, name: str) -> None:
         with self.core.write() as records:
             teaching.delete_label(records, self.core.taxonomies.current(records), name)
-        self.core.runner.run(self.core, LEARN)
+        self.core.runner.run(LEARN)
 
     def _suggestions(self, request: requests.SuggestionsRequest) -> results.Suggestions:
         with self.core.using_model():
@@ -294,4 +294,4 @@ class Gallery(BaseGallery):
         return indexer.latest_progress(self.core)
 
     def jobs(self) -> results.Jobs:
-        return results.Jobs(jobs=[*map(job_state, self.core.runner.jobs(self.core.database))][::-1])
+        return results.Jobs(jobs=[*map(job_state, self.core.runner.jobs())][::-1])

@@ -93,7 +93,7 @@ class Housekeeper:
             if ref in self._galleries.all_open() or self._has_work(ref):
                 with self._galleries.in_use(ref):
                     collection = self._galleries.open(ref).core
-                    collection.runner.submit(collection, UPKEEP)
+                    collection.runner.submit(UPKEEP)
                     scheduler.wake_jobs(collection)
 
     def _has_work(self, ref: CollectionRef) -> bool:

@@ -51,57 +51,57 @@ class JobKind:
 class JobRunner:
     """Runs a collection's jobs: in the caller's thread, or in a thread for each kind of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, collection: "Collection") -> None:
+        self._collection, self._database = collection, collection.database
         self.closing = threading.Event()
         self._lock = threading.Lock()
-        self._threads: dict[tuple[Collection, str], threading.Thread] = {}
+        self._threads: dict[str, threading.Thread] = {}  # By the name of their kind.
         # The latest state of the jobs whose rows could not be written, as on a full disk.
-        self._unsaved: dict[tuple[Database, str], Job] = {}
+        self._unsaved: dict[str, Job] = {}
 
-    def submit(self, collection: "Collection", kind: JobKind, job: Job | None = None) -> None:
+    def submit(self, kind: JobKind, job: Job | None = None) -> None:
         """Queue a job, by default the kind's only one, and run it in the background."""
-        with collection.database.write() as records:
+        with self._database.write() as records:
             jobs.save(records, job or Job(kind.name, kind.name))
-        self.wake(collection, kind)
+        self.wake(kind)
 
-    def wake(self, collection: "Collection", kind: JobKind) -> None:
+    def wake(self, kind: JobKind) -> None:
         """Start a thread for a kind's waiting jobs, if there are any and it has none."""
         with self._lock, suppress(Unavailable):  # A service wakes every kind again and again.
-            is_idle = (collection, kind.name) not in self._threads and not self.closing.is_set()
-            if is_idle and _waiting(collection, kind):
+            is_idle = kind.name not in self._threads and not self.closing.is_set()
+            if is_idle and self._waiting(kind):
                 thread = threading.Thread(
-                    target=self._work, args=[collection, kind], name=kind.name, daemon=True
+                    target=self._work, args=[kind], name=kind.name, daemon=True
                 )
                 thread.start()  # First, so that one which cannot start is tried again.
-                self._threads[collection, kind.name] = thread
+                self._threads[kind.name] = thread
 
     def run(
         self,
-        collection: "Collection",
         kind: JobKind,
         job: Job | None = None,
         on_progress: Callable[[Any], object] | None = None,
     ) -> None:
         """Run a job in this thread, once no other of its kind runs, and raise what it raises."""
         job = job or Job(kind.name, kind.name)
-        with self._turn(collection.database, job) as has_turn:
+        with self._turn(job) as has_turn:
             if has_turn:
-                self._execute(collection, kind, job, on_progress)
+                self._execute(kind, job, on_progress)
 
-    def run_waiting(self, collection: "Collection", kind: JobKind) -> None:
+    def run_waiting(self, kind: JobKind) -> None:
         """As `run`, for whichever job of a kind is still waiting once it is this thread's turn."""
-        if job := _waiting(collection, kind):
-            with self._turn(collection.database, job) as has_turn:
+        if job := self._waiting(kind):
+            with self._turn(job) as has_turn:
                 # It may have been done, called off or replaced meanwhile.
-                if has_turn and (job := _waiting(collection, kind)):
-                    self._execute(collection, kind, job)
+                if has_turn and (job := self._waiting(kind)):
+                    self._execute(kind, job)
 
-    def jobs(self, database: Database) -> list[Job]:
+    def jobs(self) -> list[Job]:
         """Return every job, the least recently changed first. A killed one counts as queued."""
-        with database.read() as records:
+        with self._database.read() as records:
             found = {job.key: job for job in jobs.everything(records)}
-        found |= {key: job for (own, key), job in [*self._unsaved.items()] if own is database}
-        return [_as_it_stands(database, job) for job in found.values()]
+        found |= self._unsaved
+        return [_as_it_stands(self._database, job) for job in found.values()]
 
     @property
     def is_busy(self) -> bool:
@@ -116,16 +116,21 @@ class JobRunner:
         for thread in threads:
             thread.join()
 
-    def _work(self, collection: "Collection", kind: JobKind) -> None:
+    def _waiting(self, kind: JobKind) -> Job | None:
+        """Return the next job of a kind that this host is to run."""
+        with self._database.read() as records:
+            return next_job(kind, jobs.undone(records, self._collection.settings.host_id), records)
+
+    def _work(self, kind: JobKind) -> None:
         """Run a kind's jobs until none is waiting. No failure ends this."""
         logged, job = "", None
         while not self.closing.is_set():
             try:
                 with self._lock:
-                    if not (job := _waiting(collection, kind)):
-                        del self._threads[collection, kind.name]
+                    if not (job := self._waiting(kind)):
+                        del self._threads[kind.name]
                         return
-                self.run_waiting(collection, kind)
+                self.run_waiting(kind)
             except BaseException as error:  # A panic in a Rust library is no Exception.
                 if str(error) != logged:
                     logged, is_foreseen = str(error), isinstance(error, CodirError | OSError)
@@ -133,16 +138,16 @@ class JobRunner:
                 if kind.retries or not isinstance(error, InvalidInput):
                     self.closing.wait(RETRY_SECONDS)
                     continue
-            if job and (collection.database, job.key) in self._unsaved:  # Its row still waits.
+            if job and job.key in self._unsaved:  # Its row still waits.
                 self.closing.wait(RETRY_SECONDS)
 
     @contextmanager
-    def _turn(self, database: Database, job: Job) -> Iterator[bool]:
+    def _turn(self, job: Job) -> Iterator[bool]:
         """Wait for a job's lock and hold it. Yields False if the runner closes first."""
         with ExitStack() as held:
             while not self.closing.is_set():
                 try:
-                    held.enter_context(database.lock(_lock_name(job)))
+                    held.enter_context(self._database.lock(_lock_name(job)))
                     break
                 except Busy:
                     self.closing.wait(_BUSY_SECONDS)
@@ -150,18 +155,16 @@ class JobRunner:
 
     def _execute(
         self,
-        collection: "Collection",
         kind: JobKind,
         job: Job,
         on_progress: Callable[[Any], object] | None = None,
     ) -> None:
         """Do a job's steps, and keep its row up to date."""
-        database = collection.database
         job = saved = replace(job, state="running", error=None, is_wrong_input=False)
-        self._save(database, job, is_start=True)
+        self._save(job, is_start=True)
         checked = time.monotonic()
         try:
-            with closing(kind.steps(collection, job)) as steps:
+            with closing(kind.steps(self._collection, job)) as steps:
                 for progress in steps:
                     if isinstance(progress, BaseModel):
                         job = replace(job, progress=progress.model_dump(mode="json"))
@@ -170,35 +173,35 @@ class JobRunner:
                     if self.closing.is_set():
                         break
                     if time.monotonic() - checked > _CHECKPOINT_SECONDS:
-                        if not is_wanted(database, job):
+                        if not is_wanted(self._database, job):
                             return
                         if job != saved:
-                            self._save(database, saved := job)
+                            self._save(saved := job)
                         checked = time.monotonic()
         except (KeyboardInterrupt, SystemExit):
-            self._save(database, replace(job, state="cancelled"))
+            self._save(replace(job, state="cancelled"))
             raise
         except BaseException as error:
             job = replace(job, state="failed", error=printable(str(error) or repr(error)))
-            self._save(database, replace(job, is_wrong_input=isinstance(error, InvalidInput)))
+            self._save(replace(job, is_wrong_input=isinstance(error, InvalidInput)))
             raise
-        self._save(database, replace(job, state="queued" if self.closing.is_set() else "done"))
+        self._save(replace(job, state="queued" if self.closing.is_set() else "done"))
 
-    def _save(self, database: Database, job: Job, is_start: bool = False) -> None:
+    def _save(self, job: Job, is_start: bool = False) -> None:
         """Write a job's row, without undoing a cancellation or a submission made since its start.
 
         If the database refuses, the job goes on, and this process still shows its state.
         """
         try:
-            with database.write() as records:
+            with self._database.write() as records:
                 now = None if is_start else jobs.by_key(records, job.key)
-                if now is None or now.state == "running" or (database, job.key) in self._unsaved:
+                if now is None or now.state == "running" or job.key in self._unsaved:
                     jobs.save(records, job)
                 elif now.state == "queued" and now.payload == job.payload:
                     jobs.save(records, replace(job, state="queued"))
-            self._unsaved.pop((database, job.key), None)
+            self._unsaved.pop(job.key, None)
         except Unavailable:
-            self._unsaved[database, job.key] = replace(job, updated_ns=time.time_ns())
+            self._unsaved[job.key] = replace(job, updated_ns=time.time_ns())
 
 
 def job_state(job: Job) -> JobState:
@@ -220,12 +223,6 @@ def next_job(kind: JobKind, undone: list[Job], records: Records) -> Job | None:
         if job.kind == kind.name and (job.state in UNFINISHED or kind.retries):
             return job
     return Job(kind.name, kind.name) if kind.is_owed(records) else None
-
-
-def _waiting(collection: "Collection", kind: JobKind) -> Job | None:
-    """Return the next job of a kind that this host is to run."""
-    with collection.database.read() as records:
-        return next_job(kind, jobs.undone(records, collection.settings.host_id), records)
 
 
 def _lock_name(job: Job) -> str:

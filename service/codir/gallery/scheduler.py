@@ -64,7 +64,7 @@ def wake_jobs(collection: Collection) -> None:
     with collection.database.read() as records:
         kinds = waiting_kinds(records, collection.settings)
     for kind in kinds:
-        collection.runner.wake(collection, kind)
+        collection.runner.wake(kind)
 
 
 class Scheduler:
@@ -100,7 +100,7 @@ class Scheduler:
             try:
                 wake_jobs(self._collection)
                 if self.is_leading and self._watch.payload["folders"]:
-                    self._collection.runner.wake(self._collection, WATCH)
+                    self._collection.runner.wake(WATCH)
                 self._lead()
                 logged, pause = "", _POLL_SECONDS
             except Exception as error:
@@ -124,5 +124,5 @@ class Scheduler:
                         jobs.remove(records, self._watch.key)
                 self.is_leading = True
         elif self.is_leading and now >= self._upkeep_at:
-            self._collection.runner.submit(self._collection, UPKEEP)
+            self._collection.runner.submit(UPKEEP)
             self._upkeep_at = now + UPKEEP_SECONDS

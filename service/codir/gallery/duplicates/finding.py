@@ -96,11 +96,11 @@ def compare_new_images(collection: Collection, wait: bool) -> None:
     with collection.database.read() as records:
         job, is_owed = jobs.by_key(records, COMPARE.name), duplicates.waiting(records, 1)
     if is_owed and wait:
-        collection.runner.run(collection, COMPARE)
+        collection.runner.run(COMPARE)
     elif is_owed and job and job.state in ("queued", "running", "failed"):
-        collection.runner.wake(collection, COMPARE)
+        collection.runner.wake(COMPARE)
     elif is_owed:
-        collection.runner.submit(collection, COMPARE)
+        collection.runner.submit(COMPARE)
 
 
 COMPARE = JobKind(

@@ -79,7 +79,7 @@ def index(
         if on_progress and progress.running:
             on_progress(progress)
 
-    collection.runner.run(collection, INDEX, scope.as_job(INDEX.name, collection.settings), report)
+    collection.runner.run(INDEX, scope.as_job(INDEX.name, collection.settings), report)
     return latest.model_copy(update={"running": False})
 
 
@@ -92,7 +92,7 @@ def index_files(collection: Collection, root: Path, files: Sequence[Path]) -> No
 def latest_progress(collection: Collection) -> Indexing:
     """Return how the current or the last pass went, on any host."""
     host = collection.settings.host_id
-    all_jobs = collection.runner.jobs(collection.database)
+    all_jobs = collection.runner.jobs()
     passes = [job for job in all_jobs if job.kind in (INDEX.name, WATCH.name) and job.progress]
     # What a dead host has left undone waits for that host.
     alive = [

@@ -166,7 +166,7 @@ def _implied_labels(positives: list[Example]) -> list[str]:
 
 def wait_until_ready(collection: Collection, name: str, seconds: float) -> None:
     """Wait for every image to reflect a label's marks, but no longer than `seconds`."""
-    collection.runner.wake(collection, LEARN)
+    collection.runner.wake(LEARN)
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with collection.database.read() as records:

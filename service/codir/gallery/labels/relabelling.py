@@ -27,7 +27,7 @@ def finish(collection: Collection) -> None:
     with collection.database.read() as records:
         is_needed = is_owed(records)
     if is_needed:
-        collection.runner.run(collection, RELABEL)
+        collection.runner.run(RELABEL)
 
 
 def _steps(collection: Collection) -> Steps:

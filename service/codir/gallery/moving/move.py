@@ -31,9 +31,9 @@ def start(collection: Collection, name: str, wait: bool) -> None:
             return
         jobs.save(records, job)
     if not wait:
-        collection.runner.wake(collection, MOVE)
+        collection.runner.wake(MOVE)
         return
-    collection.runner.run_waiting(collection, MOVE)
+    collection.runner.run_waiting(MOVE)
     if error := state(collection)[1]:  # Another thread or process took the job up first.
         raise Unavailable(error)
 
@@ -79,7 +79,7 @@ def _move(collection: Collection, job: Job) -> Steps:
             break
         yield None
     database.drop_unused_bundles()
-    collection.runner.wake(collection, LEARN)
+    collection.runner.wake(LEARN)
 
 
 MOVE = JobKind("move", _steps, retries=False)

@@ -43,5 +43,5 @@ def reindex(
         store.database.drop_unused_bundles()
         store.catch_up(rebuild=True)
         collection = Collection(process, store, model)
-        collection.runner.run(collection, LEARN)
+        collection.runner.run(LEARN)
     return done
