@@ -30,6 +30,8 @@ from tests.serving import CODIR, Service, environment, serving, until
 
 COLLECTIONS, EACH = 200, 100
 NAMES = [f"customer-{n}" for n in range(COLLECTIONS)]
+# The indexing is cut short, and would say so.
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 LAYOUTS = {
     "many": dict.fromkeys(NAMES, EACH),
     "large": {NAMES[0]: COLLECTIONS * EACH},
@@ -76,7 +78,7 @@ def while_another_indexes(service: Service, photos: list[Path]) -> tuple[float, 
             shutil.copy(photo, folder)
         command = [*CODIR, "index", folder, "--collection", "indexed"]
         env = environment(data_dir=service.data_dir)
-        with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as indexing:
+        with subprocess.Popen(command, env=env, **QUIET) as indexing:
             progress = "/collections/indexed/indexing"
             until(lambda: service.http.get(progress).json().get("added"))
             uploads, searches = [], []

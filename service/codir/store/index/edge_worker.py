@@ -3,6 +3,7 @@
 It imports nothing of codir, so that it starts at once and stays small.
 """
 
+import ctypes
 import json
 import os
 import pickle
@@ -22,6 +23,7 @@ EXACT_BELOW = 50_000  # A shard of fewer points is scanned without its 2-bit vec
 # How many of the best by their 2-bit vectors are scored again, beyond twice the hits wanted.
 EXTRA_CANDIDATES = 2000
 LOCK_WAIT_SECONDS = 120
+_MADV_PAGEOUT = 21
 _INDEX_PARAMS: dict[str, Callable[..., Any]] = {
     "keyword": edge.KeywordIndexParams,
     "float": edge.FloatIndexParams,
@@ -58,6 +60,8 @@ class Shard:
                     raise
                 time.sleep(0.05)
             else:
+                if self.size() < EXACT_BELOW:
+                    _release_pages(self._folder)
                 return None
 
     def create(self, vector_size: int, indexes: list[tuple[str, str, str | None]]) -> None:
@@ -167,6 +171,21 @@ class Shard:
                 if (file := Path(self._folder, name)).exists() and file.stat().st_size < size:
                     return f"{file} is cut short"
         return None
+
+
+def _release_pages(folder: str) -> None:
+    """Give back the memory of the mapped files in a folder. A page that is needed is read again.
+
+    Edge reads its preallocated files whole as it loads them, which is 135 MB of zeros for even the
+    smallest shard, and has no setting that stops all of it. Only Linux can be asked to drop them.
+    """
+    if sys.platform != "linux":
+        return
+    madvise, inside = ctypes.CDLL(None).madvise, os.fsencode(os.path.realpath(folder))
+    for mapping in Path("/proc/self/maps").read_bytes().splitlines():
+        if inside in mapping:
+            start, end = (int(address, 16) for address in mapping.split()[0].split(b"-"))
+            madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_PAGEOUT)
 
 
 def _filter(selection: Filter) -> edge.Filter | None:
