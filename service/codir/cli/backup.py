@@ -52,5 +52,6 @@ def _report(totals: dict[str, int], as_json: bool, verb: str, where: str) -> Non
     if as_json:
         print(json.dumps({"images": images, "collections": totals}))
     else:
-        of = f" of {len(totals):,} collections" * (len(totals) > 1)
+        [name, *others] = totals
+        of = f" of {len(totals):,} collections" if others else f" of '{name}'" * (name != "default")
         print(one_line(f"{verb} {images:,} images{of} {where}."))

@@ -4,8 +4,9 @@ import os
 import shutil
 
 import pytest
+from PIL import Image
 
-from codir.gallery import analysis
+from codir.gallery import analysis, identity
 from tests.gallery.shoots import (
     NO_WORK,
     NOON,
@@ -45,6 +46,17 @@ def test_work_follows_an_edit_under_any_name(gallery, root, edit, name):
     assert counts(gallery.index(root)) == {"updated": 1, "unchanged": 1}
     assert work(at(gallery, root / name)) == WORK
     assert (gallery.images().total, gallery.trash.images().total) == (2, 0)
+
+
+def test_work_follows_a_large_crop_under_a_new_name_that_no_fingerprint_finds(gallery, root):
+    [old] = [x for x in gallery.images().images if x.name == "a.jpg"]
+    preview, whole = gallery.preview(old.id), Image.open(root / "a.jpg")
+    whole.crop((0, 0, 136, 100)).save(root / "final.jpg", quality=90)
+    (root / "a.jpg").unlink()
+    index = identity.Fingerprints([identity.fingerprint(preview)])
+    assert index.nearest(gallery.preview(image=root / "final.jpg"), 1) == []
+    gallery.index(root)
+    assert work(at(gallery, root / "final.jpg")) == WORK
 
 
 @pytest.mark.parametrize("order", [1, -1])

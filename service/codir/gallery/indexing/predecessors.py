@@ -7,6 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from codir.gallery import identity
 from codir.gallery.analysis import BATCH_SIZE, Reading
 from codir.gallery.collection import Collection
@@ -26,6 +28,8 @@ from codir.store.records.trash import TrashEntry
 # In this order, so that a kept-out duplicate never claims an edit of the copy that was kept.
 _COLUMNS = OF_IMAGES, OF_TRASH, OF_EXCLUSIONS
 _NEAREST = 8  # Of each kind.
+# Each of these is compared pixel by pixel with every new file, and chosen among so many.
+_NEAREST_WITH_WORK, _MOST_WITH_WORK = 2, 10_000
 
 Owner = Record | TrashEntry | Exclusion
 
@@ -72,6 +76,9 @@ class PredecessorFinder:
         self._changed_paths = changed_paths
         self._loading = threading.Lock()
         self._indexes: dict[FingerprintColumn, tuple[list[Any], identity.Fingerprints]] = {}
+        # The images with a user's work whose files have changed or gone, and their search vectors.
+        self._with_work: list[int] = []
+        self._vectors_with_work = np.empty((0, 0))
         # The id of the image that each picture's edited version has become in this scan.
         self.successor_by_hash: dict[str, str] = {}
         self.successor_by_number: dict[int, str] = {}
@@ -88,7 +95,7 @@ class PredecessorFinder:
     ) -> Record | Exclusion | None:
         """Return a file's predecessor: among the `candidates` at its path, or else elsewhere."""
         # Bytes that are known have been moved or copied, and were not made by an edit.
-        elsewhere = () if is_known else self._look_alikes(reading.preview)
+        elsewhere = () if is_known else self._look_alikes(reading)
         found = next((x for x in chain(candidates, elsewhere) if x.is_picture_in(reading)), None)
         if found and isinstance(found.owner, Exclusion) and found not in candidates:
             # Where only a spare copy is kept out, a new version of the picture is wanted.
@@ -114,15 +121,30 @@ class PredecessorFinder:
             candidates = [Candidate.of(records, image) for image in images if image.sources]
         return any(x.is_picture_in(reading) for x in candidates)
 
-    def _look_alikes(self, preview: bytes) -> Iterator[Candidate]:
-        """Yield the pictures with a near fingerprint that are excluded, or have left a file."""
-        for column, (keys, index) in self._load().items():
-            for position in index.nearest(preview, _NEAREST):
-                with self._database.read() as records:
-                    owner = self._owner(records, column, keys[position])
-                    candidate = owner and Candidate.of(records, owner)
-                if candidate and self._may_have_successor(candidate.owner):
-                    yield candidate
+    def _look_alikes(self, reading: Reading) -> Iterator[Candidate]:
+        """Yield the pictures like a file's that are excluded, or have left a file of their own."""
+        found = [
+            (column, keys[position])
+            for column, (keys, index) in self._load().items()
+            for position in index.nearest(reading.preview, _NEAREST)
+        ]
+        found += [(OF_IMAGES, number) for number in self._nearest_with_work(reading)]
+        for column, key in dict.fromkeys(found):
+            with self._database.read() as records:
+                owner = self._owner(records, column, key)
+                candidate = owner and Candidate.of(records, owner)
+            if candidate and self._may_have_successor(candidate.owner):
+                yield candidate
+
+    def _nearest_with_work(self, reading: Reading) -> list[int]:
+        """Return the images nearest to a file by the model, among those whose work is at stake.
+
+        A fingerprint misses most crops that are large and off centre.
+        """
+        if not self._with_work:
+            return []
+        scores = self._vectors_with_work @ reading.content.analysis.vector
+        return [self._with_work[place] for place in np.argsort(-scores)[:_NEAREST_WITH_WORK]]
 
     def _owner(self, records: Records, column: FingerprintColumn, key: Any) -> Owner | None:
         """Return a fingerprint's picture, wherever this scan has put it since."""
@@ -149,10 +171,16 @@ class PredecessorFinder:
         """Return the keys and the index of each kind of fingerprint, read on first use."""
         with self._loading:
             if not self._indexes:
+                vectors = {}
                 for start in range(0, len(self._changed_paths), BATCH_SIZE):
                     paths = self._changed_paths[start : start + BATCH_SIZE]
                     with self._database.write() as records:
-                        fingerprints.request(records, sources.image_numbers(records, paths))
+                        numbers = sources.image_numbers(records, paths)
+                        fingerprints.request(records, numbers)
+                        for number, image in records.by_numbers(numbers).items():
+                            if image.has_user_work and len(vectors) < _MOST_WITH_WORK:
+                                vectors[number] = image.content.analysis.vector
+                self._vectors_with_work, self._with_work = np.array([*vectors.values()]), [*vectors]
                 for _ in make_fingerprints(self._database):
                     pass
                 with self._database.read() as records:
