@@ -9,14 +9,16 @@ unexport PYTHONDONTWRITEBYTECODE
 serve: .venv/installed
 	.venv/bin/codir serve $(ARGS)
 
-# deno lints every JavaScript file but the older ones that deno.json lists.
+# deno lints every JavaScript file but the older ones that deno.json lists. The tests' processes
+# share the cores, so their libraries' threads must not spin.
 test: .venv-test/installed
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
 	DENO_NO_UPDATE_CHECK=1 .venv-test/bin/deno lint
 	.venv-test/bin/mypy
 	.venv-test/bin/lint-imports
-	.venv-test/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv-test/bin/pytest --numprocesses auto \
+		--maxprocesses 4 --dist loadfile $(ARGS)
 
 # The main jobs, with the lowest version of each dependency that pyproject.toml allows.
 test-lowest: .venv-lowest/installed

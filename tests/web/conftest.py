@@ -16,7 +16,8 @@ expect.set_options(timeout=20_000)
 # Not for the session: Playwright's event loop would get in the way of other tests' asyncio.run.
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    names = "chromium-headless-shell", "chromium", "chromium-browser"  # The first is the quickest.
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:

@@ -14,7 +14,7 @@ FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 def test_every_route_refuses_an_unknown_parameter_and_a_single_one_that_comes_twice(http):
     singles = 0
     for method, path, operation in OPERATIONS:
-        path = path.format(id="a", name="a")
+        path = path.format(id="a", name="a", collection="a")
         assert "`nonsense`" in refusal(http.request(method, f"{path}?nonsense=1"), 422)
         for parameter in operation.get("parameters", ()):
             if parameter["in"] == "query" and parameter["schema"].get("type") != "array":
@@ -34,7 +34,7 @@ def test_every_multipart_field_that_takes_one_value_is_refused_twice(http):
                 answer = http.request(method, path.format(id="a", name="a"), files=files)
                 assert f"`{field}` takes one value" in refusal(answer, 422)
                 refused.add(field)
-    assert refused == {"file", "metadata", "rows", "train"}
+    assert refused == {"file", "metadata", "ids", "rows", "train"}
 
 
 def test_two_metadata_fields_store_nothing(http):

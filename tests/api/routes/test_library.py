@@ -137,8 +137,7 @@ def test_a_run_that_is_called_off_says_that_it_stopped(served):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        index_through_service(
-            Settings(data_dir=service.data_dir), ScanScope([top / "big"]), interrupt
-        )
+        settings, scope = Settings(data_dir=service.data_dir), ScanScope([top / "big"])
+        index_through_service(settings, "default", scope, lambda: None, interrupt)
     assert "stopped" in until(lambda: service.http.get("/indexing").json()["stopped"])
     assert not service.http.get("/indexing").json()["running"]

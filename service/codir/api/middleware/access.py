@@ -16,7 +16,7 @@ from codir.api.callers import ADMINISTRATOR, STRANGER, Caller, need_of
 from codir.api.middleware.keyless import SiteCheck
 from codir.api.problems import problem, problem_for
 from codir.api.redaction import REDACTIONS
-from codir.errors import CodirError
+from codir.errors import CodirError, InvalidInput
 from codir.gallery.admin import keys
 from codir.settings import Settings
 from codir.store.collection_ref import DEFAULT
@@ -60,7 +60,7 @@ class AccessMiddleware:
             scope["state"] = {**scope.get("state", {}), "caller": STRANGER, "rewrites": REDACTIONS}
             try:
                 refusal = await self._admit(scope)
-            except CodirError as error:  # The registry is away.
+            except CodirError as error:  # Such as a registry that is away.
                 refusal = problem_for(scope, error)
         await (refusal or self._app)(scope, receive, send)
 
@@ -104,7 +104,9 @@ class AccessMiddleware:
         if scope["method"] != "GET" or not PREVIEW.fullmatch(scope["path"]):
             return None
         query = parse_qs(scope["query_string"].decode("latin-1"), keep_blank_values=True)
-        signature = query.pop(signatures.PARAMETER, [""])[0]
+        signature, *more = query.pop(signatures.PARAMETER, [""])
+        if more:
+            raise InvalidInput("`signature` takes one value. Use a `preview_url` as it is given.")
         scope["query_string"] = urlencode(query, doseq=True).encode()
         return signature
 
