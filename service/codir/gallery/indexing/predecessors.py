@@ -171,7 +171,7 @@ class PredecessorFinder:
         """Return the keys and the index of each kind of fingerprint, read on first use."""
         with self._loading:
             if not self._indexes:
-                vectors = {}
+                vectors: dict[int, np.ndarray] = {}
                 for start in range(0, len(self._changed_paths), BATCH_SIZE):
                     paths = self._changed_paths[start : start + BATCH_SIZE]
                     with self._database.write() as records:
