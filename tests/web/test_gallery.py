@@ -53,6 +53,7 @@ def test_a_library_is_browsed_by_date_and_folder_and_a_deleted_file_restored(pag
     expect(button(side, "2021 1")).to_be_visible()
     expect(button(side, "animal 2")).to_be_visible()
     tile(page, "dog.png").click()
+    expect(heading(viewer, "dog.png")).to_be_visible()
     page.keyboard.press("ArrowRight")
     expect(heading(viewer, "bird.png")).to_be_visible()
     button(viewer, "Delete from the collection").click()
