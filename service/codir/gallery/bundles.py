@@ -33,13 +33,12 @@ def open_model(database: Database, process: Process, ref: CollectionRef = DEFAUL
         own, empty = own_bundle(database, records), not records.tally("image")
     settings = process.settings
     named = settings.model
-    if own and named and not ref.is_default and not names(named, own.manifest):
-        named = None
-    if own and (not named or names(named, own.manifest)):
+    names_own = own and named and names(named, own.manifest)
+    if own and (names_own or not named or not ref.is_default):
         # A named folder may be the self-contained form of a thin copy, for use without a network.
-        whole = named and Path(named).expanduser().is_dir() and Bundle.find(named)
+        folder = named if names_own and named and Path(named).expanduser().is_dir() else None
         tell_of_newer_model(database, own)
-        return process.model(whole or own)
+        return process.model(Bundle.find(folder) if folder else own)
     # With a Qdrant server, another process may be about to store images with the old model.
     if own and (not empty or settings.qdrant_url):
         raise InvalidInput(

@@ -22,7 +22,7 @@ from codir.gallery import (
 )
 from codir.gallery.admin.collections import Collections
 from codir.gallery.admin.keys import Keys
-from codir.gallery.bundles import newer_model, require_model
+from codir.gallery.bundles import newer_model
 from codir.gallery.collection import Collection
 from codir.gallery.duplicates import finding, groups, keeping
 from codir.gallery.indexing import indexer
@@ -110,13 +110,10 @@ class Gallery(BaseGallery):
                 "Stop that, or reach it with codir.connect."
             )
         with shared_process(settings), closing(Registry(settings)) as registry:
-            gallery = cls(settings, Collections(settings, registry).find_or_make(collection))
-        with ExitStack() as unless_right:
-            unless_right.enter_context(gallery)
+            collections = Collections(settings, registry)
             if model:
-                require_model(model, gallery.core.model.description, gallery.core.ref)
-            unless_right.pop_all()
-        return gallery
+                collections.check_model(collection, model)
+            return cls(settings, collections.find_or_make(collection))
 
     def close(self) -> None:
         self.core.close()

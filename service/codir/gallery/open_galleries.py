@@ -12,7 +12,7 @@ from codir.runtime.model import Model
 from codir.settings import Settings
 from codir.store.collection_ref import CollectionRef
 
-# Each open collection takes a few MB and a few file descriptors, and opens in tens of milliseconds.
+# Each open collection takes a few MB and a few file descriptors, and opens in a fifth of a second.
 KEPT_OPEN = 32
 
 
